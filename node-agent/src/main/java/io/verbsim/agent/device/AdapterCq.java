@@ -1,0 +1,10 @@
+package io.verbsim.agent.device;
+
+/** The hardware end of a CQ. */
+public interface AdapterCq {
+    /** Whether the ring holds as many entries as its capacity, going by the consumer's doorbell record. */
+    boolean full();
+
+    /** Writes an entry into a ring that is not full. Returns whether that fires, and so disarms, an armed CQ. */
+    boolean write(Cqe entry);
+}

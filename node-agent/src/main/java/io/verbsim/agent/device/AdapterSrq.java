@@ -1,0 +1,7 @@
+package io.verbsim.agent.device;
+
+/** The hardware end of a shared receive queue. */
+public interface AdapterSrq extends ReceiveSource {
+    /** How many receives are posted and not yet taken. */
+    int available();
+}

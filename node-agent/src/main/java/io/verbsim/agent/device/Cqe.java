@@ -1,0 +1,54 @@
+package io.verbsim.agent.device;
+
+import io.verbsim.v1.WcStatus;
+import io.verbsim.v1.WrOpcode;
+
+/** The outcome of a work request, for an adapter to encode. A failure defines the fields up to the timestamp. */
+public final class Cqe {
+    public int qpNumber;
+    public boolean send;
+    public int wqeIndex;
+    public WcStatus status = WcStatus.WC_STATUS_SUCCESS;
+    public long timestampNs;
+
+    /** The operation posted, or on a receive the one that the peer posted. */
+    public WrOpcode opcode = WrOpcode.WR_OPCODE_SEND;
+
+    public int byteLength;
+
+    /** On a receive: the immediate or the invalidated key, as its opcode says. */
+    public int immediateOrKey;
+
+    public boolean solicited;
+
+    /** A receive on a UD QP, which the fields after it describe. */
+    public boolean datagram;
+
+    public boolean hasGrh;
+    public int sourceQp;
+    public int sourceLid;
+    public int serviceLevel;
+
+    /** Zero for an untagged frame. */
+    public int vlan;
+
+    public Cqe copy() {
+        Cqe copy = new Cqe();
+        copy.qpNumber = qpNumber;
+        copy.send = send;
+        copy.wqeIndex = wqeIndex;
+        copy.status = status;
+        copy.timestampNs = timestampNs;
+        copy.opcode = opcode;
+        copy.byteLength = byteLength;
+        copy.immediateOrKey = immediateOrKey;
+        copy.solicited = solicited;
+        copy.datagram = datagram;
+        copy.hasGrh = hasGrh;
+        copy.sourceQp = sourceQp;
+        copy.sourceLid = sourceLid;
+        copy.serviceLevel = serviceLevel;
+        copy.vlan = vlan;
+        return copy;
+    }
+}

@@ -1,0 +1,28 @@
+package io.verbsim.agent.device;
+
+import io.verbsim.v1.DeviceAttr;
+import io.verbsim.wire.AddressVector;
+
+/**
+ * One node's device. It makes both ends of each queue, as a real driver does when it allocates a ring and tells the
+ * firmware where it is. Callers have checked sizes against {@link #attributes}; a device refuses the rest.
+ */
+public interface Device {
+    /** The limits and capabilities, without the node GUID. */
+    DeviceAttr attributes();
+
+    /** The lowest number that an ordinary QP may have. */
+    int firstQpNumber();
+
+    Ends<DriverCq, AdapterCq> createCq(DriverContext context, int cqNumber, int entries);
+
+    Ends<DriverSrq, AdapterSrq> createSrq(DriverContext context, int maxWr, int maxSge);
+
+    /** The adapter runs {@code onDoorbell} when the send doorbell rings, and it may fetch WQEs at once. */
+    Ends<DriverQp, AdapterQp> createQp(DriverContext context, QpSpec spec, Runnable onDoorbell);
+
+    DriverAh createAh(DriverContext context, int pd, AddressVector destination);
+
+    /** The two ends of one queue. */
+    record Ends<D, A>(D driver, A adapter) {}
+}

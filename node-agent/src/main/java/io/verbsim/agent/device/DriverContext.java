@@ -1,0 +1,24 @@
+package io.verbsim.agent.device;
+
+import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.agent.memory.Heap;
+import io.verbsim.wire.PortAddress;
+
+/** What a driver needs of the context that it works for. */
+public interface DriverContext {
+    /** Where rings, doorbell records and page lists live. The adapter reads the same space. */
+    Heap rings();
+
+    /** The application's memory, from which a driver copies inline data. */
+    AddressSpace buffers();
+
+    PortAddress port();
+
+    int pkey(int index);
+
+    /** Finds an address handle of the context, or throws {@link Refused}. */
+    DriverAh addressHandle(int handle);
+
+    /** Whether the key, whatever its tag, belongs to a type 2 window. */
+    boolean isType2Window(int rkey);
+}

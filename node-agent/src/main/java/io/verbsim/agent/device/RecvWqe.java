@@ -1,0 +1,11 @@
+package io.verbsim.agent.device;
+
+import io.verbsim.agent.memory.SgeList;
+
+/** A receive WQE as an adapter decoded it. Instances are reused. */
+public final class RecvWqe {
+    /** What the adapter needs in order to name this WQE in a CQE. */
+    public int index;
+
+    public final SgeList data = new SgeList();
+}

@@ -1,0 +1,16 @@
+package io.verbsim.agent.memory;
+
+import io.netty.buffer.ByteBuf;
+
+/** Memory reached by 64-bit address. Every access throws {@link MemoryFault} if part of its range is not mapped. */
+public interface AddressSpace {
+    void read(long address, ByteBuf into, int index, int length);
+
+    /** Stores in ascending address order. */
+    void write(long address, ByteBuf from, int index, int length);
+
+    /** Loads an aligned big-endian word at once, as owner bits and doorbell records need. */
+    int readInt(long address);
+
+    void writeInt(long address, int value);
+}

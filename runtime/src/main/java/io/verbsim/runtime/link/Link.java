@@ -1,0 +1,27 @@
+package io.verbsim.runtime.link;
+
+import io.netty.buffer.ByteBuf;
+
+/** The sending side of a cable. Used only on its owner's thread. */
+public interface Link extends AutoCloseable {
+    /** The longest frame that a link carries. */
+    int MAX_FRAME_LENGTH = 9216;
+
+    /** Whether the link wants more. It takes frames regardless; {@link FrameReceiver#onWritable} follows a false. */
+    boolean writable();
+
+    /** Bytes committed and not yet handed to the other end. */
+    long queuedBytes();
+
+    /**
+     * Lends the buffer in which the next frame is built, starting at its writer index, which the caller leaves alone.
+     * A frame that is begun and not committed is forgotten.
+     */
+    ByteBuf begin(int maxLength);
+
+    /** Sends the frame begun last. Frames leave together once the current task is over. */
+    void commit(int length);
+
+    @Override
+    void close();
+}

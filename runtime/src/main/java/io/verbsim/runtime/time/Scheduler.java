@@ -1,0 +1,17 @@
+package io.verbsim.runtime.time;
+
+import java.util.concurrent.Executor;
+
+/** One thread's clock and task queue. Tasks run one at a time, and never inside the call that submits them. */
+public interface Scheduler extends Executor {
+    /** Nanoseconds since the epoch, never decreasing. Virtual time starts at zero. */
+    long nowNs();
+
+    /** Runs the task after the delay. Called on the scheduler's own thread; {@link #execute} may be called on any. */
+    Scheduled schedule(long delayNs, Runnable task);
+
+    /** A task that has yet to run. */
+    interface Scheduled {
+        void cancel();
+    }
+}
