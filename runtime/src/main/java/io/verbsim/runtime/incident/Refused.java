@@ -1,6 +1,11 @@
 package io.verbsim.runtime.incident;
 
 import com.google.errorprone.annotations.FormatMethod;
+import com.google.protobuf.Any;
+import com.google.rpc.Code;
+import com.google.rpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.protobuf.StatusProto;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.Refusal;
 
@@ -48,5 +53,26 @@ public final class Refused extends RuntimeException {
 
     public Refusal refusal() {
         return refusal;
+    }
+
+    /** The gRPC status of a refused call, with the {@link Refusal} among its details. */
+    public StatusRuntimeException toStatus() {
+        return StatusProto.toStatusRuntimeException(Status.newBuilder()
+                .setCode(code().getNumber())
+                .setMessage(refusal.getMessage())
+                .addDetails(Any.pack(refusal))
+                .build());
+    }
+
+    private Code code() {
+        return switch (refusal.getErrno()) {
+            case ERROR_NUMBER_EINVAL, ERROR_NUMBER_EFAULT, ERROR_NUMBER_EMSGSIZE -> Code.INVALID_ARGUMENT;
+            case ERROR_NUMBER_ENOENT, ERROR_NUMBER_ENODEV -> Code.NOT_FOUND;
+            case ERROR_NUMBER_ENOMEM -> Code.RESOURCE_EXHAUSTED;
+            case ERROR_NUMBER_EBUSY -> Code.FAILED_PRECONDITION;
+            case ERROR_NUMBER_EADDRINUSE -> Code.ALREADY_EXISTS;
+            case ERROR_NUMBER_ENOSYS, ERROR_NUMBER_EOPNOTSUPP -> Code.UNIMPLEMENTED;
+            default -> Code.INTERNAL;
+        };
     }
 }

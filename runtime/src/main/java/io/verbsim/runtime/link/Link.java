@@ -15,7 +15,7 @@ public interface Link extends AutoCloseable {
 
     /**
      * Lends the buffer in which the next frame is built, starting at its writer index, which the caller leaves alone.
-     * A frame that is begun and not committed is forgotten.
+     * Its bytes are not cleared. A frame that is begun and not committed is forgotten.
      */
     ByteBuf begin(int maxLength);
 

@@ -1,0 +1,101 @@
+package io.verbsim.runtime.host;
+
+import com.google.common.base.Preconditions;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.Future;
+import io.verbsim.runtime.time.Scheduler;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Real time on one Netty event loop. */
+final class LoopScheduler implements Scheduler, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(LoopScheduler.class);
+
+    private final long epochOffsetNs =
+            Duration.between(Instant.EPOCH, Instant.now()).toNanos() - System.nanoTime();
+
+    private final EventLoopGroup group;
+    private final EventLoop loop;
+    private volatile boolean dropping;
+    private boolean closed;
+
+    LoopScheduler(String name) {
+        group = new MultiThreadIoEventLoopGroup(
+                1, new DefaultThreadFactory("verbsim-" + name, true), NioIoHandler.newFactory());
+        loop = group.next();
+    }
+
+    EventLoop loop() {
+        return loop;
+    }
+
+    @Override
+    public long nowNs() {
+        return epochOffsetNs + System.nanoTime();
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        try {
+            loop.execute(() -> runUnlessDropping(task));
+        } catch (RejectedExecutionException stopped) {
+            LOG.trace("A task came after the host had closed", stopped);
+        }
+    }
+
+    @Override
+    public Scheduled schedule(long delayNs, Runnable task) {
+        if (dropping) {
+            return () -> {};
+        }
+        Future<?> future = loop.schedule(() -> runUnlessDropping(task), delayNs, TimeUnit.NANOSECONDS);
+        return () -> future.cancel(false);
+    }
+
+    <T> T call(Supplier<T> task) {
+        if (loop.inEventLoop()) {
+            return task.get();
+        }
+        synchronized (this) {
+            return closed
+                    ? task.get()
+                    : loop.submit(task::get).syncUninterruptibly().getNow();
+        }
+    }
+
+    void requireOtherThread() {
+        Preconditions.checkState(!loop.inEventLoop(), "this call waits for the host's thread, so cannot be made on it");
+    }
+
+    /** No task runs from now on, while the sockets still work. */
+    void dropTasks() {
+        dropping = true;
+    }
+
+    /** Stopping the loop closes its sockets without a word of any protocol. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+        group.shutdownGracefully(0, 5, TimeUnit.SECONDS).syncUninterruptibly();
+    }
+
+    private void runUnlessDropping(Runnable task) {
+        try {
+            if (!dropping) {
+                task.run();
+            }
+        } catch (RuntimeException | Error e) {
+            // Netty would keep a timer's exception in a future that nobody reads.
+            LOG.error("A task failed", e);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+package io.verbsim.runtime.link;
+
+import com.google.common.base.Preconditions;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.verbsim.runtime.time.Scheduler;
+import org.jspecify.annotations.Nullable;
+
+/** One end of a cable whose frames are built in place in batches, each frame after its 32-bit big-endian length. */
+abstract class BatchingLink implements Link {
+    static final int PREFIX_LENGTH = Integer.BYTES;
+    static final int BATCH_LENGTH = 64 << 10;
+    private static final int HIGH_WATER_BYTES = 512 << 10;
+    private static final int LOW_WATER_BYTES = HIGH_WATER_BYTES / 2;
+
+    private final Scheduler scheduler;
+    private final Runnable flushTask = this::onFlushDue;
+    private @Nullable FrameReceiver receiver;
+    private @Nullable ByteBuf batch;
+    private @Nullable ByteBuf discarded;
+    private int batchLength;
+    private int begunLength;
+    private long queuedBytes;
+    private boolean flushDue;
+    private boolean writable = true;
+    private boolean closed;
+
+    BatchingLink(Scheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** An empty buffer of {@link #BATCH_LENGTH} bytes. */
+    abstract ByteBuf newBatch();
+
+    /** Takes a batch, which may be empty, and calls {@link #onSent} in a later task. */
+    abstract void send(ByteBuf batch);
+
+    /** The task that committed frames is over. */
+    abstract void flush();
+
+    /** Lets the other end know, after what has been sent. */
+    abstract void disconnect();
+
+    @Override
+    public final boolean writable() {
+        return writable;
+    }
+
+    @Override
+    public final long queuedBytes() {
+        return queuedBytes;
+    }
+
+    @Override
+    public final ByteBuf begin(int maxLength) {
+        Preconditions.checkArgument(
+                maxLength > 0 && maxLength <= MAX_FRAME_LENGTH, "a link cannot carry a frame of %s bytes", maxLength);
+        begunLength = maxLength;
+        if (closed) {
+            if (discarded == null) {
+                discarded = Unpooled.buffer(MAX_FRAME_LENGTH);
+            }
+            return discarded;
+        }
+        if (batchLength + PREFIX_LENGTH + maxLength > BATCH_LENGTH) {
+            sendBatch();
+        }
+        if (batch == null) {
+            batch = newBatch();
+        }
+        return batch.writerIndex(batchLength + PREFIX_LENGTH);
+    }
+
+    @Override
+    public final void commit(int length) {
+        Preconditions.checkArgument(
+                length > 0 && length <= begunLength, "%s bytes committed where %s were begun", length, begunLength);
+        begunLength = 0;
+        if (batch == null) {
+            return;
+        }
+        batch.setInt(batchLength, length);
+        batchLength += PREFIX_LENGTH + length;
+        queuedBytes += PREFIX_LENGTH + length;
+        if (queuedBytes >= HIGH_WATER_BYTES) {
+            writable = false;
+        }
+        flushSoon();
+    }
+
+    /** Sends what was committed as far as it can go at once. The receiver hears nothing more. */
+    @Override
+    public final void close() {
+        if (!closed) {
+            closed = true;
+            receiver = null;
+            sendBatch();
+            disconnect();
+        }
+    }
+
+    final void attach(FrameReceiver receiver) {
+        if (!closed) {
+            this.receiver = receiver;
+        }
+    }
+
+    final boolean closed() {
+        return closed;
+    }
+
+    final void flushSoon() {
+        if (!flushDue) {
+            flushDue = true;
+            scheduler.execute(flushTask);
+        }
+    }
+
+    final void sendBatch() {
+        if (batch != null) {
+            ByteBuf full = batch.writerIndex(batchLength);
+            batch = null;
+            batchLength = 0;
+            send(full);
+        }
+    }
+
+    final void onSent(int length) {
+        queuedBytes -= length;
+        if (!writable && queuedBytes <= LOW_WATER_BYTES) {
+            writable = true;
+            if (receiver != null) {
+                receiver.onWritable();
+            }
+        }
+    }
+
+    final void deliver(ByteBuf buffer, int offset, int length) {
+        if (receiver != null) {
+            receiver.onFrame(buffer, offset, length);
+        }
+    }
+
+    final void endDelivery() {
+        if (receiver != null) {
+            receiver.onBatchEnd();
+        }
+    }
+
+    final void onOtherEndGone() {
+        FrameReceiver last = receiver;
+        close();
+        if (last != null) {
+            last.onClosed();
+        }
+    }
+
+    private void onFlushDue() {
+        flushDue = false;
+        if (!closed) {
+            flush();
+        }
+    }
+}

@@ -1,0 +1,136 @@
+package io.verbsim.runtime.link;
+
+import com.google.common.base.Throwables;
+import com.google.common.net.HostAndPort;
+import com.google.protobuf.ByteString;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.EventLoop;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.verbsim.runtime.time.Scheduler;
+import java.nio.charset.StandardCharsets;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Opens links over TCP. The caller's first frame is its ticket, and the listener's first frame accepts it. */
+public final class TcpLinks {
+    private static final ByteString ACCEPTED = ByteString.copyFrom("verbsim link 1", StandardCharsets.US_ASCII);
+    private static final long OPEN_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(10);
+    private static final int MIN_READ_LENGTH = 2 << 10;
+    private static final int MAX_READ_LENGTH = 256 << 10;
+
+    private TcpLinks() {}
+
+    /** The handler for each socket that a listening port accepts. */
+    public static ChannelHandler listener(Scheduler scheduler, LinkAcceptor acceptor) {
+        return new ChannelInitializer<>() {
+            @Override
+            protected void initChannel(Channel channel) {
+                TcpLink link = newLink(channel, scheduler);
+                channel.pipeline().addLast(link.reader());
+                link.attach(new Opening(link, scheduler, ticket -> accept(acceptor, ticket, link), why -> {}));
+            }
+        };
+    }
+
+    public static void dial(
+            EventLoop loop, Scheduler scheduler, HostAndPort address, ByteString ticket, LinkDialer dialer) {
+        Channel channel = new NioSocketChannel();
+        TcpLink link = newLink(channel, scheduler);
+        Opening opening = new Opening(
+                link, scheduler, answer -> answer.equals(ACCEPTED) ? dialer.onOpen(link) : null, dialer::onFailure);
+        link.attach(opening);
+        new Bootstrap()
+                .group(loop)
+                .channelFactory((ChannelFactory<Channel>) () -> channel)
+                .handler(link.reader())
+                .connect(address.getHost(), address.getPort())
+                .addListener(connected -> scheduler.execute(() -> {
+                    if (connected.isSuccess()) {
+                        send(link, ticket);
+                    } else {
+                        opening.fail(String.valueOf(
+                                Throwables.getRootCause(connected.cause()).getMessage()));
+                    }
+                }));
+    }
+
+    private static TcpLink newLink(Channel channel, Scheduler scheduler) {
+        channel.config()
+                .setAllocator(PooledByteBufAllocator.DEFAULT)
+                .setRecvByteBufAllocator(
+                        new AdaptiveRecvByteBufAllocator(MIN_READ_LENGTH, MIN_READ_LENGTH, MAX_READ_LENGTH));
+        return new TcpLink(channel, scheduler);
+    }
+
+    /** The answer goes first, ahead of any frame that the acceptor sends, and is withdrawn if it refuses. */
+    private static @Nullable FrameReceiver accept(LinkAcceptor acceptor, ByteString ticket, TcpLink link) {
+        send(link, ACCEPTED);
+        return acceptor.accept(ticket, link);
+    }
+
+    private static void send(Link link, ByteString frame) {
+        ByteBuf buffer = link.begin(frame.size());
+        buffer.setBytes(buffer.writerIndex(), frame.asReadOnlyByteBuffer());
+        link.commit(frame.size());
+    }
+
+    /** Receives a link's first frame, and hands the link over to the receiver that the frame earns. */
+    private static final class Opening implements FrameReceiver {
+        private final TcpLink link;
+        private final Function<ByteString, @Nullable FrameReceiver> onFirstFrame;
+        private final Consumer<String> onFailure;
+        private final Scheduler.Scheduled timeout;
+        private boolean failed;
+
+        Opening(
+                TcpLink link,
+                Scheduler scheduler,
+                Function<ByteString, @Nullable FrameReceiver> onFirstFrame,
+                Consumer<String> onFailure) {
+            this.link = link;
+            this.onFirstFrame = onFirstFrame;
+            this.onFailure = onFailure;
+            this.timeout = scheduler.schedule(OPEN_TIMEOUT_NS, () -> fail("no answer in 10 s"));
+        }
+
+        @Override
+        public void onFrame(ByteBuf buffer, int offset, int length) {
+            timeout.cancel();
+            FrameReceiver receiver = onFirstFrame.apply(ByteString.copyFrom(buffer.nioBuffer(offset, length)));
+            if (receiver == null) {
+                fail("the other end is not a verbsim link");
+            } else {
+                link.attach(receiver);
+            }
+        }
+
+        @Override
+        public void onBatchEnd() {}
+
+        @Override
+        public void onWritable() {}
+
+        @Override
+        public void onClosed() {
+            fail(LinkDialer.NOT_ACCEPTED);
+        }
+
+        void fail(String why) {
+            if (!failed) {
+                failed = true;
+                timeout.cancel();
+                link.abort();
+                onFailure.accept(why);
+            }
+        }
+    }
+}

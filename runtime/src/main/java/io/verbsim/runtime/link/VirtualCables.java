@@ -1,0 +1,172 @@
+package io.verbsim.runtime.link;
+
+import com.google.protobuf.ByteString;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.verbsim.runtime.time.Scheduler;
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The cables of a virtual network. Each takes a microsecond, whatever it carries. */
+public final class VirtualCables {
+    public static final long LATENCY_NS = 1_000;
+
+    private final Scheduler clock;
+    private final ArrayDeque<ByteBuf> spareBatches = new ArrayDeque<>();
+    private final Set<End> open = new LinkedHashSet<>();
+    private @Nullable Tap tap;
+
+    /** A host, as cables know it. */
+    public interface Socket {
+        String name();
+
+        Scheduler scheduler();
+    }
+
+    public VirtualCables(Scheduler clock) {
+        this.clock = clock;
+    }
+
+    /** Replaces the tap on all cables, or with null removes it. */
+    public void tap(@Nullable Tap tap) {
+        this.tap = tap;
+    }
+
+    /** Shows the ticket to the acceptor now, and lets the dialer hear the answer one crossing later. */
+    public void connect(Socket caller, LinkDialer dialer, ByteString ticket, Socket listener, LinkAcceptor acceptor) {
+        End near = new End(caller);
+        End far = new End(listener);
+        near.other = far;
+        far.other = near;
+        // Scheduled first, so that it comes ahead of any frame that the acceptor sends.
+        Scheduler.Scheduled answer = caller.scheduler().schedule(LATENCY_NS, () -> near.attach(dialer.onOpen(near)));
+        FrameReceiver receiver = acceptor.accept(ticket, far);
+        if (receiver == null) {
+            answer.cancel();
+            far.close();
+            caller.scheduler().schedule(LATENCY_NS, () -> dialer.onFailure(LinkDialer.NOT_ACCEPTED));
+        } else {
+            far.attach(receiver);
+        }
+    }
+
+    /** Closes every link of a host. */
+    public void unplug(Socket host) {
+        open.stream().filter(end -> end.host == host).toList().forEach(End::close);
+    }
+
+    private final class End extends BatchingLink {
+        private final Socket host;
+        private End other = this;
+
+        End(Socket host) {
+            super(host.scheduler());
+            this.host = host;
+            open.add(this);
+        }
+
+        @Override
+        ByteBuf newBatch() {
+            ByteBuf spare = spareBatches.pollLast();
+            return spare != null ? spare.clear() : Unpooled.buffer(BATCH_LENGTH, BATCH_LENGTH);
+        }
+
+        @Override
+        void send(ByteBuf batch) {
+            ByteBuf arriving = tap == null ? batch : new Tapping(this).run(tap, batch);
+            clock.schedule(LATENCY_NS, () -> {
+                int length = batch.writerIndex();
+                other.receive(arriving);
+                spareBatches.add(batch);
+                onSent(length);
+            });
+        }
+
+        @Override
+        void flush() {
+            sendBatch();
+        }
+
+        @Override
+        void disconnect() {
+            open.remove(this);
+            if (!other.closed()) {
+                clock.schedule(LATENCY_NS, other::onOtherEndGone);
+            }
+        }
+
+        void receive(ByteBuf batch) {
+            int end = batch.writerIndex();
+            for (int at = 0; at < end; ) {
+                int length = batch.getInt(at);
+                deliver(batch, at + PREFIX_LENGTH, length);
+                at += PREFIX_LENGTH + length;
+            }
+            if (end > 0) {
+                endDelivery();
+            }
+        }
+    }
+
+    /** One batch's way through the tap. What the tap passes at once stays one batch. */
+    private final class Tapping {
+        private final End sender;
+        private final long timeNs = clock.nowNs();
+        private final ByteBuf passed = Unpooled.buffer();
+        private boolean over;
+
+        Tapping(End sender) {
+            this.sender = sender;
+        }
+
+        ByteBuf run(Tap tap, ByteBuf batch) {
+            while (batch.isReadable()) {
+                byte[] frame = new byte[batch.readInt()];
+                batch.readBytes(frame);
+                tap.onFrame(new TappedFrame(frame));
+            }
+            over = true;
+            return passed;
+        }
+
+        private final class TappedFrame implements Tap.Crossing {
+            private final byte[] frame;
+
+            TappedFrame(byte[] frame) {
+                this.frame = frame;
+            }
+
+            @Override
+            public long timeNs() {
+                return timeNs;
+            }
+
+            @Override
+            public String from() {
+                return sender.host.name();
+            }
+
+            @Override
+            public String to() {
+                return sender.other.host.name();
+            }
+
+            @Override
+            public byte[] frame() {
+                return frame;
+            }
+
+            @Override
+            public void deliver(byte[] bytes, long extraDelayNs) {
+                if (extraDelayNs == 0 && !over) {
+                    passed.writeInt(bytes.length).writeBytes(bytes);
+                } else {
+                    ByteBuf alone = Unpooled.buffer().writeInt(bytes.length).writeBytes(bytes);
+                    clock.schedule(LATENCY_NS + extraDelayNs, () -> sender.other.receive(alone));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+package io.verbsim.runtime.time;
+
+import com.google.common.base.Preconditions;
+import com.google.common.math.LongMath;
+import java.util.Objects;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Time that passes only when its driver lets it. Tasks run on the driver's thread in order of due time, and those due
+ * together in the order submitted. An exception from a task reaches the driver.
+ */
+public final class VirtualClock implements Scheduler {
+    private final TreeSet<Task> pending = new TreeSet<>();
+    private final Scope root = new Scope();
+    private volatile long nowNs;
+    private long submitted;
+    private boolean inTask;
+
+    @Override
+    public long nowNs() {
+        return nowNs;
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        root.execute(task);
+    }
+
+    @Override
+    public Scheduled schedule(long delayNs, Runnable task) {
+        return root.schedule(delayNs, task);
+    }
+
+    /** Runs the next task if it is due no later than the deadline, moving time to it. Returns whether one ran. */
+    public boolean runNext(long deadlineNs) {
+        Task task = take(deadlineNs);
+        if (task == null) {
+            return false;
+        }
+        try {
+            task.action.run();
+        } finally {
+            inTask = false;
+        }
+        return true;
+    }
+
+    /** Runs all that falls due up to the deadline, and leaves the clock there unless it is already later. */
+    public void advanceTo(long deadlineNs) {
+        while (runNext(deadlineNs)) {}
+        synchronized (this) {
+            nowNs = Math.max(nowNs, deadlineNs);
+        }
+    }
+
+    /** Whether nothing is pending, so that no amount of waiting would change anything. */
+    public synchronized boolean idle() {
+        return pending.isEmpty();
+    }
+
+    public Scope newScope() {
+        return new Scope();
+    }
+
+    private synchronized @Nullable Task take(long deadlineNs) {
+        Preconditions.checkState(!inTask, "a task may not wait for the virtual clock that is running it");
+        if (pending.isEmpty() || pending.first().dueNs > deadlineNs) {
+            return null;
+        }
+        Task task = Objects.requireNonNull(pending.pollFirst());
+        nowNs = task.dueNs;
+        inTask = true;
+        return task;
+    }
+
+    /** One process's share of the clock. Once it is closed, none of its tasks runs. */
+    public final class Scope implements Scheduler, AutoCloseable {
+        private boolean closed;
+
+        private Scope() {}
+
+        @Override
+        public long nowNs() {
+            return nowNs;
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            schedule(0, task);
+        }
+
+        @Override
+        public Scheduled schedule(long delayNs, Runnable action) {
+            synchronized (VirtualClock.this) {
+                Task task = new Task(this, LongMath.saturatedAdd(nowNs, Math.max(0, delayNs)), submitted++, action);
+                if (!closed) {
+                    pending.add(task);
+                }
+                return task;
+            }
+        }
+
+        @Override
+        public void close() {
+            synchronized (VirtualClock.this) {
+                closed = true;
+                pending.removeIf(task -> task.scope == this);
+            }
+        }
+    }
+
+    private final class Task implements Scheduled, Comparable<Task> {
+        private final Scope scope;
+        private final long dueNs;
+        private final long number;
+        private final Runnable action;
+
+        Task(Scope scope, long dueNs, long number, Runnable action) {
+            this.scope = scope;
+            this.dueNs = dueNs;
+            this.number = number;
+            this.action = action;
+        }
+
+        @Override
+        public void cancel() {
+            synchronized (VirtualClock.this) {
+                pending.remove(this);
+            }
+        }
+
+        @Override
+        public int compareTo(Task other) {
+            return dueNs != other.dueNs ? Long.compare(dueNs, other.dueNs) : Long.compare(number, other.number);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package io.verbsim.runtime.host;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** Hosts for a test that must hold both live and in virtual time. */
+abstract class Stage implements AutoCloseable {
+    enum Time {
+        LIVE,
+        VIRTUAL;
+
+        Stage stage() {
+            return this == LIVE ? new Live() : new Virtual();
+        }
+    }
+
+    abstract Host host(String name);
+
+    abstract <T> T await(CompletableFuture<T> future);
+
+    @Override
+    public abstract void close();
+
+    private static final class Live extends Stage {
+        private final List<Host> hosts = new ArrayList<>();
+
+        @Override
+        Host host(String name) {
+            Host host = LiveHost.onLoopback(name);
+            hosts.add(host);
+            return host;
+        }
+
+        @Override
+        <T> T await(CompletableFuture<T> future) {
+            return future.orTimeout(60, TimeUnit.SECONDS).join();
+        }
+
+        @Override
+        public void close() {
+            hosts.forEach(Host::close);
+        }
+    }
+
+    private static final class Virtual extends Stage {
+        private final VirtualNetwork network = new VirtualNetwork(1);
+
+        @Override
+        Host host(String name) {
+            return network.host(name);
+        }
+
+        @Override
+        <T> T await(CompletableFuture<T> future) {
+            while (!future.isDone()) {
+                assertThat(network.clock().runNext(Long.MAX_VALUE))
+                        .as("something is left to run")
+                        .isTrue();
+            }
+            return future.join();
+        }
+
+        @Override
+        public void close() {
+            network.close();
+        }
+    }
+}
