@@ -1,6 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.wire.Opcode;
+
 /** The arithmetic of the four atomic operations. */
 public final class Atomics {
     private Atomics() {}
@@ -10,7 +11,8 @@ public final class Atomics {
      *
      * @param compare for a masked fetch-add, the top bit of each field; a carry out of such a bit is dropped
      */
-    public static long apply(Opcode opcode, long original, long swapOrAdd, long compare, long swapMask, long compareMask) {
+    public static long apply(
+            Opcode opcode, long original, long swapOrAdd, long compare, long swapMask, long compareMask) {
         return switch (opcode) {
             case RC_COMPARE_SWAP -> original == compare ? swapOrAdd : original;
             case RC_FETCH_ADD -> original + swapOrAdd;

@@ -1,0 +1,237 @@
+package io.verbsim.agent.memory;
+
+import static io.verbsim.agent.memory.MemoryCause.KEY_IN_USE;
+import static io.verbsim.agent.memory.MemoryCause.MISSING_RIGHT;
+import static io.verbsim.agent.memory.MemoryCause.OUT_OF_BOUNDS;
+import static io.verbsim.agent.memory.MemoryCause.STALE_KEY;
+import static io.verbsim.agent.memory.MemoryCause.UNKNOWN_KEY;
+import static io.verbsim.agent.memory.MemoryCause.UNMAPPED_KEY;
+import static io.verbsim.agent.memory.MemoryCause.WRONG_KEY_KIND;
+import static io.verbsim.agent.memory.MemoryCause.WRONG_PD;
+import static io.verbsim.agent.memory.MemoryCause.WRONG_QP;
+
+import io.netty.buffer.ByteBuf;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All the keys of a node. A key is an index and a one-byte tag. Every access to data comes through here, and one that
+ * fails a check throws {@link MemoryFault} before it has touched memory.
+ */
+public final class KeyTable {
+    /** Index 0 stays unused, and index 1 is the invalid key that ends a short receive list. */
+    private static final int FIRST_INDEX = 2;
+
+    /** How many destroyed keys are remembered before their indexes are used again. */
+    private static final int TOMBSTONES = 1024;
+
+    private static final int TAG_MASK = (1 << Key.TAG_BITS) - 1;
+
+    private final List<Key> entries = new ArrayList<>();
+    private final Deque<Key> tombstones = new ArrayDeque<>();
+    private final LongSupplier nowNs;
+    private final RandomGenerator random;
+
+    public KeyTable(LongSupplier nowNs, RandomGenerator random) {
+        this.nowNs = nowNs;
+        this.random = random;
+    }
+
+    /** Checks a range without touching it. The right is one {@link Access} value. */
+    public void check(Accessor accessor, int key, long address, long length, int right) {
+        translate(find(key), accessor, key, address, length, right);
+    }
+
+    public void read(Accessor accessor, int key, long address, int right, ByteBuf into, int index, int length) {
+        copy(accessor, key, address, right, into, index, length, false);
+    }
+
+    public void write(Accessor accessor, int key, long address, int right, ByteBuf from, int index, int length) {
+        copy(accessor, key, address, right, from, index, length, true);
+    }
+
+    /** Whether the key, whatever its tag, is of this kind. */
+    public boolean is(int key, Key.Kind kind) {
+        Key entry = find(key);
+        return entry != null && entry.kind == kind;
+    }
+
+    /**
+     * Makes a fast-register region or a type 2 window map nothing. One that already maps nothing is left so.
+     *
+     * @param how completes the sentence "the key was ..."
+     */
+    public void invalidate(Accessor accessor, int key, boolean remote, String how) {
+        String role = remote ? "rkey" : "key";
+        Key entry = current(find(key), key, role);
+        requireDomain(entry, accessor, role);
+        if (entry.kind != Key.Kind.FAST_REG && entry.kind != Key.Kind.WINDOW_2) {
+            throw MemoryFault.of(WRONG_KEY_KIND, "%s 0x%x is %s, which cannot be invalidated", role, key, entry.kind);
+        }
+        if (remote) {
+            requireBinder(entry, accessor);
+        }
+        entry.revoke(how, nowNs.getAsLong());
+    }
+
+    /** Takes a key out of the table for good. */
+    public void destroy(Key entry) {
+        if (entry.windows > 0) {
+            throw Refused.busy(
+                    KEY_IN_USE, "the region with key 0x%x still has %d windows bound", entry.value, entry.windows);
+        }
+        entry.destroyed = true;
+        entry.revoke(
+                entry.kind == Key.Kind.REGION || entry.kind == Key.Kind.FAST_REG ? "deregistered" : "deallocated",
+                nowNs.getAsLong());
+        tombstones.add(entry);
+    }
+
+    /** Adds an entry that maps nothing. Its tag is random, so that one node's key is seldom valid on the next. */
+    Key add(Key.Kind kind, Domain domain) {
+        if (tombstones.size() < TOMBSTONES) {
+            Key entry = new Key(
+                    kind, domain, (FIRST_INDEX + entries.size()) << Key.TAG_BITS | random.nextInt(TAG_MASK + 1));
+            entries.add(entry);
+            return entry;
+        }
+        Key old = tombstones.remove();
+        Key entry = new Key(kind, domain, (old.value & ~TAG_MASK) | ((old.value + 1) & TAG_MASK));
+        entry.revocation = old.revocation;
+        entries.set(position(old.value), entry);
+        return entry;
+    }
+
+    /** The entry that a fast-register or a bind gives a new tag. */
+    Key retagged(Accessor accessor, int newKey) {
+        Key entry = find(newKey);
+        current(entry, entry == null || entry.destroyed ? newKey : entry.value, "key");
+        requireDomain(Objects.requireNonNull(entry), accessor, "key");
+        return entry;
+    }
+
+    @Nullable
+    Key find(int key) {
+        int position = position(key);
+        return position >= 0 && position < entries.size() ? entries.get(position) : null;
+    }
+
+    long nowNs() {
+        return nowNs.getAsLong();
+    }
+
+    Translation translate(@Nullable Key found, Accessor accessor, int key, long address, long length, int right) {
+        boolean remote = (right & Access.REMOTE) != 0;
+        String role = remote ? "rkey" : "lkey";
+        Key entry = current(found, key, role);
+        Translation translation = entry.translation;
+        if (translation == null) {
+            throw unusable(entry, key, role);
+        }
+        requireDomain(entry, accessor, role);
+        if (remote ? entry.kind == Key.Kind.LOCAL_DMA : entry.kind.isWindow()) {
+            throw MemoryFault.of(WRONG_KEY_KIND, "%s 0x%x is %s, which is no %s", role, key, entry.kind, role);
+        }
+        requireBinder(entry, accessor);
+        if ((entry.access & right) != right) {
+            throw MemoryFault.of(MISSING_RIGHT, "%s 0x%x lacks %s", role, key, Access.name(right));
+        }
+        if (!entry.covers(address, length)) {
+            throw MemoryFault.of(
+                    OUT_OF_BOUNDS,
+                    "%s reach outside %s 0x%x, which maps %s",
+                    Key.range(address, length),
+                    role,
+                    key,
+                    Key.range(entry.iova, entry.length));
+        }
+        if (entry.kind == Key.Kind.LOCAL_DMA) {
+            entry.domain.memory().require(address, length);
+        }
+        return translation;
+    }
+
+    private void copy(
+            Accessor accessor, int key, long address, int right, ByteBuf buffer, int index, int length, boolean store) {
+        Key entry = find(key);
+        Translation translation = translate(entry, accessor, key, address, length, right);
+        long offset = address - Objects.requireNonNull(entry).iova;
+        AddressSpace memory = entry.domain.memory();
+        for (int done = 0; done < length; ) {
+            int step = (int) Math.min(length - done, translation.contiguous(offset + done));
+            if (store) {
+                memory.write(translation.address(offset + done), buffer, index + done, step);
+            } else {
+                memory.read(translation.address(offset + done), buffer, index + done, step);
+            }
+            done += step;
+        }
+    }
+
+    private Key current(@Nullable Key entry, int key, String role) {
+        if (entry == null) {
+            throw MemoryFault.of(UNKNOWN_KEY, "%s 0x%x was never issued on this node", role, key);
+        }
+        if (entry.destroyed || entry.value != key) {
+            throw unusable(entry, key, role);
+        }
+        return entry;
+    }
+
+    private MemoryFault unusable(Key entry, int key, String role) {
+        Key.Revocation revocation = entry.revocation;
+        if (revocation != null && revocation.key() == key) {
+            return MemoryFault.of(
+                    STALE_KEY,
+                    "%s 0x%x was %s %s earlier",
+                    role,
+                    key,
+                    revocation.how(),
+                    Words.duration(nowNs() - revocation.timeNs()));
+        }
+        if (entry.destroyed) {
+            return MemoryFault.of(STALE_KEY, "%s 0x%x belongs to %s that no longer exists", role, key, entry.kind);
+        }
+        if (entry.translation == null) {
+            return MemoryFault.of(UNMAPPED_KEY, "%s 0x%x belongs to %s that maps nothing now", role, key, entry.kind);
+        }
+        return MemoryFault.of(
+                STALE_KEY, "%s 0x%x has a stale tag: the key of its entry is now 0x%x", role, key, entry.value);
+    }
+
+    private static void requireDomain(Key entry, Accessor accessor, String role) {
+        if (entry.domain.number() != accessor.domain().number()) {
+            throw MemoryFault.of(
+                    WRONG_PD,
+                    "%s 0x%x belongs to PD %d, but %s is in PD %d",
+                    role,
+                    entry.value,
+                    entry.domain.number(),
+                    accessor,
+                    accessor.domain().number());
+        }
+    }
+
+    private static void requireBinder(Key entry, Accessor accessor) {
+        if (entry.boundBy != null && !entry.boundBy.equals(accessor)) {
+            throw MemoryFault.of(
+                    WRONG_QP,
+                    "rkey 0x%x is a type 2 window that %s bound, so %s cannot use it",
+                    entry.value,
+                    entry.boundBy,
+                    accessor);
+        }
+    }
+
+    private static int position(int key) {
+        return (key >>> Key.TAG_BITS) - FIRST_INDEX;
+    }
+}

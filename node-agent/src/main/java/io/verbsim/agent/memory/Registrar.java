@@ -1,0 +1,114 @@
+package io.verbsim.agent.memory;
+
+import static io.verbsim.agent.memory.MemoryCause.BAD_MAPPING;
+import static io.verbsim.agent.memory.MemoryCause.BAD_RIGHTS;
+import static io.verbsim.agent.memory.MemoryCause.KEY_IN_USE;
+import static io.verbsim.agent.memory.MemoryCause.WRONG_KEY_KIND;
+
+import java.util.Objects;
+
+/** The ways in which a key comes to map memory. One that throws {@link MemoryFault} has changed nothing. */
+public final class Registrar {
+    private final KeyTable keys;
+
+    public Registrar(KeyTable keys) {
+        this.keys = keys;
+    }
+
+    public Key register(Domain domain, long address, long length, long iova, int access) {
+        requireSoundRights(access);
+        requireNoWrap(iova, length);
+        Translation range = Translation.Range.pin(domain.memory(), address, length);
+        Key region = keys.add(Key.Kind.REGION, domain);
+        region.map(range, iova, length, access);
+        return region;
+    }
+
+    public Key allocateLocalDma(Domain domain) {
+        Key key = keys.add(Key.Kind.LOCAL_DMA, domain);
+        key.map(new Translation.Identity(), 0, -1, Access.LOCAL_WRITE);
+        return key;
+    }
+
+    public Key allocateFastReg(Domain domain, int maxPages) {
+        Key region = keys.add(Key.Kind.FAST_REG, domain);
+        region.maxPages = maxPages;
+        return region;
+    }
+
+    public Key allocateWindow(Domain domain, boolean type2) {
+        return keys.add(type2 ? Key.Kind.WINDOW_2 : Key.Kind.WINDOW_1, domain);
+    }
+
+    public void fastRegister(Accessor qp, Mapping mapping) {
+        Key region = retagged(qp, mapping, Key.Kind.FAST_REG);
+        requireSoundRights(mapping.access);
+        requireNoWrap(mapping.address, mapping.length);
+        // A window could outlive an invalidation of its region, so none may be bound to one of these.
+        int access = mapping.access & ~Access.MW_BIND;
+        region.map(
+                new Translation.Pages(region.domain.memory(), mapping, region.maxPages),
+                mapping.address,
+                mapping.length,
+                access);
+        region.value = mapping.key;
+    }
+
+    public void bind(Accessor qp, Mapping mapping) {
+        Key window = retagged(qp, mapping, mapping.type2 ? Key.Kind.WINDOW_2 : Key.Kind.WINDOW_1);
+        boolean zeroBased = (mapping.access & Access.ZERO_BASED) != 0;
+        if (!mapping.type2 && mapping.length == 0) {
+            window.revoke("unbound", keys.nowNs());
+            window.value = mapping.key;
+            return;
+        }
+        if (!mapping.type2 && zeroBased) {
+            throw MemoryFault.of(BAD_RIGHTS, "a type 1 window cannot be ZERO_BASED");
+        }
+        Key region = keys.find(mapping.regionKey);
+        Translation inner =
+                keys.translate(region, qp, mapping.regionKey, mapping.address, mapping.length, Access.MW_BIND);
+        if (Access.modifiesRemotely(mapping.access)) {
+            keys.check(qp, mapping.regionKey, mapping.address, mapping.length, Access.LOCAL_WRITE);
+        }
+        Objects.requireNonNull(region).windows++;
+        window.revoke("replaced by a later bind", keys.nowNs());
+        window.map(
+                new Translation.Window(region, inner, mapping.address - region.iova),
+                zeroBased ? 0 : mapping.address,
+                mapping.length,
+                mapping.access & Access.REMOTE);
+        window.value = mapping.key;
+        window.boundBy = mapping.type2 ? qp : null;
+    }
+
+    private Key retagged(Accessor qp, Mapping mapping, Key.Kind kind) {
+        Key entry = keys.retagged(qp, mapping.key);
+        if (entry.kind != kind) {
+            throw MemoryFault.of(WRONG_KEY_KIND, "key 0x%x belongs to %s, not %s", mapping.key, entry.kind, kind);
+        }
+        if (entry.translation != null && kind != Key.Kind.WINDOW_1) {
+            throw MemoryFault.of(
+                    KEY_IN_USE, "key 0x%x, %s, is still valid and must be invalidated first", entry.value, kind);
+        }
+        return entry;
+    }
+
+    private static void requireSoundRights(int access) {
+        if ((access & ~Access.ALL) != 0) {
+            throw MemoryFault.of(BAD_RIGHTS, "the access flags 0x%x are unknown", access & ~Access.ALL);
+        }
+        if (Access.modifiesRemotely(access) && (access & Access.LOCAL_WRITE) == 0) {
+            throw MemoryFault.of(BAD_RIGHTS, "REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE too");
+        }
+    }
+
+    private static void requireNoWrap(long iova, long length) {
+        if (length == 0) {
+            throw MemoryFault.of(BAD_MAPPING, "a region cannot be empty");
+        }
+        if (Long.compareUnsigned(iova + length - 1, iova) < 0) {
+            throw MemoryFault.of(BAD_MAPPING, "%s wrap round the end of the address space", Key.range(iova, length));
+        }
+    }
+}

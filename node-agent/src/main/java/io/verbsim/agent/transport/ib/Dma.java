@@ -1,0 +1,49 @@
+package io.verbsim.agent.transport.ib;
+
+import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.memory.Accessor;
+import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.agent.memory.KeyTable;
+import io.verbsim.agent.memory.SgeList;
+
+/** Copies between packets and the memory that a scatter or gather list names. Failed checks throw {@link MemoryFault}. */
+record Dma(KeyTable keys, Accessor accessor, AddressSpace rings) {
+    /** Checks every entry of a gather list, so that a bad one stops the message before its first packet. */
+    void checkReadable(SgeList list) {
+        for (int entry = 0; entry < list.count(); entry++) {
+            if (!list.isInline(entry)) {
+                keys.check(accessor, list.lkey(entry), list.address(entry), list.length(entry), Access.LOCAL_READ);
+            }
+        }
+    }
+
+    void gather(SgeList list, long offset, ByteBuf into, int index, int length) {
+        copy(list, offset, into, index, length, false);
+    }
+
+    void scatter(SgeList list, long offset, ByteBuf from, int index, int length) {
+        copy(list, offset, from, index, length, true);
+    }
+
+    private void copy(SgeList list, long offset, ByteBuf packet, int index, int length, boolean store) {
+        long skip = offset;
+        for (int entry = 0, done = 0; done < length; entry++) {
+            if (skip >= list.length(entry)) {
+                skip -= list.length(entry);
+                continue;
+            }
+            int step = (int) Math.min(length - done, list.length(entry) - skip);
+            long address = list.address(entry) + skip;
+            if (store) {
+                keys.write(accessor, list.lkey(entry), address, Access.LOCAL_WRITE, packet, index + done, step);
+            } else if (list.isInline(entry)) {
+                rings.read(address, packet, index + done, step);
+            } else {
+                keys.read(accessor, list.lkey(entry), address, Access.LOCAL_READ, packet, index + done, step);
+            }
+            done += step;
+            skip = 0;
+        }
+    }
+}

@@ -1,0 +1,276 @@
+package io.verbsim.agent.transport.ib;
+
+import io.verbsim.agent.memory.Accessor;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.v1.EventType;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.QpAttr;
+import io.verbsim.v1.QpState;
+import io.verbsim.wire.AddressVector;
+import io.verbsim.wire.Frame;
+import io.verbsim.wire.Opcode;
+import io.verbsim.wire.Psn;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The adapter's side of one QP: its state and attributes, a requester and a responder. Callers have checked that a
+ * change of state is legal; errors change it from within.
+ */
+public final class IbQp {
+    private final IbPort port;
+    private final QpSetup setup;
+    private final SendQueue sends;
+    private final ReceiveQueue receives;
+    private final Requester requester;
+    private final Responder responder;
+    private QpAttr attributes = QpAttr.getDefaultInstance();
+    private QpState state = QpState.QP_STATE_RESET;
+    private AddressVector path = new AddressVector();
+    private @Nullable IncidentRecord flushReason;
+    private boolean announceDrain;
+    private boolean established;
+    boolean awaitsTurn;
+
+    public IbQp(IbPort port, QpSetup setup) {
+        this.port = port;
+        this.setup = setup;
+        this.sends = new SendQueue(this, port, setup);
+        this.receives = new ReceiveQueue(this, port, setup);
+        this.requester = setup.service() == Opcode.Service.RC
+                ? new RcRequester(this, port, sends)
+                : new UnreliableRequester(this, port, sends);
+        this.responder = switch (setup.service()) {
+            case RC -> new RcResponder(this, port, receives);
+            case UC -> new UcResponder(this, port, receives);
+            case UD -> new UdResponder(this, port, receives);
+        };
+        port.add(this);
+    }
+
+    public int number() {
+        return setup.number();
+    }
+
+    public QpState state() {
+        return state;
+    }
+
+    /** The attributes in force, with the state and the next PSNs. */
+    public QpAttr query() {
+        QpAttr.Builder now = attributes.toBuilder().setQpState(state);
+        if (now.hasSqPsn()) {
+            now.setSqPsn(requester.nextPsn());
+        }
+        if (now.hasRqPsn()) {
+            now.setRqPsn(responder.expectedPsn());
+        }
+        return now.build();
+    }
+
+    public boolean draining() {
+        return state == QpState.QP_STATE_SQD && !requester.drained();
+    }
+
+    /** Applies the attributes that are present. The path is that of their address vector, if they have one. */
+    public void modify(QpState next, QpAttr change, @Nullable AddressVector newPath) {
+        if (next == QpState.QP_STATE_RESET) {
+            reset();
+            return;
+        }
+        if (next == QpState.QP_STATE_ERR) {
+            enterError("it was moved there by a call", null);
+            return;
+        }
+        QpAttr.Builder merged = attributes.toBuilder();
+        attributes = (change.hasAhAttr() ? merged.clearAhAttr() : merged)
+                .mergeFrom(change)
+                .clearEnSqdAsyncNotify()
+                .build();
+        path = newPath != null ? newPath : path;
+        if (change.hasRqPsn()) {
+            responder.restart(change.getRqPsn());
+        }
+        if (change.hasSqPsn()) {
+            requester.restart(change.getSqPsn());
+        }
+        announceDrain = next == QpState.QP_STATE_SQD && change.getEnSqdAsyncNotify();
+        flushReason = null;
+        state = next;
+        wake();
+    }
+
+    /** There may be new WQEs. A QP in error flushes them at once. */
+    public void onPosted() {
+        if (flushReason == null) {
+            wake();
+            return;
+        }
+        sends.flushPosted();
+        if (state == QpState.QP_STATE_ERR) {
+            receives.flush();
+        }
+    }
+
+    /** Moves the QP to ERR for a reason that belongs to no work request. */
+    public void fail(EventType event, Reason reason) {
+        if (state != QpState.QP_STATE_ERR && state != QpState.QP_STATE_RESET) {
+            fail(event, incident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR, reason));
+        }
+    }
+
+    public void destroy() {
+        reset();
+        port.remove(this);
+    }
+
+    void onPacket(Frame frame) {
+        Opcode opcode = frame.opcode();
+        if (state == QpState.QP_STATE_RESET || state == QpState.QP_STATE_INIT || state == QpState.QP_STATE_ERR) {
+            port.drop(
+                    frame,
+                    Reason.of(
+                            TransportCause.QP_NOT_READY,
+                            "%s",
+                            flushReason != null
+                                    ? flushReason.getMessage()
+                                    : "QP " + number() + " is in " + Words.name(state)));
+        } else if (opcode.service() != setup.service()) {
+            port.drop(
+                    frame,
+                    Reason.of(
+                            TransportCause.WRONG_SERVICE,
+                            "QP %d is %s, but the packet is %s",
+                            number(),
+                            setup.service(),
+                            opcode.service()));
+        } else if (setup.service() != Opcode.Service.UD && !Routes.isFrom(frame, path)) {
+            port.drop(
+                    frame,
+                    Reason.of(
+                            TransportCause.WRONG_SOURCE,
+                            "QP %d is connected to %s, but the packet is from %s",
+                            number(),
+                            peer(),
+                            Routes.describe(Routes.replyTo(frame))));
+        } else if (opcode.isResponse() && requester instanceof RcRequester reliable) {
+            reliable.onResponse(frame);
+        } else {
+            if (state == QpState.QP_STATE_RTR && !established && setup.service() != Opcode.Service.UD) {
+                established = true;
+                setup.owner().raise(EventType.EVENT_TYPE_COMM_EST, null);
+            }
+            responder.onRequest(frame);
+        }
+    }
+
+    boolean takeTurn() {
+        boolean more = responder.takeTurn();
+        if (state == QpState.QP_STATE_RTS || state == QpState.QP_STATE_SQD) {
+            more |= requester.takeTurn();
+        }
+        if (announceDrain && state == QpState.QP_STATE_SQD && requester.drained()) {
+            announceDrain = false;
+            setup.owner().raise(EventType.EVENT_TYPE_SQ_DRAINED, null);
+        }
+        return more;
+    }
+
+    void wake() {
+        port.wake(this);
+    }
+
+    Opcode.Service service() {
+        return setup.service();
+    }
+
+    Accessor accessor() {
+        return setup.accessor();
+    }
+
+    QpAttr attributes() {
+        return attributes;
+    }
+
+    /** The largest payload of a packet. */
+    int mtu() {
+        return attributes.hasPathMtu() ? 128 << attributes.getPathMtuValue() : IbPort.MTU;
+    }
+
+    /** Starts a packet to the connected QP. */
+    Frame begin(Opcode opcode, long psn, int payloadLength) {
+        Frame frame = port.begin(path, number(), attributes.getDestQpNum(), opcode, payloadLength);
+        frame.bth().psn(Psn.wrap(psn));
+        return frame;
+    }
+
+    String peer() {
+        return Routes.describe(path) + " QP " + attributes.getDestQpNum();
+    }
+
+    IncidentRecord.Builder incident(IncidentKind kind, Reason reason) {
+        IncidentRecord.Builder incident = reason.toIncident(kind).setQpNum(number());
+        return attributes.hasDestQpNum()
+                ? Routes.withPeer(incident, path).setPeerQpNum(attributes.getDestQpNum())
+                : incident;
+    }
+
+    IncidentRecord record(IncidentRecord.Builder incident) {
+        return port.setup().incidents().record(incident);
+    }
+
+    /** Why work is being flushed. It is recorded once, however many requests it ends. */
+    @Nullable
+    IncidentRecord flushReason() {
+        return flushReason;
+    }
+
+    void fail(EventType event, IncidentRecord.Builder incident) {
+        IncidentRecord cause = record(incident);
+        setup.owner().raise(event, cause);
+        enterError(cause.getMessage(), cause);
+    }
+
+    /** A send has completed in error. That ends an RC QP, and only the send queue of the others. */
+    void onSendFailed(IncidentRecord cause) {
+        String why = cause.getOperation() + " failed earlier: " + cause.getMessage();
+        if (setup.service() == Opcode.Service.RC) {
+            enterError(why, cause);
+            return;
+        }
+        beginFlush(QpState.QP_STATE_SQE, why, cause);
+    }
+
+    void enterError(String why, @Nullable IncidentRecord cause) {
+        if (state == QpState.QP_STATE_ERR) {
+            return;
+        }
+        responder.restart(responder.expectedPsn());
+        beginFlush(QpState.QP_STATE_ERR, why, cause);
+        if (setup.shared() != null) {
+            setup.owner().raise(EventType.EVENT_TYPE_QP_LAST_WQE_REACHED, null);
+        }
+    }
+
+    private void beginFlush(QpState next, String why, @Nullable IncidentRecord cause) {
+        state = next;
+        IncidentRecord.Builder incident = incident(
+                IncidentKind.INCIDENT_KIND_COMPLETION,
+                Reason.of(TransportCause.FLUSHED, "QP %d is in %s, since %s", number(), Words.name(next), why));
+        flushReason = record(cause != null && cause.hasPsn() ? incident.setPsn(cause.getPsn()) : incident);
+        requester.flush();
+        onPosted();
+    }
+
+    private void reset() {
+        receives.reset();
+        requester.restart(0);
+        responder.restart(0);
+        setup.adapter().reset();
+        attributes = QpAttr.getDefaultInstance();
+        state = QpState.QP_STATE_RESET;
+        flushReason = null;
+        established = false;
+    }
+}

@@ -1,0 +1,19 @@
+package io.verbsim.agent.transport.ib;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.verbsim.agent.memory.KeyTable;
+import io.verbsim.runtime.incident.IncidentSink;
+import io.verbsim.runtime.time.Scheduler;
+
+/**
+ * What the transports of a node have in common.
+ *
+ * @param minAckTimeoutNs a floor under every ACK timeout, so that a pause of the JVM is not taken for loss
+ */
+public record PortSetup(
+        Scheduler scheduler,
+        KeyTable keys,
+        IncidentSink incidents,
+        MeterRegistry meters,
+        int maxMessageLength,
+        long minAckTimeoutNs) {}

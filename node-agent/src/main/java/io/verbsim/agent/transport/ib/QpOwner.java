@@ -1,0 +1,14 @@
+package io.verbsim.agent.transport.ib;
+
+import io.verbsim.agent.device.Cqe;
+import io.verbsim.v1.EventType;
+import io.verbsim.v1.IncidentRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Where a QP's completions and events go. No call may come back into the transport before it returns. */
+public interface QpOwner {
+    /** The entry is reused afterwards. A failure has a reason. */
+    void complete(Cqe entry, @Nullable IncidentRecord reason);
+
+    void raise(EventType event, @Nullable IncidentRecord reason);
+}

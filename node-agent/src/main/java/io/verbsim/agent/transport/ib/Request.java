@@ -1,0 +1,57 @@
+package io.verbsim.agent.transport.ib;
+
+import io.verbsim.agent.device.SendWqe;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.v1.WcStatus;
+import io.verbsim.v1.WrOpcode;
+import org.jspecify.annotations.Nullable;
+
+/** A fetched send WQE and its progress. Instances are reused. PSNs here count on without wrapping. */
+final class Request {
+    final SendWqe wqe = new SendWqe();
+    boolean started;
+    long firstPsn;
+
+    /** One past the last PSN; the first PSN itself if the request sends nothing. */
+    long endPsn;
+
+    /** Where the request begins in the stream of bytes that the send window measures. */
+    long firstByte;
+
+    /** Whether it is a read or an atomic, which only its own response completes. */
+    boolean awaitsData;
+
+    WcStatus status = WcStatus.WC_STATUS_SUCCESS;
+
+    @Nullable
+    Reason failure;
+
+    /** The PSN at which it failed, or -1 if it failed before it had one. */
+    long failedPsn;
+
+    void clear() {
+        started = false;
+        awaitsData = false;
+        status = WcStatus.WC_STATUS_SUCCESS;
+        failure = null;
+    }
+
+    long length() {
+        return wqe.data.totalLength();
+    }
+
+    boolean isRead() {
+        return wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ;
+    }
+
+    /** The payload of the packet with this PSN, whichever way the data goes. */
+    int payloadLength(long psn, int mtu) {
+        return (int) Math.min(mtu, length() - (psn - firstPsn) * mtu);
+    }
+
+    void fail(WcStatus status, Reason failure, long psn) {
+        this.status = status;
+        this.failure = failure;
+        this.failedPsn = psn;
+    }
+}

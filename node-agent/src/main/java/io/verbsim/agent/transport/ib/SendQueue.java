@@ -1,0 +1,210 @@
+package io.verbsim.agent.transport.ib;
+
+import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.memory.Registrar;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.WcStatus;
+import io.verbsim.v1.WrOpcode;
+import io.verbsim.wire.Frame;
+import io.verbsim.wire.Opcode;
+import io.verbsim.wire.Opcode.Extension;
+import io.verbsim.wire.Psn;
+import org.jspecify.annotations.Nullable;
+
+/** What every requester does with a send WQE: fetch it, check it, turn it into packets, and complete it. */
+final class SendQueue {
+    private static final int ATOMIC_LENGTH = Long.BYTES;
+
+    private final IbQp qp;
+    private final IbPort port;
+    private final QpSetup setup;
+    private final Dma dma;
+    private final Registrar registrar;
+    private final Cqe cqe = new Cqe();
+
+    SendQueue(IbQp qp, IbPort port, QpSetup setup) {
+        this.qp = qp;
+        this.port = port;
+        this.setup = setup;
+        this.dma = new Dma(port.setup().keys(), setup.accessor(), setup.rings());
+        this.registrar = new Registrar(port.setup().keys());
+    }
+
+    Dma dma() {
+        return dma;
+    }
+
+    boolean fetch(Request request) {
+        if (!setup.adapter().nextSend(request.wqe)) {
+            return false;
+        }
+        request.clear();
+        WrOpcode opcode = request.wqe.opcode;
+        if (request.wqe.defect != null) {
+            request.fail(WcStatus.WC_STATUS_LOC_QP_OP_ERR, request.wqe.defect, -1);
+        } else if (!Operations.isAllowed(opcode, setup.service())) {
+            request.fail(
+                    WcStatus.WC_STATUS_LOC_QP_OP_ERR,
+                    Reason.of(
+                            TransportCause.OPERATION_NOT_FOR_QP,
+                            "a %s QP has no %s",
+                            setup.service(),
+                            Words.name(opcode)),
+                    -1);
+        } else if (!Operations.isLocal(opcode)) {
+            request.awaitsData =
+                    !Operations.packet(opcode, setup.service(), true, true).carriesPayload();
+            checkLength(request);
+        }
+        return true;
+    }
+
+    /** Gives a sound request its PSNs. One that only changes a key is carried out here. */
+    void start(Request request, long psn) {
+        request.started = true;
+        request.firstPsn = psn;
+        request.endPsn = psn;
+        boolean local = Operations.isLocal(request.wqe.opcode);
+        try {
+            if (local) {
+                changeKey(request.wqe);
+                return;
+            }
+            if (!request.awaitsData) {
+                dma.checkReadable(request.wqe.data);
+            }
+            request.endPsn += request.wqe.prebuilt ? 1 : Math.max(1, (request.length() + qp.mtu() - 1) / qp.mtu());
+        } catch (MemoryFault fault) {
+            request.fail(local ? WcStatus.WC_STATUS_MW_BIND_ERR : WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), -1);
+        }
+    }
+
+    /** Sends the request's packet with this PSN. If its memory has gone, marks the request as failed instead. */
+    void transmit(Request request, long psn, boolean ackRequest) {
+        SendWqe wqe = request.wqe;
+        long offset = (psn - request.firstPsn) * qp.mtu();
+        Opcode opcode =
+                Operations.packet(wqe.opcode, setup.service(), psn == request.firstPsn, psn + 1 == request.endPsn);
+        int length = opcode.carriesPayload() ? request.payloadLength(psn, qp.mtu()) : 0;
+        Frame frame = setup.service() == Opcode.Service.UD
+                ? beginDatagram(wqe, opcode, psn, length)
+                : qp.begin(opcode, psn, length);
+        boolean consumesReceive = opcode.operation() == Opcode.Operation.SEND || opcode.has(Extension.IMMEDIATE);
+        frame.bth().ackRequest(ackRequest).solicited(wqe.solicited && opcode.isLast() && consumesReceive);
+        if (opcode.has(Extension.RETH)) {
+            // Past the first PSN this is a read that resumes where its responses stopped.
+            frame.reth().address(wqe.remoteAddress + offset).rkey(wqe.rkey).dmaLength((int)
+                    (request.length() - offset));
+        }
+        if (opcode.has(Extension.ATOMIC_ETH)) {
+            frame.atomic()
+                    .address(wqe.remoteAddress)
+                    .rkey(wqe.rkey)
+                    .swapOrAdd(wqe.swapOrAdd)
+                    .compare(opcode == Opcode.RC_FETCH_ADD ? 0 : wqe.compare);
+        }
+        if (opcode == Opcode.RC_MASKED_COMPARE_SWAP) {
+            frame.atomic().swapMask(wqe.swapMask).compareMask(wqe.compareMask);
+        }
+        if (opcode.has(Extension.IMMEDIATE) || opcode.has(Extension.IETH)) {
+            frame.trailer(opcode.has(Extension.IETH) ? wqe.invalidateKey : wqe.immediate);
+        }
+        try {
+            dma.gather(wqe.data, offset, frame.buffer(), frame.payloadOffset(), length);
+            port.send(frame);
+        } catch (MemoryFault fault) {
+            request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), psn);
+        }
+    }
+
+    /** Writes the completion, if the request asked for one or failed. A failure then changes the QP's state. */
+    void complete(Request request) {
+        Reason failure = request.failure;
+        if (failure == null) {
+            if (request.wqe.signaled) {
+                write(request.wqe, WcStatus.WC_STATUS_SUCCESS, null);
+            }
+            return;
+        }
+        IncidentRecord.Builder incident = qp.incident(IncidentKind.INCIDENT_KIND_COMPLETION, failure)
+                .setOperation(Words.name(request.wqe.opcode));
+        IncidentRecord reason =
+                qp.record(request.failedPsn < 0 ? incident : incident.setPsn(Psn.wrap(request.failedPsn)));
+        write(request.wqe, request.status, reason);
+        qp.onSendFailed(reason);
+    }
+
+    void flush(SendWqe wqe) {
+        write(wqe, WcStatus.WC_STATUS_WR_FLUSH_ERR, qp.flushReason());
+    }
+
+    /** Flushes the WQEs that have not been fetched. */
+    void flushPosted() {
+        SendWqe wqe = new SendWqe();
+        while (setup.adapter().nextSend(wqe)) {
+            flush(wqe);
+        }
+    }
+
+    private void checkLength(Request request) {
+        long length = request.length();
+        boolean datagram = setup.service() == Opcode.Service.UD;
+        long limit = datagram ? IbPort.MTU : port.setup().maxMessageLength();
+        if (request.awaitsData && !request.isRead() && length != ATOMIC_LENGTH) {
+            request.fail(
+                    WcStatus.WC_STATUS_LOC_LEN_ERR,
+                    Reason.of(
+                            TransportCause.BAD_MESSAGE_LENGTH,
+                            "an atomic returns 8 bytes, but its list holds %d",
+                            length),
+                    -1);
+        } else if (length > limit) {
+            request.fail(
+                    WcStatus.WC_STATUS_LOC_LEN_ERR,
+                    Reason.of(
+                            TransportCause.BAD_MESSAGE_LENGTH,
+                            "a %s holds at most %d bytes, not %d",
+                            datagram ? "datagram" : "message",
+                            limit,
+                            length),
+                    -1);
+        }
+    }
+
+    private void changeKey(SendWqe wqe) {
+        switch (wqe.opcode) {
+            case WR_OPCODE_FAST_REG_MR -> registrar.fastRegister(setup.accessor(), wqe.mapping);
+            case WR_OPCODE_BIND_MW -> registrar.bind(setup.accessor(), wqe.mapping);
+            default ->
+                dma.keys()
+                        .invalidate(
+                                setup.accessor(),
+                                wqe.invalidateKey,
+                                false,
+                                "invalidated by a LOCAL_INV on " + setup.accessor());
+        }
+    }
+
+    private Frame beginDatagram(SendWqe wqe, Opcode opcode, long psn, int length) {
+        Frame frame = port.begin(wqe.destination, setup.number(), wqe.remoteQp & Psn.MASK, opcode, length);
+        frame.bth().psn(Psn.wrap(psn));
+        // A Q_Key with its top bit set stands for the QP's own.
+        frame.deth().qkey(wqe.qkey < 0 ? qp.attributes().getQkey() : wqe.qkey).sourceQp(setup.number());
+        return frame;
+    }
+
+    private void write(SendWqe wqe, WcStatus status, @Nullable IncidentRecord reason) {
+        cqe.qpNumber = setup.number();
+        cqe.send = true;
+        cqe.wqeIndex = wqe.index;
+        cqe.status = status;
+        cqe.opcode = wqe.opcode;
+        cqe.byteLength = (int) wqe.data.totalLength();
+        setup.owner().complete(cqe, reason);
+    }
+}

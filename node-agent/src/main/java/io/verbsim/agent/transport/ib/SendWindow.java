@@ -1,0 +1,35 @@
+package io.verbsim.agent.transport.ib;
+
+/**
+ * Bounds what an RC QP has unacknowledged. A packet weighs its payload and a fixed charge, so that the one limit bounds
+ * small packets too.
+ */
+final class SendWindow {
+    private static final long LIMIT_BYTES = 1 << 20;
+    private static final long PACKET_CHARGE = 1024;
+
+    private final IbPort port;
+    private long inFlight;
+
+    SendWindow(IbPort port) {
+        this.port = port;
+    }
+
+    /** Where the packet with this PSN begins in the stream of weighed bytes. */
+    static long position(Request request, long psn, int mtu) {
+        long packets = psn - request.firstPsn;
+        return request.firstByte + packets * PACKET_CHARGE + Math.min(packets * mtu, request.length());
+    }
+
+    /** A QP with nothing in flight may always send, so that its own ACK is all it ever waits for. */
+    boolean open() {
+        return inFlight == 0 || (inFlight < LIMIT_BYTES && !port.overBudget());
+    }
+
+    void update(long bytes) {
+        // One long read passes the limit by itself, and must not use up the whole port's budget.
+        long counted = Math.min(bytes, LIMIT_BYTES);
+        port.addInFlight(counted - inFlight);
+        inFlight = counted;
+    }
+}

@@ -1,0 +1,70 @@
+package io.verbsim.agent.transport.ib;
+
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.wire.Aeth;
+import io.verbsim.wire.Frame;
+import io.verbsim.wire.Grh;
+import io.verbsim.wire.Ipv4;
+import io.verbsim.wire.LinkLayer;
+
+/** The UD responder. A datagram lands 40 bytes into a receive, after the room for its GRH. */
+final class UdResponder implements Responder {
+    private final IbQp qp;
+    private final IbPort port;
+    private final ReceiveQueue receives;
+
+    UdResponder(IbQp qp, IbPort port, ReceiveQueue receives) {
+        this.qp = qp;
+        this.port = port;
+        this.receives = receives;
+    }
+
+    @Override
+    public void onRequest(Frame frame) {
+        int qkey = qp.attributes().getQkey();
+        if (frame.deth().qkey() != qkey) {
+            port.drop(
+                    frame,
+                    Reason.of(
+                            TransportCause.WRONG_QKEY,
+                            "the datagram has Q_Key 0x%x, but QP %d has 0x%x",
+                            frame.deth().qkey(),
+                            qp.number(),
+                            qkey));
+        } else if (!receives.take()) {
+            port.drop(frame, receives.noneReason());
+        } else {
+            try {
+                place(frame);
+            } catch (Rejection rejection) {
+                if (rejection.syndrome() == Aeth.NAK_OPERATIONAL) {
+                    receives.failQp(rejection, frame.opcode(), frame.bth().psn());
+                } else {
+                    port.drop(frame, rejection.reason());
+                }
+            }
+        }
+    }
+
+    @Override
+    public void restart(int psn) {}
+
+    @Override
+    public int expectedPsn() {
+        return 0;
+    }
+
+    private void place(Frame frame) {
+        int length = Grh.LENGTH + frame.payloadLength();
+        receives.requireRoom(length);
+        if (frame.linkLayer() == LinkLayer.ETHERNET) {
+            // RoCEv2 over IPv4 puts the IP header into the second half, and leaves the first undefined.
+            receives.scatter(
+                    Grh.LENGTH - Ipv4.LENGTH, frame.buffer(), frame.ip().offset(), Ipv4.LENGTH);
+        } else if (frame.hasGrh()) {
+            receives.scatter(0, frame.buffer(), frame.grh().offset(), Grh.LENGTH);
+        }
+        receives.scatter(Grh.LENGTH, frame.buffer(), frame.payloadOffset(), frame.payloadLength());
+        receives.complete(frame, length);
+    }
+}
