@@ -1,0 +1,196 @@
+package io.verbsim.sdk;
+
+import io.verbsim.v1.ExplainRequest;
+import io.verbsim.v1.FabricGrpc;
+import io.verbsim.v1.ListIncidentsRequest;
+import io.verbsim.v1.ListNodesRequest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * A connection to a fabric and, through it, to all its nodes. It is thread-safe.
+ *
+ * <pre>{@code
+ * try (Cluster cluster = Cluster.connect("localhost:7470");
+ *      Context a = cluster.open("node-a")) {
+ *   System.out.println(a.device().name());
+ * }
+ * }</pre>
+ */
+public final class Cluster implements AutoCloseable {
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
+
+    private final Channels channels;
+    private final boolean direct;
+    private final Set<Session> sessions = new LinkedHashSet<>();
+
+    private Cluster(Channels channels, boolean direct) {
+        this.channels = channels;
+        this.direct = direct;
+    }
+
+    /**
+     * Connects to the fabric at {@code HOST:PORT}.
+     *
+     * @throws UnavailableException at once if nothing listens there, or after 10 s of silence
+     */
+    public static Cluster connect(String address) {
+        return builder(address).connect();
+    }
+
+    /** Prepares a connection with other than the default settings. */
+    public static Builder builder(String address) {
+        return new Builder(address);
+    }
+
+    /** The address that was given to connect. */
+    public String address() {
+        return channels.fabricAddress;
+    }
+
+    /** The nodes that have joined, sorted by name. */
+    public List<Node> nodes() {
+        channels.transport.time().idle();
+        return nodes(channels.timeout);
+    }
+
+    private List<Node> nodes(Duration timeout) {
+        return channels
+                .call(FabricGrpc.getListNodesMethod(), ListNodesRequest.getDefaultInstance(), timeout)
+                .getNodesList()
+                .stream()
+                .map(Node::new)
+                .toList();
+    }
+
+    /**
+     * Opens a context on a node.
+     *
+     * @throws RefusedException if the cluster has no such node
+     * @throws UnavailableException if its agent cannot be reached
+     */
+    public Context open(String node) {
+        Session session = new Session(Objects.requireNonNull(node), channels.transport, channels.timeout);
+        session.open(channels.to(direct ? agentAddress(node) : address()));
+        synchronized (sessions) {
+            sessions.removeIf(Session::ended);
+            sessions.add(session);
+        }
+        return new Context(session);
+    }
+
+    /** For a node that is not up this is the fabric's own address, so that the fabric says what is wrong. */
+    private String agentAddress(String name) {
+        return nodes(channels.timeout).stream()
+                .filter(node -> node.name().equals(name) && !node.agentAddress().isEmpty())
+                .map(Node::agentAddress)
+                .findAny()
+                .orElse(address());
+    }
+
+    /** All that the bounded journal of the fabric and its nodes still holds, oldest first. */
+    public List<Incident> incidents() {
+        List<Incident> all = new ArrayList<>();
+        IncidentPage page = incidents(0);
+        all.addAll(page.incidents());
+        // A short page is the end; waiting for an empty one would chase a cluster that keeps failing.
+        while (page.incidents().size() == IncidentPage.MAX_SIZE) {
+            page = incidents(page.nextCursor());
+            all.addAll(page.incidents());
+        }
+        return all;
+    }
+
+    /**
+     * Reads the journal from a cursor: zero, or the {@link IncidentPage#nextCursor} of an earlier page. It includes
+     * what every reachable node had recorded before the call.
+     */
+    public IncidentPage incidents(long cursor) {
+        return incidents("", cursor);
+    }
+
+    /** As {@link #incidents(long)}, for one node. */
+    public IncidentPage incidents(String node, long cursor) {
+        channels.transport.time().idle();
+        return new IncidentPage(channels.call(
+                FabricGrpc.getListIncidentsMethod(),
+                ListIncidentsRequest.newBuilder()
+                        .setNode(node)
+                        .setCursor(Values.size("cursor", cursor))
+                        .setLimit(IncidentPage.MAX_SIZE)
+                        .build()));
+    }
+
+    /** Says why a request failed, from what both ends of its connection know. */
+    public Explanation explain(Completion completion) {
+        return new Explanation(channels.call(
+                FabricGrpc.getExplainMethod(),
+                ExplainRequest.newBuilder()
+                        .setNode(completion.node())
+                        .setCompletion(completion.wc)
+                        .build()));
+    }
+
+    /** Closes the contexts that were opened here, and the connection. A second close does nothing. */
+    @Override
+    public void close() {
+        List<Session> open;
+        synchronized (sessions) {
+            open = List.copyOf(sessions);
+            sessions.clear();
+        }
+        try (channels) {
+            open.forEach(Session::close);
+        }
+    }
+
+    /** The settings of a connection. */
+    public static final class Builder {
+        private final String address;
+        private boolean direct;
+        private Duration timeout = Duration.ofSeconds(30);
+
+        private Builder(String address) {
+            this.address = Objects.requireNonNull(address);
+        }
+
+        /**
+         * Whether contexts go straight to their agents rather than through the fabric's relay, which is the default.
+         * That is faster and outlives the fabric, but the client must be able to reach each {@link Node#agentAddress}.
+         */
+        public Builder direct(boolean direct) {
+            this.direct = direct;
+            return this;
+        }
+
+        /**
+         * How long a server may take to answer a call, 30 s by default. A context whose agent takes longer is lost. It
+         * does not limit waits for completions or events.
+         */
+        public Builder timeout(Duration timeout) {
+            if (timeout.isNegative() || timeout.isZero()) {
+                throw new IllegalArgumentException(
+                        "The timeout must be positive, but is " + Values.text(timeout) + ".");
+            }
+            this.timeout = timeout;
+            return this;
+        }
+
+        /** As {@link Cluster#connect}. */
+        public Cluster connect() {
+            Cluster cluster = new Cluster(new Channels(address, timeout), direct);
+            try {
+                cluster.nodes(Collections.min(List.of(timeout, CONNECT_TIMEOUT)));
+                return cluster;
+            } catch (RuntimeException e) {
+                cluster.close();
+                throw e;
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.verbsim.sdk;
+
+import io.verbsim.v1.IncidentRecord;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** Why a call was refused, a request failed or a frame was dropped. */
+public final class Incident {
+    /** What came of it. */
+    public enum Kind {
+        /** A call was refused. */
+        REFUSAL,
+        /** A work request completed in error. */
+        COMPLETION,
+        /** An error that belongs to no work request. */
+        ASYNC_ERROR,
+        /** A responder answered with a NAK. */
+        NAK,
+        /** A frame was dropped. */
+        DROP,
+        /** The connection manager could not make or keep a connection. */
+        CONNECTION,
+        UNKNOWN
+    }
+
+    private final IncidentRecord record;
+
+    Incident(IncidentRecord record) {
+        this.record = record;
+    }
+
+    static Optional<Incident> optional(boolean present, IncidentRecord record) {
+        return present ? Optional.of(new Incident(record)) : Optional.empty();
+    }
+
+    static List<Incident> all(List<IncidentRecord> records) {
+        return records.stream().map(Incident::new).toList();
+    }
+
+    static String suffix(Optional<Incident> reason) {
+        return reason.map(incident -> " (" + incident.code() + "): " + incident.sentence())
+                .orElse("");
+    }
+
+    /** Where it happened. Empty for the fabric itself. */
+    public Optional<String> node() {
+        return Values.optional(record.getNode());
+    }
+
+    /** Virtual time starts at the epoch. */
+    public Instant time() {
+        return Instant.ofEpochSecond(
+                record.getTime().getSeconds(), record.getTime().getNanos());
+    }
+
+    public Kind kind() {
+        return Codes.INCIDENT.decode(record.getKindValue());
+    }
+
+    /** A stable code for the check that failed, such as {@code STALE_KEY}. New codes may be added. */
+    public String code() {
+        return record.getCause();
+    }
+
+    /** One sentence with the values. Its wording is not stable. */
+    public String sentence() {
+        return record.getMessage();
+    }
+
+    public OptionalInt qpNumber() {
+        return Values.optional(record.hasQpNum(), record.getQpNum());
+    }
+
+    public OptionalInt psn() {
+        return Values.optional(record.hasPsn(), record.getPsn());
+    }
+
+    /** The request concerned, such as {@code RDMA_WRITE}, where one is known. */
+    public Optional<String> operation() {
+        return Values.optional(record.getOperation());
+    }
+
+    /** The other end of the connection, where there is one. */
+    public Optional<String> peerGid() {
+        return Values.optional(record.getPeerGid());
+    }
+
+    public OptionalInt peerQpNumber() {
+        return Values.optional(record.hasPeerQpNum(), record.getPeerQpNum());
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Incident incident && record.equals(incident.record);
+    }
+
+    @Override
+    public int hashCode() {
+        return record.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return time() + " " + node().orElse("fabric") + (record.hasQpNum() ? " QP " + record.getQpNum() : "")
+                + (record.hasPsn() ? " PSN " + record.getPsn() : "") + " " + kind() + suffix(Optional.of(this));
+    }
+}

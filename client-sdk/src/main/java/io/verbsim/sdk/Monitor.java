@@ -1,0 +1,78 @@
+package io.verbsim.sdk;
+
+import io.verbsim.sdk.internal.TimeBase;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/** A lock whose waits follow a {@link TimeBase}. Conditions are read under the lock, which no one holds while parked. */
+final class Monitor {
+    private final TimeBase time;
+    private final List<Waiter> waiters = new ArrayList<>();
+
+    Monitor(TimeBase time) {
+        this.time = time;
+    }
+
+    /** Returns whether the condition held before the time ran out. */
+    boolean await(BooleanSupplier condition, long timeoutNs, Supplier<String> awaited) {
+        Waiter waiter = new Waiter(Thread.currentThread(), condition);
+        synchronized (this) {
+            if (condition.getAsBoolean()) {
+                return true;
+            }
+            waiters.add(waiter);
+        }
+        try {
+            long startNs = time.nowNs();
+            for (long leftNs = timeoutNs; leftNs > 0; leftNs = left(timeoutNs, startNs)) {
+                if (waiter.thread.isInterrupted()) {
+                    throw interrupted(awaited.get());
+                }
+                time.park(leftNs, awaited);
+                synchronized (this) {
+                    if (condition.getAsBoolean()) {
+                        return true;
+                    }
+                }
+            }
+            return false;
+        } finally {
+            synchronized (this) {
+                waiters.remove(waiter);
+            }
+        }
+    }
+
+    long left(long timeoutNs, long startNs) {
+        return timeoutNs == TimeBase.FOREVER ? timeoutNs : timeoutNs - (time.nowNs() - startNs);
+    }
+
+    /** Wakes only the waiters whose conditions hold. Called without the lock, which they will need at once. */
+    void wake() {
+        List<Thread> ready = new ArrayList<>(1);
+        synchronized (this) {
+            for (Waiter waiter : waiters) {
+                if (waiter.condition.getAsBoolean()) {
+                    ready.add(waiter.thread);
+                }
+            }
+        }
+        ready.forEach(time::unpark);
+    }
+
+    private static VerbsimException interrupted(String awaited) {
+        return new VerbsimException("Interrupted while waiting for " + awaited + ".", new InterruptedException());
+    }
+
+    private static final class Waiter {
+        final Thread thread;
+        final BooleanSupplier condition;
+
+        Waiter(Thread thread, BooleanSupplier condition) {
+            this.thread = thread;
+            this.condition = condition;
+        }
+    }
+}

@@ -1,0 +1,14 @@
+package io.verbsim.sdk;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call or a wait failed. An interrupted wait throws this class itself, with an {@link InterruptedException} as its
+ * cause and the thread's interrupt status still set; a verb that was interrupted may yet take effect.
+ */
+public sealed class VerbsimException extends RuntimeException
+        permits RefusedException, UnavailableException, WaitTimeoutException, ConnectionFailedException {
+    VerbsimException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}

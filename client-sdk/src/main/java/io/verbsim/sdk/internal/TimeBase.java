@@ -1,0 +1,58 @@
+package io.verbsim.sdk.internal;
+
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+
+/** The clock behind every wait and deadline of the SDK. */
+public interface TimeBase {
+    /** A timeout that never runs out. */
+    long FOREVER = Long.MAX_VALUE;
+
+    TimeBase REAL = new TimeBase() {
+        @Override
+        public long nowNs() {
+            return System.nanoTime();
+        }
+
+        @Override
+        public void park(long timeoutNs, Supplier<String> awaited) {
+            LockSupport.parkNanos(timeoutNs);
+        }
+
+        @Override
+        public void unpark(Thread thread) {
+            LockSupport.unpark(thread);
+        }
+
+        @Override
+        @SuppressWarnings("ThreadPriorityCheck")
+        public void idle() {
+            // A busy poll must not starve the servers that share its cores.
+            Thread.yield();
+        }
+
+        @Override
+        public void stir() {}
+    };
+
+    /** Only differences have a meaning. */
+    long nowNs();
+
+    /** As {@link LockSupport#parkNanos}: returns on an unpark, an interrupt, the timeout, or for no reason. */
+    void park(long timeoutNs, Supplier<String> awaited);
+
+    void unpark(Thread thread);
+
+    /** The caller looked for news and found none, so others should get their turn. */
+    void idle();
+
+    /** Work was posted or delivered, so idle callers may have news soon. */
+    void stir();
+
+    /** Nanoseconds from zero to {@link #FOREVER}. */
+    static long timeoutNs(Duration timeout) {
+        return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
+    }
+}
