@@ -28,6 +28,8 @@ public final class Cqe {
     public int sourceQp;
     public int sourceLid;
     public int serviceLevel;
+    public int pkeyIndex;
+    public int destinationPathBits;
 
     /** Zero for an untagged frame. */
     public int vlan;
@@ -48,6 +50,8 @@ public final class Cqe {
         copy.sourceQp = sourceQp;
         copy.sourceLid = sourceLid;
         copy.serviceLevel = serviceLevel;
+        copy.pkeyIndex = pkeyIndex;
+        copy.destinationPathBits = destinationPathBits;
         copy.vlan = vlan;
         return copy;
     }

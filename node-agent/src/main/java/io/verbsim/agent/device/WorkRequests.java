@@ -1,0 +1,76 @@
+package io.verbsim.agent.device;
+
+import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.ScatterGather;
+import io.verbsim.v1.SendWr;
+import io.verbsim.v1.WrFlag;
+import io.verbsim.v1.WrOpcode;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** What every driver asks of the requests that it is given. */
+public final class WorkRequests {
+    private WorkRequests() {}
+
+    /** Posts a chain in order. A refusal ends it, and is given the index of its request. */
+    public static <W> void postEach(List<W> chain, Consumer<W> post) {
+        for (int index = 0; index < chain.size(); index++) {
+            try {
+                post.accept(chain.get(index));
+            } catch (Refused refused) {
+                throw refused.at(index);
+            }
+        }
+    }
+
+    public static boolean has(SendWr request, WrFlag flag) {
+        return (request.getSendFlags() & flag.getNumber()) != 0;
+    }
+
+    /** The bytes that a request carries, whether in its SGEs or by itself. */
+    public static long length(SendWr request) {
+        if (!request.getInlineData().isEmpty()) {
+            return request.getInlineData().size();
+        }
+        long length = 0;
+        for (int index = 0; index < request.getSgListCount(); index++) {
+            length += Integer.toUnsignedLong(request.getSgList(index).getLength());
+        }
+        return length;
+    }
+
+    /**
+     * Copies those bytes to the start of an array-backed buffer that has room for them. As in a real driver, an
+     * address is all that counts: keys are not looked at.
+     *
+     * @throws Refused with EFAULT where a real program would crash
+     */
+    public static void gather(SendWr request, AddressSpace buffers, ByteBuf into) {
+        if (!request.getInlineData().isEmpty()) {
+            request.getInlineData().copyTo(into.array(), into.arrayOffset());
+            return;
+        }
+        try {
+            int filled = 0;
+            for (int index = 0; index < request.getSgListCount(); index++) {
+                ScatterGather sge = request.getSgList(index);
+                if (sge.getLength() != 0) {
+                    buffers.read(sge.getAddr(), into, filled, sge.getLength());
+                    filled += sge.getLength();
+                }
+            }
+        } catch (MemoryFault fault) {
+            throw Refused.of(ErrorNumber.ERROR_NUMBER_EFAULT, fault.reason());
+        }
+    }
+
+    /** The name that verbs users know an operation by, such as RDMA_WRITE, or its number if it has none. */
+    public static String operationName(int number) {
+        WrOpcode opcode = WrOpcode.forNumber(number);
+        return opcode == null ? "opcode " + number : opcode.name().substring("WR_OPCODE_".length());
+    }
+}

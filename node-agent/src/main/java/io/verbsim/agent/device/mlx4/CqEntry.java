@@ -1,0 +1,183 @@
+package io.verbsim.agent.device.mlx4;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.wire.LinkLayer;
+
+/** A working copy of one CQE. */
+final class CqEntry {
+    static final int LENGTH = 32;
+    static final int TIMESTAMP_BITS = 48;
+
+    /** The opcodes of a receive. Those of a send are {@link WqeOpcode}'s. */
+    static final int RECV_WRITE_IMM = 0x00;
+
+    static final int RECV_SEND = 0x01;
+    static final int RECV_SEND_IMM = 0x02;
+    static final int RECV_SEND_INVALIDATE = 0x03;
+
+    private static final int VLAN_FLAG = 0;
+    private static final int QP_NUMBER = 1;
+    private static final int IMMEDIATE = 4;
+    private static final int GRH_AND_PATH_BITS = 8;
+    private static final int SOURCE_QP = 9;
+    private static final int LEVEL_AND_VLAN = 12;
+    private static final int SOURCE_LID = 14;
+    private static final int TIMESTAMP_HIGH = 12;
+    private static final int CHECKSUM_STATUS = 16;
+    private static final int BYTE_COUNT = 20;
+    private static final int WQE_INDEX = 24;
+    private static final int VENDOR_ERROR = 26;
+    private static final int SYNDROME = 27;
+    private static final int LAST_WORD = 28;
+    private static final int TIMESTAMP_LOW = 29;
+    private static final int KIND = 31;
+
+    private static final int TAGGED = 0x20;
+    private static final int PKEY_INDEX_MASK = 0x7f;
+    private static final int GRH = 0x80;
+    private static final int CHECKSUMS_OK = 1 << 28 | 1 << 22 | 1 << 2;
+    private static final int OWNER = 0x80;
+    private static final int SEND = 0x40;
+    private static final int OPCODE_MASK = 0x1f;
+    private static final int ERROR = 0x1e;
+
+    private final ByteBuf bytes = Unpooled.wrappedBuffer(new byte[LENGTH]);
+
+    /** Whether the adapter has written the entry at an index. */
+    static boolean isValid(AddressSpace rings, CqLayout layout, int index) {
+        boolean owner = (rings.readInt(layout.entryAddress(index) + LAST_WORD) & OWNER) != 0;
+        return owner == layout.ring().ownerAt(index);
+    }
+
+    static void invalidate(AddressSpace rings, CqLayout layout, int index) {
+        rings.writeInt(layout.entryAddress(index) + LAST_WORD, layout.ring().ownerAt(index) ? 0 : OWNER);
+    }
+
+    void load(AddressSpace rings, CqLayout layout, int index) {
+        rings.read(layout.entryAddress(index), bytes, 0, LENGTH);
+    }
+
+    /** Makes this the valid entry at an index. The word with the owner bit goes last. */
+    void store(AddressSpace rings, CqLayout layout, int index) {
+        long address = layout.entryAddress(index);
+        rings.write(address, bytes, 0, LAST_WORD);
+        rings.writeInt(
+                address + LAST_WORD,
+                (bytes.getInt(LAST_WORD) & ~OWNER) | (layout.ring().ownerAt(index) ? OWNER : 0));
+    }
+
+    /** Starts a new entry, with all else zero. */
+    void begin(int qpNumber, boolean send, int wqeIndex) {
+        bytes.setZero(0, LENGTH)
+                .setMedium(QP_NUMBER, qpNumber)
+                .setShort(WQE_INDEX, wqeIndex)
+                .setByte(KIND, send ? SEND : 0);
+    }
+
+    int qpNumber() {
+        return bytes.getUnsignedMedium(QP_NUMBER);
+    }
+
+    boolean isSend() {
+        return (bytes.getByte(KIND) & SEND) != 0;
+    }
+
+    int wqeIndex() {
+        return bytes.getUnsignedShort(WQE_INDEX);
+    }
+
+    int opcode() {
+        return bytes.getByte(KIND) & OPCODE_MASK;
+    }
+
+    void opcode(int value) {
+        bytes.setByte(KIND, (bytes.getByte(KIND) & ~OPCODE_MASK) | value);
+    }
+
+    boolean isError() {
+        return opcode() == ERROR;
+    }
+
+    Syndrome syndrome() {
+        return Syndrome.ofCode(bytes.getUnsignedByte(SYNDROME));
+    }
+
+    int vendorError() {
+        return bytes.getUnsignedByte(VENDOR_ERROR);
+    }
+
+    void error(Syndrome syndrome) {
+        opcode(ERROR);
+        bytes.setByte(VENDOR_ERROR, syndrome.vendorError()).setByte(SYNDROME, syndrome.code());
+    }
+
+    int byteCount() {
+        return bytes.getInt(BYTE_COUNT);
+    }
+
+    void byteCount(int value) {
+        bytes.setInt(BYTE_COUNT, value);
+    }
+
+    /** The immediate, the invalidated key, or else the P_Key index. */
+    int immediate() {
+        return bytes.getInt(IMMEDIATE);
+    }
+
+    void immediate(int value) {
+        bytes.setInt(IMMEDIATE, value);
+    }
+
+    int pkeyIndex() {
+        return immediate() & PKEY_INDEX_MASK;
+    }
+
+    boolean hasGrh() {
+        return (bytes.getByte(GRH_AND_PATH_BITS) & GRH) != 0;
+    }
+
+    int pathBits() {
+        return bytes.getUnsignedByte(GRH_AND_PATH_BITS) & ~GRH;
+    }
+
+    int sourceQp() {
+        return bytes.getUnsignedMedium(SOURCE_QP);
+    }
+
+    int sourceLid() {
+        return bytes.getUnsignedShort(SOURCE_LID);
+    }
+
+    int serviceLevel(LinkLayer link) {
+        return bytes.getUnsignedShort(LEVEL_AND_VLAN) >>> levelShift(link);
+    }
+
+    /** Says where a datagram came from. Part of that lies where other entries have the timestamp. */
+    void source(Cqe datagram, LinkLayer link) {
+        bytes.setByte(VLAN_FLAG, datagram.vlan == 0 ? 0 : TAGGED)
+                .setByte(GRH_AND_PATH_BITS, (datagram.hasGrh ? GRH : 0) | datagram.destinationPathBits)
+                .setMedium(SOURCE_QP, datagram.sourceQp)
+                .setShort(LEVEL_AND_VLAN, datagram.serviceLevel << levelShift(link) | datagram.vlan)
+                .setShort(SOURCE_LID, datagram.sourceLid);
+    }
+
+    boolean checksumsOk() {
+        return (bytes.getInt(CHECKSUM_STATUS) & CHECKSUMS_OK) == CHECKSUMS_OK;
+    }
+
+    long timestamp() {
+        return bytes.getUnsignedInt(TIMESTAMP_HIGH) << Short.SIZE | bytes.getUnsignedShort(TIMESTAMP_LOW);
+    }
+
+    void timestamp(long ns) {
+        bytes.setInt(TIMESTAMP_HIGH, (int) (ns >>> Short.SIZE)).setShort(TIMESTAMP_LOW, (int) ns);
+    }
+
+    /** A service level has four bits, and an Ethernet priority three. */
+    private static int levelShift(LinkLayer link) {
+        return Short.SIZE - (link == LinkLayer.ETHERNET ? 3 : 4);
+    }
+}

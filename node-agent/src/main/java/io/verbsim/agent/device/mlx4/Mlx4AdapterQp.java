@@ -1,0 +1,72 @@
+package io.verbsim.agent.device.mlx4;
+
+import io.verbsim.agent.device.AdapterQp;
+import io.verbsim.agent.device.RecvWqe;
+import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.agent.memory.MemoryFault;
+
+/** The hardware end of a QP: it walks the send ring by owner bits, and the receive ring by the doorbell record. */
+final class Mlx4AdapterQp implements AdapterQp {
+    private final AddressSpace rings;
+    private final QpLayout layout;
+    private final WqeReader reader;
+    private final ScatterList list;
+    private final Runnable onDoorbell;
+    private int sendIndex;
+    private int recvIndex;
+
+    Mlx4AdapterQp(AddressSpace rings, QpLayout layout, WqeReader reader, ScatterList list, Runnable onDoorbell) {
+        this.rings = rings;
+        this.layout = layout;
+        this.reader = reader;
+        this.list = list;
+        this.onDoorbell = onDoorbell;
+    }
+
+    void onSendDoorbell(int word) {
+        if (word == layout.sendDoorbell()) {
+            onDoorbell.run();
+        }
+    }
+
+    @Override
+    public boolean nextSend(SendWqe wqe) {
+        Ring ring = layout.send();
+        // A lap bounds the search, even if a hostile driver keeps adding padding.
+        for (int start = sendIndex; sendIndex - start <= ring.slots(); ) {
+            int index = sendIndex;
+            if (!reader.fetch(rings, layout, index)) {
+                return false;
+            }
+            sendIndex += reader.slots();
+            if (!reader.isPadding()) {
+                wqe.index = index & QpLayout.COUNTER_MASK;
+                reader.decode(rings, layout, index, wqe);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public boolean nextRecv(RecvWqe wqe) {
+        Ring ring = layout.recv();
+        if (ReceiveRecord.available(rings, layout.recvRecord(), recvIndex, ring.slots()) == 0) {
+            return false;
+        }
+        try {
+            list.read(rings, ring.addressOf(recvIndex), ring.stride() / DataSegment.LENGTH, wqe.data);
+        } catch (MemoryFault fault) {
+            return false;
+        }
+        wqe.index = recvIndex++ & QpLayout.COUNTER_MASK;
+        return true;
+    }
+
+    @Override
+    public void reset() {
+        sendIndex = 0;
+        recvIndex = 0;
+    }
+}

@@ -1,0 +1,10 @@
+package io.verbsim.agent.device.mlx4;
+
+/** Where the receives of a QP are posted, as its CQ sees it. */
+interface ReceiveSlots {
+    /** The wr_id of the receive that the next CQE names. */
+    long peek(int wqeIndex);
+
+    /** Frees the slot of the receive that the oldest CQE names. */
+    void consume(int wqeIndex);
+}

@@ -1,0 +1,29 @@
+package io.verbsim.agent.device.mlx4;
+
+import io.verbsim.agent.device.Sizes;
+import io.verbsim.agent.memory.Heap;
+
+/**
+ * All that the adapter is told about an SRQ.
+ *
+ * @param record the address of the doorbell record that counts receives
+ */
+record SrqLayout(Ring ring, int maxSge, long record) {
+    static SrqLayout allocate(Heap rings, int maxWr, int maxSge) {
+        Mlx4Limits.require("max_wr", maxWr, Mlx4Limits.ATTRIBUTES.getMaxSrqWr());
+        Mlx4Limits.require("max_sge", maxSge, Mlx4Limits.ATTRIBUTES.getMaxSrqSge());
+        int slots = Sizes.powerOfTwo(Math.max(1, maxWr) + 1);
+        int stride = Sizes.powerOfTwo(SrqNextSegment.LENGTH + Math.max(1, maxSge) * DataSegment.LENGTH);
+        Ring ring = new Ring(rings.allocate((long) slots * stride + Integer.BYTES), slots, stride);
+        return new SrqLayout(ring, maxSge, ring.end());
+    }
+
+    long listAddress(int slot) {
+        return ring.addressOf(slot) + SrqNextSegment.LENGTH;
+    }
+
+    /** One slot always stays on the free list, for the next freed one to be linked to. */
+    int capacity() {
+        return ring.slots() - 1;
+    }
+}

@@ -1,0 +1,19 @@
+package io.verbsim.agent.device.mlx4;
+
+import io.verbsim.agent.memory.AddressSpace;
+
+/** The start of an SRQ slot: the low half of its first word links it to the slot that is posted after it. */
+final class SrqNextSegment {
+    static final int LENGTH = 16;
+
+    private SrqNextSegment() {}
+
+    /** Whatever the link holds, the result is a slot of the ring. */
+    static int next(AddressSpace rings, Ring ring, int slot) {
+        return ring.slotOf(rings.readInt(ring.addressOf(slot)));
+    }
+
+    static void link(AddressSpace rings, Ring ring, int slot, int next) {
+        rings.writeInt(ring.addressOf(slot), next);
+    }
+}
