@@ -1,0 +1,73 @@
+package io.verbsim.agent.rpc;
+
+import io.grpc.Channel;
+import io.grpc.Status;
+import io.grpc.stub.ClientCallStreamObserver;
+import io.grpc.stub.ClientResponseObserver;
+import io.verbsim.internal.MembershipGrpc;
+import io.verbsim.internal.ResolveRequest;
+import io.verbsim.internal.ResolveResponse;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.time.Timer;
+import io.verbsim.v1.Member;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One question to the fabric about a host. */
+final class Resolution implements ClientResponseObserver<ResolveRequest, ResolveResponse> {
+    private static final long TIMEOUT_NS = TimeUnit.SECONDS.toNanos(5);
+
+    private final String host;
+    private final Consumer<RemoteNode> onFound;
+    private final Consumer<Reason> onFailure;
+    private final Timer timeout;
+    private @Nullable ClientCallStreamObserver<ResolveRequest> call;
+    private @Nullable Member answer;
+
+    Resolution(Scheduler scheduler, String host, Consumer<RemoteNode> onFound, Consumer<Reason> onFailure) {
+        this.host = host;
+        this.onFound = onFound;
+        this.onFailure = onFailure;
+        timeout = new Timer(scheduler, () -> Objects.requireNonNull(call).cancel("no answer in time", null));
+    }
+
+    void start(Channel fabric) {
+        MembershipGrpc.newStub(fabric)
+                .resolve(ResolveRequest.newBuilder().setHost(host).build(), this);
+        timeout.start(TIMEOUT_NS);
+    }
+
+    void failForLackOfFabric() {
+        onFailure.accept(Reason.of(ResolveCause.FABRIC_UNREACHABLE, "the fabric could not be asked for %s", host));
+    }
+
+    @Override
+    public void beforeStart(ClientCallStreamObserver<ResolveRequest> started) {
+        call = started;
+    }
+
+    @Override
+    public void onNext(ResolveResponse response) {
+        answer = response.getNode();
+    }
+
+    @Override
+    public void onError(Throwable error) {
+        timeout.close();
+        Status status = Status.fromThrowable(error);
+        if (status.getCode() == Status.Code.NOT_FOUND) {
+            onFailure.accept(new Reason(ResolveCause.UNKNOWN_HOST, String.valueOf(status.getDescription())));
+        } else {
+            failForLackOfFabric();
+        }
+    }
+
+    @Override
+    public void onCompleted() {
+        timeout.close();
+        onFound.accept(RemoteNode.of(Objects.requireNonNull(answer)));
+    }
+}
