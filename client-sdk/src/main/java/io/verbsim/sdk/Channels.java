@@ -1,9 +1,8 @@
 package io.verbsim.sdk;
 
 import io.grpc.CallOptions;
+import io.grpc.Channel;
 import io.grpc.ClientCall;
-import io.grpc.ConnectivityState;
-import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
@@ -12,8 +11,6 @@ import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.sdk.internal.Transport;
 import io.verbsim.v1.Refusal;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +21,6 @@ final class Channels implements AutoCloseable {
     final Transport transport;
     final Duration timeout;
 
-    private final Map<String, ManagedChannel> open = new LinkedHashMap<>();
     private boolean closed;
 
     Channels(String fabricAddress, Duration timeout) {
@@ -33,14 +29,9 @@ final class Channels implements AutoCloseable {
         this.timeout = timeout;
     }
 
-    synchronized ManagedChannel to(String address) {
+    synchronized Channel to(String address) {
         checkOpen();
-        ManagedChannel channel = open.computeIfAbsent(address, transport::channel);
-        // Otherwise a server that is back would seem dead until gRPC's backoff had run out.
-        if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
-            channel.enterIdle();
-        }
-        return channel;
+        return transport.channel(address);
     }
 
     synchronized void checkOpen() {
@@ -106,7 +97,6 @@ final class Channels implements AutoCloseable {
             }
             closed = true;
         }
-        open.values().forEach(ManagedChannel::shutdownNow);
         transport.close();
     }
 

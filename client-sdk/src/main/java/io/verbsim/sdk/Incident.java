@@ -88,6 +88,11 @@ public final class Incident {
         return Values.optional(record.getPeerGid());
     }
 
+    /** On InfiniBand, where a path without a GRH has no GID. */
+    public OptionalInt peerLid() {
+        return Values.optional(record.getPeerLid() != 0, record.getPeerLid());
+    }
+
     public OptionalInt peerQpNumber() {
         return Values.optional(record.hasPeerQpNum(), record.getPeerQpNum());
     }

@@ -27,10 +27,9 @@ final class Monitor {
         try {
             long startNs = time.nowNs();
             for (long leftNs = timeoutNs; leftNs > 0; leftNs = left(timeoutNs, startNs)) {
-                if (waiter.thread.isInterrupted()) {
-                    throw interrupted(awaited.get());
-                }
+                checkInterrupt(awaited);
                 time.park(leftNs, awaited);
+                checkInterrupt(awaited);
                 synchronized (this) {
                     if (condition.getAsBoolean()) {
                         return true;
@@ -62,8 +61,11 @@ final class Monitor {
         ready.forEach(time::unpark);
     }
 
-    private static VerbsimException interrupted(String awaited) {
-        return new VerbsimException("Interrupted while waiting for " + awaited + ".", new InterruptedException());
+    static void checkInterrupt(Supplier<String> awaited) {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new VerbsimException(
+                    "Interrupted while waiting for " + awaited.get() + ".", new InterruptedException());
+        }
     }
 
     private static final class Waiter {

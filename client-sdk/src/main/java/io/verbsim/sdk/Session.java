@@ -184,6 +184,7 @@ final class Session {
         }
         if (timeoutNs == 0) {
             time.idle();
+            Monitor.checkInterrupt(awaited);
             return tryTake(ready, take);
         }
         long startNs = time.nowNs();

@@ -1,6 +1,7 @@
 package io.verbsim.sdk;
 
 import com.google.common.net.HostAndPort;
+import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.netty.NettyChannelBuilder;
 import io.netty.channel.EventLoopGroup;
@@ -10,6 +11,8 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.sdk.internal.Transport;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -19,11 +22,25 @@ final class TcpTransport implements Transport {
     private static final int FLOW_CONTROL_WINDOW = 8 << 20;
     private static final int MAX_RESPONSE_BYTES = 64 << 20;
 
+    /** A silent server is pinged after this long and given up after as long again, so that no wait outlives it. */
+    private static final int KEEPALIVE_SECONDS = 10;
+
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory("verbsim-sdk", true), NioIoHandler.newFactory());
 
+    private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
+
     @Override
     public ManagedChannel channel(String address) {
+        ManagedChannel channel = channels.computeIfAbsent(address, this::dial);
+        // Otherwise a server that is back would seem dead until gRPC's backoff had run out.
+        if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
+            channel.enterIdle();
+        }
+        return channel;
+    }
+
+    private ManagedChannel dial(String address) {
         HostAndPort target = parse(address);
         return NettyChannelBuilder.forAddress(target.getHost(), target.getPort())
                 .eventLoopGroup(loop)
@@ -31,6 +48,8 @@ final class TcpTransport implements Transport {
                 .directExecutor()
                 .usePlaintext()
                 .disableRetry()
+                .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
+                .keepAliveTimeout(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
                 .flowControlWindow(FLOW_CONTROL_WINDOW)
                 .maxInboundMessageSize(MAX_RESPONSE_BYTES)
                 .build();
@@ -68,6 +87,7 @@ final class TcpTransport implements Transport {
 
     @Override
     public void close() {
+        channels.values().forEach(ManagedChannel::shutdownNow);
         loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
     }
 }
