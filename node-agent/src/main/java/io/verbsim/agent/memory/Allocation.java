@@ -64,7 +64,13 @@ final class Allocation {
         ByteBuf chunk = chunks[chunkOf(offset)];
         if (chunk == null) {
             int size = (int) Math.min(CHUNK_SIZE, length - (offset - within(offset)));
-            chunk = PooledByteBufAllocator.DEFAULT.directBuffer(size, size).setZero(0, size);
+            try {
+                chunk = PooledByteBufAllocator.DEFAULT.directBuffer(size, size).setZero(0, size);
+            } catch (OutOfMemoryError full) {
+                throw MemoryFault.of(
+                        MemoryCause.MEMORY_QUOTA,
+                        "the agent's JVM has no direct memory left; raise -XX:MaxDirectMemorySize");
+            }
             chunks[chunkOf(offset)] = chunk;
         }
         return chunk;

@@ -13,7 +13,7 @@ import io.verbsim.v1.Refusal;
 public final class Refused extends RuntimeException {
     private final Refusal refusal;
 
-    private Refused(Refusal refusal) {
+    public Refused(Refusal refusal) {
         super(refusal.getMessage(), null, false, false);
         this.refusal = refusal;
     }

@@ -1,0 +1,120 @@
+package io.verbsim.agent;
+
+import com.google.common.net.HostAndPort;
+import io.verbsim.agent.device.Device;
+import io.verbsim.agent.device.Devices;
+import io.verbsim.agent.rpc.FabricUplink;
+import io.verbsim.agent.rpc.VerbsService;
+import io.verbsim.agent.verbs.Node;
+import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.runtime.host.Host;
+import io.verbsim.runtime.incident.Journal;
+import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.PortAddress;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A running agent. It serves verbs at once, and keeps trying to join the fabric until it is closed. */
+public final class AgentServer implements AutoCloseable {
+    private static final int JOURNAL_CAPACITY = 4096;
+
+    /**
+     * What an agent is, and where it listens.
+     *
+     * @param vlan zero for untagged frames
+     * @param port of the Verbs service; zero picks a free one
+     */
+    public record Settings(
+            String name,
+            String device,
+            LinkLayer linkLayer,
+            int vlan,
+            HostAndPort fabric,
+            int port,
+            NodeLimits limits) {}
+
+    private final Host host;
+    private final Node node;
+    private final HostAndPort address;
+    private final CompletableFuture<PortAddress> joined = new CompletableFuture<>();
+    private final CompletableFuture<String> refused = new CompletableFuture<>();
+
+    private AgentServer(Host host, Settings settings) {
+        Scheduler scheduler = host.scheduler();
+        Device device = Devices.create(settings.device(), scheduler::nowNs);
+        Journal journal = new Journal(settings.name(), scheduler, host.meters(), JOURNAL_CAPACITY);
+        this.host = host;
+        this.node = new Node(
+                device, settings.linkLayer(), settings.limits(), scheduler, host.random(), journal, host.meters());
+        VerbsService verbs = new VerbsService(settings.name(), node, scheduler, host.random(), journal);
+        this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
+        FabricUplink.Settings membership = new FabricUplink.Settings(
+                settings.fabric(),
+                settings.name(),
+                device.attributes().getDevice(),
+                address,
+                settings.linkLayer(),
+                settings.vlan());
+        host.call(() -> new FabricUplink(host, membership, journal, new UplinkListener(), node.port()));
+    }
+
+    /**
+     * Starts an agent that owns the host. Called from outside the host's thread.
+     *
+     * @throws IllegalArgumentException if there is no such device
+     * @throws UncheckedIOException if the port cannot be had
+     */
+    public static AgentServer start(Host host, Settings settings) {
+        try {
+            return new AgentServer(host, settings);
+        } catch (RuntimeException e) {
+            host.close();
+            throw e;
+        }
+    }
+
+    /** Where the Verbs service listens. */
+    public HostAndPort address() {
+        return address;
+    }
+
+    /** Completes when the link first comes up, or fails with an IllegalStateException if the fabric refuses. */
+    public CompletableFuture<PortAddress> joined() {
+        return joined;
+    }
+
+    /** Completes with one sentence if the fabric ever turns the node away for good. */
+    public CompletableFuture<String> refused() {
+        return refused;
+    }
+
+    /** Stops at once, as a killed process would, and frees the node's memory. */
+    @Override
+    public void close() {
+        host.close();
+        host.run(node::close);
+    }
+
+    private final class UplinkListener implements FabricUplink.Listener {
+        @Override
+        public void onLinkUp(PortAddress granted, Link link) {
+            node.linkUp(granted, link);
+            host.ready(true);
+            joined.complete(granted);
+        }
+
+        @Override
+        public void onLinkDown() {
+            node.linkDown();
+            host.ready(false);
+        }
+
+        @Override
+        public void onRefused(String why) {
+            joined.completeExceptionally(new IllegalStateException(why));
+            refused.complete(why);
+        }
+    }
+}

@@ -1,0 +1,233 @@
+package io.verbsim.agent.rpc;
+
+import io.verbsim.agent.verbs.Checks;
+import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.verbs.Cq;
+import io.verbsim.agent.verbs.Mailbox;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.Command;
+import io.verbsim.v1.CompareSwapBufferRequest;
+import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.PollCqRequest;
+import io.verbsim.v1.Reply;
+import io.verbsim.v1.WaitRequest;
+import io.verbsim.v1.WaitResponse;
+import io.verbsim.v1.WatchBufferRequest;
+import io.verbsim.v1.WatchBufferResponse;
+import io.verbsim.v1.Wc;
+import java.util.List;
+
+/** Carries out a command on a context. Both forms of every verb come through here. */
+final class Commands {
+    private static final int MAX_WATCHED = 4096;
+
+    private final Context context;
+    private final boolean session;
+
+    Commands(Context context, boolean session) {
+        this.context = context;
+        this.session = session;
+    }
+
+    /** How long the command is willing to wait. */
+    static long timeoutNs(Command command) {
+        return Durations.toNanos(
+                "timeout",
+                switch (command.getVerbCase()) {
+                    case WATCH_BUFFER -> command.getWatchBuffer().getTimeout();
+                    case POLL_CQ -> command.getPollCq().getTimeout();
+                    case POLL_EVENTS -> command.getPollEvents().getTimeout();
+                    case POLL_CQ_EVENTS -> command.getPollCqEvents().getTimeout();
+                    case POLL_CM_EVENTS -> command.getPollCmEvents().getTimeout();
+                    case WAIT -> command.getWait().getTimeout();
+                    default -> com.google.protobuf.Duration.getDefaultInstance();
+                });
+    }
+
+    /**
+     * Puts the result into the reply. A command that can wait returns false if it found nothing, and may be run again.
+     */
+    boolean run(Command command, Reply.Builder reply) {
+        switch (command.getVerbCase()) {
+            case POST_SEND ->
+                context.qps()
+                        .get(command.getPostSend().getQpNum())
+                        .postSend(command.getPostSend().getWrsList());
+            case POST_RECV ->
+                context.qps()
+                        .get(command.getPostRecv().getQpNum())
+                        .postRecv(command.getPostRecv().getWrsList());
+            case POST_SRQ_RECV ->
+                context.srqs()
+                        .post(
+                                command.getPostSrqRecv().getSrq(),
+                                command.getPostSrqRecv().getWrsList());
+            case POLLED ->
+                context.cqs()
+                        .get(command.getPolled().getCq())
+                        .onPolled(
+                                command.getPolled().getCount(),
+                                command.getPolled().getAnswer());
+            case WATCH_BUFFER -> {
+                return watch(command.getWatchBuffer(), reply.getWatchBufferBuilder());
+            }
+            case POLL_CQ -> {
+                return reply.getPollCqBuilder()
+                                .addAllCompletions(poll(command.getPollCq()))
+                                .getCompletionsCount()
+                        > 0;
+            }
+            case POLL_EVENTS -> {
+                return reply.getPollEventsBuilder()
+                                .addAllEvents(take(context.events()))
+                                .getEventsCount()
+                        > 0;
+            }
+            case POLL_CQ_EVENTS -> {
+                return reply.getPollCqEventsBuilder()
+                                .addAllEvents(take(context.cqEvents()))
+                                .getEventsCount()
+                        > 0;
+            }
+            case POLL_CM_EVENTS -> {
+                return reply.getPollCmEventsBuilder()
+                                .addAllEvents(take(context.cmEvents()))
+                                .getEventsCount()
+                        > 0;
+            }
+            case WAIT -> {
+                return !reply.setWait(ready(command.getWait())).getWait().equals(WaitResponse.getDefaultInstance());
+            }
+            default -> control(command, reply);
+        }
+        return true;
+    }
+
+    private void control(Command command, Reply.Builder reply) {
+        switch (command.getVerbCase()) {
+            case QUERY_DEVICE ->
+                reply.getQueryDeviceBuilder().setAttr(context.node().queryDevice());
+            case QUERY_PORT ->
+                reply.getQueryPortBuilder()
+                        .setAttr(context.node().queryPort(command.getQueryPort().getPortNum()));
+            case ALLOC_BUFFER ->
+                reply.getAllocBufferBuilder()
+                        .setAddr(context.buffers()
+                                .allocate(command.getAllocBuffer().getLength()));
+            case FREE_BUFFER -> context.buffers().free(command.getFreeBuffer().getAddr());
+            case READ_BUFFER ->
+                reply.getReadBufferBuilder()
+                        .setData(context.buffers()
+                                .read(
+                                        command.getReadBuffer().getAddr(),
+                                        command.getReadBuffer().getLength()));
+            case WRITE_BUFFER ->
+                context.buffers()
+                        .write(
+                                command.getWriteBuffer().getAddr(),
+                                command.getWriteBuffer().getData());
+            case COMPARE_SWAP_BUFFER ->
+                reply.getCompareSwapBufferBuilder().setOriginal(compareSwap(command.getCompareSwapBuffer()));
+            case ALLOC_PD -> reply.setAllocPd(context.keys().allocPd());
+            case DEALLOC_PD -> context.keys().deallocPd(command.getDeallocPd().getPd());
+            case REG_MR -> reply.setRegMr(context.keys().register(command.getRegMr()));
+            case ALLOC_MR -> reply.setAllocMr(context.keys().allocMr(command.getAllocMr()));
+            case DEREG_MR -> context.keys().deregister(command.getDeregMr().getMr());
+            case ALLOC_MW -> reply.setAllocMw(context.keys().allocMw(command.getAllocMw()));
+            case DEALLOC_MW -> context.keys().deallocMw(command.getDeallocMw().getMw());
+            case CREATE_CQ -> reply.setCreateCq(context.cqs().create(command.getCreateCq(), session));
+            case DESTROY_CQ -> context.cqs().destroy(command.getDestroyCq().getCq());
+            case REQ_NOTIFY_CQ ->
+                context.cqs()
+                        .get(command.getReqNotifyCq().getCq())
+                        .arm(command.getReqNotifyCq().getSolicitedOnly());
+            case CREATE_QP -> reply.setCreateQp(context.qps().create(command.getCreateQp()));
+            case MODIFY_QP ->
+                context.qps()
+                        .get(command.getModifyQp().getQpNum())
+                        .modify(command.getModifyQp().getAttr());
+            case QUERY_QP ->
+                reply.setQueryQp(
+                        context.qps().get(command.getQueryQp().getQpNum()).query());
+            case DESTROY_QP -> context.qps().destroy(command.getDestroyQp().getQpNum());
+            case CREATE_SRQ -> reply.setCreateSrq(context.srqs().create(command.getCreateSrq()));
+            case MODIFY_SRQ -> context.srqs().modify(command.getModifySrq());
+            case QUERY_SRQ ->
+                reply.getQuerySrqBuilder()
+                        .setAttr(context.srqs().query(command.getQuerySrq().getSrq()));
+            case DESTROY_SRQ -> context.srqs().destroy(command.getDestroySrq().getSrq());
+            case CREATE_AH ->
+                reply.getCreateAhBuilder()
+                        .setAh(context.datagrams()
+                                .createAh(
+                                        command.getCreateAh().getPd(),
+                                        command.getCreateAh().getAttr()));
+            case CREATE_AH_FROM_WC ->
+                reply.setCreateAhFromWc(context.datagrams().createAh(command.getCreateAhFromWc()));
+            case DESTROY_AH ->
+                context.datagrams().destroyAh(command.getDestroyAh().getAh());
+            case ATTACH_MCAST ->
+                context.datagrams()
+                        .attach(
+                                command.getAttachMcast().getQpNum(),
+                                command.getAttachMcast().getGid());
+            case DETACH_MCAST ->
+                context.datagrams()
+                        .detach(
+                                command.getDetachMcast().getQpNum(),
+                                command.getDetachMcast().getGid());
+            case OPEN_CONTEXT ->
+                throw Refused.invalid(RpcCause.BAD_COMMAND, "a session has one context, and it is open already");
+            default ->
+                throw Refused.of(
+                        ErrorNumber.ERROR_NUMBER_ENOSYS,
+                        new Reason(RpcCause.BAD_COMMAND, "the command has no verb that this agent knows"));
+        }
+    }
+
+    private long compareSwap(CompareSwapBufferRequest request) {
+        return context.buffers().compareSwap(request.getAddr(), request.getCompare(), request.getSwap());
+    }
+
+    private boolean watch(WatchBufferRequest request, WatchBufferResponse.Builder response) {
+        int length = Checks.inRange(
+                "the length of what is watched", request.getKnown().size(), 1, MAX_WATCHED);
+        return !response.setData(context.buffers().read(request.getAddr(), length))
+                .getData()
+                .equals(request.getKnown());
+    }
+
+    private List<Wc> poll(PollCqRequest request) {
+        int asked = request.getMaxEntries();
+        return context.cqs().get(request.getCq()).poll(asked <= 0 ? Cq.MAX_BATCH : Math.min(asked, Cq.MAX_BATCH));
+    }
+
+    private <T> List<T> take(Mailbox<T> mailbox) {
+        requireNoSession();
+        return mailbox.take();
+    }
+
+    private WaitResponse ready(WaitRequest request) {
+        if (request.getEvents() || request.getCqEvents() || request.getCmEvents()) {
+            requireNoSession();
+        }
+        Checks.atMost("the number of CQs in one wait", request.getCqsCount(), Cq.MAX_BATCH);
+        return WaitResponse.newBuilder()
+                .addAllCqs(request.getCqsList().stream()
+                        .filter(cq -> context.cqs().get(cq).hasCompletion())
+                        .toList())
+                .setEvents(request.getEvents() && !context.events().isEmpty())
+                .setCqEvents(request.getCqEvents() && !context.cqEvents().isEmpty())
+                .setCmEvents(request.getCmEvents() && !context.cmEvents().isEmpty())
+                .build();
+    }
+
+    private void requireNoSession() {
+        if (session) {
+            throw Refused.invalid(
+                    RpcCause.BAD_COMMAND,
+                    "the events of this context are pushed to its session, so they cannot be polled");
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package io.verbsim.agent.verbs;
+
+import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.memory.Arena;
+import io.verbsim.agent.memory.Domain;
+import io.verbsim.agent.memory.Key;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.AllocMrRequest;
+import io.verbsim.v1.AllocMrResponse;
+import io.verbsim.v1.AllocMwRequest;
+import io.verbsim.v1.AllocMwResponse;
+import io.verbsim.v1.AllocPdResponse;
+import io.verbsim.v1.MwType;
+import io.verbsim.v1.RegMrRequest;
+import io.verbsim.v1.RegMrResponse;
+
+/** Protection domains, memory regions and memory windows. */
+public final class KeyVerbs {
+    private record Owned(String name, Pd pd, Key key) {}
+
+    private final Node node;
+    private final Arena memory;
+    private final Handles<Pd> pds;
+    private final Handles<Owned> regions;
+    private final Handles<Owned> windows;
+
+    KeyVerbs(Node node, Arena memory) {
+        this.node = node;
+        this.memory = memory;
+        this.pds = new Handles<>(node.pdNumbers);
+        this.regions = new Handles<>(node.mrNumbers);
+        this.windows = new Handles<>(node.mwNumbers);
+    }
+
+    public AllocPdResponse allocPd() {
+        int pd = pds.create(number -> {
+            Domain domain = new Domain(number, memory);
+            return new Pd(domain, node.registrar.allocateLocalDma(domain), new Users("PD " + number));
+        });
+        return AllocPdResponse.newBuilder()
+                .setPd(pd)
+                .setLocalDmaLkey(pds.get(pd).localDma().value())
+                .build();
+    }
+
+    public void deallocPd(int pd) {
+        pds.destroy(pd, this::destroy);
+    }
+
+    public RegMrResponse register(RegMrRequest request) {
+        Pd pd = pd(request.getPd());
+        boolean zeroBased = (request.getAccess() & Access.ZERO_BASED) != 0;
+        if (zeroBased && request.getIova() != 0) {
+            throw Refused.invalid(
+                    VerbsCause.BAD_VALUE, "a ZERO_BASED region cannot have the iova 0x%x", request.getIova());
+        }
+        long iova = request.hasIova() || zeroBased ? request.getIova() : request.getAddr();
+        int mr = regions.create(number -> own(
+                "MR " + number,
+                pd,
+                node.registrar.register(
+                        pd.domain(), request.getAddr(), request.getLength(), iova, request.getAccess())));
+        int key = regions.get(mr).key().value();
+        return RegMrResponse.newBuilder().setMr(mr).setLkey(key).setRkey(key).build();
+    }
+
+    public AllocMrResponse allocMr(AllocMrRequest request) {
+        Pd pd = pd(request.getPd());
+        int maxPages =
+                Checks.inRange("max_pages", request.getMaxPages(), 1, node.attributes.getMaxFastRegPageListLen());
+        int mr = regions.create(
+                number -> own("MR " + number, pd, node.registrar.allocateFastReg(pd.domain(), maxPages)));
+        return AllocMrResponse.newBuilder()
+                .setMr(mr)
+                .setKey(regions.get(mr).key().value())
+                .build();
+    }
+
+    public void deregister(int mr) {
+        regions.destroy(mr, this::destroy);
+    }
+
+    public AllocMwResponse allocMw(AllocMwRequest request) {
+        Pd pd = pd(request.getPd());
+        boolean type2 = Checks.inRange("the type of a window", request.getTypeValue(), 1, 2) == MwType.MW_TYPE_2_VALUE;
+        int mw = windows.create(
+                number -> own("memory window " + number, pd, node.registrar.allocateWindow(pd.domain(), type2)));
+        return AllocMwResponse.newBuilder()
+                .setMw(mw)
+                .setRkey(windows.get(mw).key().value())
+                .build();
+    }
+
+    public void deallocMw(int mw) {
+        windows.destroy(mw, this::destroy);
+    }
+
+    Pd pd(int number) {
+        return pds.get(number);
+    }
+
+    void close() {
+        windows.destroyAll(this::destroy);
+        regions.destroyAll(this::destroy);
+        pds.destroyAll(this::destroy);
+    }
+
+    private static Owned own(String name, Pd pd, Key key) {
+        pd.users().add(name);
+        return new Owned(name, pd, key);
+    }
+
+    private void destroy(Owned owned) {
+        node.keys.destroy(owned.key());
+        owned.pd().users().remove(owned.name());
+    }
+
+    private void destroy(Pd pd) {
+        pd.users().requireNone();
+        node.keys.destroy(pd.localDma());
+    }
+}

@@ -1,0 +1,54 @@
+package io.verbsim.agent.verbs;
+
+import io.verbsim.runtime.incident.IncidentSink;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.v1.IncidentKind;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The events of one kind that a context has not taken yet. When it is full, the oldest is given up. */
+public final class Mailbox<T> {
+    private static final int CAPACITY = 1 << 16;
+    private static final int MAX_TAKEN = 1024;
+
+    private final Deque<T> events = new ArrayDeque<>(0);
+    private final IncidentSink incidents;
+    private final Runnable onAdded;
+
+    Mailbox(IncidentSink incidents, Runnable onAdded) {
+        this.incidents = incidents;
+        this.onAdded = onAdded;
+    }
+
+    public void add(T event) {
+        if (events.size() == CAPACITY) {
+            events.remove();
+            incidents.record(Reason.of(
+                            VerbsCause.EVENTS_OVERFLOWED,
+                            "a context has %d events that it has not taken, so the oldest was given up",
+                            CAPACITY)
+                    .toIncident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR));
+        }
+        events.add(event);
+        onAdded.run();
+    }
+
+    public boolean isEmpty() {
+        return events.isEmpty();
+    }
+
+    /** Takes the oldest events, as many as suit one message. */
+    public List<T> take() {
+        return Stream.generate(events::remove)
+                .limit(Math.min(events.size(), MAX_TAKEN))
+                .toList();
+    }
+
+    /** Withdraws the events of an object that is being destroyed. */
+    public void removeIf(Predicate<T> about) {
+        events.removeIf(about);
+    }
+}

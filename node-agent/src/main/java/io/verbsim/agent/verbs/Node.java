@@ -1,0 +1,166 @@
+package io.verbsim.agent.verbs;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.util.NetUtil;
+import io.verbsim.agent.device.Device;
+import io.verbsim.agent.memory.KeyTable;
+import io.verbsim.agent.memory.Quota;
+import io.verbsim.agent.memory.Registrar;
+import io.verbsim.agent.transport.ib.IbPort;
+import io.verbsim.agent.transport.ib.PortSetup;
+import io.verbsim.runtime.incident.IncidentSink;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.v1.DeviceAttr;
+import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.Event;
+import io.verbsim.v1.EventType;
+import io.verbsim.v1.IbPortState;
+import io.verbsim.v1.PathMtu;
+import io.verbsim.v1.PortAttr;
+import io.verbsim.v1.PortLinkLayer;
+import io.verbsim.wire.Bth;
+import io.verbsim.wire.Gid;
+import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.PortAddress;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.random.RandomGenerator;
+
+/** One host with one device: what all its contexts share. One thread owns it and everything in it. */
+public final class Node {
+    public static final int MAX_CONTEXTS = 4096;
+    static final int PORT_NUMBER = 1;
+    private static final int MAX_BUFFERS = 1 << 20;
+    private static final int MAX_ADDRESS_HANDLES = 1 << 20;
+
+    final Device device;
+    final DeviceAttr attributes;
+    final Scheduler scheduler;
+    final IncidentSink incidents;
+    final RandomGenerator random;
+    final KeyTable keys;
+    final Registrar registrar;
+    final IbPort port;
+    final NumberPool bufferNumbers = new NumberPool("buffer", 1, MAX_BUFFERS);
+    final NumberPool pdNumbers;
+    final NumberPool mrNumbers;
+    final NumberPool mwNumbers;
+    final NumberPool cqNumbers;
+    final NumberPool srqNumbers;
+    final NumberPool qpNumbers;
+    final NumberPool ahNumbers;
+
+    private final NodeLimits limits;
+    private final Quota memory;
+    private final Set<Context> contexts = new LinkedHashSet<>();
+
+    /** The node starts with its port down and without addresses. */
+    public Node(
+            Device device,
+            LinkLayer linkLayer,
+            NodeLimits limits,
+            Scheduler scheduler,
+            RandomGenerator random,
+            IncidentSink incidents,
+            MeterRegistry meters) {
+        DeviceAttr offered = device.attributes();
+        this.device = device;
+        this.attributes = offered.toBuilder()
+                .setMaxAh(Math.min(offered.getMaxAh(), MAX_ADDRESS_HANDLES))
+                .build();
+        this.limits = limits;
+        this.scheduler = scheduler;
+        this.random = random;
+        this.incidents = incidents;
+        this.memory = new Quota("node", limits.memoryBytes(), null);
+        this.keys = new KeyTable(scheduler::nowNs, random);
+        this.registrar = new Registrar(keys);
+        this.port = new IbPort(
+                new PortSetup(
+                        scheduler,
+                        keys,
+                        incidents,
+                        meters,
+                        attributes.getMaxMsgSz(),
+                        limits.minAckTimeout().toNanos()),
+                new PortAddress(linkLayer, 0, new Gid(0, 0), 0, 0, 0, 0));
+        this.pdNumbers = new NumberPool("PD", 1, attributes.getMaxPd());
+        this.mrNumbers = new NumberPool("MR", 1, attributes.getMaxMr());
+        this.mwNumbers = new NumberPool("memory window", 1, attributes.getMaxMw());
+        this.cqNumbers = new NumberPool("CQ", 1, attributes.getMaxCq());
+        this.srqNumbers = new NumberPool("SRQ", 1, attributes.getMaxSrq());
+        this.qpNumbers = new NumberPool("QP", device.firstQpNumber(), attributes.getMaxQp());
+        this.ahNumbers = new NumberPool("address handle", 1, attributes.getMaxAh());
+    }
+
+    public Context open(Context.Listener listener) {
+        if (port.address().ipv4() == 0) {
+            throw Refused.of(
+                    ErrorNumber.ERROR_NUMBER_ENODEV,
+                    new Reason(VerbsCause.NOT_JOINED, "the node has not joined a fabric yet, so it has no address"));
+        }
+        if (contexts.size() >= MAX_CONTEXTS) {
+            throw Refused.noMemory(
+                    VerbsCause.LIMIT_EXCEEDED, "the node already has the %d contexts that it may have", MAX_CONTEXTS);
+        }
+        Context context = new Context(this, new Quota("context", limits.contextMemoryBytes(), memory), listener);
+        contexts.add(context);
+        return context;
+    }
+
+    public IbPort port() {
+        return port;
+    }
+
+    public void linkUp(PortAddress address, Link link) {
+        port.linkUp(address, link);
+        announce(EventType.EVENT_TYPE_PORT_ACTIVE);
+    }
+
+    /** The port has already been told by the link itself. */
+    public void linkDown() {
+        announce(EventType.EVENT_TYPE_PORT_ERR);
+    }
+
+    public DeviceAttr queryDevice() {
+        return attributes.toBuilder().setNodeGuid(port.address().guid()).build();
+    }
+
+    public PortAttr queryPort(int number) {
+        Checks.inRange("port_num", number, PORT_NUMBER, PORT_NUMBER);
+        PortAddress address = port.address();
+        return PortAttr.newBuilder()
+                .setState(port.isUp() ? IbPortState.IB_PORT_STATE_ACTIVE : IbPortState.IB_PORT_STATE_DOWN)
+                .setMaxMtu(PathMtu.PATH_MTU_4096)
+                .setActiveMtu(PathMtu.PATH_MTU_4096)
+                .setLinkLayer(
+                        address.linkLayer() == LinkLayer.ETHERNET
+                                ? PortLinkLayer.PORT_LINK_LAYER_ETHERNET
+                                : PortLinkLayer.PORT_LINK_LAYER_INFINIBAND)
+                .setMaxMsgSz(attributes.getMaxMsgSz())
+                .addGids(address.gid().toString())
+                .addPkeys(Bth.DEFAULT_PARTITION_KEY)
+                .setLid(address.lid())
+                .setVlanId(address.vlan())
+                .setIp(NetUtil.intToIpAddress(address.ipv4()))
+                .build();
+    }
+
+    /** Frees the memory of every context. */
+    public void close() {
+        List.copyOf(contexts).forEach(Context::close);
+    }
+
+    void onClosed(Context context) {
+        contexts.remove(context);
+    }
+
+    private void announce(EventType type) {
+        Event event = Event.newBuilder().setType(type).setPortNum(PORT_NUMBER).build();
+        contexts.forEach(context -> context.events().add(event));
+    }
+}

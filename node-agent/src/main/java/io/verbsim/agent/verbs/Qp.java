@@ -1,0 +1,183 @@
+package io.verbsim.agent.verbs;
+
+import io.verbsim.agent.device.AdapterQp;
+import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.Device;
+import io.verbsim.agent.device.DriverQp;
+import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.memory.Accessor;
+import io.verbsim.agent.transport.ib.IbQp;
+import io.verbsim.agent.transport.ib.QpOwner;
+import io.verbsim.agent.transport.ib.QpSetup;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.v1.Event;
+import io.verbsim.v1.EventType;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.QpAttr;
+import io.verbsim.v1.QpState;
+import io.verbsim.v1.QpType;
+import io.verbsim.v1.QueryQpResponse;
+import io.verbsim.v1.RecvWr;
+import io.verbsim.v1.SendWr;
+import io.verbsim.wire.AddressVector;
+import io.verbsim.wire.Opcode;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair. It joins the driver's end of the rings to the application, and the adapter's end to a transport. */
+public final class Qp {
+    final Users users;
+    final IbQp transport;
+    private final Context context;
+    private final QpSpec spec;
+    private final Uses uses;
+    private final DriverQp driver;
+    private final String name;
+
+    /** What a QP is attached to. */
+    record Uses(Pd pd, Cq sendCq, Cq recvCq, @Nullable Srq srq) {
+        List<Users> users() {
+            return srq == null
+                    ? List.of(pd.users(), sendCq.users, recvCq.users)
+                    : List.of(pd.users(), sendCq.users, recvCq.users, srq.users);
+        }
+    }
+
+    Qp(Context context, QpSpec spec, Uses uses) {
+        this.context = context;
+        this.spec = spec;
+        this.uses = uses;
+        this.name = "QP " + spec.number();
+        this.users = new Users(name);
+        Device.Ends<DriverQp, AdapterQp> ends = context.node.device.createQp(context.forDriver, spec, this::onDoorbell);
+        this.driver = ends.driver();
+        Srq srq = uses.srq();
+        this.transport = new IbQp(
+                context.node.port,
+                new QpSetup(
+                        spec.number(),
+                        Opcode.Service.valueOf(Words.name(spec.type())),
+                        ends.adapter(),
+                        context.rings,
+                        new Accessor(uses.pd().domain(), name),
+                        srq == null ? null : new QpSetup.Shared(srq, srq.accessor),
+                        new Owner()));
+        uses.users().forEach(used -> used.add(name));
+    }
+
+    public QpType type() {
+        return spec.type();
+    }
+
+    public QpState state() {
+        return transport.state();
+    }
+
+    public QueryQpResponse query() {
+        return QueryQpResponse.newBuilder()
+                .setAttr(transport.query())
+                .setCap(driver.granted())
+                .setSqDraining(transport.draining())
+                .build();
+    }
+
+    public void modify(QpAttr change) {
+        QpState from = state();
+        QpState next = QpTransitions.check(spec.type(), from, change);
+        QpValues.check(change, context.node.attributes);
+        AddressVector path = change.hasAhAttr() ? Paths.resolve(change.getAhAttr(), context.node.port.address()) : null;
+        if (path != null && Paths.isMulticast(path)) {
+            throw Refused.invalid(VerbsCause.BAD_VALUE, "a connected QP cannot have a multicast destination");
+        }
+        transport.modify(next, change, path);
+        driver.onModified(from, transport.query());
+        if (next == QpState.QP_STATE_RESET) {
+            onCleaned();
+        }
+    }
+
+    /** Real drivers take sends before RTS and leave the outcome undefined. Saying so helps more. */
+    public void postSend(List<SendWr> requests) {
+        if (transport.state().getNumber() < QpState.QP_STATE_RTS_VALUE) {
+            throw Refused.invalid(
+                            VerbsCause.POSTED_TOO_EARLY,
+                            "%s is in %s, and takes sends only from RTS on",
+                            name,
+                            Words.name(state()))
+                    .at(0);
+        }
+        driver.postSend(requests);
+    }
+
+    public void postRecv(List<RecvWr> requests) {
+        if (uses.srq() != null) {
+            throw Refused.invalid(
+                            VerbsCause.BAD_VALUE,
+                            "%s has no receive queue, since it uses %s",
+                            name,
+                            uses.srq().accessor)
+                    .at(0);
+        }
+        if (state() == QpState.QP_STATE_RESET) {
+            throw Refused.invalid(
+                            VerbsCause.POSTED_TOO_EARLY, "%s is in RESET, and takes receives only from INIT on", name)
+                    .at(0);
+        }
+        try {
+            driver.postRecv(requests);
+        } finally {
+            // A receive rings no doorbell, yet must be flushed.
+            if (state() == QpState.QP_STATE_ERR) {
+                transport.onPosted();
+            }
+        }
+    }
+
+    /** Ends the QP if one of its CQs has overrun. */
+    void checkCqs() {
+        Reason overrun = uses.sendCq().overrunReason() != null
+                ? uses.sendCq().overrunReason()
+                : uses.recvCq().overrunReason();
+        if (overrun != null) {
+            transport.fail(EventType.EVENT_TYPE_QP_FATAL, overrun);
+        }
+    }
+
+    void destroy() {
+        users.requireNone();
+        transport.destroy();
+        driver.destroy();
+        onCleaned();
+        uses.users().forEach(used -> used.remove(name));
+        context.events().removeIf(event -> event.getQpNum() == spec.number());
+    }
+
+    private void onDoorbell() {
+        transport.onPosted();
+    }
+
+    private void onCleaned() {
+        Stream.of(uses.sendCq(), uses.recvCq()).distinct().forEach(cq -> cq.onCleaned(spec.number()));
+    }
+
+    private final class Owner implements QpOwner {
+        @Override
+        public void complete(Cqe entry, @Nullable IncidentRecord reason) {
+            Cq cq = entry.send ? uses.sendCq() : uses.recvCq();
+            entry.timestampNs = context.node.scheduler.nowNs();
+            if (cq.overrunReason() != null) {
+                context.qps().onOverrun();
+            }
+            cq.add(entry, reason);
+        }
+
+        @Override
+        public void raise(EventType type, @Nullable IncidentRecord reason) {
+            Event.Builder event = Event.newBuilder().setType(type).setQpNum(spec.number());
+            context.events().add((reason == null ? event : event.setReason(reason)).build());
+        }
+    }
+}
