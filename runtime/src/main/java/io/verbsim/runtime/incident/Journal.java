@@ -1,5 +1,6 @@
 package io.verbsim.runtime.incident;
 
+import com.google.common.base.Ascii;
 import com.google.protobuf.Timestamp;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -24,6 +25,9 @@ import java.util.stream.Stream;
  */
 public final class Journal implements IncidentSink {
     private static final long NS_PER_SECOND = 1_000_000_000;
+
+    /** A message may quote what a client sent. */
+    private static final int MAX_MESSAGE_CHARS = 1000;
 
     private final String node;
     private final Scheduler scheduler;
@@ -56,6 +60,7 @@ public final class Journal implements IncidentSink {
     public IncidentRecord record(IncidentRecord.Builder incident) {
         long nowNs = scheduler.nowNs();
         IncidentRecord stamped = incident.setNode(node)
+                .setMessage(Ascii.truncate(incident.getMessage(), MAX_MESSAGE_CHARS, "..."))
                 .setTime(
                         Timestamp.newBuilder().setSeconds(nowNs / NS_PER_SECOND).setNanos((int)
                                 (nowNs % NS_PER_SECOND)))

@@ -1,0 +1,86 @@
+package io.verbsim.fabric;
+
+import com.google.common.net.HostAndPort;
+import io.verbsim.fabric.diagnosis.FabricService;
+import io.verbsim.fabric.forwarding.Switch;
+import io.verbsim.fabric.membership.Admission;
+import io.verbsim.fabric.membership.Directory;
+import io.verbsim.fabric.membership.MembershipService;
+import io.verbsim.fabric.relay.VerbsRelay;
+import io.verbsim.runtime.host.Host;
+import io.verbsim.runtime.incident.Journal;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** The fabric on a host, live or virtual. */
+public final class FabricServer implements AutoCloseable {
+    private static final int JOURNAL_CAPACITY = 32_768;
+
+    /**
+     * The ports to serve. Zero picks a free one.
+     *
+     * @param httpPort empty for no probes and no metrics
+     */
+    public record Settings(int port, int linkPort, OptionalInt httpPort) {
+        /** Free ports, and no HTTP. */
+        public static Settings anyPorts() {
+            return new Settings(0, 0, OptionalInt.empty());
+        }
+    }
+
+    private final Host host;
+    private final HostAndPort address;
+    private final HostAndPort linkAddress;
+    private final Optional<HostAndPort> httpAddress;
+
+    private FabricServer(Host host, Settings settings) {
+        this.host = host;
+        Journal journal = new Journal("", host.scheduler(), host.meters(), JOURNAL_CAPACITY);
+        Directory directory = new Directory(Directory.MAX_NODES);
+        Switch idealSwitch = new Switch(directory, journal, host.scheduler());
+        Admission admission = new Admission(host, directory, journal, idealSwitch::forward);
+        linkAddress = host.serveLinks(settings.linkPort(), admission);
+        httpAddress = settings.httpPort().stream().mapToObj(host::serveHttp).findFirst();
+        address = host.serveGrpc(
+                settings.port(),
+                List.of(
+                        new MembershipService(admission, directory, linkAddress.getPort()).definition(),
+                        new FabricService(directory, journal, host.scheduler()).bindService(),
+                        VerbsRelay.definition(directory)));
+        host.ready(true);
+    }
+
+    /**
+     * Returns once the fabric is serving. Called from outside the host's thread.
+     *
+     * @throws UncheckedIOException with one sentence, after closing the host, if a port cannot be had
+     */
+    public static FabricServer start(Host host, Settings settings) {
+        try {
+            return new FabricServer(host, settings);
+        } catch (RuntimeException e) {
+            host.close();
+            throw e;
+        }
+    }
+
+    /** Where agents and clients call. */
+    public HostAndPort address() {
+        return address;
+    }
+
+    public HostAndPort linkAddress() {
+        return linkAddress;
+    }
+
+    public Optional<HostAndPort> httpAddress() {
+        return httpAddress;
+    }
+
+    /** Closes the host. */
+    @Override
+    public void close() {
+        host.close();
+    }
+}

@@ -1,0 +1,170 @@
+package io.verbsim.fabric.diagnosis;
+
+import io.verbsim.fabric.membership.Agent;
+import io.verbsim.fabric.membership.Directory;
+import io.verbsim.fabric.membership.Node;
+import io.verbsim.runtime.incident.Journal;
+import io.verbsim.v1.ExplainResponse;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.Wc;
+import io.verbsim.v1.WcStatus;
+import io.verbsim.wire.Gid;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what a node, its peer and the fabric know of one completion into a sentence. */
+final class Explanation {
+    private static final Pattern PORT =
+            Pattern.compile("(::ffff:\\d{1,3}(?:\\.\\d{1,3}){3}|fe80:(?::[0-9a-f]{1,4}){1,4})|LID (\\d{1,5})(?= QP)");
+
+    private final Directory directory;
+    private final Journal journal;
+    private final Node node;
+    private final Wc completion;
+    private final IncidentRecord reason;
+    private final @Nullable Node peer;
+    private final List<String> clauses = new ArrayList<>();
+    private final List<IncidentRecord> cited = new ArrayList<>();
+
+    Explanation(Directory directory, Journal journal, Node node, Wc completion) {
+        this.directory = directory;
+        this.journal = journal;
+        this.node = node;
+        this.completion = completion;
+        reason = completion.getReason();
+        peer = Evidence.peerOf(directory, reason);
+    }
+
+    /** The nodes whose incidents may matter. */
+    List<Node> witnesses() {
+        if (!completion.hasReason()) {
+            return List.of();
+        }
+        return peer == null || peer == node ? List.of(node) : List.of(node, peer);
+    }
+
+    ExplainResponse write() {
+        WcStatus status = completion.getStatus();
+        if (status == WcStatus.WC_STATUS_SUCCESS) {
+            String operation = completion.getOpcode().name().replace("WC_OPCODE_", "");
+            return ExplainResponse.newBuilder()
+                    .setText(subject(operation) + " succeeded.")
+                    .build();
+        }
+        if (completion.hasReason()) {
+            cited.add(reason);
+            addCauses(status);
+        } else {
+            clauses.add(StatusMeanings.of(status));
+            clauses.add("the completion carries no reason, so no more is known");
+        }
+        String statusName = status == WcStatus.UNRECOGNIZED
+                ? "status " + completion.getStatusValue()
+                : status.name().replace("WC_STATUS_", "");
+        String operation = reason.getOperation().isEmpty() ? "Work request" : reason.getOperation();
+        return ExplainResponse.newBuilder()
+                .setText(subject(operation) + " failed with " + statusName + ": " + String.join("; ", clauses) + ".")
+                .addAllIncidents(cited)
+                .build();
+    }
+
+    private String subject(String operation) {
+        return operation + " " + Long.toUnsignedString(completion.getWrId()) + " on " + node.name() + " QP "
+                + Integer.toUnsignedString(completion.getQpNum());
+    }
+
+    private void addCauses(WcStatus status) {
+        clauses.add(withNames(reason.getMessage()));
+        if (!reason.hasPsn() || !reason.hasPeerQpNum()) {
+            return;
+        }
+        Evidence evidence = new Evidence(directory, journal, node, reason);
+        switch (status) {
+            case WC_STATUS_REM_ACCESS_ERR, WC_STATUS_REM_INV_REQ_ERR, WC_STATUS_REM_OP_ERR -> addRefusal(evidence);
+            case WC_STATUS_RNR_RETRY_EXC_ERR ->
+                evidence.nak().ifPresent(nak -> cite(nak.getNode() + " refused it", nak));
+            case WC_STATUS_RETRY_EXC_ERR, WC_STATUS_RESP_TIMEOUT_ERR -> addLosses(evidence);
+            case WC_STATUS_WR_FLUSH_ERR ->
+                evidence.nak()
+                        .filter(nak -> nak.getPsn() == reason.getPsn())
+                        .ifPresent(nak -> cite(nak.getNode() + " had refused that request", nak));
+            default -> {}
+        }
+    }
+
+    /** The requester knows only that a NAK came, so the responder's words take the place of its own. */
+    private void addRefusal(Evidence evidence) {
+        Optional<IncidentRecord> nak = evidence.nak();
+        if (nak.isPresent()) {
+            clauses.clear();
+            cite(nak.get().getNode() + " refused it", nak.get());
+        } else if (peer != null) {
+            clauses.add(absence(peer).orElse(peer.name() + "'s record of why is no longer in the journal"));
+        }
+    }
+
+    private void addLosses(Evidence evidence) {
+        List<IncidentRecord> losses = evidence.losses();
+        for (IncidentRecord loss : losses) {
+            cite(whoLost(loss, evidence), loss);
+        }
+        if (!losses.isEmpty()) {
+            return;
+        }
+        if (peer == null) {
+            clauses.add("no node has that address");
+            return;
+        }
+        Optional<String> absence = absence(peer).or(() -> absence(node));
+        Optional<IncidentRecord> nak = evidence.anyNak();
+        if (absence.isPresent()) {
+            clauses.add(absence.get());
+        } else if (nak.isPresent()) {
+            cite("the last NAK from " + peer.name() + " was for another PSN", nak.get());
+        } else {
+            clauses.add(peer.name() + " is up, and neither it nor the fabric recorded a drop on this connection");
+        }
+    }
+
+    private String whoLost(IncidentRecord loss, Evidence evidence) {
+        if (loss.getNode().isEmpty()) {
+            return evidence.isOutbound(loss) ? "the fabric dropped it" : "the fabric dropped the answer";
+        }
+        if (loss.getKind() == IncidentKind.INCIDENT_KIND_NAK) {
+            return loss.getNode() + " refused it";
+        }
+        boolean atPeer = peer != null && loss.getNode().equals(peer.name()) && loss.getQpNum() == reason.getPeerQpNum();
+        return loss.getNode() + (atPeer ? " dropped it" : " dropped the answer");
+    }
+
+    private static Optional<String> absence(Node node) {
+        Agent agent = node.agent();
+        if (agent == null || node.link() == null) {
+            return Optional.of(node.name() + " is down");
+        }
+        return agent.silent()
+                ? Optional.of(node.name() + "'s agent does not answer the fabric, and may be stopped")
+                : Optional.empty();
+    }
+
+    private void cite(String lead, IncidentRecord incident) {
+        String message = incident.getMessage();
+        clauses.add(lead + ": " + (incident.getNode().isEmpty() ? message : withNames(message)));
+        cited.add(incident);
+    }
+
+    /** Agents know each other by address, and people know them by name. */
+    private String withNames(String message) {
+        return PORT.matcher(message).replaceAll(match -> {
+            Node named = match.group(1) != null
+                    ? Gid.parse(match.group(1)).map(directory::byGid).orElse(null)
+                    : directory.byLid(Integer.parseInt(match.group(2)));
+            return Matcher.quoteReplacement(named != null ? named.name() : match.group());
+        });
+    }
+}

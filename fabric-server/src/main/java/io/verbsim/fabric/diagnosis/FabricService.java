@@ -1,0 +1,89 @@
+package io.verbsim.fabric.diagnosis;
+
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.verbsim.fabric.membership.Directory;
+import io.verbsim.fabric.membership.Node;
+import io.verbsim.runtime.incident.Journal;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.v1.ExplainRequest;
+import io.verbsim.v1.ExplainResponse;
+import io.verbsim.v1.FabricGrpc;
+import io.verbsim.v1.ListIncidentsRequest;
+import io.verbsim.v1.ListIncidentsResponse;
+import io.verbsim.v1.ListNodesRequest;
+import io.verbsim.v1.ListNodesResponse;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The gRPC service for the cluster as a whole. */
+public final class FabricService extends FabricGrpc.FabricImplBase {
+    private static final int MAX_INCIDENTS_PER_PAGE = 1000;
+
+    private final Directory directory;
+    private final Journal journal;
+    private final Scheduler scheduler;
+
+    public FabricService(Directory directory, Journal journal, Scheduler scheduler) {
+        this.directory = directory;
+        this.journal = journal;
+        this.scheduler = scheduler;
+    }
+
+    @Override
+    public void listNodes(ListNodesRequest request, StreamObserver<ListNodesResponse> response) {
+        ListNodesResponse.Builder nodes = ListNodesResponse.newBuilder();
+        directory.nodes().forEach(node -> nodes.addNodes(node.toMember()));
+        response.onNext(nodes.build());
+        response.onCompleted();
+    }
+
+    @Override
+    public void listIncidents(ListIncidentsRequest request, StreamObserver<ListIncidentsResponse> response) {
+        try {
+            String name = request.getNode();
+            Collection<Node> nodes = name.isEmpty() ? directory.nodes() : List.of(directory.require(name));
+            answerAfterSync(nodes, response, () -> page(request));
+        } catch (Refused refused) {
+            response.onError(refused.toStatus());
+        }
+    }
+
+    @Override
+    public void explain(ExplainRequest request, StreamObserver<ExplainResponse> response) {
+        try {
+            Node node = directory.require(request.getNode());
+            if (!request.hasCompletion()) {
+                throw Refused.invalid(DiagnosisCause.NO_COMPLETION, "there is no completion to explain");
+            }
+            Explanation explanation = new Explanation(directory, journal, node, request.getCompletion());
+            answerAfterSync(explanation.witnesses(), response, explanation::write);
+        } catch (Refused refused) {
+            response.onError(refused.toStatus());
+        }
+    }
+
+    private ListIncidentsResponse page(ListIncidentsRequest request) {
+        int limit = request.getLimit();
+        Journal.Page page = journal.read(
+                request.getCursor(),
+                limit > 0 ? Math.min(limit, MAX_INCIDENTS_PER_PAGE) : MAX_INCIDENTS_PER_PAGE,
+                incident -> request.getNode().isEmpty() || incident.getNode().equals(request.getNode()));
+        return ListIncidentsResponse.newBuilder()
+                .addAllIncidents(page.incidents())
+                .setNextCursor(page.nextCursor())
+                .setMissed(page.missed())
+                .build();
+    }
+
+    private <R> void answerAfterSync(Collection<Node> nodes, StreamObserver<R> response, Supplier<R> answer) {
+        // With a handler, answering a caller that gave up meanwhile is ignored and does not throw.
+        ((ServerCallStreamObserver<R>) response).setOnCancelHandler(() -> {});
+        SyncBarrier.await(scheduler, nodes, () -> {
+            response.onNext(answer.get());
+            response.onCompleted();
+        });
+    }
+}

@@ -1,0 +1,45 @@
+package io.verbsim.fabric.diagnosis;
+
+import io.verbsim.fabric.membership.Agent;
+import io.verbsim.fabric.membership.Node;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.time.Timer;
+import java.util.Collection;
+
+/** Waits until agents have reported what they have recorded, or have had their time. */
+final class SyncBarrier {
+    private final Runnable then;
+    private final Timer timeout;
+    private int waitingFor = 1;
+
+    private SyncBarrier(Scheduler scheduler, Runnable then) {
+        this.then = then;
+        timeout = new Timer(scheduler, this::open);
+    }
+
+    /** An agent that is known to be silent is not waited for again. */
+    static void await(Scheduler scheduler, Collection<Node> nodes, Runnable then) {
+        SyncBarrier barrier = new SyncBarrier(scheduler, then);
+        for (Node node : nodes) {
+            Agent agent = node.agent();
+            if (agent != null && !agent.silent()) {
+                barrier.waitingFor++;
+                agent.sync(barrier::arrive);
+            }
+        }
+        barrier.timeout.start(Agent.SYNC_TIMEOUT_NS);
+        barrier.arrive();
+    }
+
+    private void arrive() {
+        if (--waitingFor == 0) {
+            open();
+        }
+    }
+
+    private void open() {
+        waitingFor = -1;
+        timeout.close();
+        then.run();
+    }
+}

@@ -1,0 +1,5 @@
+/** The Fabric service: what the cluster is, what went wrong in it, and why a request failed. */
+@NullMarked
+package io.verbsim.fabric.diagnosis;
+
+import org.jspecify.annotations.NullMarked;

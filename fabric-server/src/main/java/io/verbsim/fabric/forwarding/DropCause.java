@@ -1,0 +1,19 @@
+package io.verbsim.fabric.forwarding;
+
+import io.verbsim.runtime.incident.Cause;
+
+/** Why the fabric dropped a frame. */
+public enum DropCause implements Cause {
+    /** The frame is too short to hold its addresses. */
+    RUNT_FRAME,
+    /** The frame's source address is not that of the port it came from. */
+    FORGED_SOURCE,
+    /** No node has the destination address. */
+    NO_ROUTE,
+    /** The destination's agent has left, or has yet to open its link. */
+    DESTINATION_DOWN,
+    /** One end is on Ethernet and the other on InfiniBand. */
+    LINK_LAYER_MISMATCH,
+    /** The destination is not taking frames, and its queue is full. */
+    PORT_QUEUE_FULL
+}

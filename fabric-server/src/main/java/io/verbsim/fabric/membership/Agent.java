@@ -1,0 +1,171 @@
+package io.verbsim.fabric.membership;
+
+import com.google.protobuf.ByteString;
+import io.grpc.Channel;
+import io.grpc.ManagedChannel;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import io.netty.buffer.ByteBuf;
+import io.verbsim.internal.Addresses;
+import io.verbsim.internal.JoinResponse;
+import io.verbsim.internal.Report;
+import io.verbsim.internal.Sync;
+import io.verbsim.internal.Welcome;
+import io.verbsim.runtime.incident.Journal;
+import io.verbsim.runtime.link.FrameReceiver;
+import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.time.Timer;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.wire.PortAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The process that holds a node's name now: its Join stream, its link and its Verbs service, which end together. */
+public final class Agent {
+    /** How long a Sync may go unanswered before nobody waits for the agent any more. */
+    public static final long SYNC_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(2);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
+    private static final long LINK_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(10);
+    private static final int MAX_INCIDENT_BYTES = 4096;
+
+    private final Node node;
+    private final ByteString ticket;
+    private final ManagedChannel verbs;
+    private final StreamObserver<JoinResponse> responses;
+    private final Journal journal;
+    private final Scheduler scheduler;
+    private final Runnable onLeft;
+    private final Timer linkTimeout;
+
+    /** One Sync is out at a time. Those who ask meanwhile wait for the next. */
+    private List<Runnable> awaitingThisSync = new ArrayList<>();
+
+    private List<Runnable> awaitingNextSync = new ArrayList<>();
+    private long syncId;
+    private long syncSentNs;
+    private boolean gone;
+
+    Agent(
+            Node node,
+            ByteString ticket,
+            ManagedChannel verbs,
+            StreamObserver<JoinResponse> responses,
+            Journal journal,
+            Scheduler scheduler,
+            Runnable onLeft) {
+        this.node = node;
+        this.ticket = ticket;
+        this.verbs = verbs;
+        this.responses = responses;
+        this.journal = journal;
+        this.scheduler = scheduler;
+        this.onLeft = onLeft;
+        linkTimeout = new Timer(scheduler, () -> leave("its link was not opened in 10 s"));
+    }
+
+    /** The agent's Verbs service. Its calls fail when the agent leaves. */
+    public Channel verbs() {
+        return verbs;
+    }
+
+    /** Whether a Sync is overdue, as it is when the process has been stopped. */
+    public boolean silent() {
+        return !awaitingThisSync.isEmpty() && scheduler.nowNs() - syncSentNs >= SYNC_TIMEOUT_NS;
+    }
+
+    /** Calls back, later, once all that the agent has recorded so far is in the journal, or the agent has left. */
+    public void sync(Runnable onSynced) {
+        awaitingNextSync.add(onSynced);
+        syncIfWanted();
+    }
+
+    void welcome(int linkPort) {
+        PortAddress address = node.address();
+        linkTimeout.start(LINK_TIMEOUT_NS);
+        responses.onNext(JoinResponse.newBuilder()
+                .setWelcome(Welcome.newBuilder()
+                        .setAddresses(Addresses.newBuilder()
+                                .setIpv4(address.ipv4())
+                                .setGuid(address.guid())
+                                .setLid(address.lid()))
+                        .setLinkPort(linkPort)
+                        .setTicket(ticket))
+                .build());
+    }
+
+    FrameReceiver onLinkUp(Link link, Forwarding forwarding) {
+        linkTimeout.close();
+        node.onLinkUp(link);
+        LOG.info("{} is up as {}", node.name(), node.address().gid());
+        return new FrameReceiver() {
+            @Override
+            public void onFrame(ByteBuf buffer, int offset, int length) {
+                forwarding.forward(node, buffer, offset, length);
+            }
+
+            @Override
+            public void onBatchEnd() {}
+
+            @Override
+            public void onWritable() {}
+
+            @Override
+            public void onClosed() {
+                leave("its link closed");
+            }
+        };
+    }
+
+    void onReport(Report report) {
+        if (gone) {
+            return;
+        }
+        for (IncidentRecord incident : report.getIncidentsList()) {
+            if (incident.getSerializedSize() <= MAX_INCIDENT_BYTES) {
+                journal.keep(incident.toBuilder().setNode(node.name()).build());
+            } else {
+                LOG.warn("{} reported an incident of more than {} bytes", node.name(), MAX_INCIDENT_BYTES);
+            }
+        }
+        if (report.getSynced() == syncId) {
+            List<Runnable> synced = awaitingThisSync;
+            awaitingThisSync = new ArrayList<>();
+            syncIfWanted();
+            synced.forEach(Runnable::run);
+        }
+    }
+
+    void leave(String why) {
+        if (gone) {
+            return;
+        }
+        gone = true;
+        LOG.info("{} is down: {}", node.name(), why);
+        linkTimeout.close();
+        Link link = node.link();
+        if (link != null) {
+            link.close();
+        }
+        onLeft.run();
+        verbs.shutdownNow();
+        responses.onError(Status.UNAVAILABLE.withDescription(why).asRuntimeException());
+        awaitingThisSync.forEach(Runnable::run);
+        awaitingNextSync.forEach(Runnable::run);
+    }
+
+    private void syncIfWanted() {
+        if (awaitingThisSync.isEmpty() && !awaitingNextSync.isEmpty()) {
+            awaitingThisSync = awaitingNextSync;
+            awaitingNextSync = new ArrayList<>();
+            syncSentNs = scheduler.nowNs();
+            responses.onNext(JoinResponse.newBuilder()
+                    .setSync(Sync.newBuilder().setId(++syncId))
+                    .build());
+        }
+    }
+}

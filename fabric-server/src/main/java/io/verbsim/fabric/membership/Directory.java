@@ -1,0 +1,171 @@
+package io.verbsim.fabric.membership;
+
+import io.netty.util.collection.IntObjectHashMap;
+import io.netty.util.collection.IntObjectMap;
+import io.verbsim.internal.Hello;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.PortLinkLayer;
+import io.verbsim.wire.Gid;
+import io.verbsim.wire.PortAddress;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The nodes by name and by address. A node that has left keeps its addresses until the fabric is full and a new name
+ * needs the room.
+ */
+public final class Directory {
+    public static final int MAX_NODES = 16_384;
+
+    /** 10.0.0.0. A node's number is the rest of its IPv4 address and of its GUID. */
+    private static final int NETWORK = 10 << 24;
+
+    /** The EUI-64 form of the MAC that goes with {@link #NETWORK}. */
+    private static final long GUID_BASE = 0x0200_0aff_fe00_0000L;
+
+    private static final int NAMES_IN_A_HINT = 8;
+
+    private final int maxNodes;
+    private final TreeMap<String, Node> byName = new TreeMap<>();
+    private final Numbering numbers;
+    private final Numbering lids;
+    private final Set<Node> longestGoneFirst = new LinkedHashSet<>();
+
+    public Directory(int maxNodes) {
+        this.maxNodes = maxNodes;
+        numbers = new Numbering(maxNodes);
+        lids = new Numbering(maxNodes);
+    }
+
+    /** Sorted by name. */
+    public Collection<Node> nodes() {
+        return Collections.unmodifiableCollection(byName.values());
+    }
+
+    public @Nullable Node byName(String name) {
+        return byName.get(name);
+    }
+
+    public @Nullable Node byIpv4(int address) {
+        return numbers.holder(address - NETWORK);
+    }
+
+    public @Nullable Node byLid(int lid) {
+        return lids.holder(lid);
+    }
+
+    /** An IPv4-mapped GID finds a node on either link layer. */
+    public @Nullable Node byGid(Gid gid) {
+        if (gid.isIpv4()) {
+            return byIpv4(gid.ipv4());
+        }
+        Node node = numbers.holder((int) (gid.low() - GUID_BASE));
+        return node != null && node.address().gid().equals(gid) ? node : null;
+    }
+
+    /** The node of that name, or a refusal that lists some of those there are. */
+    public Node require(String name) {
+        Node node = byName.get(name);
+        if (node == null) {
+            throw Refused.of(
+                    ErrorNumber.ERROR_NUMBER_ENODEV,
+                    name.isEmpty()
+                            ? Reason.of(MembershipCause.UNKNOWN_NODE, "the call names no node; %s", hint())
+                            : Reason.of(MembershipCause.UNKNOWN_NODE, "there is no node '%.80s'; %s", name, hint()));
+        }
+        return node;
+    }
+
+    /** Gives the name its old addresses, else those that it asks for if they are free, else the lowest free ones. */
+    Node admit(Hello hello) {
+        Node node = byName.get(hello.getName());
+        if (node != null && !longestGoneFirst.remove(node)) {
+            throw Refused.of(
+                    ErrorNumber.ERROR_NUMBER_EADDRINUSE,
+                    Reason.of(MembershipCause.NAME_TAKEN, "a live node is already named %s", hello.getName()));
+        }
+        if (node == null) {
+            makeRoom();
+            int number = numbers.free(hello.getPrevious().getIpv4() - NETWORK);
+            node = new Node(hello.getName(), PortAddress.ethernet(GUID_BASE + number, NETWORK + number, 0));
+            byName.put(node.name(), node);
+            numbers.take(number, node);
+        }
+        PortAddress old = node.address();
+        lids.release(old.lid());
+        if (hello.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND) {
+            int lid = lids.free(old.lid() != 0 ? old.lid() : hello.getPrevious().getLid());
+            lids.take(lid, node);
+            node.address(PortAddress.infiniband(old.guid(), old.ipv4(), lid));
+        } else {
+            node.address(PortAddress.ethernet(old.guid(), old.ipv4(), hello.getVlanId()));
+        }
+        return node;
+    }
+
+    void onLeft(Node node) {
+        node.onLeft();
+        longestGoneFirst.add(node);
+    }
+
+    private void makeRoom() {
+        if (byName.size() < maxNodes) {
+            return;
+        }
+        if (longestGoneFirst.isEmpty()) {
+            throw Refused.noMemory(MembershipCause.FABRIC_FULL, "the fabric is full, with %d live nodes", maxNodes);
+        }
+        Node forgotten = longestGoneFirst.iterator().next();
+        longestGoneFirst.remove(forgotten);
+        byName.remove(forgotten.name());
+        numbers.release(forgotten.address().ipv4() - NETWORK);
+        lids.release(forgotten.address().lid());
+    }
+
+    private String hint() {
+        if (byName.isEmpty()) {
+            return "no node has joined";
+        }
+        String some = byName.keySet().stream().limit(NAMES_IN_A_HINT).collect(Collectors.joining(", "));
+        int more = byName.size() - NAMES_IN_A_HINT;
+        return "the fabric has " + some + (more > 0 ? " and " + more + " more" : "");
+    }
+
+    /** The numbers from 1 to a limit, and who holds each. */
+    private static final class Numbering {
+        private final int limit;
+        private final IntObjectMap<Node> holders = new IntObjectHashMap<>();
+        private final BitSet taken = new BitSet();
+
+        Numbering(int limit) {
+            this.limit = limit;
+        }
+
+        @Nullable
+        Node holder(int number) {
+            return holders.get(number);
+        }
+
+        int free(int wanted) {
+            return wanted >= 1 && wanted <= limit && !taken.get(wanted) ? wanted : taken.nextClearBit(1);
+        }
+
+        void take(int number, Node node) {
+            holders.put(number, node);
+            taken.set(number);
+        }
+
+        void release(int number) {
+            holders.remove(number);
+            taken.clear(number);
+        }
+    }
+}

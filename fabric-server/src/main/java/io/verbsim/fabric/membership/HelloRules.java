@@ -1,0 +1,58 @@
+package io.verbsim.fabric.membership;
+
+import com.google.common.net.HostAndPort;
+import com.google.errorprone.annotations.FormatMethod;
+import io.netty.util.NetUtil;
+import io.verbsim.internal.Hello;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.PortLinkLayer;
+import java.util.regex.Pattern;
+
+/** What an agent may say of itself. */
+final class HelloRules {
+    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,62}");
+    private static final Pattern HOST = Pattern.compile("[A-Za-z0-9._:-]{1,253}");
+    private static final String NAME_RULE =
+            "1 to 63 letters, digits, '.', '_' and '-', starting with a letter or a digit";
+    private static final int MAX_VLAN = 4094;
+    private static final int MAX_PORT = 65_535;
+
+    private HelloRules() {}
+
+    static void check(Hello hello) {
+        if (!NAME.matcher(hello.getName()).matches()) {
+            throw bad("'%.80s' is not a node name, which is %s", hello.getName(), NAME_RULE);
+        }
+        if (NetUtil.isValidIpV4Address(hello.getName())) {
+            throw bad("the node name %s would be taken for an IP address", hello.getName());
+        }
+        if (!NAME.matcher(hello.getDevice()).matches()) {
+            throw bad("'%.80s' is not a device name, which is %s", hello.getDevice(), NAME_RULE);
+        }
+        boolean infiniband = hello.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND;
+        if (!infiniband && hello.getLinkLayer() != PortLinkLayer.PORT_LINK_LAYER_ETHERNET) {
+            throw bad("link layer %d is neither Ethernet nor InfiniBand", hello.getLinkLayerValue());
+        }
+        if (Integer.toUnsignedLong(hello.getVlanId()) > MAX_VLAN) {
+            throw bad("VLAN id %d is above %d", Integer.toUnsignedLong(hello.getVlanId()), MAX_VLAN);
+        }
+        if (infiniband && hello.getVlanId() != 0) {
+            throw bad("an InfiniBand port cannot have VLAN id %d, or any other", hello.getVlanId());
+        }
+    }
+
+    /** The caller's host is empty where the transport has no addresses. */
+    static HostAndPort verbsAddress(Hello hello, String callerHost) {
+        String host = hello.getVerbsHost().isEmpty() ? callerHost : hello.getVerbsHost();
+        int port = hello.getVerbsPort();
+        if (!HOST.matcher(host).matches() || port < 1 || port > MAX_PORT) {
+            throw bad("host '%.80s' and port %d are not an address", host, Integer.toUnsignedLong(port));
+        }
+        return HostAndPort.fromParts(host, port);
+    }
+
+    @FormatMethod
+    static Refused bad(String format, Object... values) {
+        return Refused.invalid(MembershipCause.BAD_HELLO, format, values);
+    }
+}

@@ -1,0 +1,82 @@
+package io.verbsim.fabric.membership;
+
+import com.google.common.net.HostAndPort;
+import io.netty.util.NetUtil;
+import io.verbsim.runtime.link.Link;
+import io.verbsim.v1.IbPortState;
+import io.verbsim.v1.Member;
+import io.verbsim.v1.PortLinkLayer;
+import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.Mac;
+import io.verbsim.wire.PortAddress;
+import org.jspecify.annotations.Nullable;
+
+/** A name and its addresses, which outlast any one agent. */
+public final class Node {
+    private final String name;
+    private PortAddress address;
+    private String device = "";
+    private String verbsAddress = "";
+    private @Nullable Agent agent;
+    private @Nullable Link link;
+
+    Node(String name, PortAddress address) {
+        this.name = name;
+        this.address = address;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public PortAddress address() {
+        return address;
+    }
+
+    /** Null once the agent has left. */
+    public @Nullable Agent agent() {
+        return agent;
+    }
+
+    /** Null while the port is down. */
+    public @Nullable Link link() {
+        return link;
+    }
+
+    public Member toMember() {
+        boolean ethernet = address.linkLayer() == LinkLayer.ETHERNET;
+        return Member.newBuilder()
+                .setName(name)
+                .setDevice(device)
+                .setState(link != null ? IbPortState.IB_PORT_STATE_ACTIVE : IbPortState.IB_PORT_STATE_DOWN)
+                .setLinkLayer(
+                        ethernet ? PortLinkLayer.PORT_LINK_LAYER_ETHERNET : PortLinkLayer.PORT_LINK_LAYER_INFINIBAND)
+                .setGid(address.gid().toString())
+                .setIp(NetUtil.intToIpAddress(address.ipv4()))
+                .setMac(ethernet ? Mac.format(address.mac()) : "")
+                .setGuid(address.guid())
+                .setVerbsAddress(verbsAddress)
+                .setLid(address.lid())
+                .setVlanId(address.vlan())
+                .build();
+    }
+
+    void address(PortAddress address) {
+        this.address = address;
+    }
+
+    void onJoined(Agent agent, String device, HostAndPort verbsAddress) {
+        this.agent = agent;
+        this.device = device;
+        this.verbsAddress = verbsAddress.toString();
+    }
+
+    void onLinkUp(Link link) {
+        this.link = link;
+    }
+
+    void onLeft() {
+        agent = null;
+        link = null;
+    }
+}

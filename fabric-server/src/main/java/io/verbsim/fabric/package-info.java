@@ -1,0 +1,5 @@
+/** The fabric server, which wires membership, forwarding, diagnosis and the relay to one host. */
+@NullMarked
+package io.verbsim.fabric;
+
+import org.jspecify.annotations.NullMarked;
