@@ -88,12 +88,15 @@ final class MlxHeader {
         psn = Psn.wrap(psn + 1L);
     }
 
-    /** Returns the offset of the BTH. As in the kernel driver, the lengths leave out any immediate. */
+    /**
+     * Returns the offset of the BTH. The port adds its own LID to the path bits. As in the kernel driver, the lengths
+     * leave out any immediate.
+     */
     private int writeInfiniband(AddressVector to, int payload) {
         Frame frame = frames.begin(bytes, 0, to, qpNumber, 0, Opcode.UD_SEND_ONLY, payload);
         frame.lrh()
                 .virtualLane(qpNumber == 0 ? MANAGEMENT_LANE : 0)
-                .source(to.lid == Lrh.PERMISSIVE_LID ? to.lid : context.port().lid() | to.sourcePathBits);
+                .source(to.lid == Lrh.PERMISSIVE_LID ? to.lid : to.sourcePathBits);
         return frame.bth().offset();
     }
 
@@ -103,7 +106,7 @@ final class MlxHeader {
         return frame.bth().offset();
     }
 
-    /** As {@link #writeInfiniband}, with an Ethernet header in place of the LRH. */
+    /** An InfiniBand packet with a GRH, and an Ethernet header in place of the LRH. */
     private int writeRoceV1(AddressVector to, int payload) {
         PortAddress port = context.port();
         ethernet.wrap(bytes, 0);
