@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.ScatterGather;
 import io.verbsim.v1.SendWr;
@@ -71,6 +72,6 @@ public final class WorkRequests {
     /** The name that verbs users know an operation by, such as RDMA_WRITE, or its number if it has none. */
     public static String operationName(int number) {
         WrOpcode opcode = WrOpcode.forNumber(number);
-        return opcode == null ? "opcode " + number : opcode.name().substring("WR_OPCODE_".length());
+        return opcode == null ? "opcode " + number : Words.name(opcode);
     }
 }

@@ -3,6 +3,7 @@ package io.verbsim.agent.device.mlx4;
 import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.WcOpcode;
 import io.verbsim.v1.WrOpcode;
 import java.util.EnumMap;
@@ -100,7 +101,7 @@ enum WqeOpcode {
     }
 
     String operationName() {
-        return WorkRequests.operationName(operation.getNumber());
+        return Words.name(operation);
     }
 
     WcOpcode completion() {
