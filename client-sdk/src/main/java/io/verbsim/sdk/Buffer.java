@@ -163,7 +163,7 @@ public final class Buffer implements AutoCloseable {
             if (!seen.equals(watch.getKnown())) {
                 return seen.toByteArray();
             }
-            leftNs = session.monitor.left(timeoutNs, startNs);
+            leftNs = session.time.leftNs(timeoutNs, startNs);
         } while (leftNs > 0);
         throw new WaitTimeoutException(WaitTimeoutException.sentence(awaited.get(), timeout));
     }

@@ -30,9 +30,11 @@ final class CommandStream {
     }
 
     void start(Channel channel, StreamObserver<SessionResponse> responses) {
-        var call = (ClientCallStreamObserver<SessionRequest>)
-                VerbsGrpc.newStub(channel).session(responses);
-        executor.execute(() -> requests = call);
+        // The gRPC context of the caller, who may be serving a call of its own, must not end this stream.
+        executor.execute(io.grpc.Context.ROOT.wrap(() -> {
+            requests = (ClientCallStreamObserver<SessionRequest>)
+                    VerbsGrpc.newStub(channel).session(responses);
+        }));
     }
 
     /** Called under the monitor. Returns whether the caller must call {@link #send} once it has left the monitor. */

@@ -26,7 +26,7 @@ final class Monitor {
         }
         try {
             long startNs = time.nowNs();
-            for (long leftNs = timeoutNs; leftNs > 0; leftNs = left(timeoutNs, startNs)) {
+            for (long leftNs = timeoutNs; leftNs > 0; leftNs = time.leftNs(timeoutNs, startNs)) {
                 checkInterrupt(awaited);
                 time.park(leftNs, awaited);
                 checkInterrupt(awaited);
@@ -42,10 +42,6 @@ final class Monitor {
                 waiters.remove(waiter);
             }
         }
-    }
-
-    long left(long timeoutNs, long startNs) {
-        return timeoutNs == TimeBase.FOREVER ? timeoutNs : timeoutNs - (time.nowNs() - startNs);
     }
 
     /** Wakes only the waiters whose conditions hold. Called without the lock, which they will need at once. */

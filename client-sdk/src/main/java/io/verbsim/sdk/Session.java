@@ -189,7 +189,7 @@ final class Session {
         }
         long startNs = time.nowNs();
         BooleanSupplier news = () -> ready.getAsBoolean() || disturbed();
-        while (taken == null && monitor.await(news, monitor.left(timeoutNs, startNs), awaited)) {
+        while (taken == null && monitor.await(news, time.leftNs(timeoutNs, startNs), awaited)) {
             taken = tryTake(ready, take);
         }
         return taken;

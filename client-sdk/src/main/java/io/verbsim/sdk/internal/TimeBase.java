@@ -51,6 +51,11 @@ public interface TimeBase {
     /** Work was posted or delivered, so idle callers may have news soon. */
     void stir();
 
+    /** What remains of a timeout that began at the given time. */
+    default long leftNs(long timeoutNs, long startNs) {
+        return timeoutNs == FOREVER ? FOREVER : timeoutNs - (nowNs() - startNs);
+    }
+
     /** Nanoseconds from zero to {@link #FOREVER}. */
     static long timeoutNs(Duration timeout) {
         return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
