@@ -25,6 +25,17 @@
       <groupId>io.verbsim</groupId>
       <artifactId>node-agent</artifactId>
     </dependency>
+    <!-- Only the extension needs JUnit, and whoever uses that has it. -->
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>

@@ -1,0 +1,299 @@
+package io.verbsim.testkit;
+
+import io.verbsim.agent.AgentServer;
+import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.fabric.FabricServer;
+import io.verbsim.runtime.host.LiveHost;
+import io.verbsim.runtime.host.VirtualNetwork;
+import io.verbsim.sdk.Cluster;
+import io.verbsim.sdk.Context;
+import io.verbsim.sdk.Incident;
+import io.verbsim.sdk.PortInfo;
+import io.verbsim.sdk.internal.Transport;
+import io.verbsim.testkit.internal.LocalCluster;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A fabric and its nodes inside this JVM.
+ *
+ * <pre>{@code
+ * try (TestCluster cluster = TestCluster.builder().nodes(2).virtualTime(true).start()) {
+ *   Context a = cluster.open("node-a");
+ *   ...
+ * }
+ * }</pre>
+ *
+ * <p>In real time it listens on loopback and is thread-safe. In virtual time it opens no socket, time passes only while
+ * everyone waits, and the seed fixes every frame and timestamp. The test and its {@linkplain #spawn(String, Callable)
+ * tasks} then run one at a time, and change turns only inside calls of the SDK or of this class. So they must not block
+ * on each other in any other way, and no other thread may use the cluster.
+ */
+public final class TestCluster implements AutoCloseable {
+    static final String SEED_PROPERTY = "verbsim.seed";
+
+    private static final Duration NOTICE_INTERVAL = Duration.ofNanos(100_000);
+
+    private final long seed;
+    private final @Nullable VirtualNetwork network;
+    private final Timeline timeline;
+    private final Tasks tasks;
+    private final LocalCluster servers;
+    private final String address;
+    private final Cluster client;
+
+    private TestCluster(long seed, boolean virtualTime, boolean direct) {
+        this.seed = seed;
+        if (virtualTime) {
+            network = new VirtualNetwork(seed);
+            timeline = new VirtualTime(network.clock(), seed);
+            servers = new LocalCluster(network::host, timeline.base(), FabricServer.Settings.anyPorts());
+            VirtualTransport transport = new VirtualTransport(network, timeline.base(), servers.address());
+            address = transport.address;
+            Transport.IN_PROCESS.put(address, transport);
+        } else {
+            network = null;
+            timeline = new RealTime();
+            servers = new LocalCluster(LiveHost::onLoopback, timeline.base(), FabricServer.Settings.anyPorts());
+            address = servers.address().toString();
+        }
+        tasks = new Tasks(timeline);
+        try {
+            client = Cluster.builder(address).direct(direct).connect();
+        } catch (RuntimeException e) {
+            stopServers();
+            throw e;
+        }
+    }
+
+    /** By default two mlx4 nodes on Ethernet, in real time. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** For {@link Cluster#connect}. In real time it serves child processes too; in virtual time only this JVM. */
+    public String address() {
+        return address;
+    }
+
+    /** A connection to the cluster, which closes with it. */
+    public Cluster client() {
+        return client;
+    }
+
+    /** Opens a context through {@link #client}. */
+    public Context open(String node) {
+        return client.open(node);
+    }
+
+    /** In the order in which they were added, dead or alive. */
+    public List<String> nodeNames() {
+        return servers.nodeNames();
+    }
+
+    /** The seed, which a test should also use for its own random choices. */
+    public long seed() {
+        return seed;
+    }
+
+    public boolean isVirtualTime() {
+        return network != null;
+    }
+
+    /** The clock of completions and incidents. Virtual time starts at the epoch. */
+    public Instant now() {
+        return timeline.now();
+    }
+
+    /**
+     * Lets the cluster and the other tasks run for this long.
+     *
+     * @throws java.util.concurrent.CancellationException if interrupted
+     */
+    public void sleep(Duration duration) {
+        tasks.sleep(duration);
+    }
+
+    /**
+     * Runs a client or server beside the test, on a thread of its own. What it throws reaches the test from {@link
+     * Task#join}, or else from {@link #close}. In virtual time it starts when the caller next waits, and if everyone
+     * waits without a timeout for what cannot come, the test's wait throws an {@link AssertionError} that names them.
+     *
+     * @param name for messages
+     */
+    public <T> Task<T> spawn(String name, Callable<T> task) {
+        return tasks.spawn(Objects.requireNonNull(name), task);
+    }
+
+    /** As {@link #spawn(String, Callable)}, for a task that returns nothing. */
+    public Task<@Nullable Void> spawn(String name, Task.Action task) {
+        return tasks.spawn(Objects.requireNonNull(name), callable(task));
+    }
+
+    /** As {@link #spawn(String, Callable)}, with a number for a name. */
+    public <T> Task<T> spawn(Callable<T> task) {
+        return tasks.spawn(null, task);
+    }
+
+    /** As {@link #spawn(String, Task.Action)}, with a number for a name. */
+    public Task<@Nullable Void> spawn(Task.Action task) {
+        return tasks.spawn(null, callable(task));
+    }
+
+    private static Callable<@Nullable Void> callable(Task.Action task) {
+        return () -> {
+            task.run();
+            return null;
+        };
+    }
+
+    /**
+     * Stops a node as {@code kill -9} would, and returns once the fabric has noticed. Its contexts are lost, and its
+     * peers hear nothing more from it. Killing a dead node does nothing.
+     */
+    public void kill(String node) {
+        servers.kill(node);
+        while (client.nodes().stream()
+                .anyMatch(member -> member.name().equals(node) && member.state() == PortInfo.State.ACTIVE)) {
+            sleep(NOTICE_INTERVAL);
+        }
+    }
+
+    /** Starts a node afresh with the addresses it had, killing it first if it runs. Returns once its link is up. */
+    public void restart(String node) {
+        kill(node);
+        servers.start(node);
+    }
+
+    /**
+     * Interrupts the tasks that still run, closes {@link #client} and stops the servers. It then throws what any task
+     * has thrown and no join has. A second close does nothing.
+     */
+    @Override
+    public void close() {
+        try (client) {
+            stopTasks();
+        } finally {
+            stopServers();
+        }
+    }
+
+    void stopTasks() {
+        tasks.close();
+    }
+
+    private void stopServers() {
+        Transport.IN_PROCESS.remove(address);
+        servers.close();
+    }
+
+    /** On a connection of its own, since the test may have closed {@link #client}. */
+    List<Incident> incidents() {
+        try (Cluster own = Cluster.connect(address)) {
+            return own.incidents();
+        }
+    }
+
+    VirtualNetwork network() {
+        return Objects.requireNonNull(network, "only a cluster in virtual time has a virtual network");
+    }
+
+    private void add(NodeSpec node, int index) {
+        servers.add(new AgentServer.Settings(
+                Objects.requireNonNullElse(node.name, LocalCluster.nodeName(index)),
+                node.device,
+                io.verbsim.wire.LinkLayer.valueOf(node.linkLayer.name()),
+                node.vlan,
+                servers.address(),
+                0,
+                isVirtualTime() ? NodeLimits.VIRTUAL : NodeLimits.LIVE));
+    }
+
+    /** Describes a cluster. It can start any number of them. */
+    public static final class Builder {
+        private static final int MAX_NODES = 4096;
+
+        private final List<NodeSpec> nodes = new ArrayList<>();
+        private boolean virtualTime;
+        private boolean direct;
+        private @Nullable Long seed;
+
+        private Builder() {}
+
+        /** Adds this many mlx4 nodes on Ethernet. */
+        public Builder nodes(int count) {
+            return nodes(count, NodeSpec.of(NodeSpec.DEFAULT_DEVICE));
+        }
+
+        /** Adds this many nodes that are alike. A cluster has at most 4096. */
+        public Builder nodes(int count, NodeSpec node) {
+            if (count < 1 || count > MAX_NODES - nodes.size()) {
+                throw new IllegalArgumentException("Cannot add " + count + " nodes to " + nodes.size()
+                        + ": a cluster has from 1 to " + MAX_NODES + ".");
+            }
+            nodes.addAll(Collections.nCopies(count, Objects.requireNonNull(node)));
+            return this;
+        }
+
+        /** Adds a node. */
+        public Builder node(NodeSpec node) {
+            return nodes(1, node);
+        }
+
+        /** Whether the cluster runs in virtual time, where timeouts cost no real waiting and a run can be repeated. */
+        public Builder virtualTime(boolean virtualTime) {
+            this.virtualTime = virtualTime;
+            return this;
+        }
+
+        /** Whether {@link TestCluster#client} goes straight to the agents, as {@link Cluster.Builder#direct}. */
+        public Builder direct(boolean direct) {
+            this.direct = direct;
+            return this;
+        }
+
+        /** By default the system property {@code verbsim.seed}, or else a new seed for each cluster. */
+        public Builder seed(long seed) {
+            this.seed = seed;
+            return this;
+        }
+
+        /**
+         * Returns once every node's link is up.
+         *
+         * @throws IllegalArgumentException if a node has an unknown device, a bad VLAN, or a bad or repeated name
+         */
+        public TestCluster start() {
+            List<NodeSpec> all = nodes.isEmpty() ? new Builder().nodes(2).nodes : nodes;
+            TestCluster cluster = new TestCluster(seed != null ? seed : defaultSeed(), virtualTime, direct);
+            try {
+                for (int i = 0; i < all.size(); i++) {
+                    cluster.add(all.get(i), i);
+                }
+                return cluster;
+            } catch (RuntimeException e) {
+                cluster.close();
+                throw e;
+            }
+        }
+
+        private static long defaultSeed() {
+            String replayed = System.getProperty(SEED_PROPERTY);
+            try {
+                return replayed == null
+                        ? ThreadLocalRandom.current().nextLong(Long.MAX_VALUE)
+                        : Long.parseLong(replayed);
+            } catch (NumberFormatException e) {
+                throw new IllegalArgumentException(
+                        SEED_PROPERTY + " must be a whole number, not '" + replayed + "'.", e);
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package io.verbsim.testkit.internal;
+
+import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
+import io.verbsim.agent.AgentServer;
+import io.verbsim.fabric.FabricServer;
+import io.verbsim.runtime.host.Host;
+import io.verbsim.sdk.internal.TimeBase;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+
+/** A fabric and its agents in one JVM, each on a host of its own. It is thread-safe. */
+public final class LocalCluster implements AutoCloseable {
+    /** The name of the fabric's host. */
+    public static final String FABRIC = "fabric";
+
+    private static final int LETTERS = 26;
+    private static final Duration JOIN_TIMEOUT = Duration.ofSeconds(30);
+
+    private final Function<String, Host> hosts;
+    private final TimeBase time;
+    private final FabricServer fabric;
+    private final Map<String, AgentServer.Settings> nodes = new LinkedHashMap<>();
+    private final Map<String, AgentServer> running = new LinkedHashMap<>();
+    private boolean closed;
+
+    /**
+     * Starts the fabric.
+     *
+     * @param hosts makes a new host for {@link #FABRIC} or for the node of that name
+     */
+    public LocalCluster(Function<String, Host> hosts, TimeBase time, FabricServer.Settings settings) {
+        this.hosts = hosts;
+        this.time = time;
+        this.fabric = FabricServer.start(hosts.apply(FABRIC), settings);
+    }
+
+    /** The default name of the node at an index: node-a to node-z, then node-aa and so on. */
+    public static String nodeName(int index) {
+        StringBuilder letters = new StringBuilder();
+        for (int rest = index; rest >= 0; rest = rest / LETTERS - 1) {
+            letters.append((char) ('a' + rest % LETTERS));
+        }
+        return "node-" + letters.reverse();
+    }
+
+    public FabricServer fabric() {
+        return fabric;
+    }
+
+    /** Where agents and clients on this machine call, even if the fabric listens on every address. */
+    public HostAndPort address() {
+        String host = fabric.address().getHost();
+        return InetAddresses.isInetAddress(host)
+                        && InetAddresses.forString(host).isAnyLocalAddress()
+                ? HostAndPort.fromParts(
+                        InetAddress.getLoopbackAddress().getHostAddress(),
+                        fabric.address().getPort())
+                : fabric.address();
+    }
+
+    /**
+     * Starts a node, and returns once its link is up.
+     *
+     * @throws IllegalArgumentException with one sentence if the name is taken or the settings are refused
+     */
+    public AgentServer add(AgentServer.Settings settings) {
+        synchronized (this) {
+            if (settings.name().equals(FABRIC) || nodes.putIfAbsent(settings.name(), settings) != null) {
+                throw new IllegalArgumentException("The name " + settings.name() + " is taken.");
+            }
+        }
+        return start(settings.name());
+    }
+
+    /** In the order added, dead or alive. */
+    public synchronized List<String> nodeNames() {
+        return List.copyOf(nodes.keySet());
+    }
+
+    /** Starts a node that was killed, and returns once its link is up. */
+    public AgentServer start(String name) {
+        AgentServer agent;
+        synchronized (this) {
+            AgentServer.Settings settings = settings(name);
+            if (running.containsKey(name)) {
+                throw new IllegalStateException(name + " is already running.");
+            }
+            agent = AgentServer.start(hosts.apply(name), settings);
+            running.put(name, agent);
+        }
+        try {
+            awaitJoin(name, agent.joined());
+            return agent;
+        } catch (RuntimeException e) {
+            kill(name);
+            throw e;
+        }
+    }
+
+    private void awaitJoin(String name, CompletableFuture<?> joined) {
+        Thread waiter = Thread.currentThread();
+        CompletableFuture<?> unused = joined.whenComplete((address, refusal) -> time.unpark(waiter));
+        long startNs = time.nowNs();
+        while (!joined.isDone()) {
+            long leftNs = time.leftNs(JOIN_TIMEOUT.toNanos(), startNs);
+            if (waiter.isInterrupted()) {
+                throw new IllegalStateException(
+                        "Interrupted while " + name + " was joining.", new InterruptedException());
+            }
+            if (leftNs <= 0) {
+                throw new IllegalStateException(
+                        name + " did not join the fabric within " + JOIN_TIMEOUT.toSeconds() + " s.");
+            }
+            time.park(leftNs, () -> name + " to join the fabric");
+        }
+        try {
+            joined.join();
+        } catch (CompletionException e) {
+            throw new IllegalArgumentException(
+                    name + " cannot start: "
+                            + Objects.requireNonNull(e.getCause()).getMessage(),
+                    e);
+        }
+    }
+
+    /** Stops a node as {@code kill -9} would, if it is running. The fabric notices a moment later. */
+    public synchronized void kill(String name) {
+        AgentServer agent = running.remove(settings(name).name());
+        if (agent != null) {
+            agent.close();
+        }
+    }
+
+    private AgentServer.Settings settings(String name) {
+        if (closed) {
+            throw new IllegalStateException("The cluster is closed.");
+        }
+        AgentServer.Settings settings = nodes.get(name);
+        if (settings == null) {
+            throw new IllegalArgumentException("The cluster has no node " + name + ", only " + nodes.keySet() + ".");
+        }
+        return settings;
+    }
+
+    @Override
+    public synchronized void close() {
+        if (!closed) {
+            closed = true;
+            running.values().forEach(AgentServer::close);
+            fabric.close();
+        }
+    }
+}
