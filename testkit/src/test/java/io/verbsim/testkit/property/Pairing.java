@@ -1,0 +1,49 @@
+package io.verbsim.testkit.property;
+
+import io.verbsim.sdk.LinkLayer;
+import io.verbsim.testkit.NodeSpec;
+import io.verbsim.testkit.TestCluster;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.provider.Arguments;
+import org.opentest4j.TestAbortedException;
+
+/** Two nodes and how they are connected. */
+record Pairing(String first, String second, LinkLayer linkLayer) {
+    static Stream<Pairing> all() {
+        return Stream.of(
+                new Pairing("mlx4", "mlx4", LinkLayer.ETHERNET), new Pairing("mlx4", "mlx4", LinkLayer.INFINIBAND));
+    }
+
+    /** Each pairing with each of the first seeds, or only with the seed of {@code -Dverbsim.seed}. */
+    static Stream<Arguments> seeded(int seeds) {
+        Long replayed = Long.getLong("verbsim.seed");
+        return all().flatMap(pairing -> (replayed == null
+                        ? LongStream.rangeClosed(1, Integer.getInteger("verbsim.seeds", seeds))
+                        : LongStream.of(replayed))
+                .mapToObj(seed -> Arguments.of(pairing, seed)));
+    }
+
+    /** Runs a test on a new cluster in virtual time. A failure names its seed. */
+    <T> T run(long seed, Function<TestCluster, T> test) {
+        try (TestCluster cluster = TestCluster.builder()
+                .node(NodeSpec.of(first).linkLayer(linkLayer))
+                .node(NodeSpec.of(second).linkLayer(linkLayer))
+                .virtualTime(true)
+                .seed(seed)
+                .start()) {
+            return test.apply(cluster);
+        } catch (TestAbortedException skipped) {
+            throw skipped;
+        } catch (RuntimeException | AssertionError e) {
+            throw new AssertionError(
+                    this + " failed; replay it with -Dverbsim.seed=" + seed + ": " + e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return first + " to " + second + " on " + linkLayer;
+    }
+}

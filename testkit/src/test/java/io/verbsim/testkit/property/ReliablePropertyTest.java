@@ -1,0 +1,99 @@
+package io.verbsim.testkit.property;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.hash.HashCode;
+import io.verbsim.sdk.Context;
+import io.verbsim.sdk.QpAttributes;
+import io.verbsim.sdk.QueuePair;
+import io.verbsim.testkit.Cables;
+import io.verbsim.testkit.TestCluster;
+import java.time.Duration;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Random mixes of RC operations, both ways on two connections at once, under every kind of fault. */
+class ReliablePropertyTest {
+    private static final int ROUNDS = 6;
+
+    static Stream<Arguments> cases() {
+        return Pairing.seeded(12);
+    }
+
+    @ParameterizedTest(name = "{0}, seed {1}")
+    @MethodSource("cases")
+    void dataIsRightAndEachRequestCompletesOnceAndInOrder(Pairing pairing, long seed) {
+        pairing.run(seed, ReliablePropertyTest::mix);
+    }
+
+    @ParameterizedTest
+    @MethodSource("io.verbsim.testkit.property.Pairing#all")
+    void oneSeedGivesTheSameFramesAndTimesAndAnotherDoesNot(Pairing pairing) {
+        HashCode first = pairing.run(1, ReliablePropertyTest::mix);
+        assertThat(pairing.run(1, ReliablePropertyTest::mix)).isEqualTo(first);
+        assertThat(pairing.run(2, ReliablePropertyTest::mix)).isNotEqualTo(first);
+    }
+
+    /** Returns a digest of every frame and every completion time. */
+    private static HashCode mix(TestCluster cluster) {
+        SplittableRandom random = new SplittableRandom(cluster.seed());
+        Context a = cluster.open("node-a");
+        Context b = cluster.open("node-b");
+        List<RcEnd> ends =
+                Stream.of(a, b, a, b).map(context -> new RcEnd(context, random)).toList();
+        connect(ends.get(0), ends.get(1), random);
+        connect(ends.get(2), ends.get(3), random);
+        Weather weather = Weather.stormy(random.nextLong());
+        Cables.tap(cluster, weather);
+
+        List<RcRound> rounds = List.of();
+        for (int i = 0; i < ROUNDS; i++) {
+            rounds = IntStream.range(0, ends.size())
+                    .mapToObj(end -> new RcRound(ends.get(end), ends.get(end ^ 1), random))
+                    .toList();
+            int early = random.nextInt(rounds.size() + 1);
+            rounds.subList(0, early).forEach(RcRound::postReceives);
+            rounds.forEach(RcRound::postSends);
+            cluster.sleep(Duration.ofNanos(random.nextInt(300_000)));
+            rounds.subList(early, rounds.size()).forEach(RcRound::postReceives);
+            rounds.forEach(
+                    round -> round.check(cluster.client()).forEach(time -> weather.history.putInt(time.getNano())));
+            rounds.forEach(RcRound::revoke);
+        }
+
+        // Stray copies that are still on their way must change nothing.
+        cluster.sleep(Duration.ofSeconds(1));
+        rounds.forEach(RcRound::checkMemory);
+        for (RcEnd end : ends) {
+            assertThat(end.sendCq.poll()).isEmpty();
+            assertThat(end.receiveCq.poll()).isEmpty();
+            assertThat(end.qp.state()).isEqualTo(QueuePair.State.RTS);
+        }
+        assertThat(weather.faults).isGreaterThan(20);
+        return weather.history.hash();
+    }
+
+    private static void connect(RcEnd one, RcEnd other, SplittableRandom random) {
+        int depth = random.nextInt(
+                1,
+                1
+                        + Math.min(
+                                one.context.device().maxQpRdAtomic(),
+                                other.context.device().maxQpRdAtomic()));
+        QueuePair.connect(
+                one.qp,
+                other.qp,
+                QpAttributes.none()
+                        .pathMtu(256 << random.nextInt(5))
+                        .sendPsn(0xff_ffff - random.nextInt(500))
+                        .maxRdAtomic(depth)
+                        .maxDestRdAtomic(depth)
+                        .timeout(8)
+                        .minRnrTimer(random.nextInt(1, 8)));
+    }
+}

@@ -1,0 +1,58 @@
+package io.verbsim.testkit.property;
+
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import io.verbsim.runtime.link.Tap;
+import java.util.SplittableRandom;
+
+/** Seeded faults on every cable. Each frame meets at most one, with the given chances in a thousand. */
+final class Weather implements Tap {
+    private final SplittableRandom random;
+    private final int loss;
+    private final int corruption;
+    private final int duplication;
+    private final int reordering;
+
+    /** Every frame that entered a cable, with its time. */
+    final Hasher history = Hashing.sha256().newHasher();
+
+    int faults;
+
+    Weather(long seed, int loss, int corruption, int duplication, int reordering) {
+        this.random = new SplittableRandom(seed);
+        this.loss = loss;
+        this.corruption = corruption;
+        this.duplication = duplication;
+        this.reordering = reordering;
+    }
+
+    static Weather stormy(long seed) {
+        return new Weather(seed, 12, 6, 12, 12);
+    }
+
+    @Override
+    public void onFrame(Crossing crossing) {
+        byte[] frame = crossing.frame();
+        history.putLong(crossing.timeNs()).putBytes(frame);
+        int draw = random.nextInt(1000);
+        if (draw >= loss + corruption + duplication + reordering) {
+            crossing.pass();
+            return;
+        }
+        faults++;
+        if (draw >= loss + corruption + duplication) {
+            crossing.deliver(frame, delayNs());
+        } else if (draw >= loss + corruption) {
+            crossing.pass();
+            crossing.deliver(frame, random.nextBoolean() ? 0 : delayNs());
+        } else if (draw >= loss) {
+            frame[random.nextInt(frame.length)] ^= (byte) (1 << random.nextInt(8));
+            crossing.pass();
+        }
+    }
+
+    /** From less than a round trip to several timeouts. */
+    private long delayNs() {
+        return 1L << random.nextInt(8, 22);
+    }
+}
