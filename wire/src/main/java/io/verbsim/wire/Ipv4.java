@@ -5,6 +5,7 @@ public final class Ipv4 extends Header {
     public static final int LENGTH = 20;
     public static final int VERSION_4_NO_OPTIONS = 0x45;
     public static final int DONT_FRAGMENT = 0x4000;
+    public static final int PROTOCOL_TCP = 6;
     public static final int PROTOCOL_UDP = 17;
 
     private static final int VERSION_AND_LENGTH = 0;

@@ -11,21 +11,24 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Recordings of Linux Soft-RoCE, in classic little-endian pcap files. */
-final class Captures {
+/** Recordings of Linux Soft-RoCE and Soft-iWARP, in classic little-endian pcap files. */
+public final class Captures {
     private static final int FILE_HEADER = 24;
     private static final int RECORD_HEADER = 16;
 
     private Captures() {}
 
-    static List<String> names() throws IOException, URISyntaxException {
+    public static List<String> names(String prefix) throws IOException, URISyntaxException {
         try (Stream<Path> files =
                 Files.list(Path.of(Captures.class.getResource("/captures").toURI()))) {
-            return files.map(file -> file.getFileName().toString()).sorted().toList();
+            return files.map(file -> file.getFileName().toString())
+                    .filter(name -> name.startsWith(prefix))
+                    .sorted()
+                    .toList();
         }
     }
 
-    static List<ByteBuf> frames(String name) throws IOException {
+    public static List<ByteBuf> frames(String name) throws IOException {
         try (InputStream in = Captures.class.getResourceAsStream("/captures/" + name)) {
             ByteBuf file = Unpooled.wrappedBuffer(in.readAllBytes()).skipBytes(FILE_HEADER);
             List<ByteBuf> frames = new ArrayList<>();

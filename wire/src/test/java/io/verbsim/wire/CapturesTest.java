@@ -7,6 +7,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.wire.Opcode.Extension;
 import java.io.IOException;
+import java.net.URISyntaxException;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -14,8 +15,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class CapturesTest {
+    static List<String> names() throws IOException, URISyntaxException {
+        return Captures.names("roce-");
+    }
+
     @ParameterizedTest
-    @MethodSource("io.verbsim.wire.Captures#names")
+    @MethodSource("names")
     void recordedFramesParseVerifyAndEncodeToTheSameBytes(String name) throws IOException {
         List<ByteBuf> frames = Captures.frames(name);
         assertThat(frames).isNotEmpty();
