@@ -61,8 +61,8 @@ class ReliablePropertyTest {
             rounds.forEach(RcRound::postSends);
             cluster.sleep(Duration.ofNanos(random.nextInt(300_000)));
             rounds.subList(early, rounds.size()).forEach(RcRound::postReceives);
-            rounds.forEach(
-                    round -> round.check(cluster.client()).forEach(time -> weather.history.putInt(time.getNano())));
+            rounds.forEach(round ->
+                    round.check(cluster.client()).forEach(time -> weather.history.putUnencodedChars(time.toString())));
             rounds.forEach(RcRound::revoke);
         }
 
