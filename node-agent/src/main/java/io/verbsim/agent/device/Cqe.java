@@ -16,10 +16,19 @@ public final class Cqe {
 
     public int byteLength;
 
-    /** On a receive: the immediate or the invalidated key, as its opcode says. */
+    /** On a receive: the immediate or the invalidated key, as its opcode says. On an iWARP read: its sink STag. */
     public int immediateOrKey;
 
     public boolean solicited;
+
+    /** The QP is on iWARP, which the two fields after it describe. */
+    public boolean iwarp;
+
+    /** On a receive: the MSN of its message, which is 1 for the first. */
+    public int msn;
+
+    /** On a failure: the check from which the device takes a status of its own, in place of {@link #status}. */
+    public IwarpCheck failedCheck = IwarpCheck.LOCAL;
 
     /** A receive on a UD QP, which the fields after it describe. */
     public boolean datagram;
@@ -45,6 +54,9 @@ public final class Cqe {
         copy.byteLength = byteLength;
         copy.immediateOrKey = immediateOrKey;
         copy.solicited = solicited;
+        copy.iwarp = iwarp;
+        copy.msn = msn;
+        copy.failedCheck = failedCheck;
         copy.datagram = datagram;
         copy.hasGrh = hasGrh;
         copy.sourceQp = sourceQp;

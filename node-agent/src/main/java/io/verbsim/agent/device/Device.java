@@ -11,6 +11,10 @@ public interface Device {
     /** The limits and capabilities, without the node GUID. */
     DeviceAttr attributes();
 
+    default DeviceTraits traits() {
+        return DeviceTraits.USUAL;
+    }
+
     /** The lowest number that an ordinary QP may have. */
     int firstQpNumber();
 

@@ -6,6 +6,7 @@ import io.verbsim.v1.QpState;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.SendWr;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The software end of a QP's rings. */
 public interface DriverQp {
@@ -23,6 +24,11 @@ public interface DriverQp {
 
     /** The QP has moved between states, or changed attributes. A move to RESET removes its CQEs from the CQs. */
     void onModified(QpState from, QpAttr now);
+
+    /** Null unless the device speaks iWARP. */
+    default @Nullable IwarpQp iwarp() {
+        return null;
+    }
 
     /** Removes the QP's CQEs and frees its rings. */
     void destroy();

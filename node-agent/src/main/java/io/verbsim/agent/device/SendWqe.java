@@ -35,6 +35,7 @@ public final class SendWqe {
     /** The number whose big-endian form goes on the wire. */
     public int immediate;
 
+    /** The key to invalidate. An iWARP device gives here the sink STag of any read, even an empty one. */
     public int invalidateKey;
 
     /** The value to swap in, or to add. */
