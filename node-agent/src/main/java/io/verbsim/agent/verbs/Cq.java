@@ -33,8 +33,6 @@ public final class Cq {
 
     private record Held(Cqe entry, @Nullable IncidentRecord reason) {}
 
-    private record Failure(int qpNumber, IncidentRecord reason) {}
-
     final Users users;
     private final Context context;
     private final int number;
@@ -46,12 +44,12 @@ public final class Cq {
     /** Bounded by the work queues, since the request of each still takes a slot there. */
     private final Deque<Held> held = new ArrayDeque<>(0);
 
-    /** The reasons of the error entries in the ring, in the same order. */
-    private final Deque<Failure> failures = new ArrayDeque<>(0);
+    private final FailureReasons reasons = new FailureReasons();
 
     private final Wc.Builder decoded = Wc.newBuilder();
     private @Nullable Reason overrun;
     private @Nullable Wc peeked;
+    private boolean armed;
     private boolean awaitingCount;
     private boolean freedSinceAsking;
     boolean awaitsPush;
@@ -71,6 +69,7 @@ public final class Cq {
     }
 
     public void arm(boolean solicitedOnly) {
+        armed = true;
         driver.arm(solicitedOnly);
     }
 
@@ -155,10 +154,19 @@ public final class Cq {
         }
     }
 
+    /** The driver has flushed this QP by itself, with completions that never were in the ring. */
+    void onFlushed(int qpNumber, IncidentRecord reason) {
+        reasons.addForFlush(qpNumber, reason);
+        if (armed) {
+            fire();
+        }
+        announce();
+    }
+
     /** The driver has removed this QP's entries from the ring. */
     void onCleaned(int qpNumber) {
         held.removeIf(waiting -> waiting.entry().qpNumber == qpNumber);
-        failures.removeIf(failure -> failure.qpNumber() == qpNumber);
+        reasons.forget(qpNumber);
         if (peeked != null && peeked.getQpNum() == qpNumber) {
             peeked = null;
         }
@@ -169,11 +177,15 @@ public final class Cq {
     }
 
     private @Nullable Wc peek() {
-        if (!driver.peek(decoded.clear())) {
-            return null;
+        while (!driver.peek(decoded.clear())) {
+            // Entries that yield no completion free their slots as they are read.
+            if (held.isEmpty() || adapter.full()) {
+                return null;
+            }
+            writeHeld();
         }
-        if (decoded.getStatus() != WcStatus.WC_STATUS_SUCCESS && !failures.isEmpty()) {
-            decoded.setReason(failures.remove().reason());
+        if (decoded.getStatus() != WcStatus.WC_STATUS_SUCCESS) {
+            reasons.attach(decoded);
         }
         return decoded.build();
     }
@@ -195,13 +207,18 @@ public final class Cq {
 
     private void write(Cqe entry, @Nullable IncidentRecord reason) {
         if (reason != null) {
-            failures.add(new Failure(entry.qpNumber, reason));
+            reasons.add(entry.qpNumber, entry.status, reason);
         }
         if (adapter.write(entry)) {
-            driver.onEvent();
-            context.cqEvents().add(CqEvent.newBuilder().setCq(number).build());
+            fire();
         }
         announce();
+    }
+
+    private void fire() {
+        armed = false;
+        driver.onEvent();
+        context.cqEvents().add(CqEvent.newBuilder().setCq(number).build());
     }
 
     private void announce() {
