@@ -61,7 +61,7 @@ public final class DatagramVerbs {
         if (attachments.contains(attachment)) {
             return;
         }
-        MulticastGroups groups = node.port.groups();
+        MulticastGroups groups = node.infiniband.groups();
         int members = groups.members(attachment.group()).size();
         if (members == 0 && groups.count() >= node.attributes.getMaxMcastGrp()) {
             throw Refused.noMemory(
@@ -117,7 +117,7 @@ public final class DatagramVerbs {
 
     private void leave(Attachment attachment) {
         attachment.qp().users.remove(attachment.name());
-        node.port.groups().detach(attachment.group(), attachment.qp().transport);
+        node.infiniband.groups().detach(attachment.group(), attachment.qp().transport);
     }
 
     private static void destroy(Ah ah) {

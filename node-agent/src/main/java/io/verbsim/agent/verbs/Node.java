@@ -6,8 +6,9 @@ import io.verbsim.agent.device.Device;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.Quota;
 import io.verbsim.agent.memory.Registrar;
+import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.agent.transport.ib.IbPort;
-import io.verbsim.agent.transport.ib.PortSetup;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
@@ -44,7 +45,8 @@ public final class Node {
     final RandomGenerator random;
     final KeyTable keys;
     final Registrar registrar;
-    final IbPort port;
+    final Port port;
+    final IbPort infiniband;
     final NumberPool bufferNumbers = new NumberPool("buffer", 1, MAX_BUFFERS);
     final NumberPool pdNumbers;
     final NumberPool mrNumbers;
@@ -79,7 +81,7 @@ public final class Node {
         this.memory = new Quota("node", limits.memoryBytes(), null);
         this.keys = new KeyTable(scheduler::nowNs, random);
         this.registrar = new Registrar(keys);
-        this.port = new IbPort(
+        this.port = new Port(
                 new PortSetup(
                         scheduler,
                         keys,
@@ -88,6 +90,7 @@ public final class Node {
                         attributes.getMaxMsgSz(),
                         limits.minAckTimeout().toNanos()),
                 new PortAddress(linkLayer, 0, new Gid(0, 0), 0, 0, 0, 0));
+        this.infiniband = new IbPort(port);
         this.pdNumbers = new NumberPool("PD", 1, attributes.getMaxPd());
         this.mrNumbers = new NumberPool("MR", 1, attributes.getMaxMr());
         this.mwNumbers = new NumberPool("memory window", 1, attributes.getMaxMw());
@@ -112,7 +115,7 @@ public final class Node {
         return context;
     }
 
-    public IbPort port() {
+    public Port port() {
         return port;
     }
 

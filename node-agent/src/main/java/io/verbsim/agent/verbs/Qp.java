@@ -6,9 +6,9 @@ import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.memory.Accessor;
+import io.verbsim.agent.transport.QpOwner;
+import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.ib.IbQp;
-import io.verbsim.agent.transport.ib.QpOwner;
-import io.verbsim.agent.transport.ib.QpSetup;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
@@ -56,7 +56,7 @@ public final class Qp {
         this.driver = ends.driver();
         Srq srq = uses.srq();
         this.transport = new IbQp(
-                context.node.port,
+                context.node.infiniband,
                 new QpSetup(
                         spec.number(),
                         Opcode.Service.valueOf(Words.name(spec.type())),

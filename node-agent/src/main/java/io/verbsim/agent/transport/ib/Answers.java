@@ -1,6 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode;
@@ -60,7 +61,10 @@ final class Answers {
     Answer add(Opcode request, long psn, long packets, int msn) {
         int depth = qp.attributes().getMaxDestRdAtomic();
         boolean full = history.size() >= depth;
-        if (full && (depth == 0 || !history.get(0).sentInFull || history.get(0).arrivalBatch == port.batch())) {
+        if (full
+                && (depth == 0
+                        || !history.get(0).sentInFull
+                        || history.get(0).arrivalBatch == port.physical().batch())) {
             throw Rejection.invalid(
                     TransportCause.TOO_MANY_READS,
                     "more reads and atomics are outstanding than the %d that max_dest_rd_atomic of QP %d allows",
@@ -73,7 +77,7 @@ final class Answers {
         answer.endPsn = psn + packets;
         answer.sendPsn = answer.endPsn;
         answer.msn = msn;
-        answer.arrivalBatch = port.batch();
+        answer.arrivalBatch = port.physical().batch();
         answer.sentInFull = false;
         history.add(answer);
         return answer;

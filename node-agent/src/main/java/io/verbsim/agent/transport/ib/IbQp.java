@@ -1,6 +1,10 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.memory.Accessor;
+import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.transport.QpSetup;
+import io.verbsim.agent.transport.QpTransport;
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.EventType;
@@ -18,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * The adapter's side of one QP: its state and attributes, a requester and a responder. Callers have checked that a
  * change of state is legal; errors change it from within.
  */
-public final class IbQp {
+public final class IbQp extends Port.Sender implements QpTransport {
     private final IbPort port;
     private final QpSetup setup;
     private final SendQueue sends;
@@ -31,7 +35,6 @@ public final class IbQp {
     private @Nullable IncidentRecord flushReason;
     private boolean announceDrain;
     private boolean established;
-    boolean awaitsTurn;
 
     public IbQp(IbPort port, QpSetup setup) {
         this.port = port;
@@ -53,11 +56,13 @@ public final class IbQp {
         return setup.number();
     }
 
+    @Override
     public QpState state() {
         return state;
     }
 
     /** The attributes in force, with the state and the next PSNs. */
+    @Override
     public QpAttr query() {
         QpAttr.Builder now = attributes.toBuilder().setQpState(state);
         if (now.hasSqPsn()) {
@@ -69,6 +74,7 @@ public final class IbQp {
         return now.build();
     }
 
+    @Override
     public boolean draining() {
         return state == QpState.QP_STATE_SQD && !requester.drained();
     }
@@ -102,6 +108,7 @@ public final class IbQp {
     }
 
     /** There may be new WQEs. A QP in error flushes them at once. */
+    @Override
     public void onPosted() {
         if (flushReason == null) {
             wake();
@@ -114,12 +121,14 @@ public final class IbQp {
     }
 
     /** Moves the QP to ERR for a reason that belongs to no work request. */
+    @Override
     public void fail(EventType event, Reason reason) {
         if (state != QpState.QP_STATE_ERR && state != QpState.QP_STATE_RESET) {
             fail(event, incident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR, reason));
         }
     }
 
+    @Override
     public void destroy() {
         reset();
         port.remove(this);
@@ -165,7 +174,8 @@ public final class IbQp {
         }
     }
 
-    boolean takeTurn() {
+    @Override
+    protected boolean takeTurn() {
         boolean more = responder.takeTurn();
         if (state == QpState.QP_STATE_RTS || state == QpState.QP_STATE_SQD) {
             more |= requester.takeTurn();
@@ -178,7 +188,7 @@ public final class IbQp {
     }
 
     void wake() {
-        port.wake(this);
+        port.physical().wake(this);
     }
 
     Opcode.Service service() {

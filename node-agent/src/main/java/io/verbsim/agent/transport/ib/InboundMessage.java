@@ -2,6 +2,8 @@ package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.transport.PortSetup;
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Opcode.Extension;

@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
+import io.verbsim.agent.transport.Sends;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.Opcode;
@@ -17,15 +18,8 @@ final class Operations {
             case WR_OPCODE_SEND, WR_OPCODE_SEND_WITH_IMM -> true;
             case WR_OPCODE_RDMA_WRITE, WR_OPCODE_RDMA_WRITE_WITH_IMM -> service != Service.UD;
             case WR_OPCODE_RDMA_READ_WITH_INV, UNRECOGNIZED -> false;
-            default -> isLocal(opcode) ? service != Service.UD : service == Service.RC;
+            default -> Sends.isLocal(opcode) ? service != Service.UD : service == Service.RC;
         };
-    }
-
-    /** Whether the request changes a key, and sends nothing. */
-    static boolean isLocal(WrOpcode opcode) {
-        return opcode == WrOpcode.WR_OPCODE_FAST_REG_MR
-                || opcode == WrOpcode.WR_OPCODE_BIND_MW
-                || opcode == WrOpcode.WR_OPCODE_LOCAL_INV;
     }
 
     /** The opcode of one packet of a request that is allowed and not local. */

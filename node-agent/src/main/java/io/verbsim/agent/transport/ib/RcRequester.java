@@ -1,6 +1,8 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.time.Timer;
@@ -60,13 +62,13 @@ final class RcRequester implements Requester {
 
     @Override
     public boolean takeTurn() {
-        for (int step = 1; step <= PACKETS_PER_TURN; step++) {
+        for (int step = 1; step <= Port.PACKETS_PER_TURN; step++) {
             Request request = waitingOutRnr || !window.open() ? null : current();
             if (request == null) {
                 return false;
             }
             if (request.failure == null && sendPsn < request.endPsn) {
-                transmit(request, step == PACKETS_PER_TURN);
+                transmit(request, step == Port.PACKETS_PER_TURN);
             }
             if (request.failure != null) {
                 retire();
@@ -305,7 +307,7 @@ final class RcRequester implements Requester {
             waitingOutRnr = false;
         } else {
             retry("nothing came within " + Words.duration(ackTimeoutNs())
-                    + (port.isUp() ? "" : ", and this node has no link to the fabric"));
+                    + (port.physical().isUp() ? "" : ", and this node has no link to the fabric"));
         }
         qp.wake();
     }

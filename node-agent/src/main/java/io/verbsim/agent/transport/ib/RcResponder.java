@@ -4,6 +4,8 @@ import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.agent.transport.ib.Answers.Answer;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentKind;
@@ -79,7 +81,7 @@ final class RcResponder implements Responder {
         }
         // Only a plain ACK waits for the end of the batch, so that one can stand for many.
         boolean urgent = answers.owed() != null || (owedSyndrome != NONE && owedSyndrome != Aeth.ACK);
-        if (urgent ? !port.writable() || takeTurn() : owedSyndrome != NONE) {
+        if (urgent ? !port.physical().writable() || takeTurn() : owedSyndrome != NONE) {
             qp.wake();
         }
     }
@@ -88,7 +90,7 @@ final class RcResponder implements Responder {
     public boolean takeTurn() {
         int sent = 0;
         for (Answer answer = answers.owed(); answer != null; answer = answers.owed()) {
-            if (sent++ == Requester.PACKETS_PER_TURN) {
+            if (sent++ == Port.PACKETS_PER_TURN) {
                 return true;
             }
             try {

@@ -2,9 +2,9 @@ package io.verbsim.agent.transport.ib;
 
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.Cqe;
-import io.verbsim.agent.device.ReceiveSource;
-import io.verbsim.agent.device.RecvWqe;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.transport.QpSetup;
+import io.verbsim.agent.transport.Receives;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentKind;
@@ -16,72 +16,50 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Psn;
-import org.jspecify.annotations.Nullable;
 
 /** The receive that a responder is filling. One that a dropped message had taken is kept for the next. */
 final class ReceiveQueue {
     private final IbQp qp;
     private final QpSetup setup;
-    private final ReceiveSource source;
-    private final Dma dma;
-    private final RecvWqe wqe = new RecvWqe();
-    private final Cqe cqe = new Cqe();
-    private boolean holding;
+    private final Receives receives;
 
     ReceiveQueue(IbQp qp, IbPort port, QpSetup setup) {
-        QpSetup.Shared shared = setup.shared();
+
         this.qp = qp;
         this.setup = setup;
-        this.source = shared == null ? setup.adapter() : shared.receives();
-        this.dma = new Dma(port.setup().keys(), shared == null ? setup.accessor() : shared.accessor(), setup.rings());
-        cqe.qpNumber = setup.number();
-        cqe.datagram = setup.service() == Opcode.Service.UD;
+        this.receives = new Receives(port.setup(), setup);
     }
 
     /** Makes sure that a receive is held, or returns false if none is posted. */
     boolean take() {
-        holding = holding || source.nextRecv(wqe);
-        return holding;
+        return receives.take();
     }
 
     Reason noneReason() {
-        return Reason.of(
-                TransportCause.NO_RECEIVE,
-                "%s of QP %d has no receive posted",
-                setup.shared() == null ? "the receive queue" : "the SRQ",
-                setup.number());
+        return receives.noneReason();
     }
 
     /** Throws unless the held receive has room for that many bytes. */
     void requireRoom(long length) {
-        if (length > wqe.data.totalLength()) {
-            throw new Rejection(
-                    Aeth.NAK_INVALID_REQUEST,
-                    WcStatus.WC_STATUS_LOC_LEN_ERR,
-                    Reason.of(
-                            TransportCause.RECEIVE_TOO_SMALL,
-                            "the receive holds %d bytes, but the message needs at least %d%s",
-                            wqe.data.totalLength(),
-                            length,
-                            cqe.datagram ? ", 40 of them for the GRH" : ""));
+        Reason lack = receives.lackOfRoom(length);
+        if (lack != null) {
+            throw new Rejection(Aeth.NAK_INVALID_REQUEST, WcStatus.WC_STATUS_LOC_LEN_ERR, lack);
         }
     }
 
     void scatter(long offset, ByteBuf from, int index, int length) {
         requireRoom(offset + length);
         try {
-            dma.scatter(wqe.data, offset, from, index, length);
+            receives.scatter(offset, from, index, length);
         } catch (MemoryFault fault) {
-            throw new Rejection(
-                    Aeth.NAK_OPERATIONAL,
-                    WcStatus.WC_STATUS_LOC_PROT_ERR,
-                    new Reason(fault.reason().cause(), "in the receive, " + fault.getMessage()));
+            throw new Rejection(Aeth.NAK_OPERATIONAL, WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason());
         }
     }
 
     /** Completes the held receive with the last packet of its message. */
     void complete(Frame last, long length) {
         Opcode opcode = last.opcode();
+        Cqe cqe = receives.entry();
         cqe.opcode = Operations.posted(opcode);
         cqe.byteLength = (int) length;
         cqe.immediateOrKey = opcode.has(Extension.IMMEDIATE) || opcode.has(Extension.IETH) ? last.trailer() : 0;
@@ -95,12 +73,12 @@ final class ReceiveQueue {
                     ethernet ? last.ethernet().priority() : last.lrh().serviceLevel();
             cqe.vlan = ethernet ? last.ethernet().vlan() : 0;
         }
-        release(WcStatus.WC_STATUS_SUCCESS, null);
+        receives.complete(WcStatus.WC_STATUS_SUCCESS, null);
     }
 
     /** Moves the QP to ERR. The held receive reports the error if it has a part in it, and otherwise an event does. */
     void failQp(Rejection rejection, Opcode opcode, long psn) {
-        WcStatus status = holding ? rejection.receiveStatus() : null;
+        WcStatus status = receives.holding() ? rejection.receiveStatus() : null;
         IncidentKind kind =
                 status == null ? IncidentKind.INCIDENT_KIND_ASYNC_ERROR : IncidentKind.INCIDENT_KIND_COMPLETION;
         IncidentRecord.Builder incident = qp.incident(kind, rejection.reason()).setPsn(Psn.wrap(psn));
@@ -112,29 +90,22 @@ final class ReceiveQueue {
             return;
         }
         IncidentRecord reason = qp.record(incident.setOperation("RECV"));
-        release(status, reason);
+        receives.complete(status, reason);
         qp.enterError("a receive failed earlier: " + reason.getMessage(), reason);
     }
 
     /** Flushes the held receive and the QP's own queue. Those of an SRQ are left to other QPs. */
     void flush() {
-        while (holding || (setup.shared() == null && take())) {
-            release(WcStatus.WC_STATUS_WR_FLUSH_ERR, qp.flushReason());
+        while (receives.holding() || (setup.shared() == null && take())) {
+            receives.complete(WcStatus.WC_STATUS_WR_FLUSH_ERR, qp.flushReason());
         }
     }
 
     /** An SRQ gets a slot back only through a CQE, which the driver then removes as it cleans up after the QP. */
     void reset() {
-        if (holding && setup.shared() != null) {
-            release(WcStatus.WC_STATUS_WR_FLUSH_ERR, null);
+        if (receives.holding() && setup.shared() != null) {
+            receives.complete(WcStatus.WC_STATUS_WR_FLUSH_ERR, null);
         }
-        holding = false;
-    }
-
-    private void release(WcStatus status, @Nullable IncidentRecord reason) {
-        holding = false;
-        cqe.wqeIndex = wqe.index;
-        cqe.status = status;
-        setup.owner().complete(cqe, reason);
+        receives.forget();
     }
 }

@@ -2,6 +2,7 @@ package io.verbsim.agent.transport.ib;
 
 import com.google.errorprone.annotations.FormatMethod;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.Aeth;

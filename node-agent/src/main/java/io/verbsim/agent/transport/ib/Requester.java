@@ -2,8 +2,6 @@ package io.verbsim.agent.transport.ib;
 
 /** The half of a QP that works through its send queue. */
 sealed interface Requester permits RcRequester, UnreliableRequester {
-    /** The most packets that a QP sends before the next QP has its turn. */
-    int PACKETS_PER_TURN = 16;
 
     /** Sends what it may, and returns whether it wants another turn. */
     boolean takeTurn();

@@ -1,9 +1,11 @@
 package io.verbsim.agent.transport.ib;
 
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.memory.MemoryFault;
-import io.verbsim.agent.memory.Registrar;
+import io.verbsim.agent.transport.Dma;
+import io.verbsim.agent.transport.QpSetup;
+import io.verbsim.agent.transport.Sends;
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.IncidentKind;
@@ -14,7 +16,6 @@ import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Psn;
-import org.jspecify.annotations.Nullable;
 
 /** What every requester does with a send WQE: fetch it, check it, turn it into packets, and complete it. */
 final class SendQueue {
@@ -23,24 +24,21 @@ final class SendQueue {
     private final IbQp qp;
     private final IbPort port;
     private final QpSetup setup;
-    private final Dma dma;
-    private final Registrar registrar;
-    private final Cqe cqe = new Cqe();
+    private final Sends sends;
 
     SendQueue(IbQp qp, IbPort port, QpSetup setup) {
         this.qp = qp;
         this.port = port;
         this.setup = setup;
-        this.dma = new Dma(port.setup().keys(), setup.accessor(), setup.rings());
-        this.registrar = new Registrar(port.setup().keys());
+        this.sends = new Sends(port.setup(), setup);
     }
 
     Dma dma() {
-        return dma;
+        return sends.dma();
     }
 
     boolean fetch(Request request) {
-        if (!setup.adapter().nextSend(request.wqe)) {
+        if (!sends.fetch(request.wqe)) {
             return false;
         }
         request.clear();
@@ -56,7 +54,7 @@ final class SendQueue {
                             setup.service(),
                             Words.name(opcode)),
                     -1);
-        } else if (!Operations.isLocal(opcode)) {
+        } else if (!Sends.isLocal(opcode)) {
             request.awaitsData =
                     !Operations.packet(opcode, setup.service(), true, true).carriesPayload();
             checkLength(request);
@@ -69,14 +67,14 @@ final class SendQueue {
         request.started = true;
         request.firstPsn = psn;
         request.endPsn = psn;
-        boolean local = Operations.isLocal(request.wqe.opcode);
+        boolean local = Sends.isLocal(request.wqe.opcode);
         try {
             if (local) {
-                changeKey(request.wqe);
+                sends.changeKey(request.wqe);
                 return;
             }
             if (!request.awaitsData) {
-                dma.checkReadable(request.wqe.data);
+                dma().checkReadable(request.wqe.data);
             }
             request.endPsn += request.wqe.prebuilt ? 1 : Math.max(1, (request.length() + qp.mtu() - 1) / qp.mtu());
         } catch (MemoryFault fault) {
@@ -115,7 +113,7 @@ final class SendQueue {
             frame.trailer(opcode.has(Extension.IETH) ? wqe.invalidateKey : wqe.immediate);
         }
         try {
-            dma.gather(wqe.data, offset, frame.buffer(), frame.payloadOffset(), length);
+            dma().gather(wqe.data, offset, frame.buffer(), frame.payloadOffset(), length);
             port.send(frame);
         } catch (MemoryFault fault) {
             request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), psn);
@@ -127,7 +125,7 @@ final class SendQueue {
         Reason failure = request.failure;
         if (failure == null) {
             if (request.wqe.signaled) {
-                write(request.wqe, WcStatus.WC_STATUS_SUCCESS, null);
+                sends.complete(request.wqe, WcStatus.WC_STATUS_SUCCESS, null);
             }
             return;
         }
@@ -135,18 +133,18 @@ final class SendQueue {
                 .setOperation(Words.name(request.wqe.opcode));
         IncidentRecord reason =
                 qp.record(request.failedPsn < 0 ? incident : incident.setPsn(Psn.wrap(request.failedPsn)));
-        write(request.wqe, request.status, reason);
+        sends.complete(request.wqe, request.status, reason);
         qp.onSendFailed(reason);
     }
 
     void flush(SendWqe wqe) {
-        write(wqe, WcStatus.WC_STATUS_WR_FLUSH_ERR, qp.flushReason());
+        sends.complete(wqe, WcStatus.WC_STATUS_WR_FLUSH_ERR, qp.flushReason());
     }
 
     /** Flushes the WQEs that have not been fetched. */
     void flushPosted() {
         SendWqe wqe = new SendWqe();
-        while (setup.adapter().nextSend(wqe)) {
+        while (sends.fetch(wqe)) {
             flush(wqe);
         }
     }
@@ -176,35 +174,11 @@ final class SendQueue {
         }
     }
 
-    private void changeKey(SendWqe wqe) {
-        switch (wqe.opcode) {
-            case WR_OPCODE_FAST_REG_MR -> registrar.fastRegister(setup.accessor(), wqe.mapping);
-            case WR_OPCODE_BIND_MW -> registrar.bind(setup.accessor(), wqe.mapping);
-            default ->
-                dma.keys()
-                        .invalidate(
-                                setup.accessor(),
-                                wqe.invalidateKey,
-                                false,
-                                "invalidated by a LOCAL_INV on " + setup.accessor());
-        }
-    }
-
     private Frame beginDatagram(SendWqe wqe, Opcode opcode, long psn, int length) {
         Frame frame = port.begin(wqe.destination, setup.number(), wqe.remoteQp & Psn.MASK, opcode, length);
         frame.bth().psn(Psn.wrap(psn));
         // A Q_Key with its top bit set stands for the QP's own.
         frame.deth().qkey(wqe.qkey < 0 ? qp.attributes().getQkey() : wqe.qkey).sourceQp(setup.number());
         return frame;
-    }
-
-    private void write(SendWqe wqe, WcStatus status, @Nullable IncidentRecord reason) {
-        cqe.qpNumber = setup.number();
-        cqe.send = true;
-        cqe.wqeIndex = wqe.index;
-        cqe.status = status;
-        cqe.opcode = wqe.opcode;
-        cqe.byteLength = (int) wqe.data.totalLength();
-        setup.owner().complete(cqe, reason);
     }
 }

@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;

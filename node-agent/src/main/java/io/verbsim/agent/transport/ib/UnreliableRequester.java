@@ -1,6 +1,8 @@
 package io.verbsim.agent.transport.ib;
 
 import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.WcStatus;
@@ -28,7 +30,7 @@ final class UnreliableRequester implements Requester {
 
     @Override
     public boolean takeTurn() {
-        for (int step = 0; step < PACKETS_PER_TURN; step++) {
+        for (int step = 0; step < Port.PACKETS_PER_TURN; step++) {
             if (!busy && (qp.state() != QpState.QP_STATE_RTS || !sends.fetch(request))) {
                 return false;
             }
@@ -78,7 +80,7 @@ final class UnreliableRequester implements Requester {
 
     /** Sends a frame that the driver built, adding the port's LID, the pad and the checksums. */
     private void transmitPrebuilt() {
-        PortAddress address = port.address();
+        PortAddress address = port.physical().address();
         boolean ethernet = address.linkLayer() == LinkLayer.ETHERNET;
         int length = (int) request.length();
         int pad = (ethernet ? Ethernet.LENGTH - length : -length) & 3;

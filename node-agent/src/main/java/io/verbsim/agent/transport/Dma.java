@@ -1,4 +1,4 @@
-package io.verbsim.agent.transport.ib;
+package io.verbsim.agent.transport;
 
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Access;
@@ -8,9 +8,9 @@ import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.SgeList;
 
 /** Copies between packets and the memory that a scatter or gather list names. Failed checks throw {@link MemoryFault}. */
-record Dma(KeyTable keys, Accessor accessor, AddressSpace rings) {
+public record Dma(KeyTable keys, Accessor accessor, AddressSpace rings) {
     /** Checks every entry of a gather list, so that a bad one stops the message before its first packet. */
-    void checkReadable(SgeList list) {
+    public void checkReadable(SgeList list) {
         for (int entry = 0; entry < list.count(); entry++) {
             if (!list.isInline(entry)) {
                 keys.check(accessor, list.lkey(entry), list.address(entry), list.length(entry), Access.LOCAL_READ);
@@ -18,11 +18,11 @@ record Dma(KeyTable keys, Accessor accessor, AddressSpace rings) {
         }
     }
 
-    void gather(SgeList list, long offset, ByteBuf into, int index, int length) {
+    public void gather(SgeList list, long offset, ByteBuf into, int index, int length) {
         copy(list, offset, into, index, length, false);
     }
 
-    void scatter(SgeList list, long offset, ByteBuf from, int index, int length) {
+    public void scatter(SgeList list, long offset, ByteBuf from, int index, int length) {
         copy(list, offset, from, index, length, true);
     }
 

@@ -1,4 +1,4 @@
-package io.verbsim.agent.transport.ib;
+package io.verbsim.agent.transport;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.verbsim.agent.memory.KeyTable;

@@ -1,4 +1,4 @@
-package io.verbsim.agent.transport.ib;
+package io.verbsim.agent.transport;
 
 import io.verbsim.agent.device.Cqe;
 import io.verbsim.v1.EventType;

@@ -1,0 +1,212 @@
+package io.verbsim.agent.transport;
+
+import io.micrometer.core.instrument.Counter;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.link.FrameReceiver;
+import io.verbsim.runtime.link.Link;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.wire.Defect;
+import io.verbsim.wire.Ethernet;
+import io.verbsim.wire.Gid;
+import io.verbsim.wire.PortAddress;
+import io.verbsim.wire.iwarp.TcpFrame;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A node's port. It hands arriving frames to their protocol, and gives senders turns at the link. */
+public final class Port implements FrameReceiver {
+    /** The most packets that a sender sends before the next has its turn. */
+    public static final int PACKETS_PER_TURN = 16;
+
+    /** How many turns are given before the thread attends to other work. */
+    private static final int TURNS_PER_TASK = 64;
+
+    /** Takes frames, unchecked, in a buffer that is lent for the call. */
+    public interface Protocol {
+        void onFrame(ByteBuf buffer, int offset, int length);
+    }
+
+    /** Something that sends when it is given a turn. */
+    public abstract static class Sender {
+        private boolean awaitsTurn;
+
+        /** Sends what it may, and returns whether it wants another turn. */
+        protected abstract boolean takeTurn();
+    }
+
+    private final PortSetup setup;
+    private final Deque<Sender> waiting = new ArrayDeque<>();
+    private final Map<TransportCause, Counter> discards = new EnumMap<>(TransportCause.class);
+    private final Runnable giveTurns = this::giveTurns;
+    private final TcpFrame arrived = new TcpFrame();
+
+    /** Where frames are built while there is no link, so that timers and retries run as on a dead cable. */
+    private final ByteBuf nowhere = Unpooled.buffer(0);
+
+    private Protocol infiniband = (buffer, offset, length) -> discard(TransportCause.BAD_FRAME);
+    private @Nullable Protocol tcp;
+    private PortAddress address;
+    private @Nullable Link link;
+    private boolean turnsScheduled;
+    private long batch;
+
+    public Port(PortSetup setup, PortAddress address) {
+        this.setup = setup;
+        this.address = address;
+    }
+
+    /** Names the taker of every frame that is not taken as TCP. */
+    public void serveInfiniband(Protocol protocol) {
+        infiniband = protocol;
+    }
+
+    /** Only for a port on Ethernet. */
+    public void serveTcp(Protocol protocol) {
+        tcp = protocol;
+    }
+
+    public void linkUp(PortAddress address, Link link) {
+        this.address = address;
+        this.link = link;
+        onWritable();
+    }
+
+    public boolean isUp() {
+        return link != null;
+    }
+
+    public PortAddress address() {
+        return address;
+    }
+
+    public PortSetup setup() {
+        return setup;
+    }
+
+    @Override
+    public void onFrame(ByteBuf buffer, int offset, int length) {
+        (tcp != null && arrived.matches(buffer, offset, length) ? tcp : infiniband).onFrame(buffer, offset, length);
+    }
+
+    @Override
+    public void onBatchEnd() {
+        batch++;
+        takeTurns();
+    }
+
+    @Override
+    public void onWritable() {
+        scheduleTurns();
+    }
+
+    @Override
+    public void onClosed() {
+        link = null;
+        scheduleTurns();
+    }
+
+    /** Counts the groups of frames that arrived together. No frame can be an answer to one sent during its group. */
+    public long batch() {
+        return batch;
+    }
+
+    public boolean writable() {
+        return link == null || link.writable();
+    }
+
+    /** Queues the sender for a turn. */
+    public void wake(Sender sender) {
+        if (!sender.awaitsTurn) {
+            sender.awaitsTurn = true;
+            waiting.add(sender);
+            scheduleTurns();
+        }
+    }
+
+    /** Lends the buffer in which the next frame is built, from its writer index on. */
+    public ByteBuf begin(int maxLength) {
+        return link == null ? nowhere.ensureWritable(maxLength) : link.begin(maxLength);
+    }
+
+    /** Sends the frame begun last. */
+    public void commit(int length) {
+        if (link == null) {
+            discard(TransportCause.NO_LINK);
+        } else {
+            link.commit(length);
+        }
+    }
+
+    /** Drops a frame that cannot be read or trusted, and records why. */
+    public void drop(Defect defect, int length) {
+        setup.incidents()
+                .record(Reason.of(
+                                TransportCause.BAD_FRAME,
+                                "a frame of %d bytes was dropped: %s",
+                                length,
+                                defect.clause())
+                        .toIncident(IncidentKind.INCIDENT_KIND_DROP));
+    }
+
+    /** Why a frame with this header does not belong on this port, if it does not. */
+    public @Nullable Reason wrongVlan(Ethernet header) {
+        if (header.vlan() == address.vlan()) {
+            return null;
+        }
+        return Reason.of(
+                TransportCause.WRONG_VLAN,
+                "the frame has VLAN id %d, but this port has %d",
+                header.vlan(),
+                address.vlan());
+    }
+
+    public Reason wrongDestination(Gid destination) {
+        return Reason.of(
+                TransportCause.WRONG_DESTINATION,
+                "the packet is for %s, but this port is %s",
+                destination,
+                address.gid());
+    }
+
+    /** Drops a packet that is no news: one of a run whose first was recorded, or a repeat. It is only counted. */
+    public void discard(TransportCause cause) {
+        discards.computeIfAbsent(cause, this::discardCounter).increment();
+    }
+
+    private Counter discardCounter(TransportCause cause) {
+        return Counter.builder("verbsim.packets.discarded")
+                .description("Packets dropped without an incident of their own")
+                .tag("cause", cause.name())
+                .register(setup.meters());
+    }
+
+    private void scheduleTurns() {
+        if (!turnsScheduled && !waiting.isEmpty()) {
+            turnsScheduled = true;
+            setup.scheduler().execute(giveTurns);
+        }
+    }
+
+    private void giveTurns() {
+        turnsScheduled = false;
+        takeTurns();
+    }
+
+    private void takeTurns() {
+        for (int turn = 0; turn < TURNS_PER_TASK && writable() && !waiting.isEmpty(); turn++) {
+            Sender sender = waiting.remove();
+            sender.awaitsTurn = false;
+            if (sender.takeTurn()) {
+                wake(sender);
+            }
+        }
+        if (writable()) {
+            scheduleTurns();
+        }
+    }
+}

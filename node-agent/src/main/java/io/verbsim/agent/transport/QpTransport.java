@@ -1,0 +1,25 @@
+package io.verbsim.agent.transport;
+
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.v1.EventType;
+import io.verbsim.v1.QpAttr;
+import io.verbsim.v1.QpState;
+
+/** What carries out the work of one QP, and keeps its state. */
+public interface QpTransport {
+    QpState state();
+
+    /** The attributes in force, with the state. */
+    QpAttr query();
+
+    /** Whether, in SQD, work that had started is still outstanding. */
+    boolean draining();
+
+    /** There may be new WQEs. */
+    void onPosted();
+
+    /** Ends the QP for a reason that belongs to no work request. */
+    void fail(EventType event, Reason reason);
+
+    void destroy();
+}

@@ -1,0 +1,88 @@
+package io.verbsim.agent.transport;
+
+import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.ReceiveSource;
+import io.verbsim.agent.device.RecvWqe;
+import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.WcStatus;
+import io.verbsim.wire.Opcode;
+import org.jspecify.annotations.Nullable;
+
+/** The receive that a QP is filling, from its own queue or an SRQ. It is held until it is completed. */
+public final class Receives {
+    private final QpSetup setup;
+    private final ReceiveSource source;
+    private final Dma dma;
+    private final RecvWqe wqe = new RecvWqe();
+    private final Cqe cqe = new Cqe();
+    private boolean holding;
+
+    public Receives(PortSetup port, QpSetup setup) {
+        QpSetup.Shared shared = setup.shared();
+        this.setup = setup;
+        this.source = shared == null ? setup.adapter() : shared.receives();
+        this.dma = new Dma(port.keys(), shared == null ? setup.accessor() : shared.accessor(), setup.rings());
+        cqe.qpNumber = setup.number();
+        cqe.datagram = setup.service() == Opcode.Service.UD;
+    }
+
+    /** Makes sure that a receive is held, or returns false if none is posted. */
+    public boolean take() {
+        holding = holding || source.nextRecv(wqe);
+        return holding;
+    }
+
+    public boolean holding() {
+        return holding;
+    }
+
+    public Reason noneReason() {
+        return Reason.of(
+                TransportCause.NO_RECEIVE,
+                "%s of QP %d has no receive posted",
+                setup.shared() == null ? "the receive queue" : "the SRQ",
+                setup.number());
+    }
+
+    /** Why the held receive has no room for that many bytes, or null if it has. */
+    public @Nullable Reason lackOfRoom(long length) {
+        if (length <= wqe.data.totalLength()) {
+            return null;
+        }
+        return Reason.of(
+                TransportCause.RECEIVE_TOO_SMALL,
+                "the receive holds %d bytes, but the message needs at least %d%s",
+                wqe.data.totalLength(),
+                length,
+                cqe.datagram ? ", 40 of them for the GRH" : "");
+    }
+
+    /** Places bytes for which there is room, or throws {@link MemoryFault}. */
+    public void scatter(long offset, ByteBuf from, int index, int length) {
+        try {
+            dma.scatter(wqe.data, offset, from, index, length);
+        } catch (MemoryFault fault) {
+            throw new MemoryFault(new Reason(fault.reason().cause(), "in the receive, " + fault.getMessage()));
+        }
+    }
+
+    /** The entry that {@link #complete} writes, for the transport to describe the message in. */
+    public Cqe entry() {
+        return cqe;
+    }
+
+    public void complete(WcStatus status, @Nullable IncidentRecord reason) {
+        holding = false;
+        cqe.wqeIndex = wqe.index;
+        cqe.status = status;
+        setup.owner().complete(cqe, reason);
+    }
+
+    /** Lets go of the held receive without a completion. */
+    public void forget() {
+        holding = false;
+    }
+}

@@ -1,0 +1,69 @@
+package io.verbsim.agent.transport;
+
+import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.memory.Registrar;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.WcStatus;
+import io.verbsim.v1.WrOpcode;
+import org.jspecify.annotations.Nullable;
+
+/** A QP's send queue as every transport uses it: it takes WQEs, prepares them, and completes them. */
+public final class Sends {
+    private final QpSetup setup;
+    private final Dma dma;
+    private final Registrar registrar;
+    private final Cqe cqe = new Cqe();
+
+    public Sends(PortSetup port, QpSetup setup) {
+        this.setup = setup;
+        this.dma = new Dma(port.keys(), setup.accessor(), setup.rings());
+        this.registrar = new Registrar(port.keys());
+    }
+
+    /** Whether the request changes a key, and sends nothing. */
+    public static boolean isLocal(WrOpcode opcode) {
+        return opcode == WrOpcode.WR_OPCODE_FAST_REG_MR
+                || opcode == WrOpcode.WR_OPCODE_BIND_MW
+                || opcode == WrOpcode.WR_OPCODE_LOCAL_INV;
+    }
+
+    public Dma dma() {
+        return dma;
+    }
+
+    public boolean fetch(SendWqe wqe) {
+        return setup.adapter().nextSend(wqe);
+    }
+
+    /** Carries out a local request, or throws {@link MemoryFault}. */
+    public void changeKey(SendWqe wqe) {
+        switch (wqe.opcode) {
+            case WR_OPCODE_FAST_REG_MR -> registrar.fastRegister(setup.accessor(), wqe.mapping);
+            case WR_OPCODE_BIND_MW -> registrar.bind(setup.accessor(), wqe.mapping);
+            default -> invalidate(wqe);
+        }
+    }
+
+    /** Invalidates the key that the request names, or throws {@link MemoryFault}. */
+    public void invalidate(SendWqe wqe) {
+        String how = "invalidated by a " + Words.name(wqe.opcode) + " on " + setup.accessor();
+        dma.keys().invalidate(setup.accessor(), wqe.invalidateKey, false, how);
+    }
+
+    /** The entry that {@link #complete} writes, for the fields that only one transport has. */
+    public Cqe entry() {
+        return cqe;
+    }
+
+    public void complete(SendWqe wqe, WcStatus status, @Nullable IncidentRecord reason) {
+        cqe.qpNumber = setup.number();
+        cqe.send = true;
+        cqe.wqeIndex = wqe.index;
+        cqe.status = status;
+        cqe.opcode = wqe.opcode;
+        cqe.byteLength = (int) wqe.data.totalLength();
+        setup.owner().complete(cqe, reason);
+    }
+}
