@@ -1,4 +1,4 @@
-package io.verbsim.testkit.property;
+package io.verbsim.testkit.pairs;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,4 +1,4 @@
-package io.verbsim.testkit.property;
+package io.verbsim.testkit.pairs;
 
 import static io.verbsim.sdk.Access.LOCAL_WRITE;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;

@@ -1,4 +1,4 @@
-package io.verbsim.testkit.property;
+package io.verbsim.testkit.pairs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -32,7 +32,7 @@ class ReliablePropertyTest {
     }
 
     @ParameterizedTest
-    @MethodSource("io.verbsim.testkit.property.Pairing#all")
+    @MethodSource("io.verbsim.testkit.pairs.Pairing#all")
     void oneSeedGivesTheSameFramesAndTimesAndAnotherDoesNot(Pairing pairing) {
         HashCode first = pairing.run(1, ReliablePropertyTest::mix);
         assertThat(pairing.run(1, ReliablePropertyTest::mix)).isEqualTo(first);

@@ -1,8 +1,12 @@
-package io.verbsim.testkit.property;
+package io.verbsim.testkit.pairs;
 
+import io.verbsim.agent.device.Devices;
 import io.verbsim.sdk.LinkLayer;
+import io.verbsim.sdk.QpAttributes;
+import io.verbsim.sdk.QueuePair;
 import io.verbsim.testkit.NodeSpec;
 import io.verbsim.testkit.TestCluster;
+import java.util.List;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -10,10 +14,14 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.opentest4j.TestAbortedException;
 
 /** Two nodes and how they are connected. */
-record Pairing(String first, String second, LinkLayer linkLayer) {
+record Pairing(String first, String second, LinkLayer linkLayer, boolean iwarp) {
     static Stream<Pairing> all() {
-        return Stream.of(
-                new Pairing("mlx4", "mlx4", LinkLayer.ETHERNET), new Pairing("mlx4", "mlx4", LinkLayer.INFINIBAND));
+        List<String> devices = Devices.names();
+        return Stream.concat(
+                devices.stream()
+                        .flatMap(first ->
+                                devices.stream().map(second -> new Pairing(first, second, LinkLayer.ETHERNET, false))),
+                Stream.of(new Pairing("mlx4", "mlx4", LinkLayer.INFINIBAND, false)));
     }
 
     /** Each pairing with each of the first seeds, or only with the seed of {@code -Dverbsim.seed}. */
@@ -25,14 +33,22 @@ record Pairing(String first, String second, LinkLayer linkLayer) {
                 .mapToObj(seed -> Arguments.of(pairing, seed)));
     }
 
-    /** Runs a test on a new cluster in virtual time. A failure names its seed. */
-    <T> T run(long seed, Function<TestCluster, T> test) {
-        try (TestCluster cluster = TestCluster.builder()
+    TestCluster start(long seed) {
+        return TestCluster.builder()
                 .node(NodeSpec.of(first).linkLayer(linkLayer))
                 .node(NodeSpec.of(second).linkLayer(linkLayer))
                 .virtualTime(true)
                 .seed(seed)
-                .start()) {
+                .start();
+    }
+
+    void connect(TestCluster cluster, QueuePair from, QueuePair to, QpAttributes attributes) {
+        QueuePair.connect(from, to, attributes);
+    }
+
+    /** Runs a test on a new cluster in virtual time. A failure names its seed. */
+    <T> T run(long seed, Function<TestCluster, T> test) {
+        try (TestCluster cluster = start(seed)) {
             return test.apply(cluster);
         } catch (TestAbortedException skipped) {
             throw skipped;

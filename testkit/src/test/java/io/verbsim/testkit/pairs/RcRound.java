@@ -1,7 +1,7 @@
-package io.verbsim.testkit.property;
+package io.verbsim.testkit.pairs;
 
-import static io.verbsim.testkit.property.RcEnd.ROUND;
-import static io.verbsim.testkit.property.RcEnd.SLOT;
+import static io.verbsim.testkit.pairs.RcEnd.ROUND;
+import static io.verbsim.testkit.pairs.RcEnd.SLOT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;

@@ -1,4 +1,4 @@
-package io.verbsim.testkit.property;
+package io.verbsim.testkit.pairs;
 
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
