@@ -4,20 +4,18 @@ import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
-import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
-import io.grpc.netty.NettyChannelBuilder;
-import io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.NetUtil;
 import io.verbsim.runtime.link.LinkAcceptor;
 import io.verbsim.runtime.link.LinkDialer;
@@ -32,21 +30,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** A host in real time: one event loop runs its tasks and serves all its sockets. */
 public final class LiveHost implements Host {
-    /** A batch of 4 MiB, and room for its envelope. */
-    static final int MAX_MESSAGE_BYTES = (4 << 20) + (64 << 10);
-
-    private static final int FLOW_CONTROL_WINDOW_BYTES = 4 << 20;
-
-    /** A silent peer is pinged after this long, and given up after as long again. */
-    private static final int KEEPALIVE_SECONDS = 10;
-
     /** What a server that stands alone wants, and a cluster inside a test starts faster without. */
     public enum Feature {
         /** gRPC health and reflection. */
@@ -61,14 +50,17 @@ public final class LiveHost implements Host {
     private final @Nullable HealthStatusManager health;
     private final @Nullable PrometheusMeters prometheus;
     private final MeterRegistry meters;
-    private final List<Server> servers = new CopyOnWriteArrayList<>();
-    private final List<ManagedChannel> channels = new ArrayList<>();
+    private final LiveGrpc grpc;
+    private final TcpLinks links;
+    private final List<Channel> listeners = new CopyOnWriteArrayList<>();
     private volatile boolean ready;
 
     /** The name is that of the host's thread, which is a daemon. */
     public LiveHost(String name, InetAddress bindAddress, Set<Feature> features) {
         this.bindAddress = bindAddress;
         scheduler = new LoopScheduler(name);
+        grpc = new LiveGrpc(scheduler);
+        links = new TcpLinks(scheduler);
         health = features.contains(Feature.INTROSPECTION) ? new HealthStatusManager() : null;
         prometheus = features.contains(Feature.PROMETHEUS) ? new PrometheusMeters() : null;
         meters = prometheus != null ? prometheus.registry() : new SimpleMeterRegistry();
@@ -98,25 +90,13 @@ public final class LiveHost implements Host {
     @Override
     public HostAndPort serveGrpc(int port, List<ServerServiceDefinition> services) {
         scheduler.requireOtherThread();
-        NettyServerBuilder builder = NettyServerBuilder.forAddress(new InetSocketAddress(bindAddress, port))
-                .bossEventLoopGroup(scheduler.loop())
-                .workerEventLoopGroup(scheduler.loop())
-                .channelType(NioServerSocketChannel.class)
-                .directExecutor()
-                .maxInboundMessageSize(MAX_MESSAGE_BYTES)
-                .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
-                .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
-                .keepAliveTimeout(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
-                .permitKeepAliveTime(1, TimeUnit.SECONDS)
-                .permitKeepAliveWithoutCalls(true)
-                .addServices(services);
+        List<ServerServiceDefinition> all = new ArrayList<>(services);
         if (health != null) {
-            builder.addService(health.getHealthService()).addService(ProtoReflectionServiceV1.newInstance());
+            all.add(health.getHealthService().bindService());
+            all.add(ProtoReflectionServiceV1.newInstance().bindService());
         }
-        Server server = builder.build();
-        servers.add(server);
         try {
-            return address(server.start().getPort());
+            return address(grpc.serve(new InetSocketAddress(bindAddress, port), all));
         } catch (IOException e) {
             throw cannotListen(port, e);
         }
@@ -124,7 +104,7 @@ public final class LiveHost implements Host {
 
     @Override
     public HostAndPort serveLinks(int port, LinkAcceptor acceptor) {
-        return listen(port, TcpLinks.listener(scheduler, acceptor));
+        return listen(port, links.listener(acceptor));
     }
 
     @Override
@@ -144,25 +124,12 @@ public final class LiveHost implements Host {
 
     @Override
     public ManagedChannel dialGrpc(HostAndPort address) {
-        ManagedChannel channel = NettyChannelBuilder.forAddress(address.getHost(), address.getPort())
-                .eventLoopGroup(scheduler.loop())
-                .channelType(NioSocketChannel.class)
-                .executor(scheduler)
-                .usePlaintext()
-                .disableRetry()
-                .maxInboundMessageSize(MAX_MESSAGE_BYTES)
-                .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
-                .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
-                .keepAliveTimeout(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
-                .build();
-        channels.removeIf(ManagedChannel::isTerminated);
-        channels.add(channel);
-        return channel;
+        return grpc.dial(address);
     }
 
     @Override
     public void dialLink(HostAndPort address, ByteString ticket, LinkDialer dialer) {
-        TcpLinks.dial(scheduler.loop(), scheduler, address, ticket, dialer);
+        links.dial(scheduler.loop(), address, ticket, dialer);
     }
 
     @Override
@@ -175,10 +142,14 @@ public final class LiveHost implements Host {
         scheduler.requireOtherThread();
         run(() -> {
             scheduler.dropTasks();
-            channels.forEach(ManagedChannel::shutdownNow);
+            listeners.forEach(
+                    listener -> listener.close().addListener(ChannelFutureListener.FIRE_EXCEPTION_ON_FAILURE));
+            listeners.clear();
+            links.silenceAll();
         });
-        // Not shutdownNow, which would tell callers CANCELLED. Their calls end when the loop closes its sockets.
-        servers.forEach(Server::shutdown);
+        // Links go last, so that a peer does not report their loss on a call that is being cut.
+        grpc.close();
+        run(links::closeAll);
         scheduler.close();
         if (prometheus != null) {
             prometheus.close();
@@ -196,6 +167,7 @@ public final class LiveHost implements Host {
         if (!bound.isSuccess()) {
             throw cannotListen(port, new IOException(bound.cause()));
         }
+        listeners.add(bound.channel());
         return address(((InetSocketAddress) bound.channel().localAddress()).getPort());
     }
 

@@ -45,8 +45,12 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
 
     @Override
     public void execute(Runnable task) {
+        executeEvenIfDropping(() -> runUnlessDropping(task));
+    }
+
+    void executeEvenIfDropping(Runnable task) {
         try {
-            loop.execute(() -> runUnlessDropping(task));
+            loop.execute(task);
         } catch (RejectedExecutionException stopped) {
             LOG.trace("A task came after the host had closed", stopped);
         }
@@ -81,7 +85,10 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
         dropping = true;
     }
 
-    /** Stopping the loop closes its sockets without a word of any protocol. */
+    boolean dropping() {
+        return dropping;
+    }
+
     @Override
     public synchronized void close() {
         closed = true;

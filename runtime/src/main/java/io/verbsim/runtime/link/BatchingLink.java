@@ -105,6 +105,10 @@ abstract class BatchingLink implements Link {
         }
     }
 
+    final void detach() {
+        receiver = null;
+    }
+
     final boolean closed() {
         return closed;
     }

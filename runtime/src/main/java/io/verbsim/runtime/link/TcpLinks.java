@@ -15,6 +15,9 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.verbsim.runtime.time.Scheduler;
 import java.nio.charset.StandardCharsets;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -27,24 +30,37 @@ public final class TcpLinks {
     private static final int MIN_READ_LENGTH = 2 << 10;
     private static final int MAX_READ_LENGTH = 256 << 10;
 
-    private TcpLinks() {}
+    private final Scheduler scheduler;
+    private final Set<TcpLink> open = new HashSet<>();
+
+    public TcpLinks(Scheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** No receiver hears any more, while the sockets stay open. */
+    public void silenceAll() {
+        open.forEach(TcpLink::detach);
+    }
+
+    public void closeAll() {
+        List.copyOf(open).forEach(TcpLink::close);
+    }
 
     /** The handler for each socket that a listening port accepts. */
-    public static ChannelHandler listener(Scheduler scheduler, LinkAcceptor acceptor) {
+    public ChannelHandler listener(LinkAcceptor acceptor) {
         return new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel channel) {
-                TcpLink link = newLink(channel, scheduler);
+                TcpLink link = newLink(channel);
                 channel.pipeline().addLast(link.reader());
                 link.attach(new Opening(link, scheduler, ticket -> accept(acceptor, ticket, link), why -> {}));
             }
         };
     }
 
-    public static void dial(
-            EventLoop loop, Scheduler scheduler, HostAndPort address, ByteString ticket, LinkDialer dialer) {
+    public void dial(EventLoop loop, HostAndPort address, ByteString ticket, LinkDialer dialer) {
         Channel channel = new NioSocketChannel();
-        TcpLink link = newLink(channel, scheduler);
+        TcpLink link = newLink(channel);
         Opening opening = new Opening(
                 link, scheduler, answer -> answer.equals(ACCEPTED) ? dialer.onOpen(link) : null, dialer::onFailure);
         link.attach(opening);
@@ -63,12 +79,15 @@ public final class TcpLinks {
                 }));
     }
 
-    private static TcpLink newLink(Channel channel, Scheduler scheduler) {
+    private TcpLink newLink(Channel channel) {
         channel.config()
                 .setAllocator(PooledByteBufAllocator.DEFAULT)
                 .setRecvByteBufAllocator(
                         new AdaptiveRecvByteBufAllocator(MIN_READ_LENGTH, MIN_READ_LENGTH, MAX_READ_LENGTH));
-        return new TcpLink(channel, scheduler);
+        TcpLink link = new TcpLink(channel, scheduler);
+        open.add(link);
+        channel.closeFuture().addListener(closed -> open.remove(link));
+        return link;
     }
 
     /** The answer goes first, ahead of any frame that the acceptor sends, and is withdrawn if it refuses. */

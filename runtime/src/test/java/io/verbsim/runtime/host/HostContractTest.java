@@ -146,6 +146,22 @@ final class HostContractTest {
     }
 
     @Test
+    void closedHostsOwnCodeHearsNothingMore() {
+        Recorder near = new Recorder(0);
+        Recorder far = new Recorder(0);
+        open(near, far);
+        Echo echo = new Echo();
+        Echo.Call call = echo.call(client, server.serveGrpc(0, List.of(echo.bindService())));
+        stage.await(call.answered);
+
+        client.close();
+        stage.await(far.closed);
+
+        assertThat(near.closed).isNotDone();
+        assertThat(call.ended).isNotDone();
+    }
+
+    @Test
     void restartedHostServesItsOldPort() {
         Echo echo = new Echo();
         HostAndPort address = server.serveGrpc(0, List.of(echo.bindService()));

@@ -77,8 +77,8 @@ final class TcpLinkTest implements FrameReceiver {
     }
 
     private EmbeddedChannel listen() {
-        return new EmbeddedChannel(
-                TcpLinks.listener(clock, (ticket, link) -> ticket.size() == LinkAcceptor.TICKET_LENGTH ? this : null));
+        return new EmbeddedChannel(new TcpLinks(clock)
+                .listener((ticket, link) -> ticket.size() == LinkAcceptor.TICKET_LENGTH ? this : null));
     }
 
     private static void write(EmbeddedChannel channel, String hex) {

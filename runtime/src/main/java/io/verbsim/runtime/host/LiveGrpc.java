@@ -1,0 +1,161 @@
+package io.verbsim.runtime.host;
+
+import com.google.common.net.HostAndPort;
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptor;
+import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
+import io.grpc.ForwardingClientCallListener;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.NettyServerBuilder;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+
+/** The gRPC servers and channels of one event loop. */
+final class LiveGrpc {
+    /** A batch of 4 MiB, and room for its envelope. */
+    private static final int MAX_MESSAGE_BYTES = (4 << 20) + (64 << 10);
+
+    private static final int FLOW_CONTROL_WINDOW_BYTES = 4 << 20;
+
+    /** A silent peer is pinged after this long, and given up after as long again. */
+    private static final int KEEPALIVE_SECONDS = 10;
+
+    private static final int CLOSE_TIMEOUT_SECONDS = 2;
+
+    private final LoopScheduler scheduler;
+    private final List<Server> servers = new CopyOnWriteArrayList<>();
+    private final List<ManagedChannel> channels = new CopyOnWriteArrayList<>();
+    private final ChannelGroup sockets;
+
+    LiveGrpc(LoopScheduler scheduler) {
+        this.scheduler = scheduler;
+        sockets = new DefaultChannelGroup(scheduler.loop());
+    }
+
+    /** Returns the port bound. */
+    int serve(InetSocketAddress address, List<ServerServiceDefinition> services) throws IOException {
+        Server server = NettyServerBuilder.forAddress(address)
+                .bossEventLoopGroup(scheduler.loop())
+                .workerEventLoopGroup(scheduler.loop())
+                .channelFactory(this::newListeningSocket)
+                .directExecutor()
+                .maxInboundMessageSize(MAX_MESSAGE_BYTES)
+                .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
+                .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
+                .keepAliveTimeout(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
+                .permitKeepAliveTime(1, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true)
+                .addServices(services)
+                .build()
+                .start();
+        servers.add(server);
+        return server.getPort();
+    }
+
+    ManagedChannel dial(HostAndPort address) {
+        ManagedChannel channel = NettyChannelBuilder.forAddress(address.getHost(), address.getPort())
+                .eventLoopGroup(scheduler.loop())
+                .channelFactory(this::newSocket)
+                .executor(scheduler::executeEvenIfDropping)
+                .intercept(new SilentOnceClosed())
+                .usePlaintext()
+                .disableRetry()
+                .maxInboundMessageSize(MAX_MESSAGE_BYTES)
+                .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
+                .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
+                .keepAliveTimeout(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
+                .build();
+        channels.removeIf(ManagedChannel::isTerminated);
+        channels.add(channel);
+        return channel;
+    }
+
+    /**
+     * Cuts the sockets, since a server's shutdownNow would tell callers CANCELLED, and waits for gRPC to wind up while
+     * it still has a loop to do that on.
+     */
+    void close() {
+        servers.forEach(Server::shutdown);
+        scheduler.call(() -> {
+            channels.forEach(ManagedChannel::shutdownNow);
+            return true;
+        });
+        scheduler.call(() -> {
+            sockets.stream().filter(Channel::isRegistered).toList().forEach(LiveGrpc::cut);
+            return true;
+        });
+        try {
+            for (Server server : servers) {
+                server.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+            }
+            for (ManagedChannel channel : channels) {
+                channel.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Closing from the head of the pipeline passes by HTTP/2, which would wait for its streams. */
+    private static void cut(Channel socket) {
+        ChannelHandlerContext first = socket.pipeline().firstContext();
+        (first != null ? first.close() : socket.close()).addListener(ChannelFutureListener.FIRE_EXCEPTION_ON_FAILURE);
+    }
+
+    private Channel newSocket() {
+        Channel socket = new NioSocketChannel();
+        sockets.add(socket);
+        return socket;
+    }
+
+    private ServerChannel newListeningSocket() {
+        ServerChannel listening = new NioServerSocketChannel();
+        listening.pipeline().addLast(new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelRead(ChannelHandlerContext context, Object accepted) {
+                sockets.add((Channel) accepted);
+                context.fireChannelRead(accepted);
+            }
+        });
+        return listening;
+    }
+
+    /** gRPC's callbacks must run to release their buffers, but a closed host's own code must not. */
+    private final class SilentOnceClosed implements ClientInterceptor {
+        @Override
+        public <Q, R> ClientCall<Q, R> interceptCall(
+                MethodDescriptor<Q, R> method, CallOptions options, io.grpc.Channel next) {
+            return new SimpleForwardingClientCall<>(next.newCall(method, options)) {
+                @Override
+                public void start(Listener<R> listener, Metadata headers) {
+                    super.start(
+                            new ForwardingClientCallListener<>() {
+                                @Override
+                                protected Listener<R> delegate() {
+                                    return scheduler.dropping() ? new Listener<>() {} : listener;
+                                }
+                            },
+                            headers);
+                }
+            };
+        }
+    }
+}
