@@ -1,5 +1,8 @@
 package io.verbsim.agent.device;
 
+import io.verbsim.runtime.incident.Refused;
+import java.util.BitSet;
+
 /**
  * The wr_ids of a queue whose requests complete in order. Three counters run freely: requests posted, peeked at and
  * consumed. A request holds its place until it is consumed.
@@ -7,6 +10,7 @@ package io.verbsim.agent.device;
 public final class WorkQueue {
     private final int capacity;
     private final long[] wrIds;
+    private final BitSet unsignaled = new BitSet();
     private int posted;
     private int peeked;
     private int consumed;
@@ -46,7 +50,21 @@ public final class WorkQueue {
         return outstanding() >= capacity;
     }
 
+    /** How many outstanding requests will have no completion if they succeed. */
+    public int unsignaled() {
+        int silent = 0;
+        for (int count = consumed; count != posted; count++) {
+            silent += unsignaled.get(placeOf(count)) ? 1 : 0;
+        }
+        return silent;
+    }
+
     public void post(long wrId) {
+        post(wrId, true);
+    }
+
+    public void post(long wrId, boolean signaled) {
+        unsignaled.set(placeOf(posted), !signaled);
         wrIds[placeOf(posted++)] = wrId;
     }
 
@@ -62,8 +80,34 @@ public final class WorkQueue {
     }
 
     public void reset() {
-        posted = 0;
-        peeked = 0;
-        consumed = 0;
+        startAt(0);
+    }
+
+    /** Forgets all requests, and gives the next one this count. */
+    public void startAt(int count) {
+        posted = count;
+        peeked = count;
+        consumed = count;
+    }
+
+    public Refused sendQueueFull(int qpNumber, int unpolled) {
+        return Refused.noMemory(
+                DeviceCause.SEND_QUEUE_FULL,
+                "the send queue of QP %d is full: of its %d outstanding requests, %d are unsignaled"
+                        + " and %d have a completion that has not been polled",
+                qpNumber,
+                outstanding(),
+                unsignaled(),
+                unpolled);
+    }
+
+    public Refused receiveQueueFull(int qpNumber, int unpolled) {
+        return Refused.noMemory(
+                DeviceCause.RECEIVE_QUEUE_FULL,
+                "the receive queue of QP %d is full: of its %d outstanding requests,"
+                        + " %d have a completion that has not been polled",
+                qpNumber,
+                outstanding(),
+                unpolled);
     }
 }

@@ -6,6 +6,7 @@ import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.ScatterGather;
 import io.verbsim.v1.SendWr;
 import io.verbsim.v1.WrFlag;
@@ -67,6 +68,23 @@ public final class WorkRequests {
         } catch (MemoryFault fault) {
             throw Refused.of(ErrorNumber.ERROR_NUMBER_EFAULT, fault.reason());
         }
+    }
+
+    public static void requireRoomInSrqWqe(RecvWr request, int maxSge) {
+        if (request.getSgListCount() > maxSge) {
+            throw Refused.invalid(
+                    DeviceCause.TOO_MANY_SGES,
+                    "the receive has %d SGEs, and the SRQ has room for %d",
+                    request.getSgListCount(),
+                    maxSge);
+        }
+    }
+
+    public static Refused srqFull(int maxWr) {
+        return Refused.noMemory(
+                DeviceCause.RECEIVE_QUEUE_FULL,
+                "the SRQ is full: each of its %d receives keeps its slot until its completion is polled",
+                maxWr);
     }
 
     /** The name that verbs users know an operation by, such as RDMA_WRITE, or its number if it has none. */

@@ -49,11 +49,11 @@ final class CqEntry {
     /** Whether the adapter has written the entry at an index. */
     static boolean isValid(AddressSpace rings, CqLayout layout, int index) {
         boolean owner = (rings.readInt(layout.entryAddress(index) + LAST_WORD) & OWNER) != 0;
-        return owner == layout.ring().ownerAt(index);
+        return owner == layout.ring().onOddLap(index);
     }
 
     static void invalidate(AddressSpace rings, CqLayout layout, int index) {
-        rings.writeInt(layout.entryAddress(index) + LAST_WORD, layout.ring().ownerAt(index) ? 0 : OWNER);
+        rings.writeInt(layout.entryAddress(index) + LAST_WORD, layout.ring().onOddLap(index) ? 0 : OWNER);
     }
 
     void load(AddressSpace rings, CqLayout layout, int index) {
@@ -66,7 +66,7 @@ final class CqEntry {
         rings.write(address, bytes, 0, LAST_WORD);
         rings.writeInt(
                 address + LAST_WORD,
-                (bytes.getInt(LAST_WORD) & ~OWNER) | (layout.ring().ownerAt(index) ? OWNER : 0));
+                (bytes.getInt(LAST_WORD) & ~OWNER) | (layout.ring().onOddLap(index) ? OWNER : 0));
     }
 
     /** Starts a new entry, with all else zero. */

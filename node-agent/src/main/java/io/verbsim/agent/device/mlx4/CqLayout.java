@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.DriverContext;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.Sizes;
 import io.verbsim.wire.LinkLayer;
 

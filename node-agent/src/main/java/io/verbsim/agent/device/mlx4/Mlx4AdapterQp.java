@@ -2,6 +2,7 @@ package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.AdapterQp;
 import io.verbsim.agent.device.RecvWqe;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;

@@ -2,6 +2,7 @@ package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.ReceiveSlots;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;

@@ -1,10 +1,10 @@
 package io.verbsim.agent.device.mlx4;
 
-import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.DriverSrq;
+import io.verbsim.agent.device.ReceiveSlots;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.agent.memory.Heap;
-import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.RecvWr;
 import java.util.List;
 
@@ -81,18 +81,9 @@ final class Mlx4DriverSrq implements DriverSrq, ReceiveSlots {
     }
 
     private void postOne(RecvWr request) {
-        if (request.getSgListCount() > maxSge()) {
-            throw Refused.invalid(
-                    DeviceCause.TOO_MANY_SGES,
-                    "the receive has %d SGEs, and the SRQ has room for %d",
-                    request.getSgListCount(),
-                    maxSge());
-        }
+        WorkRequests.requireRoomInSrqWqe(request, maxSge());
         if (head == tail) {
-            throw Refused.noMemory(
-                    DeviceCause.RECEIVE_QUEUE_FULL,
-                    "the SRQ is full: each of its %d receives keeps its slot until its completion is polled",
-                    maxWr());
+            throw WorkRequests.srqFull(maxWr());
         }
         wrIds[head] = request.getWrId();
         list.write(rings, layout.listAddress(head), maxSge(), request);

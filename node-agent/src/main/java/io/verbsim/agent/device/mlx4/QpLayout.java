@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.mlx4;
 
+import io.verbsim.agent.device.Ring;
 import io.verbsim.wire.LinkLayer;
 
 /**

@@ -2,6 +2,7 @@ package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.DriverContext;
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.Sizes;
 import io.verbsim.agent.memory.Heap;
 import java.util.EnumSet;

@@ -1,6 +1,8 @@
 package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.device.ReceiveSlots;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.runtime.incident.Refused;
@@ -59,13 +61,7 @@ final class ReceiveQueue implements ReceiveSlots {
             throw Refused.invalid(DeviceCause.NO_RECEIVE_QUEUE, "QP %d takes its receives from an SRQ", qp.number());
         }
         if (requests.full()) {
-            throw Refused.noMemory(
-                    DeviceCause.RECEIVE_QUEUE_FULL,
-                    "the receive queue of QP %d is full: of its %d outstanding requests,"
-                            + " %d have a completion that has not been polled",
-                    qp.number(),
-                    requests.outstanding(),
-                    cq.countEntries(qp.number(), false));
+            throw requests.receiveQueueFull(qp.number(), cq.countEntries(qp.number(), false));
         }
         if (request.getSgListCount() > maxSge()) {
             throw qp.flavour().tooManySges(qp.number(), "receive", request.getSgListCount(), maxSge());

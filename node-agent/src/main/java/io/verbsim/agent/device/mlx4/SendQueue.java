@@ -1,14 +1,11 @@
 package io.verbsim.agent.device.mlx4;
 
-import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.PageListPool;
 import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.device.WorkRequests;
-import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.SendWr;
-import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntConsumer;
 
@@ -21,7 +18,6 @@ final class SendQueue {
     private final PageListPool pageLists;
     private final WqeWriter writer;
     private final SendRing ring;
-    private final BitSet unsignaled = new BitSet();
 
     /** In shrunk mode: the ring index at which each request ends. */
     private final int[] ends;
@@ -76,15 +72,14 @@ final class SendQueue {
 
     private void postOne(SendWr request) {
         if (requests.full()) {
-            throw full();
+            throw requests.sendQueueFull(qp.number(), cq.countEntries(qp.number(), true));
         }
         int end = ring.publish(writer.draft(request, ring.nextAddress()));
-        int place = requests.placeOf(requests.posted());
+
         if (ring.shrunk()) {
-            ends[place] = end;
+            ends[requests.placeOf(requests.posted())] = end;
         }
-        unsignaled.set(place, !writer.signals(request));
-        requests.post(request.getWrId());
+        requests.post(request.getWrId(), writer.signals(request));
     }
 
     /**
@@ -93,20 +88,5 @@ final class SendQueue {
      */
     private int passedOver(int wqeIndex, int count) {
         return qp.flavour() == Flavour.KERNEL && qp.signalAll() ? 0 : (wqeIndex - count) & QpLayout.COUNTER_MASK;
-    }
-
-    private Refused full() {
-        int silent = 0;
-        for (int count = requests.consumed(); count != requests.posted(); count++) {
-            silent += unsignaled.get(requests.placeOf(count)) ? 1 : 0;
-        }
-        return Refused.noMemory(
-                DeviceCause.SEND_QUEUE_FULL,
-                "the send queue of QP %d is full: of its %d outstanding requests, %d are unsignaled"
-                        + " and %d have a completion that has not been polled",
-                qp.number(),
-                requests.outstanding(),
-                silent,
-                cq.countEntries(qp.number(), true));
     }
 }

@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.mlx4;
 
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.Sizes;
 import io.verbsim.agent.memory.Heap;
 
@@ -97,7 +98,7 @@ final class SendRing {
     }
 
     private void publish(int opcodeBits, int slots) {
-        draft.publish(opcodeBits | (ring.ownerAt(producer) ? ControlSegment.OWNER : 0));
+        draft.publish(opcodeBits | (ring.onOddLap(producer) ? ControlSegment.OWNER : 0));
         producer += slots;
     }
 
@@ -114,7 +115,7 @@ final class SendRing {
 
     /** Any slot may become the start of a WQE, so its stamp has the wrong owner bit for the index. */
     private void stampWholeSlot(int index) {
-        int stamp = ring.ownerAt(index) ? STAMP & ~ControlSegment.OWNER : STAMP;
+        int stamp = ring.onOddLap(index) ? STAMP & ~ControlSegment.OWNER : STAMP;
         for (int at = 0; at < ring.stride(); at += SqGeometry.CHUNK) {
             rings.writeInt(ring.addressOf(index) + at, stamp);
         }

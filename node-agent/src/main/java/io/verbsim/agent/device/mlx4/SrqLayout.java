@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.mlx4;
 
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.Sizes;
 import io.verbsim.agent.memory.Heap;
 

@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.mlx4;
 
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.memory.AddressSpace;
 
 /** The start of an SRQ slot: the low half of its first word links it to the slot that is posted after it. */

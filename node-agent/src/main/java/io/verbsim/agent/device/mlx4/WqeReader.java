@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.FormatMethod;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.Sizes;
 import io.verbsim.agent.memory.AddressSpace;
@@ -39,7 +40,7 @@ final class WqeReader {
         long address = ring.addressOf(index);
         try {
             firstWord = rings.readInt(address);
-            if (((firstWord & ControlSegment.OWNER) != 0) != ring.ownerAt(index)) {
+            if (((firstWord & ControlSegment.OWNER) != 0) != ring.onOddLap(index)) {
                 return false;
             }
             rings.read(address, bytes, 0, SqGeometry.CHUNK);

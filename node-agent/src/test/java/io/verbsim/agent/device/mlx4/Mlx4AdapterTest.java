@@ -7,6 +7,7 @@ import io.verbsim.agent.device.AdapterCq;
 import io.verbsim.agent.device.AdapterSrq;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.RecvWqe;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.SendWqes;
 import io.verbsim.v1.QpCap;

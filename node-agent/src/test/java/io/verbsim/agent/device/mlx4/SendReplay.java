@@ -9,6 +9,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.SendWqes;
 import io.verbsim.agent.device.Vectors;

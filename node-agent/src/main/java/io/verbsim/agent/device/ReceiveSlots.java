@@ -1,7 +1,7 @@
-package io.verbsim.agent.device.mlx4;
+package io.verbsim.agent.device;
 
 /** Where the receives of a QP are posted, as its CQ sees it. */
-interface ReceiveSlots {
+public interface ReceiveSlots {
     /** The wr_id of the receive that the next CQE names. */
     long peek(int wqeIndex);
 
