@@ -152,6 +152,11 @@ public final class DeviceInfo {
         return Codes.OPERATION.decodeAll(attr.getOperationsValueList());
     }
 
+    /** Whether QPs have the states SQD and SQE. Without SQE, a failed send moves any QP to ERR. */
+    public boolean hasSqd() {
+        return attr.getHasSqd();
+    }
+
     @Override
     public String toString() {
         return Values.text(attr);

@@ -63,7 +63,7 @@ public final class AgentServer implements AutoCloseable {
     /**
      * Starts an agent that owns the host. Called from outside the host's thread.
      *
-     * @throws IllegalArgumentException if there is no such device
+     * @throws IllegalArgumentException if there is no such device, or it does not have the link layer
      * @throws UncheckedIOException if the port cannot be had
      */
     public static AgentServer start(Host host, Settings settings) {

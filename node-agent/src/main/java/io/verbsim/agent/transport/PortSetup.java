@@ -8,6 +8,7 @@ import io.verbsim.runtime.time.Scheduler;
 /**
  * What the transports of a node have in common.
  *
+ * @param hasSqe whether a failed send leaves the receive queue of a UC or UD QP working
  * @param minAckTimeoutNs a floor under every ACK timeout, so that a pause of the JVM is not taken for loss
  */
 public record PortSetup(
@@ -15,5 +16,6 @@ public record PortSetup(
         KeyTable keys,
         IncidentSink incidents,
         MeterRegistry meters,
-        int maxMessageLength,
+        long maxMessageLength,
+        boolean hasSqe,
         long minAckTimeoutNs) {}

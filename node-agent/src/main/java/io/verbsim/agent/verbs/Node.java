@@ -60,7 +60,11 @@ public final class Node {
     private final Quota memory;
     private final Set<Context> contexts = new LinkedHashSet<>();
 
-    /** The node starts with its port down and without addresses. */
+    /**
+     * The node starts with its port down and without addresses.
+     *
+     * @throws IllegalArgumentException if the device does not have the link layer
+     */
     public Node(
             Device device,
             LinkLayer linkLayer,
@@ -70,6 +74,10 @@ public final class Node {
             IncidentSink incidents,
             MeterRegistry meters) {
         DeviceAttr offered = device.attributes();
+        if (!device.traits().linkLayers().contains(linkLayer)) {
+            throw new IllegalArgumentException(offered.getDevice() + " has no "
+                    + (linkLayer == LinkLayer.ETHERNET ? "Ethernet" : "InfiniBand") + " port");
+        }
         this.device = device;
         this.attributes = offered.toBuilder()
                 .setMaxAh(Math.min(offered.getMaxAh(), MAX_ADDRESS_HANDLES))
@@ -87,7 +95,8 @@ public final class Node {
                         keys,
                         incidents,
                         meters,
-                        attributes.getMaxMsgSz(),
+                        Integer.toUnsignedLong(attributes.getMaxMsgSz()),
+                        attributes.getHasSqd(),
                         limits.minAckTimeout().toNanos()),
                 new PortAddress(linkLayer, 0, new Gid(0, 0), 0, 0, 0, 0));
         this.infiniband = new IbPort(port);

@@ -1,9 +1,11 @@
 package io.verbsim.agent.verbs;
 
 import io.verbsim.agent.memory.Access;
+import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.PathMtu;
 import io.verbsim.v1.QpAttr;
+import io.verbsim.v1.QpState;
 import io.verbsim.wire.Psn;
 
 /** The ranges of QP attributes. */
@@ -14,6 +16,9 @@ final class QpValues {
     private QpValues() {}
 
     static void check(QpAttr change, DeviceAttr device) {
+        if (change.getQpState() == QpState.QP_STATE_SQD && !device.getHasSqd()) {
+            throw Refused.invalid(VerbsCause.NOT_SUPPORTED, "%s has no SQD state", device.getDevice());
+        }
         if (change.hasPortNum()) {
             Checks.inRange("port_num", change.getPortNum(), Node.PORT_NUMBER, Node.PORT_NUMBER);
         }

@@ -55,6 +55,7 @@ final class Mlx4Limits {
             .setMaxSrqSge(31)
             .setMaxMcastGrp(8192)
             .setMaxMcastQpAttach(248)
+            .setHasSqd(true)
             .build();
 
     private Mlx4Limits() {}

@@ -242,10 +242,10 @@ public final class IbQp extends Port.Sender implements QpTransport {
         enterError(cause.getMessage(), cause);
     }
 
-    /** A send has completed in error. That ends an RC QP, and only the send queue of the others. */
+    /** A send has completed in error. That ends an RC QP, and of the others only the send queue, if it can. */
     void onSendFailed(IncidentRecord cause) {
         String why = cause.getOperation() + " failed earlier: " + cause.getMessage();
-        if (setup.service() == Opcode.Service.RC) {
+        if (setup.service() == Opcode.Service.RC || !port.setup().hasSqe()) {
             enterError(why, cause);
             return;
         }
