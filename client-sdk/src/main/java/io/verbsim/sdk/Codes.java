@@ -9,6 +9,7 @@ import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.NetworkHeader;
 import io.verbsim.v1.PortLinkLayer;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.QpType;
@@ -33,6 +34,8 @@ final class Codes<E extends Enum<E>> {
             new Codes<>(Completion.Status.class, WcStatus.getDescriptor(), "WC_STATUS_");
     static final Codes<Completion.Opcode> OPCODE =
             new Codes<>(Completion.Opcode.class, WcOpcode.getDescriptor(), "WC_OPCODE_");
+    static final Codes<Completion.NetworkHeader> NETWORK_HEADER =
+            new Codes<>(Completion.NetworkHeader.class, NetworkHeader.getDescriptor(), "NETWORK_HEADER_");
     static final Codes<QueuePair.Type> QP_TYPE = new Codes<>(QueuePair.Type.class, QpType.getDescriptor(), "QP_TYPE_");
     static final Codes<QueuePair.State> QP_STATE =
             new Codes<>(QueuePair.State.class, QpState.getDescriptor(), "QP_STATE_");

@@ -56,6 +56,15 @@ public final class Completion {
         UNKNOWN
     }
 
+    /** What a RoCE packet has before its transport header, as the kernel's {@code rdma_network_type}. */
+    public enum NetworkHeader {
+        ROCE_V1,
+        IPV4,
+        IPV6,
+        /** The device does not tell. */
+        UNKNOWN
+    }
+
     final Wc wc;
     /** Its place, from 1, among all that were pushed for its CQ. */
     final long position;
@@ -142,6 +151,16 @@ public final class Completion {
     /** The path bits of the LID to which a datagram was sent. */
     public int dlidPathBits() {
         return wc.getDlidPathBits();
+    }
+
+    /** The VLAN id of a datagram whose frame was tagged. */
+    public OptionalInt vlan() {
+        return Values.optional(wc.hasVlanId(), wc.getVlanId());
+    }
+
+    /** How to read the routing header of a datagram. */
+    public NetworkHeader networkHeader() {
+        return Codes.NETWORK_HEADER.decode(wc.getNetworkHdrTypeValue());
     }
 
     /** The device's own code for a failure. */

@@ -20,6 +20,9 @@ public final class AddressVector {
     /** Zero for untagged frames. */
     public int vlan;
 
+    /** The UDP source port of RoCEv2, if a driver has chosen one; otherwise zero. */
+    public int udpSourcePort;
+
     public Gid gid() {
         return new Gid(gidHigh, gidLow);
     }

@@ -31,7 +31,7 @@ public final class FrameWriter {
             frame.locateHeaders();
             writeIpAndUdp(
                     to,
-                    Udp.entropyPort(to.flowLabel, sourceQp, destinationQp),
+                    to.udpSourcePort != 0 ? to.udpSourcePort : Udp.entropyPort(to.flowLabel, sourceQp, destinationQp),
                     frame.locatePayload(opcode, payloadLength));
         } else {
             buffer.setLong(offset, 0);

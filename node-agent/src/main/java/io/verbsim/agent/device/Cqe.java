@@ -36,6 +36,7 @@ public final class Cqe {
     public boolean hasGrh;
     public int sourceQp;
     public int sourceLid;
+    public long sourceMac;
     public int serviceLevel;
     public int pkeyIndex;
     public int destinationPathBits;
@@ -61,6 +62,7 @@ public final class Cqe {
         copy.hasGrh = hasGrh;
         copy.sourceQp = sourceQp;
         copy.sourceLid = sourceLid;
+        copy.sourceMac = sourceMac;
         copy.serviceLevel = serviceLevel;
         copy.pkeyIndex = pkeyIndex;
         copy.destinationPathBits = destinationPathBits;

@@ -86,5 +86,8 @@ final class CompletionReader {
                 .setSlid(entry.sourceLid())
                 .setSl(entry.serviceLevel(layout.link()))
                 .setDlidPathBits(entry.pathBits());
+        if (entry.isTagged()) {
+            completion.setVlanId(entry.vlan());
+        }
     }
 }

@@ -36,6 +36,7 @@ final class CqEntry {
     private static final int KIND = 31;
 
     private static final int TAGGED = 0x20;
+    private static final int VLAN_MASK = 0xfff;
     private static final int PKEY_INDEX_MASK = 0x7f;
     private static final int GRH = 0x80;
     private static final int CHECKSUMS_OK = 1 << 28 | 1 << 22 | 1 << 2;
@@ -153,6 +154,14 @@ final class CqEntry {
 
     int serviceLevel(LinkLayer link) {
         return bytes.getUnsignedShort(LEVEL_AND_VLAN) >>> levelShift(link);
+    }
+
+    boolean isTagged() {
+        return (bytes.getByte(VLAN_FLAG) & TAGGED) != 0;
+    }
+
+    int vlan() {
+        return bytes.getShort(LEVEL_AND_VLAN) & VLAN_MASK;
     }
 
     /** Says where a datagram came from. Part of that lies where other entries have the timestamp. */

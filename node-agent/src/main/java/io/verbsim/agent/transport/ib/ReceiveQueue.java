@@ -71,6 +71,7 @@ final class ReceiveQueue {
             cqe.sourceLid = ethernet ? 0 : last.lrh().source();
             cqe.serviceLevel =
                     ethernet ? last.ethernet().priority() : last.lrh().serviceLevel();
+            cqe.sourceMac = ethernet ? last.ethernet().source() : 0;
             cqe.vlan = ethernet ? last.ethernet().vlan() : 0;
         }
         receives.complete(WcStatus.WC_STATUS_SUCCESS, null);

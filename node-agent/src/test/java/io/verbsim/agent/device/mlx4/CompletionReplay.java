@@ -132,7 +132,8 @@ final class CompletionReplay {
             assertThat((int) completion.getWrId()
                             % recorded.at("/" + queue + "/wqe_cnt").asInt())
                     .isEqualTo(wc.get("slot").asInt());
-            assertThat(completion.clearWrId().build()).isEqualTo(completion());
+            // The recorded drivers do not report the VLAN.
+            assertThat(completion.clearWrId().clearVlanId().build()).isEqualTo(completion());
         }
         assertThat(card.hexAt(card.cqLayout.record(), 4))
                 .isEqualTo(expect.get("ci_record").asText());
