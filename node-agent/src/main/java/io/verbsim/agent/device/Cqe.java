@@ -20,6 +20,8 @@ public final class Cqe {
     public int immediateOrKey;
 
     public boolean solicited;
+    /** The message lies at {@link RecvWqe#inlineAddress}, for the driver to scatter. */
+    public boolean inline;
 
     /** The QP is on iWARP, which the two fields after it describe. */
     public boolean iwarp;
@@ -55,6 +57,7 @@ public final class Cqe {
         copy.byteLength = byteLength;
         copy.immediateOrKey = immediateOrKey;
         copy.solicited = solicited;
+        copy.inline = inline;
         copy.iwarp = iwarp;
         copy.msn = msn;
         copy.failedCheck = failedCheck;

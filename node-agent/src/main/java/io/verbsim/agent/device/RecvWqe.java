@@ -8,4 +8,9 @@ public final class RecvWqe {
     public int index;
 
     public final SgeList data = new SgeList();
+
+    /** The longest send that the adapter would rather store in the ring than scatter. */
+    public int inlineRoom;
+
+    public long inlineAddress;
 }

@@ -50,6 +50,18 @@ public final class KeyTable {
         translate(find(key), accessor, key, address, length, right);
     }
 
+    /** Whether a range passes {@link #check}, and the key reaches its bytes by the addresses that they have in memory. */
+    public boolean mapsToItself(Accessor accessor, int key, long address, long length, int right) {
+        Key entry = find(key);
+        try {
+            Translation translation = translate(entry, accessor, key, address, length, right);
+            long offset = address - Objects.requireNonNull(entry).iova;
+            return translation.address(offset) == address && translation.contiguous(offset) >= length;
+        } catch (MemoryFault refused) {
+            return false;
+        }
+    }
+
     public void read(Accessor accessor, int key, long address, int right, ByteBuf into, int index, int length) {
         copy(accessor, key, address, right, into, index, length, false);
     }

@@ -18,6 +18,19 @@ public record Dma(KeyTable keys, Accessor accessor, AddressSpace rings) {
         }
     }
 
+    /** Whether so many bytes may be scattered, and would land at the very addresses in the list. */
+    boolean isWritableWithoutKeys(SgeList list, long length) {
+        long left = length;
+        for (int entry = 0; entry < list.count() && left > 0; entry++) {
+            long step = Math.min(left, list.length(entry));
+            if (!keys.mapsToItself(accessor, list.lkey(entry), list.address(entry), step, Access.LOCAL_WRITE)) {
+                return false;
+            }
+            left -= step;
+        }
+        return left == 0;
+    }
+
     public void gather(SgeList list, long offset, ByteBuf into, int index, int length) {
         copy(list, offset, into, index, length, false);
     }

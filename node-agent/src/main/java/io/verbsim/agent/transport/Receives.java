@@ -69,6 +69,18 @@ public final class Receives {
         }
     }
 
+    /**
+     * Stores a whole send in the ring, if the adapter has room for it there. The driver will go by addresses alone, so
+     * a receive that a key would refuse or lead elsewhere is left to {@link #scatter}.
+     */
+    public boolean storeInline(ByteBuf from, int index, int length) {
+        cqe.inline = length > 0 && length <= wqe.inlineRoom && dma.isWritableWithoutKeys(wqe.data, length);
+        if (cqe.inline) {
+            setup.rings().write(wqe.inlineAddress, from, index, length);
+        }
+        return cqe.inline;
+    }
+
     /** The entry that {@link #complete} writes, for the transport to describe the message in. */
     public Cqe entry() {
         return cqe;
@@ -79,10 +91,12 @@ public final class Receives {
         cqe.wqeIndex = wqe.index;
         cqe.status = status;
         setup.owner().complete(cqe, reason);
+        cqe.inline = false;
     }
 
     /** Lets go of the held receive without a completion. */
     public void forget() {
         holding = false;
+        cqe.inline = false;
     }
 }

@@ -99,7 +99,10 @@ final class InboundMessage {
 
     private void placeSend(Frame frame) {
         checkMessageLength(placed + frame.payloadLength());
-        receives.scatter(placed, frame.buffer(), frame.payloadOffset(), frame.payloadLength());
+        boolean whole = frame.opcode().isFirst() && frame.opcode().isLast();
+        if (!whole || !receives.storeInline(frame)) {
+            receives.scatter(placed, frame.buffer(), frame.payloadOffset(), frame.payloadLength());
+        }
         if (frame.opcode().has(Extension.IETH)) {
             setup.keys()
                     .invalidate(

@@ -56,6 +56,10 @@ final class ReceiveQueue {
         }
     }
 
+    boolean storeInline(Frame only) {
+        return receives.storeInline(only.buffer(), only.payloadOffset(), only.payloadLength());
+    }
+
     /** Completes the held receive with the last packet of its message. */
     void complete(Frame last, long length) {
         Opcode opcode = last.opcode();
