@@ -15,6 +15,11 @@ public interface Device {
         return DeviceTraits.USUAL;
     }
 
+    /** Whether a QP that fails flushes its queues without waiting for {@link DriverContext#moveToError}. */
+    default boolean flushesByItself() {
+        return true;
+    }
+
     /** The lowest number that an ordinary QP may have. */
     int firstQpNumber();
 

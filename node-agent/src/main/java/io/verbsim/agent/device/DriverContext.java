@@ -2,6 +2,8 @@ package io.verbsim.agent.device;
 
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.Heap;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.PortAddress;
 
 /** What a driver needs of the context that it works for. */
@@ -21,4 +23,10 @@ public interface DriverContext {
 
     /** Whether the key, whatever its tag, belongs to a type 2 window. */
     boolean isType2Window(int rkey);
+
+    /** Moves a QP to ERR as a call would, which may write CQEs before it returns. */
+    void moveToError(int qpNumber);
+
+    /** Records a failure that no adapter knows of, for the driver to put into the completion. */
+    IncidentRecord report(int qpNumber, Reason reason);
 }

@@ -7,9 +7,14 @@ import io.verbsim.agent.memory.Arena;
 import io.verbsim.agent.memory.Heap;
 import io.verbsim.agent.memory.Key;
 import io.verbsim.agent.memory.Quota;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.CmEvent;
 import io.verbsim.v1.CqEvent;
 import io.verbsim.v1.Event;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.QpAttr;
+import io.verbsim.v1.QpState;
 import io.verbsim.wire.Bth;
 import io.verbsim.wire.PortAddress;
 
@@ -142,6 +147,18 @@ public final class Context {
         @Override
         public boolean isType2Window(int rkey) {
             return node.keys.is(rkey, Key.Kind.WINDOW_2);
+        }
+
+        @Override
+        public void moveToError(int qpNumber) {
+            qpVerbs.get(qpNumber)
+                    .modify(QpAttr.newBuilder().setQpState(QpState.QP_STATE_ERR).build());
+        }
+
+        @Override
+        public IncidentRecord report(int qpNumber, Reason reason) {
+            return node.incidents.record(
+                    reason.toIncident(IncidentKind.INCIDENT_KIND_COMPLETION).setQpNum(qpNumber));
         }
     }
 }

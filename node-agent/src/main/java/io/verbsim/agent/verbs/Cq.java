@@ -184,7 +184,7 @@ public final class Cq {
             }
             writeHeld();
         }
-        if (decoded.getStatus() != WcStatus.WC_STATUS_SUCCESS) {
+        if (decoded.getStatus() != WcStatus.WC_STATUS_SUCCESS && !decoded.hasReason()) {
             reasons.attach(decoded);
         }
         return decoded.build();

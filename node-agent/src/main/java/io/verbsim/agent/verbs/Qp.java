@@ -36,6 +36,7 @@ public final class Qp {
     private final Uses uses;
     private final DriverQp driver;
     private final String name;
+    private final FlushGate flushGate;
 
     /** What a QP is attached to. */
     record Uses(Pd pd, Cq sendCq, Cq recvCq, @Nullable Srq srq) {
@@ -52,6 +53,7 @@ public final class Qp {
         this.uses = uses;
         this.name = "QP " + spec.number();
         this.users = new Users(name);
+        this.flushGate = new FlushGate(context.node.device.flushesByItself(), uses.srq() != null, this::write);
         Device.Ends<DriverQp, AdapterQp> ends = context.node.device.createQp(context.forDriver, spec, this::onDoorbell);
         this.driver = ends.driver();
         Srq srq = uses.srq();
@@ -91,6 +93,9 @@ public final class Qp {
         AddressVector path = change.hasAhAttr() ? Paths.resolve(change.getAhAttr(), context.node.port.address()) : null;
         if (path != null && Paths.isMulticast(path)) {
             throw Refused.invalid(VerbsCause.BAD_VALUE, "a connected QP cannot have a multicast destination");
+        }
+        if (next == QpState.QP_STATE_ERR) {
+            flushGate.open();
         }
         transport.modify(next, change, path);
         driver.onModified(from, transport.query());
@@ -159,25 +164,34 @@ public final class Qp {
         transport.onPosted();
     }
 
+    private void write(Cqe entry, @Nullable IncidentRecord reason) {
+        Cq cq = entry.send ? uses.sendCq() : uses.recvCq();
+        entry.timestampNs = context.node.scheduler.nowNs();
+        if (cq.overrunReason() != null) {
+            context.qps().onOverrun();
+        }
+        cq.add(entry, reason);
+    }
+
     private void onCleaned() {
+        flushGate.reset();
         Stream.of(uses.sendCq(), uses.recvCq()).distinct().forEach(cq -> cq.onCleaned(spec.number()));
     }
 
     private final class Owner implements QpOwner {
         @Override
         public void complete(Cqe entry, @Nullable IncidentRecord reason) {
-            Cq cq = entry.send ? uses.sendCq() : uses.recvCq();
-            entry.timestampNs = context.node.scheduler.nowNs();
-            if (cq.overrunReason() != null) {
-                context.qps().onOverrun();
-            }
-            cq.add(entry, reason);
+            flushGate.pass(entry, reason);
         }
 
         @Override
         public void raise(EventType type, @Nullable IncidentRecord reason) {
             Event.Builder event = Event.newBuilder().setType(type).setQpNum(spec.number());
             context.events().add((reason == null ? event : event.setReason(reason)).build());
+            // A kernel driver answers a fatal event by starting the flush.
+            if (reason != null) {
+                flushGate.open();
+            }
         }
     }
 }

@@ -7,7 +7,10 @@ import io.netty.buffer.Unpooled;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.Heap;
 import io.verbsim.agent.memory.SgeList;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.Refusal;
 import io.verbsim.v1.ScatterGather;
 import io.verbsim.v1.Wc;
@@ -23,6 +26,11 @@ import java.util.stream.IntStream;
 public final class Bench implements DriverContext {
     public static final int PD = 5;
     public static final PortAddress INFINIBAND = PortAddress.infiniband(0x0002_c903_0000_0001L, 0x0a00_0001, 7);
+
+    /** The QPs that a driver has moved to ERR, once for each time. */
+    public final List<Integer> movedToError = new ArrayList<>();
+
+    public final List<Reason> reported = new ArrayList<>();
 
     private final Heap rings;
     private final AddressSpace buffers;
@@ -145,6 +153,17 @@ public final class Bench implements DriverContext {
     @Override
     public boolean isType2Window(int rkey) {
         return type2Windows.contains(rkey >>> 8);
+    }
+
+    @Override
+    public void moveToError(int qpNumber) {
+        movedToError.add(qpNumber);
+    }
+
+    @Override
+    public IncidentRecord report(int qpNumber, Reason reason) {
+        reported.add(reason);
+        return reason.toIncident(IncidentKind.INCIDENT_KIND_COMPLETION).build();
     }
 
     private static byte[] bytes(AddressSpace space, long address, int length) {
