@@ -76,7 +76,8 @@ public final class Cluster implements AutoCloseable {
      */
     public Context open(String node) {
         Session session = new Session(Objects.requireNonNull(node), channels.transport, channels.timeout);
-        session.open(channels.to(direct ? agentAddress(node) : address()));
+        String server = direct ? agentAddress(node) : address();
+        session.open(channels.to(server), server);
         synchronized (sessions) {
             sessions.removeIf(Session::ended);
             sessions.add(session);
@@ -84,7 +85,7 @@ public final class Cluster implements AutoCloseable {
         return new Context(session);
     }
 
-    /** For a node that is not up this is the fabric's own address, so that the fabric says what is wrong. */
+    /** For a node that it does not know this is the fabric's own address, so that the fabric says what is wrong. */
     private String agentAddress(String name) {
         return nodes(channels.timeout).stream()
                 .filter(node -> node.name().equals(name) && !node.agentAddress().isEmpty())

@@ -50,8 +50,8 @@ final class Session {
         this.stream = new CommandStream(monitor, outbox, transport.executor());
     }
 
-    void open(Channel channel) {
-        stream.start(channel, new Responses());
+    void open(Channel channel, String address) {
+        stream.start(channel, new Responses(address));
         try {
             run(Command.newBuilder()
                     .setOpenContext(OpenContextRequest.newBuilder().setNode(node)));
@@ -307,7 +307,12 @@ final class Session {
     }
 
     private final class Responses implements StreamObserver<SessionResponse> {
+        private final String address;
         private boolean opened;
+
+        Responses(String address) {
+            this.address = address;
+        }
 
         @Override
         public void onNext(SessionResponse response) {
@@ -338,12 +343,13 @@ final class Session {
         public void onError(Throwable error) {
             Optional<Refusal> refusal = Refusals.within(error);
             if (opened) {
-                lose(Refusals.why(error), error);
+                lose("its stream to " + address + " broke: " + Refusals.why(error), error);
             } else if (refusal.isPresent()) {
                 fail(() -> new RefusedException("open_context on " + node + " was", refusal.get(), null));
             } else {
                 fail(() -> new UnavailableException(
-                        "Cannot open a context on " + node + ": " + Refusals.why(error), error));
+                        "Cannot open a context on " + node + " through " + address + ": " + Refusals.why(error),
+                        error));
             }
         }
 

@@ -49,7 +49,8 @@ class LifecycleTest {
         List<CompletableFuture<?>> waits = waitsOfEveryKind();
         agent.breakStream(Status.UNAVAILABLE.withDescription("the agent died"));
 
-        String sentence = "The context on node-a is lost: the agent died.";
+        String sentence =
+                "The context on node-a is lost: its stream to " + agent.cluster.address() + " broke: the agent died.";
         for (CompletableFuture<?> wait : waits) {
             assertThat(wait)
                     .failsWithin(SOON)
