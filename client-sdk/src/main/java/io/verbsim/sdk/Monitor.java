@@ -9,10 +9,12 @@ import java.util.function.Supplier;
 /** A lock whose waits follow a {@link TimeBase}. Conditions are read under the lock, which no one holds while parked. */
 final class Monitor {
     private final TimeBase time;
+    private final Spinner spinner;
     private final List<Waiter> waiters = new ArrayList<>();
 
     Monitor(TimeBase time) {
         this.time = time;
+        this.spinner = new Spinner(time);
     }
 
     /** Returns whether the condition held before the time ran out. */
@@ -26,14 +28,18 @@ final class Monitor {
         }
         try {
             long startNs = time.nowNs();
+            spinner.spin(() -> waiter.woken, timeoutNs);
             for (long leftNs = timeoutNs; leftNs > 0; leftNs = time.leftNs(timeoutNs, startNs)) {
                 checkInterrupt(awaited);
-                time.park(leftNs, awaited);
+                if (!waiter.woken) {
+                    time.park(time.leftNs(timeoutNs, startNs), awaited);
+                }
                 checkInterrupt(awaited);
                 synchronized (this) {
                     if (condition.getAsBoolean()) {
                         return true;
                     }
+                    waiter.woken = false;
                 }
             }
             return false;
@@ -50,6 +56,7 @@ final class Monitor {
         synchronized (this) {
             for (Waiter waiter : waiters) {
                 if (waiter.condition.getAsBoolean()) {
+                    waiter.woken = true;
                     ready.add(waiter.thread);
                 }
             }
@@ -67,6 +74,7 @@ final class Monitor {
     private static final class Waiter {
         final Thread thread;
         final BooleanSupplier condition;
+        volatile boolean woken;
 
         Waiter(Thread thread, BooleanSupplier condition) {
             this.thread = thread;

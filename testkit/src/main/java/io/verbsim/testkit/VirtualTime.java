@@ -149,6 +149,11 @@ final class VirtualTime implements Timeline, TimeBase {
         idlers.forEach(this::wake);
     }
 
+    @Override
+    public long spinNs() {
+        return 0;
+    }
+
     private Actor current() {
         return tasks.getOrDefault(Thread.currentThread(), test);
     }

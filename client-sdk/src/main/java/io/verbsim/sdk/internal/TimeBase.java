@@ -35,6 +35,11 @@ public interface TimeBase {
 
         @Override
         public void stir() {}
+
+        @Override
+        public long spinNs() {
+            return TimeUnit.MICROSECONDS.toNanos(500);
+        }
     };
 
     /** Only differences have a meaning. */
@@ -50,6 +55,9 @@ public interface TimeBase {
 
     /** Work was posted or delivered, so idle callers may have news soon. */
     void stir();
+
+    /** How long a wait may call {@link #idle} before it parks. */
+    long spinNs();
 
     /** What remains of a timeout that began at the given time. */
     default long leftNs(long timeoutNs, long startNs) {
