@@ -73,7 +73,7 @@ final class TwoHosts {
             };
             PortAddress address = PortAddress.ethernet(number, 0x0a000000 + number, 0);
             port = new Port(
-                    new PortSetup(clock, new KeyTable(clock::nowNs, random), sink, meters, 0, floorNs), address);
+                    new PortSetup(clock, new KeyTable(clock::nowNs, random), sink, meters, 0, false, floorNs), address);
             port.linkUp(address, this);
             stack = new TcpStack(port, random, this);
         }
