@@ -1,6 +1,7 @@
 package io.verbsim.agent;
 
 import com.google.common.net.HostAndPort;
+import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.rpc.FabricUplink;
@@ -9,12 +10,16 @@ import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A running agent. It serves verbs at once, and keeps trying to join the fabric until it is closed. */
 public final class AgentServer implements AutoCloseable {
@@ -37,9 +42,11 @@ public final class AgentServer implements AutoCloseable {
 
     private final Host host;
     private final Node node;
+    private final CmNode cm;
     private final HostAndPort address;
     private final CompletableFuture<PortAddress> joined = new CompletableFuture<>();
     private final CompletableFuture<String> refused = new CompletableFuture<>();
+    private @Nullable FabricUplink uplink;
 
     private AgentServer(Host host, Settings settings) {
         Scheduler scheduler = host.scheduler();
@@ -48,7 +55,8 @@ public final class AgentServer implements AutoCloseable {
         this.host = host;
         this.node = new Node(
                 device, settings.linkLayer(), settings.limits(), scheduler, host.random(), journal, host.meters());
-        VerbsService verbs = new VerbsService(settings.name(), node, scheduler, host.random(), journal);
+        this.cm = new CmNode(node, host, journal, this::resolve);
+        VerbsService verbs = new VerbsService(settings.name(), node, cm, scheduler, host.random(), journal);
         this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
         FabricUplink.Settings membership = new FabricUplink.Settings(
                 settings.fabric(),
@@ -57,7 +65,7 @@ public final class AgentServer implements AutoCloseable {
                 address,
                 settings.linkLayer(),
                 settings.vlan());
-        host.call(() -> new FabricUplink(host, membership, journal, new UplinkListener(), node.port()));
+        host.run(() -> uplink = new FabricUplink(host, membership, journal, new UplinkListener(), node.port()));
     }
 
     /**
@@ -94,13 +102,19 @@ public final class AgentServer implements AutoCloseable {
     @Override
     public void close() {
         host.close();
+        host.run(cm::close);
         host.run(node::close);
+    }
+
+    private void resolve(String name, Consumer<PortAddress> onFound, Consumer<Reason> onFailure) {
+        Objects.requireNonNull(uplink).resolve(name, found -> onFound.accept(found.address()), onFailure);
     }
 
     private final class UplinkListener implements FabricUplink.Listener {
         @Override
         public void onLinkUp(PortAddress granted, Link link) {
             node.linkUp(granted, link);
+            cm.linkUp();
             host.ready(true);
             joined.complete(granted);
         }

@@ -1,5 +1,7 @@
 package io.verbsim.agent.rpc;
 
+import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.cm.CmVerbs;
 import io.verbsim.agent.memory.MemoryCause;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Context;
@@ -69,6 +71,7 @@ final class Client implements Context.Listener {
     private final Clients clients;
     private final Scheduler scheduler;
     private final Context context;
+    private final CmVerbs cm;
     private final Commands commands;
     private final @Nullable Session session;
     private final long leaseNs;
@@ -78,7 +81,14 @@ final class Client implements Context.Listener {
     private boolean deliveryScheduled;
     private boolean closed;
 
-    Client(String id, Clients clients, Node node, Scheduler scheduler, @Nullable Session session, long leaseNs) {
+    Client(
+            String id,
+            Clients clients,
+            Node node,
+            CmNode cmNode,
+            Scheduler scheduler,
+            @Nullable Session session,
+            long leaseNs) {
         this.id = id;
         this.clients = clients;
         this.scheduler = scheduler;
@@ -86,7 +96,8 @@ final class Client implements Context.Listener {
         this.leaseNs = leaseNs;
         this.lease = new Timer(scheduler, this::close);
         this.context = node.open(this);
-        this.commands = new Commands(context, session != null);
+        this.cm = cmNode.open(context);
+        this.commands = new Commands(context, cm, session != null);
         renewLease();
     }
 
@@ -186,6 +197,7 @@ final class Client implements Context.Listener {
             closed = true;
             lease.close();
             clients.remove(this);
+            cm.close();
             context.close();
             onActivity();
         }

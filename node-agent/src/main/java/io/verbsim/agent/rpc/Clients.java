@@ -2,6 +2,7 @@ package io.verbsim.agent.rpc;
 
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
+import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.IncidentSink;
@@ -31,14 +32,16 @@ final class Clients {
 
     private final String name;
     private final Node node;
+    private final CmNode cm;
     private final Scheduler scheduler;
     private final RandomGenerator random;
     private final IncidentSink incidents;
     private final Map<String, Client> byId = new HashMap<>();
 
-    Clients(String name, Node node, Scheduler scheduler, RandomGenerator random, IncidentSink incidents) {
+    Clients(String name, Node node, CmNode cm, Scheduler scheduler, RandomGenerator random, IncidentSink incidents) {
         this.name = name;
         this.node = node;
+        this.cm = cm;
         this.scheduler = scheduler;
         this.random = random;
         this.incidents = incidents;
@@ -59,7 +62,7 @@ final class Clients {
         random.nextBytes(secret);
         // The fabric relays a call to the node that its id starts with.
         String id = name + "/" + HexFormat.of().formatHex(secret);
-        Client client = new Client(id, this, node, scheduler, session, leaseNs == 0 ? DEFAULT_LEASE_NS : leaseNs);
+        Client client = new Client(id, this, node, cm, scheduler, session, leaseNs == 0 ? DEFAULT_LEASE_NS : leaseNs);
         byId.put(id, client);
         return client;
     }

@@ -1,5 +1,6 @@
 package io.verbsim.agent.rpc;
 
+import io.verbsim.agent.cm.CmVerbs;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Cq;
@@ -23,9 +24,11 @@ final class Commands {
     private static final int MAX_WATCHED = 4096;
 
     private final Context context;
+    private final CmVerbs cm;
     private final boolean session;
 
-    Commands(Context context, boolean session) {
+    Commands(Context context, CmVerbs cm, boolean session) {
+        this.cm = cm;
         this.context = context;
         this.session = session;
     }
@@ -177,6 +180,15 @@ final class Commands {
                         .detach(
                                 command.getDetachMcast().getQpNum(),
                                 command.getDetachMcast().getGid());
+            case CM_LISTEN -> reply.setCmListen(cm.listen(command.getCmListen()));
+            case CM_CONNECT ->
+                reply.setCmConnect(cm.connect(
+                        command.getCmConnect(),
+                        Durations.toNanos("timeout", command.getCmConnect().getTimeout())));
+            case CM_ACCEPT -> cm.accept(command.getCmAccept());
+            case CM_REJECT -> cm.reject(command.getCmReject());
+            case CM_DISCONNECT -> cm.disconnect(command.getCmDisconnect().getCmId());
+            case CM_DESTROY -> cm.destroy(command.getCmDestroy().getCmId());
             case OPEN_CONTEXT ->
                 throw Refused.invalid(RpcCause.BAD_COMMAND, "a session has one context, and it is open already");
             default ->

@@ -8,6 +8,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
+import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Refused;
@@ -25,8 +26,9 @@ import java.util.random.RandomGenerator;
 public final class VerbsService implements BindableService {
     private final Clients clients;
 
-    public VerbsService(String name, Node node, Scheduler scheduler, RandomGenerator random, IncidentSink incidents) {
-        this.clients = new Clients(name, node, scheduler, random, incidents);
+    public VerbsService(
+            String name, Node node, CmNode cm, Scheduler scheduler, RandomGenerator random, IncidentSink incidents) {
+        this.clients = new Clients(name, node, cm, scheduler, random, incidents);
     }
 
     @Override

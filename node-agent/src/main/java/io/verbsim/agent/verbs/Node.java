@@ -26,6 +26,7 @@ import io.verbsim.wire.Bth;
 import io.verbsim.wire.Gid;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
+import io.verbsim.wire.mad.Mad;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -34,7 +35,7 @@ import java.util.random.RandomGenerator;
 /** One host with one device: what all its contexts share. One thread owns it and everything in it. */
 public final class Node {
     public static final int MAX_CONTEXTS = 4096;
-    static final int PORT_NUMBER = 1;
+    public static final int PORT_NUMBER = 1;
     private static final int MAX_BUFFERS = 1 << 20;
     private static final int MAX_ADDRESS_HANDLES = 1 << 20;
 
@@ -107,6 +108,34 @@ public final class Node {
         this.srqNumbers = new NumberPool("SRQ", 1, attributes.getMaxSrq());
         this.qpNumbers = new NumberPool("QP", device.firstQpNumber(), attributes.getMaxQp());
         this.ahNumbers = new NumberPool("address handle", 1, attributes.getMaxAh());
+    }
+
+    /** The same device and port, with numbers and memory that no client has. Its one QP is QP 1. */
+    private Node(Node shared) {
+        this.device = shared.device;
+        this.attributes = shared.attributes;
+        this.limits = shared.limits;
+        this.scheduler = shared.scheduler;
+        this.random = shared.random;
+        this.incidents = shared.incidents;
+        this.memory = new Quota("kernel", Long.MAX_VALUE, null);
+        this.keys = shared.keys;
+        this.registrar = shared.registrar;
+        this.port = shared.port;
+        this.infiniband = shared.infiniband;
+        this.pdNumbers = new NumberPool("PD", 0, 1);
+        this.mrNumbers = new NumberPool("MR", 0, 0);
+        this.mwNumbers = new NumberPool("memory window", 0, 0);
+        this.cqNumbers = new NumberPool("CQ", 0, 1);
+        this.srqNumbers = new NumberPool("SRQ", 0, 0);
+        this.qpNumbers = new NumberPool("QP", Mad.GSI_QP, 1);
+        this.ahNumbers = new NumberPool("address handle", 0, 1);
+    }
+
+    /** Opens the context of QP 1, which takes nothing from the clients' limits. Its owner closes it. */
+    public Context openGsi(Context.Listener listener) {
+        Node kernel = new Node(this);
+        return new Context(kernel, kernel.memory, listener);
     }
 
     public Context open(Context.Listener listener) {

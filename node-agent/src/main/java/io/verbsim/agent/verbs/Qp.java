@@ -37,6 +37,16 @@ public final class Qp {
     private final DriverQp driver;
     private final String name;
     private final FlushGate flushGate;
+    private @Nullable Watcher watcher;
+
+    /** The connection that a QP belongs to. */
+    public interface Watcher {
+        /** A packet has arrived in RTR. This is called from inside the transport, which it must not call. */
+        void onFirstPacket();
+
+        /** The QP has been reset or destroyed, and is no longer watched. */
+        void onLost();
+    }
 
     /** What a QP is attached to. */
     record Uses(Pd pd, Cq sendCq, Cq recvCq, @Nullable Srq srq) {
@@ -76,6 +86,18 @@ public final class Qp {
 
     public QpState state() {
         return transport.state();
+    }
+
+    public boolean usesSrq() {
+        return uses.srq() != null;
+    }
+
+    public boolean watched() {
+        return watcher != null;
+    }
+
+    public void watch(@Nullable Watcher watcher) {
+        this.watcher = watcher;
     }
 
     public QueryQpResponse query() {
@@ -176,6 +198,11 @@ public final class Qp {
     private void onCleaned() {
         flushGate.reset();
         Stream.of(uses.sendCq(), uses.recvCq()).distinct().forEach(cq -> cq.onCleaned(spec.number()));
+        Watcher former = watcher;
+        watcher = null;
+        if (former != null) {
+            former.onLost();
+        }
     }
 
     private final class Owner implements QpOwner {
@@ -186,6 +213,9 @@ public final class Qp {
 
         @Override
         public void raise(EventType type, @Nullable IncidentRecord reason) {
+            if (type == EventType.EVENT_TYPE_COMM_EST && watcher != null) {
+                watcher.onFirstPacket();
+            }
             Event.Builder event = Event.newBuilder().setType(type).setQpNum(spec.number());
             context.events().add((reason == null ? event : event.setReason(reason)).build());
             // A kernel driver answers a fatal event by starting the flush.

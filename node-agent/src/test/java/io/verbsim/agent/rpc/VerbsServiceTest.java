@@ -17,6 +17,7 @@ import io.grpc.protobuf.StatusProto;
 import io.grpc.stub.ClientCallStreamObserver;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ClientResponseObserver;
+import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
@@ -77,8 +78,10 @@ class VerbsServiceTest {
                 journal,
                 host.meters());
         node.linkUp(PortAddress.ethernet(1, 0x0a000001, 0), null);
+        CmNode cm = new CmNode(node, host, journal, (name, onFound, onFailure) -> {});
         channel = network.dial(host.serveGrpc(
-                0, List.of(new VerbsService("node-a", node, host.scheduler(), host.random(), journal).bindService())));
+                0,
+                List.of(new VerbsService("node-a", node, cm, host.scheduler(), host.random(), journal).bindService())));
         verbs = VerbsGrpc.newFutureStub(channel);
     }
 

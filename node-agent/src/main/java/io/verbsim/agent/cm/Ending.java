@@ -1,0 +1,39 @@
+package io.verbsim.agent.cm;
+
+import com.google.protobuf.ByteString;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.v1.CmEventType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a connection ends, or an attempt at one.
+ *
+ * @param status as in {@link CmEvent}
+ * @param reason null unless something went wrong
+ */
+record Ending(CmEventType type, int status, @Nullable Reason reason, ByteString privateData) {
+    static final int ENETUNREACH = -101;
+    static final int ECONNABORTED = -103;
+    static final int ECONNRESET = -104;
+    static final int ETIMEDOUT = -110;
+    static final int EHOSTUNREACH = -113;
+
+    /** One of the applications wanted it. */
+    static final Ending ORDERLY = new Ending(CmEventType.CM_EVENT_TYPE_DISCONNECTED, 0, null, ByteString.EMPTY);
+
+    static Ending addressError(int errno, Reason reason) {
+        return new Ending(CmEventType.CM_EVENT_TYPE_ADDR_ERROR, errno, reason, ByteString.EMPTY);
+    }
+
+    static Ending unreachable(Reason reason) {
+        return new Ending(CmEventType.CM_EVENT_TYPE_UNREACHABLE, ETIMEDOUT, reason, ByteString.EMPTY);
+    }
+
+    static Ending connectError(Reason reason) {
+        return new Ending(CmEventType.CM_EVENT_TYPE_CONNECT_ERROR, ECONNABORTED, reason, ByteString.EMPTY);
+    }
+
+    static Ending broken(int errno, Reason reason) {
+        return new Ending(CmEventType.CM_EVENT_TYPE_DISCONNECTED, errno, reason, ByteString.EMPTY);
+    }
+}
