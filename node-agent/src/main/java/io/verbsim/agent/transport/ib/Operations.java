@@ -17,7 +17,7 @@ final class Operations {
         return switch (opcode) {
             case WR_OPCODE_SEND, WR_OPCODE_SEND_WITH_IMM -> true;
             case WR_OPCODE_RDMA_WRITE, WR_OPCODE_RDMA_WRITE_WITH_IMM -> service != Service.UD;
-            case WR_OPCODE_RDMA_READ_WITH_INV, UNRECOGNIZED -> false;
+            case UNRECOGNIZED -> false;
             default -> Sends.isLocal(opcode) ? service != Service.UD : service == Service.RC;
         };
     }
@@ -31,7 +31,7 @@ final class Operations {
             case WR_OPCODE_SEND_WITH_INV -> Opcode.of(service, Operation.SEND, position, Extension.IETH);
             case WR_OPCODE_RDMA_WRITE -> Opcode.of(service, Operation.WRITE, position, null);
             case WR_OPCODE_RDMA_WRITE_WITH_IMM -> Opcode.of(service, Operation.WRITE, position, Extension.IMMEDIATE);
-            case WR_OPCODE_RDMA_READ -> Opcode.RC_READ_REQUEST;
+            case WR_OPCODE_RDMA_READ, WR_OPCODE_RDMA_READ_WITH_INV -> Opcode.RC_READ_REQUEST;
             case WR_OPCODE_ATOMIC_CMP_AND_SWP -> Opcode.RC_COMPARE_SWAP;
             case WR_OPCODE_ATOMIC_FETCH_AND_ADD -> Opcode.RC_FETCH_ADD;
             case WR_OPCODE_MASKED_ATOMIC_CMP_AND_SWP -> Opcode.RC_MASKED_COMPARE_SWAP;

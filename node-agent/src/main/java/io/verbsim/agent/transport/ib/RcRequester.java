@@ -8,6 +8,7 @@ import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.WcStatus;
+import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode.Operation;
@@ -242,10 +243,19 @@ final class RcRequester implements Requester {
                 // The value is big-endian on the wire, and in the host's order in memory.
                 sends.dma().scatter(request.wqe.data, 0, port.word().setLongLE(0, frame.original()), 0, Long.BYTES);
             }
-            advanceTo(psn + 1);
         } catch (MemoryFault fault) {
             fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason());
+            return;
         }
+        if (frame.opcode().isLast() && request.wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV) {
+            try {
+                sends.invalidateSink(request);
+            } catch (MemoryFault fault) {
+                fail(WcStatus.WC_STATUS_MW_BIND_ERR, fault.reason());
+                return;
+            }
+        }
+        advanceTo(psn + 1);
     }
 
     private void onNak(Aeth aeth, long psn) {

@@ -41,7 +41,7 @@ final class Request {
     }
 
     boolean isRead() {
-        return wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ;
+        return wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ || wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV;
     }
 
     /** The payload of the packet with this PSN, whichever way the data goes. */

@@ -37,6 +37,11 @@ final class SendQueue {
         return sends.dma();
     }
 
+    /** Ends a read with invalidate whose data has all landed, or throws {@link MemoryFault}. */
+    void invalidateSink(Request read) {
+        sends.invalidate(read.wqe);
+    }
+
     boolean fetch(Request request) {
         if (!sends.fetch(request.wqe)) {
             return false;
