@@ -1,5 +1,6 @@
 package io.verbsim.agent.device;
 
+import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.wire.AddressVector;
 
@@ -18,6 +19,16 @@ public interface Device {
     /** Whether a QP that fails flushes its queues without waiting for {@link DriverContext#moveToError}. */
     default boolean flushesByItself() {
         return true;
+    }
+
+    /** For the node's one key table. */
+    default KeyScheme keyScheme() {
+        return KeyScheme.USUAL;
+    }
+
+    /** The device whose rings carry QP 1 for the connection manager: this one, unless it has no datagrams. */
+    default Device forManagement() {
+        return this;
     }
 
     /** The lowest number that an ordinary QP may have. */

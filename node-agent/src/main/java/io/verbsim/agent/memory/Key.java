@@ -1,6 +1,7 @@
 package io.verbsim.agent.memory;
 
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One entry of the {@link KeyTable}: a memory region, a memory window or a PD's local DMA key. */
@@ -70,6 +71,56 @@ public final class Key {
         return kind;
     }
 
+    public int pd() {
+        return domain.number();
+    }
+
+    public boolean isDestroyed() {
+        return destroyed;
+    }
+
+    /** How many pages a fast-register region was allocated for. */
+    public int maxPages() {
+        return maxPages;
+    }
+
+    /** Whether it maps memory, which the methods after this one describe. */
+    public boolean isMapped() {
+        return translation != null;
+    }
+
+    public long iova() {
+        return iova;
+    }
+
+    public long length() {
+        return length;
+    }
+
+    public int access() {
+        return access;
+    }
+
+    /** Where in memory an offset from the iova leads. One before it, within the first page, is allowed. */
+    public long addressAt(long offset) {
+        return Objects.requireNonNull(translation).address(offset);
+    }
+
+    /** That of a fast-register; otherwise 0. */
+    public int pageShift() {
+        return translation instanceof Translation.Pages pages ? pages.shift() : 0;
+    }
+
+    /** The key of the region that a window is bound to. */
+    public int regionKey() {
+        return binding().region().value;
+    }
+
+    /** Where a window starts, as the key of its region reaches it. */
+    public long addressInRegion() {
+        return binding().region().iova + binding().start();
+    }
+
     void map(Translation translation, long iova, long length, int access) {
         this.translation = translation;
         this.iova = iova;
@@ -92,6 +143,10 @@ public final class Key {
     boolean covers(long address, long count) {
         long offset = address - iova;
         return Long.compareUnsigned(offset, length) <= 0 && Long.compareUnsigned(count, length - offset) <= 0;
+    }
+
+    private Translation.Window binding() {
+        return (Translation.Window) Objects.requireNonNull(translation);
     }
 
     static String range(long address, long length) {

@@ -11,6 +11,8 @@ import static io.verbsim.agent.memory.MemoryCause.WRONG_PD;
 import static io.verbsim.agent.memory.MemoryCause.WRONG_QP;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.util.collection.IntObjectHashMap;
+import io.netty.util.collection.IntObjectMap;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
 import java.util.ArrayDeque;
@@ -39,20 +41,29 @@ public final class KeyTable {
     private final Deque<Key> tombstones = new ArrayDeque<>();
     private final LongSupplier nowNs;
     private final RandomGenerator random;
+    private final KeyScheme scheme;
+
+    /** The local DMA keys that are 0, by PD. */
+    private final IntObjectMap<Key> zeroKeys = new IntObjectHashMap<>();
 
     public KeyTable(LongSupplier nowNs, RandomGenerator random) {
+        this(nowNs, random, KeyScheme.USUAL);
+    }
+
+    public KeyTable(LongSupplier nowNs, RandomGenerator random, KeyScheme scheme) {
+        this.scheme = scheme;
         this.nowNs = nowNs;
         this.random = random;
     }
 
     /** Checks a range without touching it. The right is one {@link Access} value. */
     public void check(Accessor accessor, int key, long address, long length, int right) {
-        translate(find(key), accessor, key, address, length, right);
+        translate(find(accessor, key), accessor, key, address, length, right);
     }
 
     /** Whether a range passes {@link #check}, and the key reaches its bytes by the addresses that they have in memory. */
     public boolean mapsToItself(Accessor accessor, int key, long address, long length, int right) {
-        Key entry = find(key);
+        Key entry = find(accessor, key);
         try {
             Translation translation = translate(entry, accessor, key, address, length, right);
             long offset = address - Objects.requireNonNull(entry).iova;
@@ -83,7 +94,7 @@ public final class KeyTable {
      */
     public void invalidate(Accessor accessor, int key, boolean remote, String how) {
         String role = remote ? "rkey" : "key";
-        Key entry = current(find(key), key, role);
+        Key entry = current(find(accessor, key), key, role);
         requireDomain(entry, accessor, role);
         if (entry.kind != Key.Kind.FAST_REG && entry.kind != Key.Kind.WINDOW_2) {
             throw MemoryFault.of(WRONG_KEY_KIND, "%s 0x%x is %s, which cannot be invalidated", role, key, entry.kind);
@@ -92,6 +103,7 @@ public final class KeyTable {
             requireBinder(entry, accessor);
         }
         entry.revoke(how, nowNs.getAsLong());
+        changed(entry);
     }
 
     /** Takes a key out of the table for good. */
@@ -100,23 +112,35 @@ public final class KeyTable {
             throw Refused.busy(
                     KEY_IN_USE, "the region with key 0x%x still has %d windows bound", entry.value, entry.windows);
         }
+        if (entry.value == 0) {
+            zeroKeys.remove(entry.pd());
+            return;
+        }
         entry.destroyed = true;
         entry.revoke(
                 entry.kind == Key.Kind.REGION || entry.kind == Key.Kind.FAST_REG ? "deregistered" : "deallocated",
                 nowNs.getAsLong());
         tombstones.add(entry);
+        changed(entry);
     }
 
-    /** Adds an entry that maps nothing. Its tag is random, so that one node's key is seldom valid on the next. */
+    /** Adds an entry that maps nothing. A random tag makes one node's key seldom valid on the next. */
     Key add(Key.Kind kind, Domain domain) {
+        if (kind == Key.Kind.LOCAL_DMA && scheme.localDmaIsZero()) {
+            Key entry = new Key(kind, domain, 0);
+            zeroKeys.put(domain.number(), entry);
+            return entry;
+        }
         if (tombstones.size() < TOMBSTONES) {
             Key entry = new Key(
-                    kind, domain, (FIRST_INDEX + entries.size()) << Key.TAG_BITS | random.nextInt(TAG_MASK + 1));
+                    kind,
+                    domain,
+                    (FIRST_INDEX + entries.size()) << Key.TAG_BITS | scheme.newTag(random.nextInt(TAG_MASK + 1)));
             entries.add(entry);
             return entry;
         }
         Key old = tombstones.remove();
-        Key entry = new Key(kind, domain, (old.value & ~TAG_MASK) | ((old.value + 1) & TAG_MASK));
+        Key entry = new Key(kind, domain, (old.value & ~TAG_MASK) | scheme.newTag((old.value + 1) & TAG_MASK));
         entry.revocation = old.revocation;
         entries.set(position(old.value), entry);
         return entry;
@@ -124,14 +148,24 @@ public final class KeyTable {
 
     /** The entry that a fast-register or a bind gives a new tag. */
     Key retagged(Accessor accessor, int newKey) {
-        Key entry = find(newKey);
+        Key entry = find(accessor, newKey);
         current(entry, entry == null || entry.destroyed ? newKey : entry.value, "key");
         requireDomain(Objects.requireNonNull(entry), accessor, "key");
         return entry;
     }
 
+    /** Tells the device of an entry's new state, and returns the entry. */
+    Key changed(Key entry) {
+        scheme.onChanged(entry);
+        return entry;
+    }
+
     @Nullable
-    Key find(int key) {
+    Key find(Accessor accessor, int key) {
+        return key == 0 ? zeroKeys.get(accessor.domain().number()) : find(key);
+    }
+
+    private @Nullable Key find(int key) {
         int position = position(key);
         return position >= 0 && position < entries.size() ? entries.get(position) : null;
     }
@@ -173,7 +207,7 @@ public final class KeyTable {
 
     private void copy(
             Accessor accessor, int key, long address, int right, ByteBuf buffer, int index, int length, boolean store) {
-        Key entry = find(key);
+        Key entry = find(accessor, key);
         Translation translation = translate(entry, accessor, key, address, length, right);
         long offset = address - Objects.requireNonNull(entry).iova;
         AddressSpace memory = entry.domain.memory();

@@ -21,7 +21,7 @@ public final class Registrar {
         Translation range = Translation.Range.pin(domain.memory(), address, length);
         Key region = keys.add(Key.Kind.REGION, domain);
         region.map(range, iova, length, access);
-        return region;
+        return keys.changed(region);
     }
 
     public Key allocateLocalDma(Domain domain) {
@@ -33,11 +33,11 @@ public final class Registrar {
     public Key allocateFastReg(Domain domain, int maxPages) {
         Key region = keys.add(Key.Kind.FAST_REG, domain);
         region.maxPages = maxPages;
-        return region;
+        return keys.changed(region);
     }
 
     public Key allocateWindow(Domain domain, boolean type2) {
-        return keys.add(type2 ? Key.Kind.WINDOW_2 : Key.Kind.WINDOW_1, domain);
+        return keys.changed(keys.add(type2 ? Key.Kind.WINDOW_2 : Key.Kind.WINDOW_1, domain));
     }
 
     public void fastRegister(Accessor qp, Mapping mapping) {
@@ -52,6 +52,7 @@ public final class Registrar {
                 mapping.length,
                 access);
         region.value = mapping.key;
+        keys.changed(region);
     }
 
     public void bind(Accessor qp, Mapping mapping) {
@@ -60,12 +61,13 @@ public final class Registrar {
         if (!mapping.type2 && mapping.length == 0) {
             window.revoke("unbound", keys.nowNs());
             window.value = mapping.key;
+            keys.changed(window);
             return;
         }
         if (!mapping.type2 && zeroBased) {
             throw MemoryFault.of(BAD_RIGHTS, "a type 1 window cannot be ZERO_BASED");
         }
-        Key region = keys.find(mapping.regionKey);
+        Key region = keys.find(qp, mapping.regionKey);
         Translation inner =
                 keys.translate(region, qp, mapping.regionKey, mapping.address, mapping.length, Access.MW_BIND);
         if (Access.modifiesRemotely(mapping.access)) {
@@ -80,6 +82,7 @@ public final class Registrar {
                 mapping.access & Access.REMOTE);
         window.value = mapping.key;
         window.boundBy = mapping.type2 ? qp : null;
+        keys.changed(window);
     }
 
     private Key retagged(Accessor qp, Mapping mapping, Key.Kind kind) {

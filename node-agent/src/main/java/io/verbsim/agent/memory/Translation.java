@@ -125,6 +125,10 @@ sealed interface Translation {
             Arrays.stream(pages).forEach(memory::pin);
         }
 
+        int shift() {
+            return shift;
+        }
+
         @Override
         public long address(long offset) {
             long at = firstOffset + offset;
