@@ -44,6 +44,8 @@ public enum TransportCause implements Cause {
     TOO_MANY_READS,
     /** The QP's type does not have the operation. */
     OPERATION_NOT_FOR_QP,
+    /** The responder's device does not have the operation. */
+    OPERATION_NOT_FOR_DEVICE,
     /** The request is longer than a message or a datagram may be, or an atomic is not 8 bytes. */
     BAD_MESSAGE_LENGTH,
     /** The responder answered with a NAK. */

@@ -35,6 +35,7 @@ public final class DatagramVerbs {
     }
 
     public int createAh(int pdNumber, AhAttr attr) {
+        node.requireAny(node.attributes.getMaxAh(), "address handles");
         Pd pd = context.keys().pd(pdNumber);
         AddressVector path = Paths.resolve(attr, node.port.address());
         return handles.create(number -> {
@@ -100,6 +101,7 @@ public final class DatagramVerbs {
     }
 
     private Attachment attachment(int qpNumber, String gid) {
+        node.requireAny(node.attributes.getMaxMcastGrp(), "multicast groups");
         Qp qp = context.qps().get(qpNumber);
         Gid group = Paths.gid(gid, node.port.address());
         if (qp.type() != QpType.QP_TYPE_UD) {

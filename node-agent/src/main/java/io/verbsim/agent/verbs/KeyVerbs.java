@@ -54,6 +54,14 @@ public final class KeyVerbs {
             throw Refused.invalid(
                     VerbsCause.BAD_VALUE, "a ZERO_BASED region cannot have the iova 0x%x", request.getIova());
         }
+        if (Long.compareUnsigned(request.getLength(), node.attributes.getMaxMrSize()) > 0) {
+            throw Refused.invalid(
+                    VerbsCause.LIMIT_EXCEEDED,
+                    "a region of %s holds at most %d bytes, not %s",
+                    node.attributes.getDevice(),
+                    node.attributes.getMaxMrSize(),
+                    Long.toUnsignedString(request.getLength()));
+        }
         long iova = request.hasIova() || zeroBased ? request.getIova() : request.getAddr();
         int mr = regions.create(number -> own(
                 "MR " + number,
@@ -82,6 +90,7 @@ public final class KeyVerbs {
 
     public AllocMwResponse allocMw(AllocMwRequest request) {
         Pd pd = pd(request.getPd());
+        node.requireAny(node.attributes.getMaxMw(), "memory windows");
         boolean type2 = Checks.inRange("the type of a window", request.getTypeValue(), 1, 2) == MwType.MW_TYPE_2_VALUE;
         int mw = windows.create(
                 number -> own("memory window " + number, pd, node.registrar.allocateWindow(pd.domain(), type2)));

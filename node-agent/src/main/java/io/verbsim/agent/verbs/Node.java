@@ -88,7 +88,7 @@ public final class Node {
         this.random = random;
         this.incidents = incidents;
         this.memory = new Quota("node", limits.memoryBytes(), null);
-        this.keys = new KeyTable(scheduler::nowNs, random);
+        this.keys = new KeyTable(scheduler::nowNs, random, device.keyScheme());
         this.registrar = new Registrar(keys);
         this.port = new Port(
                 new PortSetup(
@@ -100,13 +100,14 @@ public final class Node {
                         attributes.getHasSqd(),
                         limits.minAckTimeout().toNanos()),
                 new PortAddress(linkLayer, 0, new Gid(0, 0), 0, 0, 0, 0));
-        this.infiniband = new IbPort(port);
-        this.pdNumbers = new NumberPool("PD", 1, attributes.getMaxPd());
+        this.infiniband = new IbPort(port, attributes);
+        this.pdNumbers = new NumberPool("PD", 1, device.traits().lastNumber(), attributes.getMaxPd());
         this.mrNumbers = new NumberPool("MR", 1, attributes.getMaxMr());
         this.mwNumbers = new NumberPool("memory window", 1, attributes.getMaxMw());
         this.cqNumbers = new NumberPool("CQ", 1, attributes.getMaxCq());
         this.srqNumbers = new NumberPool("SRQ", 1, attributes.getMaxSrq());
-        this.qpNumbers = new NumberPool("QP", device.firstQpNumber(), attributes.getMaxQp());
+        this.qpNumbers =
+                new NumberPool("QP", device.firstQpNumber(), device.traits().lastNumber(), attributes.getMaxQp());
         this.ahNumbers = new NumberPool("address handle", 1, attributes.getMaxAh());
     }
 
@@ -194,6 +195,17 @@ public final class Node {
     /** Frees the memory of every context. */
     public void close() {
         List.copyOf(contexts).forEach(Context::close);
+    }
+
+    /** Refuses a kind of object of which the device allows none. */
+    void requireAny(int limit, String objects) {
+        if (limit == 0) {
+            throw lacks(device.traits().missingVerb(), objects);
+        }
+    }
+
+    Refused lacks(ErrorNumber errno, String what) {
+        return Refused.of(errno, Reason.of(VerbsCause.NOT_SUPPORTED, "%s has no %s", attributes.getDevice(), what));
     }
 
     void onClosed(Context context) {

@@ -8,6 +8,7 @@ import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.CreateQpRequest;
 import io.verbsim.v1.CreateQpResponse;
 import io.verbsim.v1.DeviceAttr;
+import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.WrOpcode;
@@ -65,8 +66,7 @@ public final class QpVerbs {
             throw Refused.invalid(VerbsCause.BAD_VALUE, "qp_type must be RC, UC or UD");
         }
         if (!device.getQpTypesList().contains(type)) {
-            throw Refused.unsupported(
-                    VerbsCause.NOT_SUPPORTED, "%s has no %s QPs", device.getDevice(), Words.name(type));
+            throw node.lacks(node.device.traits().missingQpType(), Words.name(type) + " QPs");
         }
         Srq srq = request.hasSrq() ? context.srqs().get(request.getSrq()) : null;
         Qp.Uses uses = new Qp.Uses(
@@ -104,11 +104,7 @@ public final class QpVerbs {
         List<WrOpcode> offered = node.attributes.getOperationsList();
         for (WrOpcode operation : request.getOperationsList()) {
             if (!offered.contains(operation)) {
-                throw Refused.unsupported(
-                        VerbsCause.NOT_SUPPORTED,
-                        "%s has no operation %s",
-                        node.attributes.getDevice(),
-                        Words.name(operation));
+                throw node.lacks(ErrorNumber.ERROR_NUMBER_EOPNOTSUPP, "operation " + Words.name(operation));
             }
         }
         return Sets.immutableEnumSet(request.getOperationsCount() == 0 ? offered : request.getOperationsList());

@@ -20,6 +20,7 @@ public final class SrqVerbs {
     }
 
     public CreateSrqResponse create(CreateSrqRequest request) {
+        node.requireAny(node.attributes.getMaxSrq(), "SRQs");
         int srq = srqs.create(number -> new Srq(
                 context,
                 number,

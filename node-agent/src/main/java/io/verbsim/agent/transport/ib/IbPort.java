@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
+import com.google.common.collect.Sets;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.util.collection.IntObjectHashMap;
@@ -8,8 +9,10 @@ import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
+import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Bth;
 import io.verbsim.wire.Defect;
@@ -19,6 +22,7 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.PortAddress;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The InfiniBand transports' side of a port. It checks arriving packets and hands them to their QPs. */
@@ -32,6 +36,8 @@ public final class IbPort {
     private static final int PARTITION_MASK = 0x7fff;
 
     private final Port physical;
+    private final String deviceName;
+    private final Set<WrOpcode> operations;
     private final IntObjectMap<IbQp> qps = new IntObjectHashMap<>();
     private final MulticastGroups groups = new MulticastGroups();
 
@@ -41,7 +47,9 @@ public final class IbPort {
     private FrameWriter writer;
     private long bytesInFlight;
 
-    public IbPort(Port physical) {
+    public IbPort(Port physical, DeviceAttr device) {
+        this.deviceName = device.getDevice();
+        this.operations = Sets.immutableEnumSet(device.getOperationsList());
         this.physical = physical;
         this.address = physical.address();
         this.writer = new FrameWriter(address);
@@ -54,6 +62,14 @@ public final class IbPort {
 
     Port physical() {
         return physical;
+    }
+
+    /** A device carries out for its peers only what it can ask of them. */
+    void checkDeviceHas(Opcode request) {
+        if (!operations.contains(Operations.posted(request))) {
+            throw Rejection.invalid(
+                    TransportCause.OPERATION_NOT_FOR_DEVICE, "%s has no %s", deviceName, Operations.name(request));
+        }
     }
 
     PortSetup setup() {

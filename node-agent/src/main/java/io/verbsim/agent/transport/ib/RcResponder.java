@@ -132,6 +132,7 @@ final class RcResponder implements Responder {
         nakSent = false;
         try {
             message.checkOpcodeSequence(opcode);
+            port.checkDeviceHas(opcode);
             switch (opcode.operation()) {
                 case READ -> answer(read(frame.reth()));
                 case ATOMIC -> answer(atomic(opcode, frame.atomic()));
