@@ -30,6 +30,10 @@ public enum DeviceCause implements Cause {
     UNRESOLVABLE_GID,
     /** The address handle of a send belongs to another PD than its QP. */
     FOREIGN_ADDRESS_HANDLE,
+    /** The QP's iWARP connection has ended, so it takes no requests. */
+    CONNECTION_ENDED,
+    /** iWARP does not let the application move the QP from its state to the one asked for. */
+    ILLEGAL_IWARP_MOVE,
     /** The adapter cannot carry out the WQE as it was written. */
     MALFORMED_WQE
 }

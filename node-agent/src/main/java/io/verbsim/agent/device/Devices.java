@@ -1,6 +1,7 @@
 package io.verbsim.agent.device;
 
 import com.google.common.collect.ImmutableMap;
+import io.verbsim.agent.device.cxgb3.Cxgb3Device;
 import io.verbsim.agent.device.mlx4.Mlx4Device;
 import java.util.List;
 import java.util.Locale;
@@ -10,8 +11,8 @@ import java.util.function.LongSupplier;
 
 /** The devices that a node can emulate. */
 public final class Devices {
-    private static final Map<String, Function<LongSupplier, Device>> BY_NAME =
-            ImmutableMap.of(Mlx4Device.NAME, Mlx4Device::new);
+    private static final Map<String, Function<LongSupplier, Device>> BY_NAME = ImmutableMap.of(
+            Mlx4Device.NAME, Mlx4Device::new, Cxgb3Device.NAME, nowNs -> new Cxgb3Device(nowNs, new Mlx4Device(nowNs)));
 
     private Devices() {}
 

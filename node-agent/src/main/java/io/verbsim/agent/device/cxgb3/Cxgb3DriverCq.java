@@ -1,0 +1,201 @@
+package io.verbsim.agent.device.cxgb3;
+
+import io.netty.util.collection.IntObjectHashMap;
+import io.netty.util.collection.IntObjectMap;
+import io.verbsim.agent.device.DriverCq;
+import io.verbsim.agent.memory.Heap;
+import io.verbsim.v1.Wc;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The software end of a CQ. Entries come from the software CQ first, then from the ring. One that yields a completion
+ * keeps its slot until that is consumed; any other gives it back at once.
+ */
+final class Cxgb3DriverCq implements DriverCq {
+    /** An entry of the software CQ, or what a completion that has been peeked at holds. Instances are reused. */
+    private static final class Held {
+        final CqEntry entry = new CqEntry();
+        int slots;
+        int passedOver;
+    }
+
+    private final Heap rings;
+    private final CqLayout layout;
+    private final LongSupplier nowNs;
+    private final Registers.OfCq adapter;
+    private final IntObjectMap<Cxgb3DriverQp> qps = new IntObjectHashMap<>(2);
+
+    // Both are bounded by the ring and the work queues.
+    private final Deque<Held> software = new ArrayDeque<>(1);
+    private final Deque<Held> peeked = new ArrayDeque<>(1);
+
+    private final Deque<Held> spare = new ArrayDeque<>(1);
+    private int next;
+
+    Cxgb3DriverCq(Heap rings, CqLayout layout, int firstIndex, LongSupplier nowNs, Registers.OfCq adapter) {
+        this.rings = rings;
+        this.layout = layout;
+        this.next = firstIndex;
+        this.nowNs = nowNs;
+        this.adapter = adapter;
+    }
+
+    @Override
+    public int capacity() {
+        return layout.ring().slots();
+    }
+
+    @Override
+    public boolean peek(Wc.Builder completion) {
+        flushUserQps();
+        boolean hasSlot = false;
+        for (Held held; (held = software.isEmpty() ? fromRing() : software.remove()) != null; ) {
+            // The slot of a parked entry goes to its completion, if that follows at once.
+            adapter.credit(hasSlot ? held.slots : 0);
+            hasSlot |= held.slots > 0;
+            Cxgb3DriverQp qp = qps.get(held.entry.qpNumber());
+            held.passedOver = qp == null ? CompletionReader.NOTHING : qp.completions.read(this, held.entry, completion);
+            if (held.passedOver != CompletionReader.NOTHING) {
+                held.slots = hasSlot ? 1 : 0;
+                peeked.add(held);
+                // A CQE has no room for the time at which it was written.
+                completion.setTimestampNs(nowNs.getAsLong());
+                return true;
+            }
+            spare.push(held);
+        }
+        adapter.credit(hasSlot ? 1 : 0);
+        return false;
+    }
+
+    @Override
+    public void consume(int count) {
+        Objects.checkFromIndexSize(0, count, peeked.size());
+        for (int done = 0; done < count; done++) {
+            Held held = peeked.remove();
+            qps.get(held.entry.qpNumber()).completions.consume(held.entry.isSend(), held.passedOver);
+            release(held);
+        }
+    }
+
+    @Override
+    public void arm(boolean solicitedOnly) {
+        adapter.arm(solicitedOnly ? Registers.OfCq.ARM_SOLICITED : Registers.OfCq.ARM_ANY);
+    }
+
+    /** An event that a flush has raised leaves the adapter armed. */
+    @Override
+    public void onEvent() {
+        adapter.arm(Registers.OfCq.DISARM);
+    }
+
+    @Override
+    public void destroy() {
+        rings.free(layout.ring().address());
+    }
+
+    int number() {
+        return layout.number();
+    }
+
+    /** The count of entries read from the ring. */
+    int next() {
+        return next;
+    }
+
+    void attach(Cxgb3DriverQp qp) {
+        qps.put(qp.number(), qp);
+    }
+
+    void detach(Cxgb3DriverQp qp) {
+        qps.remove(qp.number());
+    }
+
+    /** Makes a copy of the entry the next one to be read. */
+    void putBack(CqEntry entry) {
+        Held held = take(0);
+        held.entry.copyFrom(entry);
+        software.push(held);
+    }
+
+    void flagError() {
+        rings.writeInt(layout.errorWord(), Integer.reverseBytes(1));
+    }
+
+    /** Flushes one queue of a QP up to a count, after all the entries that there are now. */
+    void flush(int qpNumber, boolean send, int upTo) {
+        emptyRing();
+        Held marker = take(0);
+        marker.entry
+                .begin(qpNumber, send, RdmaOp.SEND, CqeStatus.FLUSHED.code())
+                .software()
+                .index(upTo);
+        software.add(marker);
+    }
+
+    /** How many entries of one queue of a QP have not been consumed. */
+    int countEntries(int qpNumber, boolean send) {
+        emptyRing();
+        return (int) Stream.concat(peeked.stream(), software.stream())
+                .map(held -> held.entry)
+                .filter(entry -> entry.qpNumber() == qpNumber
+                        && send == (entry.isSend() || entry.opcode() == RdmaOp.READ_RESPONSE))
+                .count();
+    }
+
+    void removeEntriesOf(int qpNumber) {
+        emptyRing();
+        for (Deque<Held> entries : List.of(peeked, software)) {
+            for (int left = entries.size(); left > 0; left--) {
+                Held held = entries.remove();
+                if (held.entry.qpNumber() == qpNumber) {
+                    release(held);
+                } else {
+                    entries.add(held);
+                }
+            }
+        }
+    }
+
+    private void flushUserQps() {
+        if (rings.readInt(layout.errorWord()) != 0) {
+            rings.writeInt(layout.errorWord(), 0);
+            qps.values().stream()
+                    .filter(qp -> qp.states.connectionIsGone() && qp.ring.inError())
+                    .forEach(Cxgb3DriverQp::flush);
+        }
+    }
+
+    /** Moves the ring's entries to the software CQ, where they still count against the capacity. */
+    private void emptyRing() {
+        for (Held held; (held = fromRing()) != null; ) {
+            software.add(held);
+        }
+    }
+
+    private @Nullable Held fromRing() {
+        if (!CqEntry.isValid(rings, layout.ring(), next)) {
+            return null;
+        }
+        Held held = take(1);
+        held.entry.load(rings, layout.ring(), next++);
+        return held;
+    }
+
+    private Held take(int slots) {
+        Held held = spare.isEmpty() ? new Held() : spare.pop();
+        held.slots = slots;
+        return held;
+    }
+
+    private void release(Held held) {
+        adapter.credit(held.slots);
+        spare.push(held);
+    }
+}

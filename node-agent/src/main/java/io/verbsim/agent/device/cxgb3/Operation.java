@@ -1,0 +1,83 @@
+package io.verbsim.agent.device.cxgb3;
+
+import com.google.common.collect.Maps;
+import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.device.WorkRequests;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.WcOpcode;
+import io.verbsim.v1.WrOpcode;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The operations of the send queue. */
+enum Operation {
+    SEND(WrOpcode.WR_OPCODE_SEND, WqeHeader.SEND, RdmaOp.SEND, false),
+    SEND_WITH_INV(WrOpcode.WR_OPCODE_SEND_WITH_INV, WqeHeader.SEND, RdmaOp.SEND_INVALIDATE, true),
+    WRITE(WrOpcode.WR_OPCODE_RDMA_WRITE, WqeHeader.WRITE, RdmaOp.WRITE, false),
+    READ(WrOpcode.WR_OPCODE_RDMA_READ, WqeHeader.READ, RdmaOp.READ_REQUEST, false),
+    READ_WITH_INV(WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV, WqeHeader.READ, RdmaOp.READ_REQUEST, true),
+    FAST_REGISTER(WrOpcode.WR_OPCODE_FAST_REG_MR, WqeHeader.FAST_REGISTER, RdmaOp.FAST_REGISTER, true),
+    LOCAL_INVALIDATE(WrOpcode.WR_OPCODE_LOCAL_INV, WqeHeader.INVALIDATE, RdmaOp.LOCAL_INVALIDATE, true),
+    BIND(WrOpcode.WR_OPCODE_BIND_MW, WqeHeader.BIND, RdmaOp.BIND, true);
+
+    private static final Map<WrOpcode, Operation> BY_VERB =
+            Maps.immutableEnumMap(Maps.uniqueIndex(List.of(values()), Operation::verb));
+
+    private final WrOpcode verb;
+    private final int wqeOpcode;
+    private final int rdmaOp;
+    private final boolean kernelOnly;
+
+    Operation(WrOpcode verb, int wqeOpcode, int rdmaOp, boolean kernelOnly) {
+        this.verb = verb;
+        this.wqeOpcode = wqeOpcode;
+        this.rdmaOp = rdmaOp;
+        this.kernelOnly = kernelOnly;
+    }
+
+    static @Nullable Operation of(WrOpcode verb) {
+        return BY_VERB.get(verb);
+    }
+
+    static Operation require(int verbNumber) {
+        WrOpcode verb = WrOpcode.forNumber(verbNumber);
+        Operation operation = verb == null ? null : of(verb);
+        if (operation == null) {
+            throw Refused.invalid(
+                    DeviceCause.UNSUPPORTED_OPERATION, "cxgb3 has no %s", WorkRequests.operationName(verbNumber));
+        }
+        return operation;
+    }
+
+    WrOpcode verb() {
+        return verb;
+    }
+
+    int wqeOpcode() {
+        return wqeOpcode;
+    }
+
+    int rdmaOp(boolean solicited) {
+        return wqeOpcode == WqeHeader.SEND ? RdmaOp.send(this == SEND_WITH_INV, solicited) : rdmaOp;
+    }
+
+    boolean kernelOnly() {
+        return kernelOnly;
+    }
+
+    boolean isRead() {
+        return wqeOpcode == WqeHeader.READ;
+    }
+
+    WcOpcode completion() {
+        return switch (this) {
+            case SEND, SEND_WITH_INV -> WcOpcode.WC_OPCODE_SEND;
+            case WRITE -> WcOpcode.WC_OPCODE_RDMA_WRITE;
+            case READ, READ_WITH_INV -> WcOpcode.WC_OPCODE_RDMA_READ;
+            case FAST_REGISTER -> WcOpcode.WC_OPCODE_FAST_REG_MR;
+            case LOCAL_INVALIDATE -> WcOpcode.WC_OPCODE_LOCAL_INV;
+            case BIND -> WcOpcode.WC_OPCODE_BIND_MW;
+        };
+    }
+}

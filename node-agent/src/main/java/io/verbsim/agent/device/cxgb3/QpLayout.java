@@ -1,0 +1,77 @@
+package io.verbsim.agent.device.cxgb3;
+
+import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.Ring;
+import io.verbsim.agent.device.Sizes;
+import io.verbsim.agent.memory.Heap;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.v1.QpCap;
+import io.verbsim.v1.QpType;
+
+/**
+ * Where the memory of a QP lies. The ring has no consumer index, and either queue may lap it while the other waits, so
+ * the adapter copies each WQE into a table that the driver never touches.
+ *
+ * @param kernel whether it follows the kernel driver rather than the user driver
+ */
+record QpLayout(
+        int number, int pd, int sendCq, int receiveCq, boolean kernel, Ring ring, Ring sendTable, Ring receiveTable) {
+    private static final int MIN_RECEIVES = 16;
+    private static final int KERNEL_DOORBELL = 1 << 31;
+
+    /** Flit 13 of slot 0, which no WQE of a user QP is long enough to reach. */
+    private static final int ERROR_WORD = 104;
+
+    static QpLayout allocate(Heap rings, QpSpec spec, int sendCq, int receiveCq) {
+        if (spec.type() != QpType.QP_TYPE_RC) {
+            throw Refused.invalid(DeviceCause.UNSUPPORTED_OPERATION, "cxgb3 has no %s QPs", Words.name(spec.type()));
+        }
+        QpCap cap = spec.cap();
+        Cxgb3Limits.require(
+                DeviceCause.QUEUE_TOO_LARGE,
+                "max_recv_wr",
+                Integer.toUnsignedLong(cap.getMaxRecvWr()),
+                Cxgb3Limits.MAX_QP_WR);
+        Cxgb3Limits.require(
+                DeviceCause.QUEUE_TOO_LARGE,
+                "max_inline_data",
+                Integer.toUnsignedLong(cap.getMaxInlineData()),
+                Cxgb3Limits.MAX_INLINE);
+        boolean kernel = spec.operations().stream()
+                .anyMatch(verb -> Operation.require(verb.getNumber()).kernelOnly());
+        int sends = Sizes.powerOfTwo(cap.getMaxSendWr());
+        int receives = Math.max(MIN_RECEIVES, Sizes.powerOfTwo(cap.getMaxRecvWr() + 1));
+        int slots = Sizes.powerOfTwo(receives + (kernel ? 2 * sends : sends));
+        long address = rings.allocate((long) (slots + receives) * WqeHeader.SLOT + (long) sends * WqeBuffer.LENGTH);
+        Ring ring = new Ring(address, slots, WqeHeader.SLOT);
+        Ring sendTable = new Ring(ring.end(), sends, WqeBuffer.LENGTH);
+        return new QpLayout(
+                spec.number(),
+                spec.pd(),
+                sendCq,
+                receiveCq,
+                kernel,
+                ring,
+                sendTable,
+                new Ring(sendTable.end(), receives, WqeHeader.SLOT));
+    }
+
+    int maxSends() {
+        return sendTable.slots();
+    }
+
+    int maxReceives() {
+        return receiveTable.slots() - 1;
+    }
+
+    int doorbell() {
+        return kernel ? KERNEL_DOORBELL | number : number;
+    }
+
+    /** Where a user QP keeps its queue-in-error flag. */
+    long errorWord() {
+        return ring.address() + ERROR_WORD;
+    }
+}

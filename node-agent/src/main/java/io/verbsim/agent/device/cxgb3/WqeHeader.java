@@ -1,0 +1,94 @@
+package io.verbsim.agent.device.cxgb3;
+
+import io.verbsim.wire.Header;
+
+/** The words that frame a slot of the work queue. Its first flit also starts each message that bypasses the ring. */
+final class WqeHeader extends Header {
+    static final int FLIT = 8;
+    static final int SLOT = 128;
+
+    /** The last flit of a slot repeats the generation. */
+    static final int MAX_FLITS = 15;
+
+    static final int INIT = 0x10;
+    static final int WRITE = 0x11;
+    static final int SEND = 0x14;
+    static final int READ = 0x16;
+    static final int RECEIVE = 0x17;
+    static final int BIND = 0x18;
+    static final int FAST_REGISTER = 0x19;
+    static final int INVALIDATE = 0x1a;
+
+    static final int START = 2;
+    static final int END = 1;
+    static final int WHOLE = START | END;
+
+    static final int COMPLETION = 1;
+    static final int NOTIFY = 2;
+    static final int SOLICITED = 4;
+    static final int READ_FENCE = 8;
+    static final int LOCAL_FENCE = 0x10;
+
+    /** Where the generation is first: the top bit of this word. */
+    static final int GENERATION_WORD = 4;
+
+    /** Where the generation is again: the lowest bit of this word. */
+    static final int LAST_WORD = SLOT - Integer.BYTES;
+
+    private static final int OPCODE = 0;
+    private static final int PART = 1;
+    private static final int PART_SHIFT = 6;
+    private static final int FLAGS = 2;
+    private static final int TID_MASK = 0xf_ffff;
+    private static final int FLITS = 7;
+    private static final int INDEX = 8;
+
+    void write(int opcode, int part, int flags, int flits) {
+        buffer.setLong(offset, 0)
+                .setByte(offset + OPCODE, opcode)
+                .setByte(offset + PART, part << PART_SHIFT)
+                .setByte(offset + FLAGS, flags)
+                .setByte(offset + FLITS, flits);
+    }
+
+    /** Starts a message that bypasses the ring, and so must name its connection. */
+    void writeMessage(int opcode, int flags, int flits, int tid) {
+        write(opcode, 0, flags, flits);
+        buffer.setInt(offset + GENERATION_WORD, (tid & TID_MASK) << Byte.SIZE | flits);
+    }
+
+    int opcode() {
+        return buffer.getUnsignedByte(offset + OPCODE);
+    }
+
+    /** SOP and EOP: whether the slot is the start of a request, its end, or the whole. */
+    int part() {
+        return bits(PART, PART_SHIFT, 2);
+    }
+
+    boolean has(int flag) {
+        return (buffer.getByte(offset + FLAGS) & flag) != 0;
+    }
+
+    int flits() {
+        return buffer.getUnsignedByte(offset + FLITS);
+    }
+
+    void generation(int generation) {
+        bits(GENERATION_WORD, 7, 1, generation);
+    }
+
+    /** Whether both generations are the one given, so that the slot has been written to its end. */
+    boolean hasGeneration(int generation) {
+        return bits(GENERATION_WORD, 7, 1) == generation && (buffer.getInt(offset + LAST_WORD) & 1) == generation;
+    }
+
+    /** The count of the send queue, which the CQE echoes without looking at it. */
+    int index() {
+        return buffer.getIntLE(offset + INDEX);
+    }
+
+    void index(int count) {
+        buffer.setIntLE(offset + INDEX, count);
+    }
+}

@@ -1,0 +1,241 @@
+package io.verbsim.agent.device.cxgb3;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.IwarpQp;
+import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.RecvWqe;
+import io.verbsim.agent.device.Ring;
+import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.SparseMemory;
+import io.verbsim.agent.device.Vectors;
+import io.verbsim.agent.memory.Access;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.v1.AccessFlag;
+import io.verbsim.v1.QpCap;
+import io.verbsim.v1.QpState;
+import io.verbsim.v1.QpType;
+import io.verbsim.v1.RecvWr;
+import io.verbsim.v1.Refusal;
+import io.verbsim.v1.SendWr;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+
+/** A QP and its CQ as a recording found them. It stands between the driver and the adapter, and notes what passes. */
+final class RecordedCard implements Registers.OfQp, PblSpace {
+    private static final int PBL_STEP = 32;
+
+    final Bench bench = new Bench(new SparseMemory(), new SparseMemory(), Bench.INFINIBAND);
+    final CardMemory memory = new CardMemory();
+    final Stags stags = new Stags(memory, this);
+    final StreamLog stream = new StreamLog();
+    final List<Integer> doorbells = new ArrayList<>();
+    final List<byte[]> messages = new ArrayList<>();
+    final List<Integer> freedPbls = new ArrayList<>();
+    final boolean kernel;
+    final int pd;
+    final int tid;
+    final CqLayout cqLayout;
+    final Cxgb3DriverCq cq;
+    final QpProfile profile;
+    final Cxgb3DriverQp driver;
+    final Cxgb3AdapterQp adapter;
+
+    int nextPbl;
+    boolean connected;
+
+    RecordedCard(JsonNode recorded) {
+        JsonNode queue = recorded.path("queue");
+        kernel = recorded.get("driver").asText().equals("kernel");
+        pd = recorded.path("pdid").asInt();
+        tid = queue.path("tid").asInt();
+        recorded.path("mrs").forEach(this::addRegion);
+        nextPbl = recorded.path("next_pbl_index").isNull()
+                ? NONE
+                : recorded.path("next_pbl_index").asInt();
+
+        cqLayout = CqLayout.allocate(
+                bench.rings(), queue.path("cqid").asInt(), queue.path("cq_size").asInt());
+        int firstCqe = Vectors.word(queue.path("cq_rptr"));
+        cq = new Cxgb3DriverCq(
+                bench.rings(), cqLayout, firstCqe, () -> 0, new Cxgb3AdapterCq(bench.rings(), cqLayout, firstCqe));
+        forPreviousLap(
+                cqLayout.ring(),
+                firstCqe,
+                (address, generation) -> bench.rings().writeInt(address, generation << 10));
+
+        QpLayout layout = layout(queue);
+        // The kernel driver has no sq_sig_all, so a recording of it is never of a QP that has it.
+        boolean signalAll = !kernel && queue.path("sq_sig_all").asBoolean();
+        QpSpec spec = new QpSpec(
+                layout.number(),
+                QpType.QP_TYPE_RC,
+                pd,
+                QpCap.getDefaultInstance(),
+                signalAll,
+                Rig.operations(kernel),
+                cq,
+                cq,
+                null);
+        adapter = new Cxgb3AdapterQp(bench.rings(), layout, new WqeReader(memory), () -> {});
+        profile = new QpProfile(bench, spec, layout, stags, new WqeBuffer(), this);
+        driver = new Cxgb3DriverQp(profile);
+        restoreCounters(queue);
+        restoreState(queue.path("state").asText("IDLE"));
+    }
+
+    void toError() {
+        if (driver.states.state() == QpState.QP_STATE_INIT) {
+            driver.states.modify(QpState.QP_STATE_ERR);
+        } else {
+            driver.states.onClosed(false);
+        }
+    }
+
+    /** Forgets what has passed so far. */
+    void clearLogs() {
+        doorbells.clear();
+        messages.clear();
+        freedPbls.clear();
+        stream.clear();
+    }
+
+    /** Checks a step's refusal. The user driver returns -1 without saying why. */
+    static void assertOutcome(Optional<Refusal> refusal, JsonNode expect) {
+        assertThat(refusal.isPresent())
+                .as("refused: %s", refusal)
+                .isEqualTo(expect.path("rc").asInt() != 0);
+        if (expect.hasNonNull("errno")) {
+            assertThat(Words.name(refusal.orElseThrow().getErrno()))
+                    .isEqualTo(expect.get("errno").asText());
+        }
+        if (expect.hasNonNull("bad_wr")) {
+            assertThat(refusal.orElseThrow().getBadIndex())
+                    .isEqualTo(expect.get("bad_wr").asInt());
+        }
+    }
+
+    static void assertCounter(JsonNode expect, String name, int actual) {
+        if (expect.has(name)) {
+            assertThat(actual).as(name).isEqualTo(Vectors.word(expect.get(name)));
+        }
+    }
+
+    static void assertBytes(byte[] actual, JsonNode recorded) {
+        Vectors.assertMatches(actual, Vectors.bytes(recorded.get("hex")), Vectors.bytes(recorded.get("mask")));
+    }
+
+    static int access(JsonNode names) {
+        return Vectors.flags(
+                names, name -> AccessFlag.valueOf("ACCESS_FLAG_" + name).getNumber());
+    }
+
+    /** The adapter hears of it only once the recorded bytes are in place. */
+    @Override
+    public void ringDoorbell(int word) {
+        doorbells.add(word);
+    }
+
+    @Override
+    public void offload(IwarpQp.Stream connection) {
+        connected = true;
+        adapter.offload(connection);
+    }
+
+    @Override
+    public void send(ByteBuf message, int length) {
+        messages.add(ByteBufUtil.getBytes(message, 0, length));
+        adapter.send(message, length);
+    }
+
+    @Override
+    public int allocate(int entries) {
+        int index = nextPbl;
+        nextPbl = index == NONE ? NONE : index + PBL_STEP;
+        return index;
+    }
+
+    @Override
+    public void free(int index, int entries) {
+        freedPbls.add(index);
+    }
+
+    private void addRegion(JsonNode region) {
+        int stag = Vectors.word(region.get("lkey"));
+        nextPbl = region.get("pbl_index").asInt();
+        stags.defineRegion(stag, pd, 1, false);
+        stags.mapRegion(
+                stag,
+                Access.LOCAL_WRITE,
+                region.get("page_shift").asInt(),
+                Vectors.number(region.get("iova")),
+                Vectors.number(region.get("length")));
+    }
+
+    private QpLayout layout(JsonNode queue) {
+        int slots = queue.path("wq_slots").asInt(1);
+        int sends = queue.path("sq_size").asInt(1);
+        long ring = queue.has("wq_dma_addr")
+                ? Vectors.number(queue.get("wq_dma_addr"))
+                : bench.rings().allocate((long) slots * WqeHeader.SLOT);
+        return new QpLayout(
+                queue.path("qpid").asInt(),
+                pd,
+                cqLayout.number(),
+                cqLayout.number(),
+                kernel,
+                new Ring(ring, slots, WqeHeader.SLOT),
+                new Ring(bench.rings().allocate((long) sends * WqeBuffer.LENGTH), sends, WqeBuffer.LENGTH),
+                new Ring(
+                        (1L << 61) + Vectors.number(queue.path("rqt_offset")),
+                        queue.path("rq_size").asInt(1),
+                        WqeHeader.SLOT));
+    }
+
+    /** Requests that were outstanding when the recording began are posted afresh, empty and unsignaled. */
+    private void restoreCounters(JsonNode queue) {
+        int firstSend = Vectors.word(queue.path("sq_rptr"));
+        int firstReceive = Vectors.word(queue.path("rq_rptr"));
+        int sends = Vectors.word(queue.path("sq_wptr")) - firstSend;
+        int receives = Vectors.word(queue.path("rq_wptr")) - firstReceive;
+        int firstSlot = Vectors.word(queue.path("wptr")) - sends - receives;
+        driver.startAt(firstSlot, firstSend, firstReceive);
+        adapter.startAt(firstSlot, firstReceive);
+        forPreviousLap(profile.layout().ring(), firstSlot, (address, generation) -> {
+            bench.rings().writeInt(address + 4, generation << 31);
+            bench.rings().writeInt(address + 124, generation);
+        });
+        driver.postRecv(Collections.nCopies(receives, RecvWr.getDefaultInstance()));
+        driver.postSend(Collections.nCopies(sends, SendWr.getDefaultInstance()));
+        adapter.ringDoorbell(profile.layout().doorbell());
+        IntStream.range(0, sends).forEach(each -> adapter.nextSend(new SendWqe()));
+        IntStream.range(0, receives).forEach(each -> adapter.nextRecv(new RecvWqe()));
+    }
+
+    private void restoreState(String state) {
+        if (!state.equals("IDLE")) {
+            driver.states.connect(new IwarpQp.Settings(tid, true, 1, 1, 1448, 0), stream);
+        }
+        switch (state) {
+            case "CLOSING" -> driver.states.onClosing();
+            case "TERMINATE" -> driver.states.modify(QpState.QP_STATE_SQE);
+            case "ERROR" -> toError();
+            default -> {}
+        }
+    }
+
+    /** Visits each slot with the generation that it had a lap before the index. */
+    private static void forPreviousLap(Ring ring, int first, BiConsumer<Long, Integer> slot) {
+        for (int step = 0; step < ring.slots(); step++) {
+            slot.accept(ring.addressOf(first + step), Integer.divideUnsigned(first + step, ring.slots()) & 1);
+        }
+    }
+}
