@@ -111,10 +111,10 @@ public final class Node {
         this.ahNumbers = new NumberPool("address handle", 1, attributes.getMaxAh());
     }
 
-    /** The same device and port, with numbers and memory that no client has. Its one QP is QP 1. */
+    /** The same port and keys, with numbers and memory that no client has. Its one QP is QP 1. */
     private Node(Node shared) {
-        this.device = shared.device;
-        this.attributes = shared.attributes;
+        this.device = shared.device.forManagement();
+        this.attributes = device.attributes();
         this.limits = shared.limits;
         this.scheduler = shared.scheduler;
         this.random = shared.random;
