@@ -8,6 +8,10 @@ import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
+import io.grpc.stub.StreamObserver;
+import io.verbsim.sdk.Connection;
+import io.verbsim.sdk.Context;
+import io.verbsim.sdk.Listener;
 import io.verbsim.v1.AllocPdRequest;
 import io.verbsim.v1.CmAcceptRequest;
 import io.verbsim.v1.CmConnectRequest;
@@ -18,6 +22,7 @@ import io.verbsim.v1.CmEventType;
 import io.verbsim.v1.CmListenRequest;
 import io.verbsim.v1.CmListenResponse;
 import io.verbsim.v1.CmRejectRequest;
+import io.verbsim.v1.Command;
 import io.verbsim.v1.ContextRef;
 import io.verbsim.v1.CreateCqRequest;
 import io.verbsim.v1.CreateQpRequest;
@@ -25,9 +30,12 @@ import io.verbsim.v1.OpenContextRequest;
 import io.verbsim.v1.PollCmEventsRequest;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
+import io.verbsim.v1.SessionRequest;
+import io.verbsim.v1.SessionResponse;
 import io.verbsim.v1.VerbsGrpc;
 import io.verbsim.v1.WaitRequest;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -128,6 +136,44 @@ class ConnectionUnaryTest {
                         .setCmId(id)
                         .build()))
                 .hasMessageContaining("is a listener");
+    }
+
+    @Test
+    void aClientWhoseSocketDiesIsDisconnected(TestCluster cluster) {
+        Context b = cluster.open("node-b");
+        Listener listener = b.listen(0);
+        CompletableFuture<ContextRef> opened = new CompletableFuture<>();
+        VerbsGrpc.newStub(channel)
+                .session(new StreamObserver<>() {
+                    @Override
+                    public void onNext(SessionResponse response) {
+                        opened.complete(response.getUpdates(0)
+                                .getReply()
+                                .getOpenContext()
+                                .getContext());
+                    }
+
+                    @Override
+                    public void onError(Throwable error) {
+                        opened.completeExceptionally(error);
+                    }
+
+                    @Override
+                    public void onCompleted() {}
+                })
+                .onNext(SessionRequest.newBuilder()
+                        .addCommands(Command.newBuilder()
+                                .setOpenContext(OpenContextRequest.newBuilder().setNode("node-a")))
+                        .build());
+        connect(
+                opened.join(),
+                CmListenResponse.newBuilder().setPort(listener.port()).build());
+        Connection connection = listener.await(Peer.SOON);
+        connection.accept(Peer.rc(b).qp());
+
+        channel.shutdownNow();
+
+        assertThat(connection.events().await(Peer.SOON)).hasToString("DISCONNECTED");
     }
 
     private ContextRef open(String node) {
