@@ -1,7 +1,9 @@
 package io.verbsim.sdk;
 
+import io.verbsim.v1.DiagnoseRequest;
 import io.verbsim.v1.ExplainRequest;
 import io.verbsim.v1.FabricGrpc;
+import io.verbsim.v1.ListCountersRequest;
 import io.verbsim.v1.ListIncidentsRequest;
 import io.verbsim.v1.ListNodesRequest;
 import java.time.Duration;
@@ -135,6 +137,49 @@ public final class Cluster implements AutoCloseable {
                         .setNode(completion.node())
                         .setCompletion(completion.wc)
                         .build()));
+    }
+
+    /**
+     * Explains the cluster's latest failures, oldest first, and then the QPs that are stuck now: at most 50 in all. The
+     * first incident of each explanation is the one that it explains.
+     */
+    public List<Explanation> diagnose() {
+        return diagnose("");
+    }
+
+    /** As {@link #diagnose()}, for one node. */
+    public List<Explanation> diagnose(String node) {
+        return diagnose(DiagnoseRequest.newBuilder().setNode(node));
+    }
+
+    /** As {@link #diagnose()}, for one QP. */
+    public List<Explanation> diagnose(String node, int qpNumber) {
+        return diagnose(DiagnoseRequest.newBuilder().setNode(node).setQpNum(qpNumber));
+    }
+
+    private List<Explanation> diagnose(DiagnoseRequest.Builder request) {
+        channels.transport.time().idle();
+        return channels.call(FabricGrpc.getDiagnoseMethod(), request.build()).getFindingsList().stream()
+                .map(Explanation::new)
+                .toList();
+    }
+
+    /** The counters of every link, and of every node whose agent answers. */
+    public List<Counters> counters() {
+        return counters("");
+    }
+
+    /** The counters of one node, its port and its link. */
+    public List<Counters> counters(String node) {
+        channels.transport.time().idle();
+        return channels
+                .call(
+                        FabricGrpc.getListCountersMethod(),
+                        ListCountersRequest.newBuilder().setNode(node).build())
+                .getGroupsList()
+                .stream()
+                .map(Counters::new)
+                .toList();
     }
 
     /** Closes the contexts that were opened here, and the connection. A second close does nothing. */

@@ -5,6 +5,7 @@ import com.google.protobuf.Descriptors.EnumDescriptor;
 import com.google.protobuf.Descriptors.EnumValueDescriptor;
 import io.verbsim.v1.AccessFlag;
 import io.verbsim.v1.CmEventType;
+import io.verbsim.v1.CounterScope;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IbPortState;
@@ -47,6 +48,8 @@ final class Codes<E extends Enum<E>> {
             new Codes<>(AsyncEvent.Type.class, EventType.getDescriptor(), "EVENT_TYPE_");
     static final Codes<ConnectionEvent.Type> CM_EVENT =
             new Codes<>(ConnectionEvent.Type.class, CmEventType.getDescriptor(), "CM_EVENT_TYPE_");
+    static final Codes<Counters.Scope> COUNTER_SCOPE =
+            new Codes<>(Counters.Scope.class, CounterScope.getDescriptor(), "COUNTER_SCOPE_");
     static final Codes<Incident.Kind> INCIDENT =
             new Codes<>(Incident.Kind.class, IncidentKind.getDescriptor(), "INCIDENT_KIND_");
 

@@ -23,6 +23,8 @@ public final class Incident {
         DROP,
         /** The connection manager could not make or keep a connection. */
         CONNECTION,
+        /** A QP is stuck now. Only {@link Cluster#diagnose()} finds these; the journal does not have them. */
+        STALL,
         UNKNOWN
     }
 

@@ -8,6 +8,7 @@ import io.verbsim.agent.rpc.FabricUplink;
 import io.verbsim.agent.rpc.VerbsService;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.internal.NodeStatus;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
@@ -129,6 +130,14 @@ public final class AgentServer implements AutoCloseable {
         public void onRefused(String why) {
             joined.completeExceptionally(new IllegalStateException(why));
             refused.complete(why);
+        }
+
+        @Override
+        public NodeStatus status() {
+            return NodeStatus.newBuilder()
+                    .addAllCounters(node.port().stats().snapshot())
+                    .addAllStalls(node.stalls())
+                    .build();
         }
     }
 }

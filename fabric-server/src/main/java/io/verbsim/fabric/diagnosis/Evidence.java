@@ -140,7 +140,7 @@ final class Evidence {
                 && timeNs(incident) < timeNs(failure);
     }
 
-    private static long timeNs(IncidentRecord incident) {
+    static long timeNs(IncidentRecord incident) {
         Timestamp time = incident.getTime();
         return TimeUnit.SECONDS.toNanos(time.getSeconds()) + time.getNanos();
     }

@@ -142,6 +142,16 @@ final class Explanation {
         return loss.getNode() + (atPeer ? " dropped it" : " dropped the answer");
     }
 
+    /** For a failure that is known only by its incident. The subject says what happened. */
+    ExplainResponse writeAbout(String subject) {
+        cited.add(reason);
+        addCauses(completion.getStatus());
+        return ExplainResponse.newBuilder()
+                .setText(subject + ": " + String.join("; ", clauses) + ".")
+                .addAllIncidents(cited)
+                .build();
+    }
+
     private static Optional<String> absence(Node node) {
         Agent agent = node.agent();
         if (agent == null || node.link() == null) {

@@ -7,9 +7,13 @@ import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.v1.DiagnoseRequest;
+import io.verbsim.v1.DiagnoseResponse;
 import io.verbsim.v1.ExplainRequest;
 import io.verbsim.v1.ExplainResponse;
 import io.verbsim.v1.FabricGrpc;
+import io.verbsim.v1.ListCountersRequest;
+import io.verbsim.v1.ListCountersResponse;
 import io.verbsim.v1.ListIncidentsRequest;
 import io.verbsim.v1.ListIncidentsResponse;
 import io.verbsim.v1.ListNodesRequest;
@@ -43,9 +47,7 @@ public final class FabricService extends FabricGrpc.FabricImplBase {
     @Override
     public void listIncidents(ListIncidentsRequest request, StreamObserver<ListIncidentsResponse> response) {
         try {
-            String name = request.getNode();
-            Collection<Node> nodes = name.isEmpty() ? directory.nodes() : List.of(directory.require(name));
-            answerAfterSync(nodes, response, () -> page(request));
+            answerAfterSync(named(request.getNode()), response, () -> page(request));
         } catch (Refused refused) {
             response.onError(refused.toStatus());
         }
@@ -63,6 +65,41 @@ public final class FabricService extends FabricGrpc.FabricImplBase {
         } catch (Refused refused) {
             response.onError(refused.toStatus());
         }
+    }
+
+    @Override
+    public void diagnose(DiagnoseRequest request, StreamObserver<DiagnoseResponse> response) {
+        try {
+            if (request.hasQpNum() || !request.getNode().isEmpty()) {
+                directory.require(request.getNode());
+            }
+            answerAfterSync(directory.nodes(), response, new Findings(directory, journal, request)::write);
+        } catch (Refused refused) {
+            response.onError(refused.toStatus());
+        }
+    }
+
+    @Override
+    public void listCounters(ListCountersRequest request, StreamObserver<ListCountersResponse> response) {
+        try {
+            Collection<Node> nodes = named(request.getNode());
+            answerAfterSync(nodes, response, () -> counters(nodes));
+        } catch (Refused refused) {
+            response.onError(refused.toStatus());
+        }
+    }
+
+    /** No name stands for all nodes. */
+    private Collection<Node> named(String name) {
+        return name.isEmpty() ? directory.nodes() : List.of(directory.require(name));
+    }
+
+    private static ListCountersResponse counters(Collection<Node> nodes) {
+        ListCountersResponse.Builder all = ListCountersResponse.newBuilder();
+        nodes.forEach(node -> node.status()
+                .getCountersList()
+                .forEach(group -> all.addGroups(group.toBuilder().setName(node.name()))));
+        return all.build();
     }
 
     private ListIncidentsResponse page(ListIncidentsRequest request) {

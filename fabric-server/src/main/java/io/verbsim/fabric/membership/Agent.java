@@ -8,6 +8,7 @@ import io.grpc.stub.StreamObserver;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.internal.Addresses;
 import io.verbsim.internal.JoinResponse;
+import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Report;
 import io.verbsim.internal.Sync;
 import io.verbsim.internal.Welcome;
@@ -46,6 +47,7 @@ public final class Agent {
     private List<Runnable> awaitingThisSync = new ArrayList<>();
 
     private List<Runnable> awaitingNextSync = new ArrayList<>();
+    private NodeStatus status = NodeStatus.getDefaultInstance();
     private long syncId;
     private long syncSentNs;
     private boolean gone;
@@ -76,6 +78,11 @@ public final class Agent {
     /** Whether a Sync is overdue, as it is when the process has been stopped. */
     public boolean silent() {
         return !awaitingThisSync.isEmpty() && scheduler.nowNs() - syncSentNs >= SYNC_TIMEOUT_NS;
+    }
+
+    /** As of the last Sync that was answered. */
+    NodeStatus status() {
+        return status;
     }
 
     /** Calls back, later, once all that the agent has recorded so far is in the journal, or the agent has left. */
@@ -133,6 +140,7 @@ public final class Agent {
             }
         }
         if (report.getSynced() == syncId) {
+            status = report.getStatus();
             List<Runnable> synced = awaitingThisSync;
             awaitingThisSync = new ArrayList<>();
             syncIfWanted();

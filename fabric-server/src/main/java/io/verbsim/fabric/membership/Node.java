@@ -2,6 +2,7 @@ package io.verbsim.fabric.membership;
 
 import com.google.common.net.HostAndPort;
 import io.netty.util.NetUtil;
+import io.verbsim.internal.NodeStatus;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.Member;
@@ -41,6 +42,11 @@ public final class Node {
     /** Null while the port is down. */
     public @Nullable Link link() {
         return link;
+    }
+
+    /** What the agent said when it last answered a Sync, or nothing if it is down or silent. */
+    public NodeStatus status() {
+        return agent == null || agent.silent() ? NodeStatus.getDefaultInstance() : agent.status();
     }
 
     public Member toMember() {

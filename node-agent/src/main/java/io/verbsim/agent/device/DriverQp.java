@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public interface DriverQp {
     QpCap granted();
 
+    /** The sends that hold a slot, for looking at only. */
+    WorkQueue outstandingSends();
+
     /**
      * Writes the requests into the send queue and rings the doorbell.
      *

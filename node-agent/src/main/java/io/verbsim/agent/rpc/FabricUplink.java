@@ -14,6 +14,7 @@ import io.verbsim.internal.Hello;
 import io.verbsim.internal.JoinRequest;
 import io.verbsim.internal.JoinResponse;
 import io.verbsim.internal.MembershipGrpc;
+import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Welcome;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
@@ -64,6 +65,9 @@ public final class FabricUplink implements AutoCloseable {
 
         /** The fabric will not have this node, for the reason in the sentence. Nothing more is tried. */
         void onRefused(String why);
+
+        /** What the fabric is told of the node when it asks. */
+        NodeStatus status();
     }
 
     private final Host host;
@@ -83,7 +87,7 @@ public final class FabricUplink implements AutoCloseable {
         this.settings = settings;
         this.listener = listener;
         this.receiver = receiver;
-        reports = new IncidentReports(host.scheduler(), journal);
+        reports = new IncidentReports(host.scheduler(), journal, listener::status);
         retry = new Timer(host.scheduler(), this::join);
         retry.start(0);
     }

@@ -2,11 +2,13 @@ package io.verbsim.agent.rpc;
 
 import io.grpc.stub.CallStreamObserver;
 import io.verbsim.internal.JoinRequest;
+import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Report;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +21,7 @@ final class IncidentReports {
 
     private final Scheduler scheduler;
     private final Journal journal;
+    private final Supplier<NodeStatus> status;
     private final Timer timer;
     private @Nullable CallStreamObserver<JoinRequest> stream;
     private long cursor;
@@ -29,7 +32,8 @@ final class IncidentReports {
 
     private long syncCursor;
 
-    IncidentReports(Scheduler scheduler, Journal journal) {
+    IncidentReports(Scheduler scheduler, Journal journal, Supplier<NodeStatus> status) {
+        this.status = status;
         this.scheduler = scheduler;
         this.journal = journal;
         timer = new Timer(scheduler, this::onDue);
@@ -78,8 +82,8 @@ final class IncidentReports {
         Journal.Page page = journal.read(cursor, MAX_INCIDENTS_PER_REPORT, incident -> true);
         cursor = page.nextCursor();
         Report.Builder report = Report.newBuilder().addAllIncidents(page.incidents());
-        if (cursor >= syncCursor) {
-            report.setSynced(syncId);
+        if (syncId != 0 && cursor >= syncCursor) {
+            report.setSynced(syncId).setStatus(status.get());
             syncId = 0;
         }
         to.onNext(JoinRequest.newBuilder().setReport(report).build());

@@ -40,6 +40,7 @@ public final class Port implements FrameReceiver {
     }
 
     private final PortSetup setup;
+    private final Stats stats = new Stats();
     private final Deque<Sender> waiting = new ArrayDeque<>();
     private final Map<TransportCause, Counter> discards = new EnumMap<>(TransportCause.class);
     private final Runnable giveTurns = this::giveTurns;
@@ -84,12 +85,18 @@ public final class Port implements FrameReceiver {
         return address;
     }
 
+    public Stats stats() {
+        return stats;
+    }
+
     public PortSetup setup() {
         return setup;
     }
 
     @Override
     public void onFrame(ByteBuf buffer, int offset, int length) {
+        stats.count(Stat.PORT_RCV_PACKETS);
+        stats.add(Stat.PORT_RCV_DATA, length);
         (tcp != null && arrived.matches(buffer, offset, length) ? tcp : infiniband).onFrame(buffer, offset, length);
     }
 
@@ -106,6 +113,7 @@ public final class Port implements FrameReceiver {
 
     @Override
     public void onClosed() {
+        stats.count(Stat.LINK_DOWNED);
         link = null;
         scheduleTurns();
     }
@@ -136,14 +144,18 @@ public final class Port implements FrameReceiver {
     /** Sends the frame begun last. */
     public void commit(int length) {
         if (link == null) {
+            stats.count(Stat.PORT_XMIT_DISCARDS);
             discard(TransportCause.NO_LINK);
         } else {
+            stats.count(Stat.PORT_XMIT_PACKETS);
+            stats.add(Stat.PORT_XMIT_DATA, length);
             link.commit(length);
         }
     }
 
     /** Drops a frame that cannot be read or trusted, and records why. */
     public void drop(Defect defect, int length) {
+        stats.count(Stat.PORT_RCV_ERRORS);
         setup.incidents()
                 .record(Reason.of(
                                 TransportCause.BAD_FRAME,

@@ -2,8 +2,10 @@ package io.verbsim.agent.transport;
 
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.EventType;
+import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
+import org.jspecify.annotations.Nullable;
 
 /** What carries out the work of one QP, and keeps its state. */
 public interface QpTransport {
@@ -20,6 +22,11 @@ public interface QpTransport {
 
     /** Ends the QP for a reason that belongs to no work request. */
     void fail(EventType event, Reason reason);
+
+    /** Why a request is not getting through just now, if one is not. */
+    default IncidentRecord.@Nullable Builder stall() {
+        return null;
+    }
 
     void destroy();
 }

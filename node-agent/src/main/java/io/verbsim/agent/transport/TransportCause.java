@@ -56,6 +56,10 @@ public enum TransportCause implements Cause {
     RETRIES_EXHAUSTED,
     /** The responder had no receive within the RNR retries. */
     RNR_RETRIES_EXHAUSTED,
+    /** The request is being retried because the responder has no receive. */
+    WAITING_FOR_RECEIVE,
+    /** The request has not been acknowledged, and is being retried or has no timeout. */
+    WAITING_FOR_ACK,
     /** The QP was in ERR or SQE, so the request was not carried out. */
     FLUSHED
 }

@@ -19,6 +19,7 @@ import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IbPortState;
+import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.PathMtu;
 import io.verbsim.v1.PortAttr;
 import io.verbsim.v1.PortLinkLayer;
@@ -36,6 +37,7 @@ import java.util.random.RandomGenerator;
 public final class Node {
     public static final int MAX_CONTEXTS = 4096;
     public static final int PORT_NUMBER = 1;
+    private static final int MAX_STALLS = 1000;
     private static final int MAX_BUFFERS = 1 << 20;
     private static final int MAX_ADDRESS_HANDLES = 1 << 20;
 
@@ -190,6 +192,15 @@ public final class Node {
                 .setVlanId(address.vlan())
                 .setIp(NetUtil.intToIpAddress(address.ipv4()))
                 .build();
+    }
+
+    /** The QPs that are stuck now, and why. */
+    public List<IncidentRecord> stalls() {
+        return contexts.stream()
+                .flatMap(context -> context.qps().all().stream())
+                .flatMap(Qp::stalls)
+                .limit(MAX_STALLS)
+                .toList();
     }
 
     /** Frees the memory of every context. */

@@ -5,6 +5,7 @@ import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.transport.QpOwner;
 import io.verbsim.agent.transport.QpSetup;
@@ -14,6 +15,7 @@ import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;
+import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
@@ -24,6 +26,7 @@ import io.verbsim.v1.SendWr;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Opcode;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -163,6 +166,28 @@ public final class Qp {
         }
     }
 
+    Stream<IncidentRecord> stalls() {
+        return Stream.of(transport.stall(), unsignaledStall())
+                .filter(Objects::nonNull)
+                .map(IncidentRecord.Builder::build);
+    }
+
+    private IncidentRecord.@Nullable Builder unsignaledStall() {
+        WorkQueue sends = driver.outstandingSends();
+        if (!sends.full()
+                || sends.outstanding() == 0
+                || sends.unsignaled() < sends.outstanding()
+                || state() == QpState.QP_STATE_ERR) {
+            return null;
+        }
+        return Reason.of(
+                        VerbsCause.UNSIGNALED_QUEUE_FULL,
+                        "its send queue is full of %d unsignaled requests, whose slots only a later signaled one could free",
+                        sends.outstanding())
+                .toIncident(IncidentKind.INCIDENT_KIND_STALL)
+                .setQpNum(spec.number());
+    }
+
     /** Ends the QP if one of its CQs has overrun. */
     void checkCqs() {
         Reason overrun = uses.sendCq().overrunReason() != null
@@ -187,6 +212,7 @@ public final class Qp {
     }
 
     private void write(Cqe entry, @Nullable IncidentRecord reason) {
+        context.node.port.stats().count(entry);
         Cq cq = entry.send ? uses.sendCq() : uses.recvCq();
         entry.timestampNs = context.node.scheduler.nowNs();
         if (cq.overrunReason() != null) {

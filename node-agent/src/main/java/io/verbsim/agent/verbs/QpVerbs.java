@@ -12,6 +12,7 @@ import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.WrOpcode;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 
@@ -53,6 +54,10 @@ public final class QpVerbs {
                 qps.all().forEach(Qp::checkCqs);
             });
         }
+    }
+
+    Collection<Qp> all() {
+        return qps.all();
     }
 
     void close() {

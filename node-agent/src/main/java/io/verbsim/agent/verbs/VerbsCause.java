@@ -24,6 +24,8 @@ public enum VerbsCause implements Cause {
     POSTED_TOO_EARLY,
     /** The address is of the other link layer. */
     WRONG_LINK_LAYER,
+    /** The send queue is full, and none of its requests will have a completion. */
+    UNSIGNALED_QUEUE_FULL,
     /** A completion found its CQ full. */
     CQ_OVERRUN,
     /** Events were not being taken, so the oldest was given up. */

@@ -6,6 +6,7 @@ import com.google.common.net.HostAndPort;
 import io.grpc.Status;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.internal.Hello;
+import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Report;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.host.LiveHost;
@@ -245,6 +246,11 @@ final class FabricUplinkTest {
         @Override
         public void onLinkDown() {
             heard.add("down");
+        }
+
+        @Override
+        public NodeStatus status() {
+            return NodeStatus.getDefaultInstance();
         }
 
         @Override

@@ -58,16 +58,22 @@ public final class Journal implements IncidentSink {
 
     @Override
     public IncidentRecord record(IncidentRecord.Builder incident) {
-        long nowNs = scheduler.nowNs();
         IncidentRecord stamped = incident.setNode(node)
                 .setMessage(Ascii.truncate(incident.getMessage(), MAX_MESSAGE_CHARS, "..."))
-                .setTime(
-                        Timestamp.newBuilder().setSeconds(nowNs / NS_PER_SECOND).setNanos((int)
-                                (nowNs % NS_PER_SECOND)))
+                .setTime(now())
                 .build();
         count(stamped.getKind(), stamped.getCause());
         keep(stamped);
         return stamped;
+    }
+
+    /** The time that an incident recorded now would have. */
+    public Timestamp now() {
+        long nowNs = scheduler.nowNs();
+        return Timestamp.newBuilder()
+                .setSeconds(nowNs / NS_PER_SECOND)
+                .setNanos((int) (nowNs % NS_PER_SECOND))
+                .build();
     }
 
     /** Counts an incident without keeping it. It allocates nothing once the cause has been seen. */

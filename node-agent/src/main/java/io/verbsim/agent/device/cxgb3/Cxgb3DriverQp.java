@@ -3,6 +3,7 @@ package io.verbsim.agent.device.cxgb3;
 import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.IwarpQp;
+import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
@@ -33,6 +34,11 @@ final class Cxgb3DriverQp implements DriverQp {
         this.completions = new CompletionReader(qp, ring, sends, receives, states);
         qp.cq(true).attach(this);
         qp.cq(false).attach(this);
+    }
+
+    @Override
+    public WorkQueue outstandingSends() {
+        return sends.requests;
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.verbsim.agent.device.mlx4;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.device.ReceiveSlots;
+import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
@@ -30,6 +31,11 @@ final class Mlx4DriverQp implements DriverQp {
         this.receiveQueue = new ReceiveQueue(profile, recvCq, list);
         sendCq.attach(this);
         recvCq.attach(this);
+    }
+
+    @Override
+    public WorkQueue outstandingSends() {
+        return sendQueue.requests;
     }
 
     @Override

@@ -14,7 +14,7 @@ final class SendQueue {
     private final QpProfile qp;
     private final Mlx4DriverCq cq;
     private final IntConsumer doorbell;
-    private final WorkQueue requests;
+    final WorkQueue requests;
     private final PageListPool pageLists;
     private final WqeWriter writer;
     private final SendRing ring;

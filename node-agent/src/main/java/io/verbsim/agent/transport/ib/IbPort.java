@@ -7,6 +7,7 @@ import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.DeviceAttr;
@@ -125,6 +126,10 @@ public final class IbPort {
             incident.setPeerQpNum(frame.deth().sourceQp());
         }
         setup().incidents().record(Routes.withPeer(incident, Routes.replyTo(frame)));
+    }
+
+    void count(Stat stat) {
+        physical.stats().count(stat);
     }
 
     void discard(TransportCause cause) {

@@ -134,6 +134,11 @@ public final class IbQp extends Port.Sender implements QpTransport {
         port.remove(this);
     }
 
+    @Override
+    public IncidentRecord.@Nullable Builder stall() {
+        return requester instanceof RcRequester reliable ? reliable.stall() : null;
+    }
+
     void onPacket(Frame frame) {
         Opcode opcode = frame.opcode();
         if (state == QpState.QP_STATE_RESET || state == QpState.QP_STATE_INIT || state == QpState.QP_STATE_ERR) {

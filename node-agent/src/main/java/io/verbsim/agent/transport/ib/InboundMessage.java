@@ -3,6 +3,7 @@ package io.verbsim.agent.transport.ib;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.PortSetup;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Places the packets of sends and writes, which RC and UC feed in order. A failed check throws {@link Rejection}. */
 final class InboundMessage {
     private final IbQp qp;
+    private final IbPort port;
     private final PortSetup setup;
     private final ReceiveQueue receives;
     private @Nullable Operation inProgress;
@@ -24,6 +26,7 @@ final class InboundMessage {
 
     InboundMessage(IbQp qp, IbPort port, ReceiveQueue receives) {
         this.qp = qp;
+        this.port = port;
         this.setup = port.setup();
         this.receives = receives;
     }
@@ -118,6 +121,7 @@ final class InboundMessage {
             writeLength = Integer.toUnsignedLong(reth.dmaLength());
             writeKey = reth.rkey();
             checkRange(writeKey, writeAddress, writeLength, Access.REMOTE_WRITE);
+            port.count(Stat.RX_WRITE_REQUESTS);
         }
         if (frame.opcode().isLast() ? placed + length != writeLength : placed + length >= writeLength) {
             throw Rejection.invalid(

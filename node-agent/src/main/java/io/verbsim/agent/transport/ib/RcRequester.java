@@ -2,10 +2,13 @@ package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.time.Timer;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.v1.WrOpcode;
@@ -47,7 +50,8 @@ final class RcRequester implements Requester {
 
     private int readsOutstanding;
     private int retries;
-    private int rnrRetries;
+    private long rnrRetries;
+
     private boolean waitingOutRnr;
 
     /** It has gone back, and further signs of the same loss are not a new one. */
@@ -96,7 +100,7 @@ final class RcRequester implements Requester {
         if (!acknowledgeUpTo(ack ? psn + 1 : psn)) {
             // A duplicate is acknowledged with the responder's latest PSN, which is no sign of a new loss.
             recovering |= ack && wasRecovering;
-            onLoss("a response to it was lost");
+            onLoss(Stat.IMPLIED_NAK_SEQ_ERR, "a response to it was lost");
         } else if (!acknowledge) {
             onData(frame, psn);
         } else if (!ack) {
@@ -125,13 +129,39 @@ final class RcRequester implements Requester {
         window.update(0);
         unackedPsn = sendPsn = sentPsn = nextPsn = psn;
         nextByte = sendByte = 0;
-        cursor = readsOutstanding = retries = rnrRetries = 0;
+        cursor = readsOutstanding = retries = 0;
+        rnrRetries = 0;
         waitingOutRnr = recovering = false;
     }
 
     @Override
     public int nextPsn() {
         return Psn.wrap(nextPsn);
+    }
+
+    /** Why the oldest request is not getting through, if it is being retried or may wait for ever. */
+    IncidentRecord.@Nullable Builder stall() {
+        if (unackedPsn == sentPsn
+                || (rnrRetries == 0 && retries == 0 && qp.attributes().getTimeout() != 0)) {
+            return null;
+        }
+        Reason reason = rnrRetries > 0
+                ? Reason.of(
+                        TransportCause.WAITING_FOR_RECEIVE,
+                        "%s has answered %d tries with an RNR NAK%s",
+                        qp.peer(),
+                        rnrRetries,
+                        qp.attributes().getRnrRetry() == RNR_RETRY_FOR_EVER ? ", and rnr_retry 7 retries for ever" : "")
+                : Reason.of(
+                        TransportCause.WAITING_FOR_ACK,
+                        "%s has not acknowledged PSN %d in %d tries%s",
+                        qp.peer(),
+                        Psn.wrap(unackedPsn),
+                        retries + 1,
+                        qp.attributes().getTimeout() == 0 ? ", and timeout 0 waits for ever" : "");
+        return qp.incident(IncidentKind.INCIDENT_KIND_STALL, reason)
+                .setPsn(Psn.wrap(unackedPsn))
+                .setOperation(Words.name(requests.get(0).wqe.opcode));
     }
 
     /** The request to work on, fetched and started if need be, or null if there is none or it must wait. */
@@ -186,7 +216,8 @@ final class RcRequester implements Requester {
 
     private void advanceTo(long psn) {
         unackedPsn = psn;
-        retries = rnrRetries = 0;
+        retries = 0;
+        rnrRetries = 0;
         waitingOutRnr = recovering = false;
         retire();
         if (sendPsn <= unackedPsn) {
@@ -264,7 +295,7 @@ final class RcRequester implements Requester {
             return;
         }
         switch (aeth.syndrome()) {
-            case Aeth.NAK_SEQUENCE -> onLoss("the responder reported it missing");
+            case Aeth.NAK_SEQUENCE -> onLoss(Stat.PACKET_SEQ_ERR, "the responder reported it missing");
             case Aeth.NAK_INVALID_REQUEST -> refused(WcStatus.WC_STATUS_REM_INV_REQ_ERR, psn, "an invalid request");
             case Aeth.NAK_ACCESS -> refused(WcStatus.WC_STATUS_REM_ACCESS_ERR, psn, "a remote access error");
             case Aeth.NAK_OPERATIONAL -> refused(WcStatus.WC_STATUS_REM_OP_ERR, psn, "a remote operational error");
@@ -287,7 +318,10 @@ final class RcRequester implements Requester {
         int allowed = qp.attributes().getRnrRetry();
         if (waitingOutRnr) {
             port.discard(TransportCause.STALE_PACKET);
-        } else if (allowed != RNR_RETRY_FOR_EVER && rnrRetries++ >= allowed) {
+            return;
+        }
+        port.count(Stat.RNR_NAK_RETRY_ERR);
+        if (rnrRetries++ >= allowed && allowed != RNR_RETRY_FOR_EVER) {
             fail(
                     WcStatus.WC_STATUS_RNR_RETRY_EXC_ERR,
                     Reason.of(
@@ -304,10 +338,11 @@ final class RcRequester implements Requester {
         }
     }
 
-    private void onLoss(String sign) {
+    private void onLoss(Stat kind, String sign) {
         if (recovering || requests.size() == 0) {
             port.discard(TransportCause.OUT_OF_SEQUENCE);
         } else {
+            port.count(kind);
             retry(sign);
         }
     }
@@ -316,6 +351,7 @@ final class RcRequester implements Requester {
         if (waitingOutRnr) {
             waitingOutRnr = false;
         } else {
+            port.count(Stat.LOCAL_ACK_TIMEOUT_ERR);
             retry("nothing came within " + Words.duration(ackTimeoutNs())
                     + (port.physical().isUp() ? "" : ", and this node has no link to the fabric"));
         }

@@ -5,6 +5,7 @@ import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.agent.transport.ib.Answers.Answer;
 import io.verbsim.runtime.incident.Reason;
@@ -63,6 +64,7 @@ final class RcResponder implements Responder {
             return;
         }
         if (psn > expectedPsn) {
+            port.count(Stat.OUT_OF_SEQUENCE);
             nakSent = true;
             nak(
                     Aeth.NAK_SEQUENCE,
@@ -75,6 +77,7 @@ final class RcResponder implements Responder {
                             qp.number(),
                             expectedPsn()));
         } else if (psn < expectedPsn) {
+            port.count(Stat.DUPLICATE_REQUEST);
             onDuplicate(frame, psn);
         } else {
             onExpected(frame);
@@ -145,6 +148,7 @@ final class RcResponder implements Responder {
 
     private void place(Frame frame) {
         if (!message.place(frame)) {
+            port.count(Stat.OUT_OF_BUFFER);
             nakSent = true;
             owe(Aeth.RNR_NAK | qp.attributes().getMinRnrTimer(), expectedPsn);
             if (lastRnrPsn == expectedPsn) {
@@ -167,6 +171,7 @@ final class RcResponder implements Responder {
         message.checkRange(reth.rkey(), reth.address(), Integer.toUnsignedLong(reth.dmaLength()), Access.REMOTE_READ);
         Answer answer = answers.add(Opcode.RC_READ_REQUEST, expectedPsn, packets(reth), nextMsn());
         answer.read(reth, expectedPsn);
+        port.count(Stat.RX_READ_REQUESTS);
         return answer;
     }
 
@@ -179,6 +184,7 @@ final class RcResponder implements Responder {
         }
         message.checkRange(request.rkey(), request.address(), Long.BYTES, Access.REMOTE_ATOMIC);
         Answer answer = answers.add(opcode, expectedPsn, 1, nextMsn());
+        port.count(Stat.RX_ATOMIC_REQUESTS);
         KeyTable keys = port.setup().keys();
         ByteBuf word = port.word();
         keys.read(qp.accessor(), request.rkey(), request.address(), Access.REMOTE_ATOMIC, word, 0, Long.BYTES);
@@ -240,6 +246,9 @@ final class RcResponder implements Responder {
     private void reject(Rejection rejection, Opcode opcode, long psn) {
         fatal = rejection;
         fatalOpcode = opcode;
+        if (rejection.syndrome() == Aeth.NAK_ACCESS) {
+            port.count(Stat.RESP_REMOTE_ACCESS_ERRORS);
+        }
         nak(rejection.syndrome(), psn, opcode, rejection.reason());
     }
 

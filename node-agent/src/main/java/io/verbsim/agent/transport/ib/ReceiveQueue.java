@@ -6,6 +6,7 @@ import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.Receives;
 import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
@@ -94,7 +95,7 @@ final class ReceiveQueue {
                     incident.setOperation(Operations.name(opcode)));
             return;
         }
-        IncidentRecord reason = qp.record(incident.setOperation("RECV"));
+        IncidentRecord reason = qp.record(incident.setOperation("RECV").setStatus(Words.name(status)));
         receives.complete(status, reason);
         qp.enterError("a receive failed earlier: " + reason.getMessage(), reason);
     }

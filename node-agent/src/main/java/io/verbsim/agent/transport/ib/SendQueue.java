@@ -135,7 +135,8 @@ final class SendQueue {
             return;
         }
         IncidentRecord.Builder incident = qp.incident(IncidentKind.INCIDENT_KIND_COMPLETION, failure)
-                .setOperation(Words.name(request.wqe.opcode));
+                .setOperation(Words.name(request.wqe.opcode))
+                .setStatus(Words.name(request.status));
         IncidentRecord reason =
                 qp.record(request.failedPsn < 0 ? incident : incident.setPsn(Psn.wrap(request.failedPsn)));
         sends.complete(request.wqe, request.status, reason);

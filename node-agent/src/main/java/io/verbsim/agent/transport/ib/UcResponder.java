@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.wire.Aeth;
@@ -33,6 +34,7 @@ final class UcResponder implements Responder {
                     psn,
                     qp.number(),
                     expectedPsn);
+            port.count(Stat.OUT_OF_SEQUENCE);
             abandon(frame, gap);
         }
         expectedPsn = Psn.wrap(psn + 1L);
@@ -45,6 +47,7 @@ final class UcResponder implements Responder {
         try {
             message.checkOpcodeSequence(opcode);
             if (!message.place(frame)) {
+                port.count(Stat.OUT_OF_BUFFER);
                 abandon(frame, receives.noneReason());
             }
         } catch (Rejection rejection) {

@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.wire.Aeth;
@@ -33,6 +34,7 @@ final class UdResponder implements Responder {
                             qp.number(),
                             qkey));
         } else if (!receives.take()) {
+            port.count(Stat.OUT_OF_BUFFER);
             port.drop(frame, receives.noneReason());
         } else {
             try {

@@ -1,0 +1,63 @@
+package io.verbsim.agent.transport;
+
+import com.google.common.collect.Sets;
+import io.verbsim.agent.device.Cqe;
+import io.verbsim.v1.CounterGroup;
+import io.verbsim.v1.CounterScope;
+import io.verbsim.v1.WcStatus;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/** The values of a node's counters. */
+@SuppressWarnings("EnumOrdinal")
+public final class Stats {
+    private static final Set<Stat> OF_THE_PORT =
+            Sets.immutableEnumSet(EnumSet.range(Stat.PORT_XMIT_PACKETS, Stat.LINK_DOWNED));
+
+    private final long[] values = new long[Stat.values().length];
+
+    public void count(Stat stat) {
+        values[stat.ordinal()]++;
+    }
+
+    /** Counts a completion, if it is an error. As in Linux, a flush is an error too. */
+    public void count(Cqe entry) {
+        if (entry.status == WcStatus.WC_STATUS_SUCCESS) {
+            return;
+        }
+        count(entry.send ? Stat.REQ_CQE_ERROR : Stat.RESP_CQE_ERROR);
+        switch (entry.status) {
+            case WC_STATUS_WR_FLUSH_ERR -> count(entry.send ? Stat.REQ_CQE_FLUSH_ERROR : Stat.RESP_CQE_FLUSH_ERROR);
+            case WC_STATUS_REM_ACCESS_ERR -> count(Stat.REQ_REMOTE_ACCESS_ERRORS);
+            case WC_STATUS_REM_INV_REQ_ERR -> count(Stat.REQ_REMOTE_INVALID_REQUEST);
+            case WC_STATUS_RETRY_EXC_ERR -> count(Stat.REQ_TRANSPORT_RETRIES_EXCEEDED);
+            case WC_STATUS_RNR_RETRY_EXC_ERR -> count(Stat.REQ_RNR_RETRIES_EXCEEDED);
+            case WC_STATUS_LOC_LEN_ERR -> add(Stat.RESP_LOCAL_LENGTH_ERROR, entry.send ? 0 : 1);
+            default -> {}
+        }
+    }
+
+    public List<CounterGroup> snapshot() {
+        return List.of(
+                group(CounterScope.COUNTER_SCOPE_PORT, OF_THE_PORT),
+                group(CounterScope.COUNTER_SCOPE_NODE, Sets.complementOf(OF_THE_PORT)));
+    }
+
+    void add(Stat stat, long amount) {
+        values[stat.ordinal()] += amount;
+    }
+
+    private CounterGroup group(CounterScope scope, Set<Stat> stats) {
+        CounterGroup.Builder group = CounterGroup.newBuilder().setScope(scope);
+        for (Stat stat : stats) {
+            // InfiniBand counts data in words of four bytes.
+            int unit = stat == Stat.PORT_XMIT_DATA || stat == Stat.PORT_RCV_DATA ? Integer.BYTES : 1;
+            group.addValuesBuilder()
+                    .setName(stat.name().toLowerCase(Locale.ROOT))
+                    .setValue(values[stat.ordinal()] / unit);
+        }
+        return group.build();
+    }
+}
