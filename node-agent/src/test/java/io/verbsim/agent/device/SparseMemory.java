@@ -7,11 +7,16 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** Memory in which every address is mapped, so that a recording's addresses can be used as they are. */
-public final class SparseMemory implements Heap {
+public class SparseMemory implements Heap {
     private static final int PAGE = 4096;
 
     private final Map<Long, byte[]> pages = new HashMap<>();
     private long next = 1L << 60;
+    private long bytesWritten;
+
+    public long bytesWritten() {
+        return bytesWritten;
+    }
 
     @Override
     public long allocate(long length) {
@@ -33,6 +38,7 @@ public final class SparseMemory implements Heap {
 
     @Override
     public void write(long address, ByteBuf from, int index, int length) {
+        bytesWritten += length;
         for (int done = 0, piece; done < length; done += piece) {
             piece = Math.min(length - done, PAGE - within(address + done));
             from.getBytes(index + done, page(address + done), within(address + done), piece);

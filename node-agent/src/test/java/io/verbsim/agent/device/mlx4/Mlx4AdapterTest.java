@@ -6,6 +6,7 @@ import com.google.protobuf.ByteString;
 import io.verbsim.agent.device.AdapterCq;
 import io.verbsim.agent.device.AdapterSrq;
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.DeviceRig;
 import io.verbsim.agent.device.RecvWqe;
 import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqe;
@@ -35,10 +36,10 @@ final class Mlx4AdapterTest {
     @CsvSource({"RC, false, 1", "RC, true, 2", "UD, false, 3", "UD, true, 4", "GSI, true, 5"})
     void randomBytesGiveDefectsOrWqesThatStayWithinTheirSlots(String type, boolean signalAll, long seed) {
         SplittableRandom random = new SplittableRandom(seed);
-        QpCap cap = Rig.cap(8, 12, 0);
-        Rig.Qp qp =
+        QpCap cap = DeviceRig.cap(8, 12, 0);
+        DeviceRig.Qp qp =
                 type.equals("GSI") ? rig.gsi(cap) : rig.qp(QpType.valueOf("QP_TYPE_" + type), cap, signalAll, Rig.ALL);
-        Ring ring = qp.layout.send();
+        Ring ring = Rig.layout(qp).send();
         SendWqe wqe = new SendWqe();
         int sound = 0;
         int defective = 0;
@@ -50,7 +51,7 @@ final class Mlx4AdapterTest {
                 sound += wqe.defect == null ? 1 : 0;
                 defective += wqe.defect == null ? 0 : 1;
                 long start = ring.addressOf(wqe.index);
-                long end = Math.min(ring.end(), start + qp.layout.maxWqeBytes());
+                long end = Math.min(ring.end(), start + Rig.layout(qp).maxWqeBytes());
                 for (int entry = 0; entry < wqe.data.count(); entry++) {
                     if (wqe.data.isInline(entry)) {
                         assertThat(wqe.data.address(entry)).isBetween(start, end - wqe.data.length(entry));
@@ -64,8 +65,8 @@ final class Mlx4AdapterTest {
 
     @Test
     void ringOfNothingButPaddingEndsAfterOneLap() {
-        Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(8, 1, 0), false, Rig.USER);
-        for (int slot = 0; slot < qp.layout.send().slots(); slot++) {
+        DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(8, 1, 0), false, Rig.USER);
+        for (int slot = 0; slot < Rig.layout(qp).send().slots(); slot++) {
             store(qp, slot, "20000000 00000001");
         }
         assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
@@ -73,7 +74,7 @@ final class Mlx4AdapterTest {
 
     @Test
     void zeroedRingHoldsNoWork() {
-        Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(8, 1, 0), false, Rig.USER);
+        DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(8, 1, 0), false, Rig.USER);
         store(qp, 0, "00000000 00000000");
         assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
     }
@@ -90,8 +91,8 @@ final class Mlx4AdapterTest {
         "00000010 00000003 00000000 00000000 00000000 00000000 00000000 00000000 80000001, cannot be inline",
     })
     void senselessWqeHasADefectAndTheNextIsFound(String words, String reason) {
-        Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(8, 4, 0), false, Rig.USER);
-        qp.driver.postSend(List.of(Rig.SEND, Rig.SEND));
+        DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(8, 4, 0), false, Rig.USER);
+        qp.driver.postSend(List.of(DeviceRig.SEND, DeviceRig.SEND));
         store(qp, 0, words);
 
         assertThat(qp.fetch().defect.message()).contains(reason);
@@ -102,8 +103,8 @@ final class Mlx4AdapterTest {
 
     @Test
     void marksOfBlueFlameMeanNothing() {
-        Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(8, 1, 50), false, Rig.USER);
-        SendWr request = Rig.SEND.toBuilder()
+        DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(8, 1, 50), false, Rig.USER);
+        SendWr request = DeviceRig.SEND.toBuilder()
                 .setInlineData(ByteString.copyFromUtf8("x".repeat(50)))
                 .build();
         qp.driver.postSend(List.of(request));
@@ -113,10 +114,10 @@ final class Mlx4AdapterTest {
 
     @Test
     void recordThatClaimsMoreReceivesThanFitStandsForNone() {
-        Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(8, 1, 0), false, Rig.USER);
-        rig.rings.writeInt(qp.layout.recvRecord(), 9);
+        DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(8, 1, 0), false, Rig.USER);
+        rig.rings.writeInt(Rig.layout(qp).recvRecord(), 9);
         assertThat(qp.adapter.nextRecv(new RecvWqe())).isFalse();
-        rig.rings.writeInt(qp.layout.recvRecord(), 8);
+        rig.rings.writeInt(Rig.layout(qp).recvRecord(), 8);
         assertThat(qp.adapter.nextRecv(new RecvWqe())).isTrue();
     }
 
@@ -153,9 +154,9 @@ final class Mlx4AdapterTest {
 
     @Test
     void ringsThatAreGoneHoldNoWorkAndTakeNoCompletions() {
-        Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(8, 1, 0), false, Rig.USER);
+        DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(8, 1, 0), false, Rig.USER);
         AdapterSrq srq = rig.device.createSrq(rig.bench, 1, 1).adapter();
-        qp.driver.postSend(List.of(Rig.SEND));
+        qp.driver.postSend(List.of(DeviceRig.SEND));
         rig.rings.close();
 
         assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
@@ -165,8 +166,9 @@ final class Mlx4AdapterTest {
         assertThat(rig.cqAdapter.full()).isTrue();
     }
 
-    private void store(Rig.Qp qp, int slot, String words) {
-        rig.bench.storeInRing(qp.layout.send().addressOf(slot), HexFormat.of().parseHex(words.replace(" ", "")));
+    private void store(DeviceRig.Qp qp, int slot, String words) {
+        rig.bench.storeInRing(
+                Rig.layout(qp).send().addressOf(slot), HexFormat.of().parseHex(words.replace(" ", "")));
     }
 
     /** Random words, among them enough plausible ones that the decoder gets past its first checks. */

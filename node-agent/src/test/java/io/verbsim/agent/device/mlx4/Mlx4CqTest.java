@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.DeviceRig;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.SendWr;
@@ -18,7 +19,7 @@ import org.junit.jupiter.api.Test;
 
 final class Mlx4CqTest {
     private final Rig rig = new Rig();
-    private final Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(16, 1, 0), false, Rig.ALL);
+    private final DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(16, 1, 0), false, Rig.ALL);
 
     @AfterEach
     void closeRig() {
@@ -64,7 +65,7 @@ final class Mlx4CqTest {
     @Test
     void timestampIsWidenedAcrossTheWrapOfItsFortyEightBits() {
         long wrap = 6000L << 48;
-        Cqe cqe = Bench.cqe(qp.number, true, qp.postAndFetch(Rig.SEND).index);
+        Cqe cqe = Bench.cqe(qp.number, true, qp.postAndFetch(DeviceRig.SEND).index);
         cqe.timestampNs = wrap - 5;
         rig.cqAdapter.write(cqe);
         rig.nowNs = wrap + Duration.ofHours(70).toNanos();
@@ -73,7 +74,7 @@ final class Mlx4CqTest {
 
     @Test
     void datagramKeepsItsSourceAndTakesItsTimeFromTheDriver() {
-        Rig.Qp ud = rig.qp(QpType.QP_TYPE_UD, Rig.cap(1, 1, 0), false, Rig.ALL);
+        DeviceRig.Qp ud = rig.qp(QpType.QP_TYPE_UD, DeviceRig.cap(1, 1, 0), false, Rig.ALL);
         ud.driver.postRecv(List.of(RecvWr.newBuilder().setWrId(8).build()));
         Cqe cqe = Bench.cqe(ud.number, false, 0);
         cqe.datagram = true;
@@ -97,9 +98,9 @@ final class Mlx4CqTest {
 
     @Test
     void resetTakesBackSendCompletionsWhetherPeekedAtOrNot() {
-        Rig.Qp other = rig.qp(QpType.QP_TYPE_RC, Rig.cap(16, 8, 0), true, Rig.ALL);
+        DeviceRig.Qp other = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(16, 8, 0), true, Rig.ALL);
         for (int id = 0; id < 4; id++) {
-            SendWr request = Rig.SEND.toBuilder().setWrId(id).build();
+            SendWr request = DeviceRig.SEND.toBuilder().setWrId(id).build();
             qp.complete(qp.postAndFetch(request));
             other.complete(other.postAndFetch(request));
         }
@@ -109,7 +110,7 @@ final class Mlx4CqTest {
 
         other.reset();
         rig.cq.consume(2);
-        other.complete(other.postAndFetch(Rig.SEND.toBuilder().setWrId(9).build()));
+        other.complete(other.postAndFetch(DeviceRig.SEND.toBuilder().setWrId(9).build()));
 
         assertThat(Stream.generate(() -> Bench.poll(rig.cq).getWrId()).limit(3)).containsExactly(2L, 3L, 9L);
         assertThat(rig.cq.peek(Wc.newBuilder())).isFalse();
@@ -119,7 +120,7 @@ final class Mlx4CqTest {
     void entryOfAnUnknownQpIsDroppedWithoutUpsettingTheCount() {
         completeSend();
         rig.cqAdapter.write(Bench.cqe(999, true, 0));
-        qp.complete(qp.postAndFetch(Rig.SEND.toBuilder().setWrId(7).build()));
+        qp.complete(qp.postAndFetch(DeviceRig.SEND.toBuilder().setWrId(7).build()));
 
         Wc.Builder completion = Wc.newBuilder();
         assertThat(rig.cq.peek(completion) && rig.cq.peek(completion.clear())).isTrue();
@@ -129,6 +130,6 @@ final class Mlx4CqTest {
     }
 
     private boolean completeSend() {
-        return qp.complete(qp.postAndFetch(Rig.SEND));
+        return qp.complete(qp.postAndFetch(DeviceRig.SEND));
     }
 }

@@ -6,6 +6,7 @@ import com.google.common.primitives.Longs;
 import com.google.protobuf.ByteString;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.device.DeviceRig;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.QpCap;
@@ -43,10 +44,10 @@ final class Mlx4DriverTest {
         for (int round = 0; round < 1500; round++) {
             QpType type = QpType.forNumber(random.nextInt(2, 5));
             int wr = round % 100 == 0 ? 16_351 : random.nextInt(100);
-            QpCap asked =
-                    Rig.cap(wr, random.nextInt(33) >> random.nextInt(5), random.nextInt(885) >> random.nextInt(11));
+            QpCap asked = DeviceRig.cap(
+                    wr, random.nextInt(33) >> random.nextInt(5), random.nextInt(885) >> random.nextInt(11));
             Set<WrOpcode> operations = random.nextBoolean() ? Rig.ALL : Rig.USER;
-            Rig.Qp qp = rig.qp(type, asked, random.nextBoolean(), operations);
+            DeviceRig.Qp qp = rig.qp(type, asked, random.nextBoolean(), operations);
             QpCap granted = qp.driver.granted();
             asked.getAllFields()
                     .forEach((field, value) -> assertThat((int) granted.getField(field))
@@ -83,7 +84,7 @@ final class Mlx4DriverTest {
 
     @Test
     void destroyedQueuesGiveBackAllTheirMemory() {
-        Rig.Qp qp = rc(0, Rig.ALL);
+        DeviceRig.Qp qp = rc(0, Rig.ALL);
         qp.driver.postSend(List.of(fastRegister(4096, 12, 0x1000), fastRegister(4096, 12, 0x1000)));
         qp.driver.destroy();
         rig.device.createSrq(rig.bench, 4, 1).driver().destroy();
@@ -93,7 +94,7 @@ final class Mlx4DriverTest {
 
     @Test
     void fastRegistersShareAPageListUnlessTheyOverlap() {
-        Rig.Qp qp = rc(0, Rig.ALL);
+        DeviceRig.Qp qp = rc(0, Rig.ALL);
         long idle = rig.ringQuota.used();
         for (int count = 0; count < 100; count++) {
             qp.complete(qp.postAndFetch(fastRegister(4096, 12, 0x1000)));
@@ -104,7 +105,7 @@ final class Mlx4DriverTest {
 
     @Test
     void badPageListReachesTheKeyTableAsBadAsItIs() {
-        Rig.Qp qp = rc(0, Rig.ALL);
+        DeviceRig.Qp qp = rc(0, Rig.ALL);
         qp.complete(qp.postAndFetch(fastRegister(3 * 4096, 12, 0x1000, 0x2000, 0x3000)));
         Bench.poll(rig.cq);
 
@@ -120,14 +121,14 @@ final class Mlx4DriverTest {
 
     @Test
     void kernelQpWithoutInlineSpaceIgnoresTheFlagButRefusesInlineData() {
-        Rig.Qp qp = rc(0, Rig.ALL);
-        SendWr flagged = Rig.SEND.toBuilder()
+        DeviceRig.Qp qp = rc(0, Rig.ALL);
+        SendWr flagged = DeviceRig.SEND.toBuilder()
                 .setSendFlags(WrFlag.WR_FLAG_INLINE_VALUE)
                 .addAllSgList(sges(1))
                 .build();
         assertThat(Bench.sges(qp.postAndFetch(flagged).data)).isEqualTo(sges(1));
         assertRefused(
-                qp.refusalOf(Rig.SEND.toBuilder()
+                qp.refusalOf(DeviceRig.SEND.toBuilder()
                         .setInlineData(ByteString.copyFromUtf8("x"))
                         .build()),
                 "ENOMEM",
@@ -136,9 +137,9 @@ final class Mlx4DriverTest {
 
     @Test
     void requestsThatWouldCrashOrCorruptARealDriverAreRefused() {
-        Rig.Qp qp = rc(0, Rig.USER);
+        DeviceRig.Qp qp = rc(0, Rig.USER);
         SendWr.Builder atomic = SendWr.newBuilder().setOpcode(WrOpcode.WR_OPCODE_ATOMIC_CMP_AND_SWP);
-        SendWr.Builder inline = Rig.SEND.toBuilder().setSendFlags(WrFlag.WR_FLAG_INLINE_VALUE);
+        SendWr.Builder inline = DeviceRig.SEND.toBuilder().setSendFlags(WrFlag.WR_FLAG_INLINE_VALUE);
 
         assertRefused(qp.refusalOf(atomic.clone().addAllSgList(sges(2)).build()), "ENOMEM", "TOO_MANY_SGES");
         assertRefused(
@@ -148,7 +149,7 @@ final class Mlx4DriverTest {
                 "INLINE_TOO_LONG");
         assertRefused(qp.refusalOf(inline.addAllSgList(sges(1)).build()), "EFAULT", "NO_SUCH_BUFFER");
         assertRefused(
-                qp.refusalOf(Rig.SEND.toBuilder()
+                qp.refusalOf(DeviceRig.SEND.toBuilder()
                         .addSgList(Bench.sge(0, 0x8000_0004, 1))
                         .build()),
                 "EINVAL",
@@ -159,11 +160,12 @@ final class Mlx4DriverTest {
 
     @Test
     void operationMustBeOneThatTheDeviceHasAndTheQpDeclared() {
-        Rig.Qp qp = rc(0, Rig.USER);
+        DeviceRig.Qp qp = rc(0, Rig.USER);
         WrOpcode lacking = WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV;
         assertRefused(qp.refusalOf(fastRegister(0, 12)), "EINVAL", "UNDECLARED_OPERATION");
         assertRefused(qp.refusalOf(SendWr.newBuilder().setOpcode(lacking).build()), "EINVAL", "UNSUPPORTED_OPERATION");
-        assertRefused(qp.refusalOf(Rig.SEND.toBuilder().setSendFlags(64).build()), "EINVAL", "UNSUPPORTED_SEND_FLAG");
+        assertRefused(
+                qp.refusalOf(DeviceRig.SEND.toBuilder().setSendFlags(64).build()), "EINVAL", "UNSUPPORTED_SEND_FLAG");
         assertRefused(Bench.refusalOf(() -> rc(0, Set.of(lacking))).orElseThrow(), "EINVAL", "UNSUPPORTED_OPERATION");
     }
 
@@ -177,13 +179,14 @@ final class Mlx4DriverTest {
 
     @Test
     void fullSendQueueSaysWhatHoldsItsSlots() {
-        Rig.Qp qp = rc(0, Rig.USER);
-        SendWr signaled =
-                Rig.SEND.toBuilder().setSendFlags(WrFlag.WR_FLAG_SIGNALED_VALUE).build();
+        DeviceRig.Qp qp = rc(0, Rig.USER);
+        SendWr signaled = DeviceRig.SEND.toBuilder()
+                .setSendFlags(WrFlag.WR_FLAG_SIGNALED_VALUE)
+                .build();
         qp.complete(qp.postAndFetch(signaled));
         qp.complete(qp.postAndFetch(signaled));
         qp.driver.postSend(List.of(signaled));
-        qp.driver.postSend(Collections.nCopies(28, Rig.SEND));
+        qp.driver.postSend(Collections.nCopies(28, DeviceRig.SEND));
         assertThat(qp.refusalOf(signaled).getMessage())
                 .isEqualTo("the send queue of QP 72 is full: of its 31 outstanding requests, 28 are unsignaled"
                         + " and 2 have a completion that has not been polled");
@@ -191,7 +194,7 @@ final class Mlx4DriverTest {
 
     @Test
     void qpOnAnSrqTakesNoReceivesOfItsOwn() {
-        Rig.Qp qp = rig.qpOn(rig.device.createSrq(rig.bench, 4, 1).driver());
+        DeviceRig.Qp qp = rig.qpOn(rig.device.createSrq(rig.bench, 4, 1).driver());
         assertRefused(
                 Bench.refusalOf(() -> qp.driver.postRecv(List.of(RecvWr.getDefaultInstance())))
                         .orElseThrow(),
@@ -201,7 +204,7 @@ final class Mlx4DriverTest {
 
     @Test
     void readWithMoreSgesThanMaxSgeRdFailsInTheAdapter() {
-        Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(4, 32, 0), false, Rig.USER);
+        DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(4, 32, 0), false, Rig.USER);
         SendWr.Builder read =
                 SendWr.newBuilder().setOpcode(WrOpcode.WR_OPCODE_RDMA_READ).addAllSgList(sges(30));
         assertThat(qp.postAndFetch(read.build()).defect).isNull();
@@ -209,8 +212,8 @@ final class Mlx4DriverTest {
                 .isEqualTo(DeviceCause.TOO_MANY_SGES);
     }
 
-    private Rig.Qp rc(int inline, Set<WrOpcode> operations) {
-        return rig.qp(QpType.QP_TYPE_RC, Rig.cap(16, 2, inline), false, operations);
+    private DeviceRig.Qp rc(int inline, Set<WrOpcode> operations) {
+        return rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(16, 2, inline), false, operations);
     }
 
     private static List<ScatterGather> sges(int count) {

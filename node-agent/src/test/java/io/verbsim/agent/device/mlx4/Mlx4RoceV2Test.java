@@ -8,6 +8,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.device.DeviceRig;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.SendWqes;
 import io.verbsim.v1.QpAttr;
@@ -37,7 +38,7 @@ final class Mlx4RoceV2Test {
     @ValueSource(ints = {0, 100})
     void qp1BuildsWholeFramesWithConsecutivePsns(int vlan) {
         try (Rig rig = rig(vlan)) {
-            Rig.Qp qp = rig.gsi(Rig.cap(4, 1, 256));
+            DeviceRig.Qp qp = rig.gsi(DeviceRig.cap(4, 1, 256));
             qp.driver.onModified(
                     QpState.QP_STATE_RTR,
                     QpAttr.newBuilder()
@@ -47,7 +48,7 @@ final class Mlx4RoceV2Test {
                             .build());
             byte[] mad = new byte[256];
             new SplittableRandom(1).nextBytes(mad);
-            SendWr request = Rig.SEND.toBuilder()
+            SendWr request = DeviceRig.SEND.toBuilder()
                     .setAh(rig.addressHandle(to(Gid.ofIpv4(PEER_IP))))
                     .setRemoteQpn(1)
                     .setRemoteQkey(0x8000_0000)
@@ -88,7 +89,7 @@ final class Mlx4RoceV2Test {
     void addressHandleTakesItsMacFromTheGidAndItsVlanFromThePort(String ip, int vlan, String mac) {
         try (Rig rig = rig(vlan)) {
             AddressVector destination = to(Gid.parse(ip).orElseThrow());
-            SendWr request = Rig.SEND.toBuilder()
+            SendWr request = DeviceRig.SEND.toBuilder()
                     .setAh(rig.addressHandle(destination))
                     .setRemoteQpn(5)
                     .build();
@@ -111,7 +112,8 @@ final class Mlx4RoceV2Test {
     void addressHandleOfAnotherPdFailsInTheAdapter() {
         try (Rig rig = rig(0)) {
             int foreign = rig.bench.add(rig.device.createAh(rig.bench, Bench.PD + 1, to(Gid.ofIpv4(PEER_IP))));
-            assertThat(ud(rig).postAndFetch(Rig.SEND.toBuilder().setAh(foreign).build())
+            assertThat(ud(rig).postAndFetch(
+                                    DeviceRig.SEND.toBuilder().setAh(foreign).build())
                             .defect
                             .cause())
                     .isEqualTo(DeviceCause.FOREIGN_ADDRESS_HANDLE);
@@ -122,8 +124,8 @@ final class Mlx4RoceV2Test {
         return new Rig(PortAddress.ethernet(1, SOURCE_IP, vlan), Mlx4Config.CONNECTX_3_PRO, 15);
     }
 
-    private static Rig.Qp ud(Rig rig) {
-        return rig.qp(QpType.QP_TYPE_UD, Rig.cap(1, 1, 0), false, Rig.ALL);
+    private static DeviceRig.Qp ud(Rig rig) {
+        return rig.qp(QpType.QP_TYPE_UD, DeviceRig.cap(1, 1, 0), false, Rig.ALL);
     }
 
     private static AddressVector to(Gid gid) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.DeviceRig;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.transport.ib.Atomics;
@@ -50,7 +51,7 @@ final class Mlx4VectorsTest {
     private static void atomic(JsonNode recorded) {
         SendWqe wqe;
         try (Rig rig = new Rig()) {
-            Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(1, 1, 0), false, Rig.ALL);
+            DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(1, 1, 0), false, Rig.ALL);
             wqe = qp.postAndFetch(
                     RecordedRequests.send(recorded.get("wr"), rig.bench).build());
         }

@@ -1,40 +1,22 @@
 package io.verbsim.agent.device.mlx4;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import com.google.protobuf.ByteString;
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.DeviceRig;
+import io.verbsim.agent.device.SendTraffic;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.SendWqes;
-import io.verbsim.v1.BindMw;
-import io.verbsim.v1.FastReg;
-import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
-import io.verbsim.v1.Refusal;
 import io.verbsim.v1.SendWr;
-import io.verbsim.v1.Wc;
-import io.verbsim.v1.WrFlag;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.AddressVector;
-import java.util.ArrayDeque;
 import java.util.Collections;
-import java.util.Deque;
-import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.SplittableRandom;
-import java.util.stream.LongStream;
+import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Random requests go from driver to adapter and back as completions, with each stage lagging at random. */
 final class SendLapsTest {
-    /** More than a 16-bit WQE index counts. */
-    private static final int REQUESTS = 67_000;
-
-    private static final int BUFFER_BYTES = 4096;
-
     @ParameterizedTest(name = "{0} kernel={1} signalAll={2} wr={3} sge={4} inline={5}, seed {6}")
     @CsvSource({
         "RC, false, false, 16, 2, 0, 1",
@@ -49,8 +31,21 @@ final class SendLapsTest {
             String type, boolean kernel, boolean signalAll, int wr, int sge, int inline, long seed) {
         try (Rig rig = new Rig()) {
             Set<WrOpcode> operations = kernel ? Rig.ALL : Rig.USER;
-            Rig.Qp qp = rig.qp(QpType.valueOf("QP_TYPE_" + type), Rig.cap(wr, sge, inline), signalAll, operations);
-            new Traffic(rig, qp, operations, signalAll, new SplittableRandom(seed)).run();
+            DeviceRig.Qp qp =
+                    rig.qp(QpType.valueOf("QP_TYPE_" + type), DeviceRig.cap(wr, sge, inline), signalAll, operations);
+            boolean datagram = type.equals("UD");
+            boolean inlineGranted = qp.driver.granted().getMaxInlineData() > 0;
+            AddressVector destination = new AddressVector();
+            destination.lid = 9;
+            destination.serviceLevel = 11;
+            BiConsumer<SendWqe, SendWr> check = (wqe, request) -> {
+                SendWqes.assertCarries(rig.bench, wqe, request, signalAll, inlineGranted);
+                if (datagram) {
+                    SendWqes.assertGoesTo(wqe, request, destination);
+                }
+            };
+            new SendTraffic(rig, qp, datagram ? SendTraffic.DATAGRAM_OPERATIONS : operations, destination, seed, check)
+                    .run();
         }
     }
 
@@ -58,8 +53,8 @@ final class SendLapsTest {
     @Test
     void fullShrunkQueueKeepsItsOldestWqeWhenPaddingTakesSpareSlots() {
         try (Rig rig = new Rig()) {
-            Rig.Qp qp = rig.qp(QpType.QP_TYPE_RC, Rig.cap(16, 8, 0), true, Rig.ALL);
-            SendWr threeSlots = Rig.SEND.toBuilder()
+            DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(16, 8, 0), true, Rig.ALL);
+            SendWr threeSlots = DeviceRig.SEND.toBuilder()
                     .addAllSgList(Collections.nCopies(9, Bench.sge(8, 8, 8)))
                     .build();
             int depth = qp.driver.granted().getMaxSendWr();
@@ -72,194 +67,6 @@ final class SendLapsTest {
                     Bench.poll(rig.cq);
                 }
             }
-        }
-    }
-
-    private record Fetched(SendWr request, SendWqe wqe, ByteString inline) {}
-
-    private static final class Traffic {
-        private final Rig rig;
-        private final Rig.Qp qp;
-        private final QpCap cap;
-        private final boolean signalAll;
-        private final boolean datagram;
-        private final List<WrOpcode> operations;
-        private final SplittableRandom random;
-        private final long buffer;
-        private final AddressVector destination = new AddressVector();
-        private final int ah;
-
-        private final Deque<SendWr> posted = new ArrayDeque<>();
-        private final Deque<Fetched> fetched = new ArrayDeque<>();
-        private final Deque<Long> completed = new ArrayDeque<>();
-        private final Deque<Long> peeked = new ArrayDeque<>();
-
-        /** Requests are numbered by their wr_id. All before {@code firstHeld} have given up their slots. */
-        private long nextId;
-
-        private long firstHeld;
-
-        Traffic(Rig rig, Rig.Qp qp, Set<WrOpcode> declared, boolean signalAll, SplittableRandom random) {
-            this.rig = rig;
-            this.qp = qp;
-            this.signalAll = signalAll;
-            this.random = random;
-            cap = qp.driver.granted();
-            datagram = qp.layout.format() == WqeFormat.DATAGRAM;
-            operations = datagram
-                    ? List.of(WrOpcode.WR_OPCODE_SEND, WrOpcode.WR_OPCODE_SEND_WITH_IMM)
-                    : declared.stream().sorted().toList();
-            buffer = rig.buffers.allocate(BUFFER_BYTES);
-            rig.bench.storeInBuffer(buffer, bytes(BUFFER_BYTES));
-            destination.lid = 9;
-            destination.serviceLevel = 11;
-            ah = rig.addressHandle(destination);
-        }
-
-        void run() {
-            while (firstHeld < REQUESTS) {
-                int count = 1 + random.nextInt(cap.getMaxSendWr());
-                switch (random.nextInt(5)) {
-                    case 0 -> post(count);
-                    case 1 -> fetch(count);
-                    case 2 -> complete(count);
-                    case 3 -> peek(count);
-                    default -> consume(Math.min(count, peeked.size()));
-                }
-            }
-        }
-
-        private void post(int count) {
-            int room = (int) (cap.getMaxSendWr() - (nextId - firstHeld));
-            List<SendWr> chain = LongStream.range(nextId, nextId + Math.min(count, room + 1))
-                    .mapToObj(this::request)
-                    .toList();
-            int doorbells = qp.doorbells;
-            Optional<Refusal> refusal = Bench.refusalOf(() -> qp.driver.postSend(chain));
-            assertThat(refusal.map(it -> it.getCause() + " at " + it.getBadIndex()))
-                    .isEqualTo(count > room ? Optional.of("SEND_QUEUE_FULL at " + room) : Optional.empty());
-            assertThat(qp.doorbells - doorbells).isEqualTo(room > 0 ? 1 : 0);
-            posted.addAll(chain.subList(0, Math.min(count, room)));
-            nextId += Math.min(count, room);
-        }
-
-        private void fetch(int count) {
-            for (int done = 0; done < count && !posted.isEmpty(); done++) {
-                SendWr request = posted.remove();
-                SendWqe wqe = qp.fetch();
-                SendWqes.assertCarries(rig.bench, wqe, request, signalAll, cap.getMaxInlineData() > 0);
-                if (datagram) {
-                    SendWqes.assertGoesTo(wqe, request, destination);
-                }
-                fetched.add(new Fetched(request, wqe, ByteString.copyFrom(rig.bench.inlineBytes(wqe.data))));
-            }
-            assertThat(posted.isEmpty() && qp.adapter.nextSend(new SendWqe())).isFalse();
-        }
-
-        /** Inline bytes must last until now, since a transport may have to send them again. */
-        private void complete(int count) {
-            for (int done = 0; done < count && !fetched.isEmpty(); done++) {
-                Fetched oldest = fetched.remove();
-                assertThat(rig.bench.inlineBytes(oldest.wqe().data))
-                        .isEqualTo(oldest.inline().toByteArray());
-                if (oldest.wqe().signaled) {
-                    qp.complete(oldest.wqe());
-                    completed.add(oldest.request().getWrId());
-                }
-            }
-        }
-
-        private void peek(int count) {
-            Wc.Builder completion = Wc.newBuilder();
-            int done = 0;
-            for (; done < count && rig.cq.peek(completion.clear()); done++) {
-                assertThat(completion.getWrId()).isEqualTo(completed.remove());
-                peeked.add(completion.getWrId());
-            }
-            assertThat(done == count || completed.isEmpty()).isTrue();
-        }
-
-        private void consume(int count) {
-            rig.cq.consume(count);
-            for (int done = 0; done < count; done++) {
-                firstHeld = peeked.remove() + 1;
-            }
-        }
-
-        private SendWr request(long id) {
-            WrOpcode opcode = operations.get(random.nextInt(operations.size()));
-            int flags = random.nextInt(8) | (id % 5 == 0 ? WrFlag.WR_FLAG_SIGNALED_VALUE : 0);
-            SendWr.Builder request = SendWr.newBuilder()
-                    .setWrId(id)
-                    .setOpcode(opcode)
-                    .setSendFlags(flags)
-                    .setRemoteAddr(random.nextLong())
-                    .setRkey(random.nextInt())
-                    .setImmData(random.nextInt())
-                    .setInvalidateRkey(random.nextInt())
-                    .setCompareAdd(random.nextLong())
-                    .setSwap(random.nextLong())
-                    .setCompareAddMask(random.nextLong())
-                    .setSwapMask(random.nextLong())
-                    .setAh(ah)
-                    .setRemoteQpn(random.nextInt(1 << 24))
-                    .setRemoteQkey(random.nextInt());
-            switch (opcode) {
-                case WR_OPCODE_LOCAL_INV -> {}
-                case WR_OPCODE_BIND_MW ->
-                    request.setBindMw(BindMw.newBuilder()
-                            .setRkey(random.nextInt())
-                            .setLkey(random.nextInt())
-                            .setAddr(random.nextLong())
-                            .setLength(random.nextLong())
-                            .setAccess(random.nextInt(64)));
-                case WR_OPCODE_FAST_REG_MR -> request.setFastReg(fastRegister());
-                case WR_OPCODE_RDMA_READ -> addSges(request, Math.min(30, cap.getMaxSendSge()), Integer.MAX_VALUE);
-                default -> addPayload(request);
-            }
-            return request.build();
-        }
-
-        private FastReg.Builder fastRegister() {
-            int shift = random.nextInt(9, 22);
-            int pages = random.nextInt(100) == 0 ? 511 : random.nextInt(1, 6);
-            return FastReg.newBuilder()
-                    .setKey(random.nextInt())
-                    .setPageShift(shift)
-                    .addAllPages(random.longs(pages)
-                            .map(page -> page << shift)
-                            .boxed()
-                            .toList())
-                    .setIova(random.nextLong())
-                    .setLength(random.nextLong((long) pages << shift))
-                    .setAccess(random.nextInt(16));
-        }
-
-        private void addPayload(SendWr.Builder request) {
-            int inline = cap.getMaxInlineData();
-            if (request.getOpcode().name().contains("ATOMIC")) {
-                request.addSgList(Bench.sge(random.nextLong(), 8, random.nextInt()));
-            } else if (inline == 0 || random.nextBoolean()) {
-                addSges(request, cap.getMaxSendSge(), Integer.MAX_VALUE);
-            } else if (random.nextBoolean()) {
-                request.setInlineData(ByteString.copyFrom(bytes(Math.min(inline, random.nextInt(inline + 20)))));
-            } else {
-                request.setSendFlags(request.getSendFlags() | WrFlag.WR_FLAG_INLINE_VALUE);
-                addSges(request, 2, inline / 2);
-            }
-        }
-
-        private void addSges(SendWr.Builder request, int most, int longest) {
-            for (int left = Math.min(most, random.nextInt(2 * most)); left > 0; left--) {
-                int length = random.nextInt(8) == 0 ? 0 : 1 + random.nextInt(longest);
-                request.addSgList(Bench.sge(buffer + random.nextInt(BUFFER_BYTES / 2), length, random.nextInt()));
-            }
-        }
-
-        private byte[] bytes(int length) {
-            byte[] bytes = new byte[length];
-            random.nextBytes(bytes);
-            return bytes;
         }
     }
 }
