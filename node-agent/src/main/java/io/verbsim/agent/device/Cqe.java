@@ -46,6 +46,11 @@ public final class Cqe {
     /** Zero for an untagged frame. */
     public int vlan;
 
+    /** Whether it fires a CQ that is armed for solicited completions only. */
+    public boolean isSolicited() {
+        return status != WcStatus.WC_STATUS_SUCCESS || (!send && solicited);
+    }
+
     public Cqe copy() {
         Cqe copy = new Cqe();
         copy.qpNumber = qpNumber;

@@ -26,6 +26,8 @@ public enum DeviceCause implements Cause {
     UNDECLARED_OPERATION,
     /** The request has a send flag that the device does not take. */
     UNSUPPORTED_SEND_FLAG,
+    /** A WQE has no way to express the request's page size, service level or atomic result. */
+    UNENCODABLE_REQUEST,
     /** No MAC address follows from the destination GID. */
     UNRESOLVABLE_GID,
     /** The address handle of a send belongs to another PD than its QP. */
@@ -34,6 +36,8 @@ public enum DeviceCause implements Cause {
     CONNECTION_ENDED,
     /** iWARP does not let the application move the QP from its state to the one asked for. */
     ILLEGAL_IWARP_MOVE,
+    /** A CQE has an opcode or a QP number that the driver does not know. */
+    MALFORMED_CQE,
     /** The adapter cannot carry out the WQE as it was written. */
     MALFORMED_WQE
 }

@@ -70,6 +70,19 @@ public final class WorkRequests {
         }
     }
 
+    public static Refused undeclared(WrOpcode operation, int qpNumber) {
+        return Refused.invalid(
+                DeviceCause.UNDECLARED_OPERATION,
+                "%s is not among the operations that QP %d was created for",
+                Words.name(operation),
+                qpNumber);
+    }
+
+    public static Refused unsupportedFlags(int flags, int qpNumber) {
+        return Refused.invalid(
+                DeviceCause.UNSUPPORTED_SEND_FLAG, "QP %d does not take send flags 0x%x", qpNumber, flags);
+    }
+
     public static void requireRoomInSrqWqe(RecvWr request, int maxSge) {
         if (request.getSgListCount() > maxSge) {
             throw Refused.invalid(

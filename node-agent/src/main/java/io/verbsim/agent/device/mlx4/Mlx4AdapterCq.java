@@ -76,10 +76,10 @@ final class Mlx4AdapterCq implements AdapterCq {
     /** Runs after the entry is stored: a consumer that arms and then polls gets either the entry or the event. */
     private boolean fires(Cqe cqe) {
         int request = rings.readInt(layout.armRecord());
-        boolean solicited = cqe.status != WcStatus.WC_STATUS_SUCCESS || (!cqe.send && cqe.solicited);
+
         boolean fires = armedForAny
                 || ArmWord.asks(request, armSequence, false)
-                || (solicited && ArmWord.asks(request, armSequence, true));
+                || (cqe.isSolicited() && ArmWord.asks(request, armSequence, true));
         if (fires) {
             armSequence++;
             armedForAny = false;

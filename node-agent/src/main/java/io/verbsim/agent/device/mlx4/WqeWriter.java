@@ -82,11 +82,7 @@ final class WqeWriter {
         }
         WqeOpcode opcode = known != null ? known : WqeOpcode.require(request.getOpcodeValue());
         if (!qp.opcodes().contains(opcode)) {
-            throw Refused.invalid(
-                    DeviceCause.UNDECLARED_OPERATION,
-                    "%s is not among the operations that QP %d was created for",
-                    opcode.operationName(),
-                    qp.number());
+            throw WorkRequests.undeclared(opcode.operation(), qp.number());
         }
         int unsupported = request.getSendFlags() & ~KNOWN_FLAGS;
         if (qp.flavour() == Flavour.USER
@@ -95,8 +91,7 @@ final class WqeWriter {
             unsupported |= request.getSendFlags() & IP_CHECKSUM;
         }
         if (unsupported != 0) {
-            throw Refused.invalid(
-                    DeviceCause.UNSUPPORTED_SEND_FLAG, "QP %d does not take send flags 0x%x", qp.number(), unsupported);
+            throw WorkRequests.unsupportedFlags(unsupported, qp.number());
         }
         return opcode;
     }
