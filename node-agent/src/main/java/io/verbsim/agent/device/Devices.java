@@ -2,6 +2,7 @@ package io.verbsim.agent.device;
 
 import com.google.common.collect.ImmutableMap;
 import io.verbsim.agent.device.cxgb3.Cxgb3Device;
+import io.verbsim.agent.device.hns.HnsDevice;
 import io.verbsim.agent.device.mlx4.Mlx4Device;
 import java.util.List;
 import java.util.Locale;
@@ -12,7 +13,12 @@ import java.util.function.LongSupplier;
 /** The devices that a node can emulate. */
 public final class Devices {
     private static final Map<String, Function<LongSupplier, Device>> BY_NAME = ImmutableMap.of(
-            Mlx4Device.NAME, Mlx4Device::new, Cxgb3Device.NAME, nowNs -> new Cxgb3Device(nowNs, new Mlx4Device(nowNs)));
+            Mlx4Device.NAME,
+            Mlx4Device::new,
+            HnsDevice.NAME,
+            HnsDevice::new,
+            Cxgb3Device.NAME,
+            nowNs -> new Cxgb3Device(nowNs, new Mlx4Device(nowNs)));
 
     private Devices() {}
 

@@ -1,0 +1,80 @@
+package io.verbsim.agent.device.hns;
+
+import io.verbsim.agent.device.AdapterQp;
+import io.verbsim.agent.device.RecvWqe;
+import io.verbsim.agent.device.Ring;
+import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.agent.memory.MemoryFault;
+
+/** The hardware end of a QP. It takes a send WQE once the doorbell has counted it and its owner bit agrees. */
+final class HnsAdapterQp implements AdapterQp {
+    private final AddressSpace rings;
+    private final QpLayout layout;
+    private final WqeReader reader;
+    private final ScatterList list;
+    private final Runnable onSendDoorbell;
+    private final DriverCounter sendHead;
+    private final DriverCounter recvHead;
+    private int sendIndex;
+    private int recvIndex;
+
+    HnsAdapterQp(AddressSpace rings, QpLayout layout, WqeReader reader, ScatterList list, Runnable onSendDoorbell) {
+        this.rings = rings;
+        this.layout = layout;
+        this.reader = reader;
+        this.list = list;
+        this.onSendDoorbell = onSendDoorbell;
+        this.sendHead = new DriverCounter(rings, Doorbell.SEND, layout.number(), Doorbell.NO_RECORD);
+        this.recvHead = new DriverCounter(rings, Doorbell.RECEIVE, layout.number(), layout.recvRecord());
+    }
+
+    void onDoorbell(long word) {
+        if (!recvHead.onDoorbell(word) && sendHead.onDoorbell(word)) {
+            onSendDoorbell.run();
+        }
+    }
+
+    @Override
+    public boolean nextSend(SendWqe wqe) {
+        try {
+            if (sendHead.ahead(sendIndex, layout.send()) == 0 || !Owner.isValid(rings, layout.send(), sendIndex)) {
+                return false;
+            }
+            reader.read(rings, layout, sendIndex, wqe);
+        } catch (MemoryFault ringIsGone) {
+            return false;
+        }
+        wqe.index = Doorbell.SEND.wrap(sendIndex++);
+        return true;
+    }
+
+    @Override
+    public boolean nextRecv(RecvWqe wqe) {
+        Ring ring = layout.recv();
+        try {
+            if (recvHead.ahead(recvIndex, ring) == 0) {
+                return false;
+            }
+            list.read(rings, ring, recvIndex, wqe.data);
+        } catch (MemoryFault ringIsGone) {
+            return false;
+        }
+        wqe.inlineAddress = ring.addressOf(recvIndex);
+        wqe.inlineRoom = layout.datagram() ? 0 : ring.stride();
+        wqe.index = Doorbell.RECEIVE.wrap(recvIndex++);
+        return true;
+    }
+
+    @Override
+    public void reset() {
+        startAt(0, 0);
+    }
+
+    void startAt(int send, int recv) {
+        sendIndex = send;
+        recvIndex = recv;
+        sendHead.startAt(send);
+        recvHead.startAt(recv);
+    }
+}
