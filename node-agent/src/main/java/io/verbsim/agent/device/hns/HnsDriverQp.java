@@ -3,6 +3,7 @@ package io.verbsim.agent.device.hns;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.device.ReceiveSlots;
+import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
@@ -40,6 +41,11 @@ final class HnsDriverQp implements DriverQp {
     @Override
     public QpCap granted() {
         return profile.geometry().granted();
+    }
+
+    @Override
+    public WorkQueue outstandingSends() {
+        return sends.requests;
     }
 
     @Override
