@@ -2,11 +2,12 @@ package io.verbsim.fabric;
 
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.diagnosis.FabricService;
-import io.verbsim.fabric.forwarding.Switch;
+import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.membership.Admission;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.MembershipService;
 import io.verbsim.fabric.relay.VerbsRelay;
+import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
 import java.util.List;
@@ -21,8 +22,18 @@ public final class FabricServer implements AutoCloseable {
      * The ports to serve. Zero picks a free one.
      *
      * @param httpPort empty for no probes and no metrics
+     * @param file empty for one ideal switch that any agent may join
      */
-    public record Settings(int port, int linkPort, OptionalInt httpPort) {
+    public record Settings(int port, int linkPort, OptionalInt httpPort, Optional<FabricFile> file) {
+        /** One ideal switch. */
+        public Settings(int port, int linkPort, OptionalInt httpPort) {
+            this(port, linkPort, httpPort, Optional.empty());
+        }
+
+        public Settings with(Optional<FabricFile> file) {
+            return new Settings(port, linkPort, httpPort, file);
+        }
+
         /** Free ports, and no HTTP. */
         public static Settings anyPorts() {
             return new Settings(0, 0, OptionalInt.empty());
@@ -38,8 +49,9 @@ public final class FabricServer implements AutoCloseable {
         this.host = host;
         Journal journal = new Journal("", host.scheduler(), host.meters(), JOURNAL_CAPACITY);
         Directory directory = new Directory(Directory.MAX_NODES);
-        Switch idealSwitch = new Switch(directory, journal, host.scheduler());
-        Admission admission = new Admission(host, directory, journal, idealSwitch::forward);
+        Network network = new Network(
+                settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
+        Admission admission = new Admission(host, directory, journal, network);
         linkAddress = host.serveLinks(settings.linkPort(), admission);
         httpAddress = settings.httpPort().stream().mapToObj(host::serveHttp).findFirst();
         address = host.serveGrpc(

@@ -93,6 +93,7 @@ final class ForwardingTest {
                         .setCause("NO_ROUTE")
                         .setMessage("node-a sent to MAC 02:00:0a:00:00:63 (IP 10.0.0.99), which no node has")
                         .setOperation("RC_SEND_ONLY")
+                        .setLink("node-a:switch")
                         .setPsn(99)
                         .setPeerGid("::ffff:10.0.0.99")
                         .setPeerQpNum(72)

@@ -3,6 +3,7 @@ package io.verbsim.fabric.forwarding;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import io.verbsim.fabric.membership.Node;
+import io.verbsim.runtime.incident.Cause;
 import io.verbsim.runtime.time.Scheduler;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -19,15 +20,14 @@ final class DropBudget {
     private final Multiset<Node> bySender = HashMultiset.create();
     private long periodEndNs;
 
-    private record Flow(
-            DropCause cause, Node from, @Nullable Node to, int destinationQp) {}
+    private record Flow(Cause cause, Node from, @Nullable Station to, int destinationQp) {}
 
     DropBudget(Scheduler scheduler) {
         this.scheduler = scheduler;
     }
 
     /** Whether this drop may be journalled. */
-    boolean take(DropCause cause, Node from, @Nullable Node to, int destinationQp) {
+    boolean take(Cause cause, Node from, @Nullable Station to, int destinationQp) {
         long nowNs = scheduler.nowNs();
         if (nowNs >= periodEndNs) {
             periodEndNs = nowNs + PERIOD_NS;

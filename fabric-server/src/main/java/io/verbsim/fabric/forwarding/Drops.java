@@ -1,8 +1,7 @@
 package io.verbsim.fabric.forwarding;
 
-import io.netty.buffer.ByteBuf;
 import io.netty.util.NetUtil;
-import io.verbsim.fabric.membership.Node;
+import io.verbsim.runtime.incident.Cause;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.time.Scheduler;
@@ -15,16 +14,22 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Lrh;
 import io.verbsim.wire.Mac;
 import io.verbsim.wire.Opcode;
-import org.jspecify.annotations.Nullable;
+import io.verbsim.wire.iwarp.TcpFrame;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 
 /**
- * Counts every dropped frame, and journals as many as {@link DropBudget} allows. An incident's peer is the frame's
+ * Counts every dropped frame, shows it to observers, and journals as many as {@link DropBudget} allows. An incident's peer is the frame's
  * destination, since that is the only QP that a connected frame names.
  */
 final class Drops {
+    final List<Observer> observers = new CopyOnWriteArrayList<>();
+
     private final Journal journal;
     private final DropBudget budget;
     private final Frame frame = new Frame();
+    private final TcpFrame segment = new TcpFrame();
     private final Ethernet ethernet = new Ethernet();
     private final Lrh lrh = new Lrh();
 
@@ -33,46 +38,75 @@ final class Drops {
         budget = new DropBudget(scheduler);
     }
 
-    void drop(DropCause cause, Node from, @Nullable Node to, ByteBuf buffer, int offset, int length) {
-        boolean parsed = frame.parse(from.address().linkLayer(), buffer, offset, length) == null;
-        int destinationQp = parsed ? frame.bth().destinationQp() : 0;
-        if (!budget.take(cause, from, to, destinationQp)) {
+    void drop(Direction direction, Transit lost, boolean crossed, Cause cause, Supplier<String> message) {
+        direction.countDrop(cause);
+        boolean parsed = parse(lost);
+        boolean journalled = budget.take(
+                cause, lost.source(), lost.destination, parsed ? frame.bth().destinationQp() : 0);
+        if (!journalled) {
             journal.count(IncidentKind.INCIDENT_KIND_DROP, cause.name());
-            return;
-        }
-        ethernet.wrap(buffer, offset);
-        lrh.wrap(buffer, offset);
-        IncidentRecord.Builder incident = new Reason(cause, from.name() + " " + why(cause, from, to, parsed, length))
-                .toIncident(IncidentKind.INCIDENT_KIND_DROP);
-        if (parsed) {
-            incident.setOperation(frame.opcode().name())
-                    .setPsn(frame.bth().psn())
-                    .setPeerQpNum(destinationQp)
-                    .setPeerGid(destinationGid());
-            if (frame.linkLayer() == LinkLayer.INFINIBAND) {
-                incident.setPeerLid(lrh.destination());
-            }
-            if (frame.opcode().has(Opcode.Extension.DETH)) {
-                incident.setQpNum(frame.deth().sourceQp());
+            if (observers.isEmpty()) {
+                return;
             }
         }
-        journal.record(incident);
+        Reason reason = new Reason(cause, message.get());
+        if (journalled) {
+            IncidentRecord.Builder incident = reason.toIncident(IncidentKind.INCIDENT_KIND_DROP)
+                    .setLink(direction.link().name());
+            if (parsed) {
+                describeRdma(incident);
+            } else if (lost.linkLayer() == LinkLayer.ETHERNET) {
+                describeTcp(lost, incident);
+            }
+            journal.record(incident);
+        }
+        observers.forEach(observer -> observer.onDrop(direction, lost, reason, crossed));
     }
 
-    private String why(DropCause cause, Node from, @Nullable Node to, boolean parsed, int length) {
-        boolean onEthernet = from.address().linkLayer() == LinkLayer.ETHERNET;
-        String name = to == null ? "" : to.name();
+    /** Drops a frame for what the first switch found in its addresses. */
+    void misaddressed(Direction via, Transit lost, DropCause cause) {
+        drop(via, lost, true, cause, () -> lost.source().name() + " " + whatIsWrong(lost, cause));
+    }
+
+    private boolean parse(Transit lost) {
+        ethernet.wrap(lost.buffer(), lost.offset());
+        lrh.wrap(lost.buffer(), lost.offset());
+        return frame.parse(lost.linkLayer(), lost.buffer(), lost.offset(), lost.length()) == null;
+    }
+
+    private void describeRdma(IncidentRecord.Builder incident) {
+        incident.setOperation(frame.opcode().name())
+                .setPsn(frame.bth().psn())
+                .setPeerQpNum(frame.bth().destinationQp())
+                .setPeerGid(destinationGid());
+        if (frame.linkLayer() == LinkLayer.INFINIBAND) {
+            incident.setPeerLid(lrh.destination());
+        }
+        if (frame.opcode().has(Opcode.Extension.DETH)) {
+            incident.setQpNum(frame.deth().sourceQp());
+        }
+    }
+
+    private void describeTcp(Transit lost, IncidentRecord.Builder incident) {
+        if (segment.matches(lost.buffer(), lost.offset(), lost.length())
+                && segment.parse(lost.buffer(), lost.offset(), lost.length()) == null) {
+            incident.setPeerGid(Gid.ofIpv4(segment.ip().destination()).toString())
+                    .setTcpPort(segment.tcp().sourcePort())
+                    .setPeerTcpPort(segment.tcp().destinationPort());
+        }
+    }
+
+    private String whatIsWrong(Transit lost, DropCause cause) {
+        boolean onEthernet = lost.linkLayer() == LinkLayer.ETHERNET;
+        boolean parsed = parse(lost);
         return switch (cause) {
-            case RUNT_FRAME -> "sent a frame of " + length + " bytes, too short to hold its addresses";
+            case RUNT_FRAME -> "sent a frame of " + lost.length() + " bytes, too short to hold its addresses";
             case FORGED_SOURCE -> "sent a frame from " + source(onEthernet, parsed) + ", which is not its own address";
-            case NO_ROUTE -> "sent to " + destination(onEthernet, parsed) + ", which no node has";
-            case DESTINATION_DOWN -> "sent to " + name + ", which is down";
             case LINK_LAYER_MISMATCH ->
-                "is on " + (onEthernet ? "Ethernet" : "InfiniBand") + " and sent to " + name + ", which is on "
-                        + (onEthernet ? "InfiniBand" : "Ethernet") + ", and no frame crosses between link layers";
-            case PORT_QUEUE_FULL ->
-                "sent to " + name + ", which has not taken the " + (Switch.MAX_QUEUED_BYTES >> 20)
-                        + " MiB of frames already queued for it";
+                "is on " + (onEthernet ? "Ethernet" : "InfiniBand") + " and sent to " + lost.destination
+                        + ", which is on " + (onEthernet ? "InfiniBand" : "Ethernet")
+                        + ", and no frame crosses between link layers";
+            default -> "sent to " + destination(onEthernet, parsed) + ", which no node has";
         };
     }
 

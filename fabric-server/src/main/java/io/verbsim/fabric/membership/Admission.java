@@ -40,6 +40,10 @@ public final class Admission implements LinkAcceptor {
         return agent == null ? null : agent.onLinkUp(link, forwarding);
     }
 
+    Forwarding forwarding() {
+        return forwarding;
+    }
+
     Scheduler scheduler() {
         return host.scheduler();
     }

@@ -6,7 +6,10 @@ import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import io.netty.buffer.ByteBuf;
+import io.verbsim.fabric.topology.LinkTraits;
 import io.verbsim.internal.Addresses;
+import io.verbsim.internal.Carrier;
+import io.verbsim.internal.HostLink;
 import io.verbsim.internal.JoinResponse;
 import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Report;
@@ -91,7 +94,8 @@ public final class Agent {
         syncIfWanted();
     }
 
-    void welcome(int linkPort) {
+    void welcome(int linkPort, Forwarding forwarding) {
+        LinkTraits traits = forwarding.traits(node);
         PortAddress address = node.address();
         linkTimeout.start(LINK_TIMEOUT_NS);
         responses.onNext(JoinResponse.newBuilder()
@@ -101,18 +105,35 @@ public final class Agent {
                                 .setGuid(address.guid())
                                 .setLid(address.lid()))
                         .setLinkPort(linkPort)
+                        .setLink(HostLink.newBuilder()
+                                .setBitsPerSecond(traits.bitsPerSecond())
+                                .setMtu(traits.mtu())
+                                .setRoundTripNs(forwarding.roundTripNs(node)))
                         .setTicket(ticket))
+                .build());
+        if (!node.hasCarrier()) {
+            tellCarrier(false);
+        }
+    }
+
+    void tellCarrier(boolean up) {
+        responses.onNext(JoinResponse.newBuilder()
+                .setCarrier(Carrier.newBuilder().setUp(up))
                 .build());
     }
 
     FrameReceiver onLinkUp(Link link, Forwarding forwarding) {
         linkTimeout.close();
         node.onLinkUp(link);
+        if (forwarding.takesTime()) {
+            link.takeNoTime();
+        }
+        Forwarding.Ingress ingress = forwarding.plugIn(node);
         LOG.info("{} is up as {}", node.name(), node.address().gid());
         return new FrameReceiver() {
             @Override
             public void onFrame(ByteBuf buffer, int offset, int length) {
-                forwarding.forward(node, buffer, offset, length);
+                ingress.onFrame(buffer, offset, length);
             }
 
             @Override

@@ -1,18 +1,25 @@
 package io.verbsim.fabric.membership;
 
+import com.google.common.collect.Maps;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
+import io.verbsim.fabric.topology.HostSpec;
 import io.verbsim.internal.Hello;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.PortLinkLayer;
 import io.verbsim.wire.Gid;
+import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -39,10 +46,44 @@ public final class Directory {
     private final Numbering lids;
     private final Set<Node> longestGoneFirst = new LinkedHashSet<>();
 
+    private @Nullable Map<String, HostSpec> allowed;
+    private @Nullable Listener listener;
+
+    /** Follows which names there are. */
+    public interface Listener {
+        void onAdded(Node node);
+
+        void onForgotten(Node node);
+    }
+
     public Directory(int maxNodes) {
         this.maxNodes = maxNodes;
         numbers = new Numbering(maxNodes);
         lids = new Numbering(maxNodes);
+    }
+
+    public void listen(Listener listener) {
+        this.listener = listener;
+    }
+
+    /** Gives these hosts addresses in their order, and refuses all other names from now on. Returns their nodes. */
+    public List<Node> admitOnly(List<HostSpec> hosts) {
+        List<Node> nodes = new ArrayList<>();
+        for (HostSpec host : hosts) {
+            Node node = admit(Hello.newBuilder()
+                    .setName(host.name())
+                    .setLinkLayer(
+                            host.linkLayer() == LinkLayer.INFINIBAND
+                                    ? PortLinkLayer.PORT_LINK_LAYER_INFINIBAND
+                                    : PortLinkLayer.PORT_LINK_LAYER_ETHERNET)
+                    .setVlanId(Objects.requireNonNullElse(host.vlan(), 0))
+                    .build());
+            node.device(Objects.requireNonNullElse(host.device(), ""));
+            onLeft(node);
+            nodes.add(node);
+        }
+        allowed = Maps.uniqueIndex(hosts, HostSpec::name);
+        return nodes;
     }
 
     /** Sorted by name. */
@@ -86,6 +127,17 @@ public final class Directory {
 
     /** Gives the name its old addresses, else those that it asks for if they are free, else the lowest free ones. */
     Node admit(Hello hello) {
+        if (allowed != null) {
+            HostSpec host = allowed.get(hello.getName());
+            if (host == null) {
+                throw Refused.invalid(
+                        MembershipCause.NOT_IN_TOPOLOGY,
+                        "the fabric file has no host named %s; %s",
+                        hello.getName(),
+                        hint());
+            }
+            HelloRules.checkAgainst(host, hello);
+        }
         Node node = byName.get(hello.getName());
         if (node != null && !longestGoneFirst.remove(node)) {
             throw Refused.of(
@@ -98,6 +150,9 @@ public final class Directory {
             node = new Node(hello.getName(), PortAddress.ethernet(GUID_BASE + number, NETWORK + number, 0));
             byName.put(node.name(), node);
             numbers.take(number, node);
+            if (listener != null) {
+                listener.onAdded(node);
+            }
         }
         PortAddress old = node.address();
         lids.release(old.lid());
@@ -126,6 +181,9 @@ public final class Directory {
         Node forgotten = longestGoneFirst.iterator().next();
         longestGoneFirst.remove(forgotten);
         byName.remove(forgotten.name());
+        if (listener != null) {
+            listener.onForgotten(forgotten);
+        }
         numbers.release(forgotten.address().ipv4() - NETWORK);
         lids.release(forgotten.address().lid());
     }

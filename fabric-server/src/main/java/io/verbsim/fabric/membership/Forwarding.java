@@ -1,9 +1,24 @@
 package io.verbsim.fabric.membership;
 
 import io.netty.buffer.ByteBuf;
+import io.verbsim.fabric.topology.LinkTraits;
 
-/** Where the frames of every link go. */
+/** What the agents' links are plugged into. */
 public interface Forwarding {
-    /** The buffer is lent for the duration of the call. */
-    void forward(Node from, ByteBuf buffer, int offset, int length);
+    /** Takes one node's frames. */
+    interface Ingress {
+        /** The buffer is lent for the duration of the call. */
+        void onFrame(ByteBuf buffer, int offset, int length);
+    }
+
+    Ingress plugIn(Node node);
+
+    /** Of the node's own link. */
+    LinkTraits traits(Node node);
+
+    /** About how long a packet and its answer take between the node and the host farthest from it. */
+    long roundTripNs(Node node);
+
+    /** Whether any link has a rate or a latency. */
+    boolean takesTime();
 }

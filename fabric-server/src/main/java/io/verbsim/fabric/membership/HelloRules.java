@@ -1,12 +1,16 @@
 package io.verbsim.fabric.membership;
 
+import com.google.common.base.Ascii;
 import com.google.common.net.HostAndPort;
 import com.google.errorprone.annotations.FormatMethod;
 import io.netty.util.NetUtil;
+import io.verbsim.fabric.topology.HostSpec;
 import io.verbsim.internal.Hello;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.PortLinkLayer;
+import io.verbsim.wire.LinkLayer;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** What an agent may say of itself. */
 final class HelloRules {
@@ -38,6 +42,27 @@ final class HelloRules {
         }
         if (infiniband && hello.getVlanId() != 0) {
             throw bad("an InfiniBand port cannot have VLAN id %d, or any other", hello.getVlanId());
+        }
+    }
+
+    static void checkAgainst(HostSpec host, Hello hello) {
+        LinkLayer linkLayer = hello.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND
+                ? LinkLayer.INFINIBAND
+                : LinkLayer.ETHERNET;
+        agree(host, "device", host.device(), hello.getDevice());
+        agree(host, "link layer", host.linkLayer(), linkLayer);
+        agree(host, "VLAN", host.vlan(), hello.getVlanId());
+    }
+
+    private static void agree(HostSpec host, String what, @Nullable Object inFile, Object ofAgent) {
+        if (inFile != null && !inFile.equals(ofAgent)) {
+            throw Refused.invalid(
+                    MembershipCause.NOT_IN_TOPOLOGY,
+                    "the fabric file gives %s the %s %s, but its agent has %s",
+                    host.name(),
+                    what,
+                    Ascii.toLowerCase(inFile.toString()),
+                    Ascii.toLowerCase(ofAgent.toString()));
         }
     }
 

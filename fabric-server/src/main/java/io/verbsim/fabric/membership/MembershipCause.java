@@ -10,6 +10,8 @@ public enum MembershipCause implements Cause {
     NAME_TAKEN,
     /** The fabric has as many live nodes as it can hold. */
     FABRIC_FULL,
+    /** The fabric file has no host of that name, or gives it another device, link layer or VLAN. */
+    NOT_IN_TOPOLOGY,
     /** No node of that name has joined. */
     UNKNOWN_NODE
 }

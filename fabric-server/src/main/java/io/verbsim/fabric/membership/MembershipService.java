@@ -107,7 +107,7 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
             timeout.cancel();
             try {
                 agent = admission.admit(hello, callerHost, responses);
-                agent.welcome(linkPort);
+                agent.welcome(linkPort, admission.forwarding());
             } catch (Refused refused) {
                 turnedAway = true;
                 responses.onError(refused.toStatus());

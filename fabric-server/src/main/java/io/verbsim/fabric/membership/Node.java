@@ -20,6 +20,7 @@ public final class Node {
     private String verbsAddress = "";
     private @Nullable Agent agent;
     private @Nullable Link link;
+    private boolean carrier = true;
 
     Node(String name, PortAddress address) {
         this.name = name;
@@ -39,7 +40,7 @@ public final class Node {
         return agent;
     }
 
-    /** Null while the port is down. */
+    /** The connection to its agent, or null while there is none. */
     public @Nullable Link link() {
         return link;
     }
@@ -49,12 +50,25 @@ public final class Node {
         return agent == null || agent.silent() ? NodeStatus.getDefaultInstance() : agent.status();
     }
 
+    /** Whether the node's simulated link is up. */
+    public boolean hasCarrier() {
+        return carrier;
+    }
+
+    /** Records that the simulated link has gone down or come up, and tells the agent. */
+    public void carrier(boolean up) {
+        carrier = up;
+        if (agent != null) {
+            agent.tellCarrier(up);
+        }
+    }
+
     public Member toMember() {
         boolean ethernet = address.linkLayer() == LinkLayer.ETHERNET;
         return Member.newBuilder()
                 .setName(name)
                 .setDevice(device)
-                .setState(link != null ? IbPortState.IB_PORT_STATE_ACTIVE : IbPortState.IB_PORT_STATE_DOWN)
+                .setState(link != null && carrier ? IbPortState.IB_PORT_STATE_ACTIVE : IbPortState.IB_PORT_STATE_DOWN)
                 .setLinkLayer(
                         ethernet ? PortLinkLayer.PORT_LINK_LAYER_ETHERNET : PortLinkLayer.PORT_LINK_LAYER_INFINIBAND)
                 .setGid(address.gid().toString())
@@ -69,6 +83,10 @@ public final class Node {
 
     void address(PortAddress address) {
         this.address = address;
+    }
+
+    void device(String device) {
+        this.device = device;
     }
 
     void onJoined(Agent agent, String device, HostAndPort verbsAddress) {

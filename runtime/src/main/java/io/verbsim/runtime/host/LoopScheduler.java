@@ -43,6 +43,12 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
         return epochOffsetNs + System.nanoTime();
     }
 
+    /** A selector sleeps for whole milliseconds. */
+    @Override
+    public long resolutionNs() {
+        return TimeUnit.MILLISECONDS.toNanos(1);
+    }
+
     @Override
     public void execute(Runnable task) {
         executeEvenIfDropping(() -> runUnlessDropping(task));

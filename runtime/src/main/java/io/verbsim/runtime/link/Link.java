@@ -22,6 +22,9 @@ public interface Link extends AutoCloseable {
     /** Sends the frame begun last. Frames leave together once the current task is over. */
     void commit(int length);
 
+    /** Makes a virtual cable instant both ways, for a fabric whose own links account for the time. */
+    default void takeNoTime() {}
+
     @Override
     void close();
 }

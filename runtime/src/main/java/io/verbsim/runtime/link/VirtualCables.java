@@ -9,7 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The cables of a virtual network. Each takes a microsecond, whatever it carries. */
+/** The cables of a virtual network. Each takes a microsecond, whatever it carries, unless it is told to take no time. */
 public final class VirtualCables {
     public static final long LATENCY_NS = 1_000;
 
@@ -60,11 +60,18 @@ public final class VirtualCables {
     private final class End extends BatchingLink {
         private final Socket host;
         private End other = this;
+        private long latencyNs = LATENCY_NS;
 
         End(Socket host) {
             super(host.scheduler());
             this.host = host;
             open.add(this);
+        }
+
+        @Override
+        public void takeNoTime() {
+            latencyNs = 0;
+            other.latencyNs = 0;
         }
 
         @Override
@@ -76,7 +83,7 @@ public final class VirtualCables {
         @Override
         void send(ByteBuf batch) {
             ByteBuf arriving = tap == null ? batch : new Tapping(this).run(tap, batch);
-            clock.schedule(LATENCY_NS, () -> {
+            clock.schedule(latencyNs, () -> {
                 int length = batch.writerIndex();
                 other.receive(arriving);
                 spareBatches.add(batch);
@@ -164,7 +171,7 @@ public final class VirtualCables {
                     passed.writeInt(bytes.length).writeBytes(bytes);
                 } else {
                     ByteBuf alone = Unpooled.buffer().writeInt(bytes.length).writeBytes(bytes);
-                    clock.schedule(LATENCY_NS + extraDelayNs, () -> sender.other.receive(alone));
+                    clock.schedule(sender.latencyNs + extraDelayNs, () -> sender.other.receive(alone));
                 }
             }
         }

@@ -10,6 +10,11 @@ public interface Scheduler extends Executor {
     /** Runs the task after the delay. Called on the scheduler's own thread; {@link #execute} may be called on any. */
     Scheduled schedule(long delayNs, Runnable task);
 
+    /** How much later than asked a task may run on an idle thread. */
+    default long resolutionNs() {
+        return 0;
+    }
+
     /** A task that has yet to run. */
     interface Scheduled {
         void cancel();

@@ -6,15 +6,28 @@ import org.jspecify.annotations.Nullable;
 public final class Timer implements AutoCloseable {
     private static final long NEVER = Long.MAX_VALUE;
 
+    private static final long LONGEST_POLL_NS = 100_000;
+
     private final Scheduler scheduler;
+    private final long pollBelowNs;
     private final Runnable onExpiry;
     private Scheduler.@Nullable Scheduled wakeUp;
     private long wakeUpNs = NEVER;
     private long deadlineNs = NEVER;
 
     public Timer(Scheduler scheduler, Runnable onExpiry) {
+        this(scheduler, onExpiry, 0);
+    }
+
+    private Timer(Scheduler scheduler, Runnable onExpiry, long pollBelowNs) {
+        this.pollBelowNs = pollBelowNs;
         this.scheduler = scheduler;
         this.onExpiry = onExpiry;
+    }
+
+    /** A timer that polls through a wait of microseconds, which a live scheduler would round up to a millisecond. */
+    public static Timer precise(Scheduler scheduler, Runnable onExpiry) {
+        return new Timer(scheduler, onExpiry, Math.min(scheduler.resolutionNs(), LONGEST_POLL_NS));
     }
 
     /** Sets the deadline, replacing any earlier one. */
@@ -23,7 +36,7 @@ public final class Timer implements AutoCloseable {
         if (deadlineNs < wakeUpNs) {
             cancelWakeUp();
             wakeUpNs = deadlineNs;
-            wakeUp = scheduler.schedule(delayNs, this::onWakeUp);
+            wakeUp = scheduler.schedule(delayNs < pollBelowNs ? 0 : delayNs, this::onWakeUp);
         }
     }
 

@@ -1,0 +1,110 @@
+package io.verbsim.fabric.forwarding;
+
+import com.google.common.collect.Maps;
+import com.google.common.hash.Hashing;
+import io.verbsim.fabric.topology.LinkSpec;
+import io.verbsim.fabric.topology.LinkTraits;
+import io.verbsim.runtime.incident.Cause;
+import io.verbsim.runtime.link.Pace;
+import java.util.Collections;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One direction of a link, and its counters. */
+public final class Direction {
+    private final Forwarder forwarder;
+    private final FabricLink link;
+    private final Station from;
+    private final Station to;
+    private final Map<String, AtomicLong> drops = new TreeMap<>();
+    private long packets;
+    private long bytes;
+
+    final LinkTraits traits;
+    final @Nullable Pace pace;
+
+    /** Makes each link rank flows in an order of its own. */
+    final long salt;
+
+    Direction(Forwarder forwarder, FabricLink link, LinkSpec spec, Station from, Station to) {
+        this.forwarder = forwarder;
+        this.link = link;
+        this.from = from;
+        this.to = to;
+        traits = spec.traits();
+        pace = traits.bitsPerSecond() == 0 ? null : new Pace(traits.bitsPerSecond());
+        salt = Hashing.murmur3_128().hashUnencodedChars(spec.name()).asLong();
+    }
+
+    public FabricLink link() {
+        return link;
+    }
+
+    public Station from() {
+        return from;
+    }
+
+    public Station to() {
+        return to;
+    }
+
+    public Direction reverse() {
+        return link.forward() == this ? link.backward() : link.forward();
+    }
+
+    /** The frames that went onto the link. */
+    public long packets() {
+        return packets;
+    }
+
+    /** The bytes of those frames, without preamble, FCS and gap. */
+    public long bytes() {
+        return bytes;
+    }
+
+    /** By the name of the cause, the frames lost on entering, on the way, or at the far end. */
+    public Map<String, Long> drops() {
+        return Collections.unmodifiableMap(Maps.transformValues(drops, AtomicLong::get));
+    }
+
+    /**
+     * Counts, journals and shows to observers the loss of a frame that an {@link Interceptor} did not pass.
+     *
+     * @param message a whole clause, which is asked for only if someone will read it
+     */
+    public void drop(Transit frame, Cause cause, Supplier<String> message) {
+        forwarder.drops.drop(this, frame, false, cause, message);
+    }
+
+    /**
+     * Sends a {@linkplain Transit#copy copy} onto the link now, without showing it to the interceptor again on this
+     * link. The copy then belongs to the fabric. It may be called from inside the interceptor.
+     */
+    public void resume(Transit copy) {
+        copy.timeNs = Transit.NOW;
+        forwarder.cross(this, copy);
+    }
+
+    void count(Transit frame) {
+        packets++;
+        bytes += frame.length();
+    }
+
+    void countDrop(Cause cause) {
+        drops.computeIfAbsent(cause.name(), unused -> new AtomicLong()).incrementAndGet();
+    }
+
+    void forgetBacklog() {
+        if (pace != null) {
+            pace.clear();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return from + " > " + to;
+    }
+}

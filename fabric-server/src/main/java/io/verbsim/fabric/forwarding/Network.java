@@ -1,0 +1,235 @@
+package io.verbsim.fabric.forwarding;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Sets;
+import com.google.common.primitives.Ints;
+import io.netty.util.collection.IntObjectHashMap;
+import io.netty.util.collection.IntObjectMap;
+import io.verbsim.fabric.membership.Directory;
+import io.verbsim.fabric.membership.Forwarding;
+import io.verbsim.fabric.membership.Node;
+import io.verbsim.fabric.topology.LinkSpec;
+import io.verbsim.fabric.topology.LinkTraits;
+import io.verbsim.fabric.topology.Topology;
+import io.verbsim.runtime.incident.Journal;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.v1.ErrorNumber;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The fabric's hosts, switches and links by name, and the places where faults and capture attach. With no topology
+ * there is one switch, {@value #IDEAL_SWITCH}, and each node that has ever joined has the link {@code NODE:switch}. Used
+ * only on the fabric's thread.
+ */
+public final class Network implements Forwarding, Directory.Listener {
+    public static final String IDEAL_SWITCH = "switch";
+
+    /** The bound on what waits for a link that has no buffer size, and on what waits for an agent. */
+    public static final int MAX_QUEUED_BYTES = 32 << 20;
+
+    private static final int NAMES_IN_A_HINT = 8;
+
+    private final Scheduler scheduler;
+    private final Map<String, Station> hosts = new LinkedHashMap<>();
+    private final Map<String, Station> switches = new LinkedHashMap<>();
+    private final Map<String, FabricLink> links = new LinkedHashMap<>();
+    private final IntObjectMap<Station> hostsByIpv4 = new IntObjectHashMap<>();
+    private final Routes routes = new Routes(switches.values());
+    private final Forwarder forwarder;
+    private final boolean takesTime;
+
+    /** With a topology, it enters the hosts in the directory and closes that to all others. */
+    public Network(@Nullable Topology topology, Directory directory, Journal journal, Scheduler scheduler) {
+        this.scheduler = scheduler;
+        forwarder =
+                new Forwarder(new Headers(directory, hostsByIpv4), routes, new Drops(journal, scheduler), scheduler);
+        takesTime = topology != null
+                && topology.links().stream().anyMatch(link -> link.traits().takesTime());
+        if (topology == null) {
+            addSwitch(IDEAL_SWITCH);
+            directory.listen(this);
+            return;
+        }
+        topology.switches().forEach(this::addSwitch);
+        directory.admitOnly(topology.hosts()).forEach(this::addHost);
+        topology.links().forEach(link -> addLink(link, requireStation(link.a()), requireStation(link.b())));
+    }
+
+    public Collection<Station> hosts() {
+        return Collections.unmodifiableCollection(hosts.values());
+    }
+
+    public Collection<Station> switches() {
+        return Collections.unmodifiableCollection(switches.values());
+    }
+
+    public Collection<FabricLink> links() {
+        return Collections.unmodifiableCollection(links.values());
+    }
+
+    public Station host(Node node) {
+        return Objects.requireNonNull(hostsByIpv4.get(node.address().ipv4()));
+    }
+
+    /** A host or a switch. */
+    public @Nullable Station station(String name) {
+        return hosts.containsKey(name) ? hosts.get(name) : switches.get(name);
+    }
+
+    /** By its name, or as {@code A:B} or {@code A:B:N} for the first or nth link between two ends, in either order. */
+    public @Nullable FabricLink link(String name) {
+        List<String> parts = Splitter.on(':').splitToList(name);
+        if (links.containsKey(name) || parts.size() < 2 || parts.size() > 3) {
+            return links.get(name);
+        }
+        Station a = station(parts.get(0));
+        Integer number = parts.size() == 2 ? Integer.valueOf(1) : Ints.tryParse(parts.get(2));
+        if (a == null || number == null || number < 1) {
+            return null;
+        }
+        return a.exits.stream()
+                .filter(exit -> exit.to().name().equals(parts.get(1)))
+                .skip(number - 1)
+                .map(Direction::link)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** As {@link #station}, or a refusal that lists some of those there are. */
+    public Station requireStation(String name) {
+        Station station = station(name);
+        if (station == null) {
+            throw unknown(
+                    NetworkCause.UNKNOWN_STATION,
+                    "node or switch",
+                    name,
+                    Sets.union(switches.keySet(), hosts.keySet()));
+        }
+        return station;
+    }
+
+    /** As {@link #link}, or a refusal that lists some of those there are. */
+    public FabricLink requireLink(String name) {
+        FabricLink link = link(name);
+        if (link == null) {
+            throw unknown(NetworkCause.UNKNOWN_LINK, "link", name, links.keySet());
+        }
+        return link;
+    }
+
+    /** Sets the one interceptor. Null removes it, and with it all its cost. */
+    public void intercept(@Nullable Interceptor interceptor) {
+        forwarder.interceptor = interceptor;
+    }
+
+    public void addObserver(Observer observer) {
+        forwarder.drops.observers.add(observer);
+    }
+
+    /** It may be called from inside the observer. */
+    public void removeObserver(Observer observer) {
+        forwarder.drops.observers.remove(observer);
+    }
+
+    @Override
+    public Ingress plugIn(Node node) {
+        Direction uplink = host(node).uplink();
+        Transit frame = new Transit(scheduler, node);
+        return (buffer, offset, length) -> {
+            frame.wrap(buffer, offset, length);
+            forwarder.accept(uplink, frame);
+        };
+    }
+
+    @Override
+    public boolean takesTime() {
+        return takesTime;
+    }
+
+    @Override
+    public LinkTraits traits(Node node) {
+        return host(node).uplink().traits;
+    }
+
+    @Override
+    public long roundTripNs(Node node) {
+        return takesTime ? 2 * routes.farthestNs(host(node)) : 0;
+    }
+
+    @Override
+    public void onAdded(Node node) {
+        String name = LinkSpec.defaultName(node.name(), IDEAL_SWITCH, 1);
+        addLink(
+                new LinkSpec(name, node.name(), IDEAL_SWITCH, LinkTraits.IDEAL),
+                addHost(node),
+                Objects.requireNonNull(switches.get(IDEAL_SWITCH)));
+    }
+
+    @Override
+    public void onForgotten(Node node) {
+        Direction uplink = host(node).uplink();
+        uplink.to().exits.remove(uplink.reverse());
+        links.remove(uplink.link().name());
+        hosts.remove(node.name());
+        hostsByIpv4.remove(node.address().ipv4());
+    }
+
+    Routes routes() {
+        return routes;
+    }
+
+    void onChanged(FabricLink link) {
+        routes.forget();
+        for (Direction direction : List.of(link.forward(), link.backward())) {
+            Node node = direction.from().node();
+            if (node != null && direction.from().uplink() == direction) {
+                node.carrier(link.isUp());
+            }
+        }
+    }
+
+    private void addSwitch(String name) {
+        switches.put(name, new Station(name, null, switches.size()));
+    }
+
+    private Station addHost(Node node) {
+        Station host = new Station(node.name(), node, Station.NO_INDEX);
+        hosts.put(node.name(), host);
+        hostsByIpv4.put(node.address().ipv4(), host);
+        return host;
+    }
+
+    private void addLink(LinkSpec spec, Station a, Station b) {
+        FabricLink link = new FabricLink(this, forwarder, spec, a, b);
+        links.put(spec.name(), link);
+        a.exits.add(link.forward());
+        b.exits.add(link.backward());
+        if (!a.isHost() && !b.isHost()) {
+            a.trunks.add(link.forward());
+            b.trunks.add(link.backward());
+        }
+    }
+
+    private static Refused unknown(NetworkCause cause, String what, String name, Set<String> known) {
+        int more = known.size() - NAMES_IN_A_HINT;
+        String some = known.stream().limit(NAMES_IN_A_HINT).collect(Collectors.joining(", "));
+        return Refused.of(
+                ErrorNumber.ERROR_NUMBER_ENODEV,
+                Reason.of(
+                        cause,
+                        "there is no %s '%.80s'; the fabric has %s",
+                        what,
+                        name,
+                        known.isEmpty() ? "none" : some + (more > 0 ? " and " + more + " more" : "")));
+    }
+}

@@ -1,0 +1,164 @@
+package io.verbsim.fabric.forwarding;
+
+import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.link.Pace;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Shortest paths, in hops, over the links that are up. They are worked out when first needed after each change. */
+final class Routes {
+    private static final int UNREACHABLE = -1;
+    private static final int LINKS_NAMED = 4;
+
+    private final Collection<Station> switches;
+    private final Map<Station, Tree> trees = new HashMap<>();
+
+    /** For each switch, how far it is from one root, and the direction by which a frame from the root reaches it. */
+    static final class Tree {
+        private final int[] hops;
+        private final @Nullable Direction[] reachedBy;
+
+        private Tree(int switches) {
+            hops = new int[switches];
+            reachedBy = new Direction[switches];
+            Arrays.fill(hops, UNREACHABLE);
+        }
+
+        boolean reaches(Station station) {
+            return !station.isHost() && hops[station.index] != UNREACHABLE;
+        }
+
+        boolean has(Direction trunk) {
+            return reachedBy[trunk.to().index] == trunk;
+        }
+
+        boolean leadsToRoot(Direction trunk) {
+            return trunk.link().isUp() && hops[trunk.to().index] == hops[trunk.from().index] - 1;
+        }
+    }
+
+    Routes(Collection<Station> switches) {
+        this.switches = switches;
+    }
+
+    void forget() {
+        trees.clear();
+    }
+
+    Tree tree(Station root) {
+        Tree tree = trees.get(root);
+        if (tree == null) {
+            tree = search(root, trunk -> trunk.link().isUp());
+            trees.put(root, tree);
+        }
+        return tree;
+    }
+
+    /**
+     * The trunk on which a flow goes on towards another switch, if there is a way. Each flow takes the equal trunk that
+     * ranks it highest, so a link that goes down moves only the flows that were on it.
+     */
+    @Nullable
+    Direction next(Station at, Station target, long flow) {
+        Tree tree = tree(target);
+        Direction best = null;
+        long bestRank = Long.MIN_VALUE;
+        for (Direction trunk : at.trunks) {
+            if (tree.leadsToRoot(trunk)) {
+                long rank = mix(flow ^ trunk.salt);
+                if (rank >= bestRank) {
+                    best = trunk;
+                    bestRank = rank;
+                }
+            }
+        }
+        return best;
+    }
+
+    /** A clause that says why no path leads from a switch to a host. */
+    String whyNoPath(Station at, Station host) {
+        Station target = host.uplink().to();
+        Tree whole = search(target, trunk -> true);
+        if (!whole.reaches(at)) {
+            return "no links lead there from " + at;
+        }
+        Tree near = tree(at);
+        Tree far = tree(target);
+        // Either side's border is a cut. The smaller names the fewest links that have nothing to do with it.
+        List<String> cut = Collections.min(List.of(border(near), border(far)), Comparator.comparingInt(List::size));
+        int more = cut.size() - LINKS_NAMED;
+        String names = cut.stream().limit(LINKS_NAMED).collect(Collectors.joining(", "));
+        return cut.size() == 1
+                ? "link " + names + " is down"
+                : "links " + names + (more > 0 ? " and " + more + " more" : "") + " are down";
+    }
+
+    /** An upper estimate of the time that a full packet takes from this host to the farthest other, with no queues. */
+    long farthestNs(Station host) {
+        Station first = host.uplink().to();
+        long farthest = 0;
+        Tree tree = search(first, trunk -> true);
+        for (Station last : switches) {
+            if (tree.reaches(last)) {
+                long ns =
+                        last.exits.stream().mapToLong(Routes::crossingNs).max().orElse(0);
+                for (Direction hop = tree.reachedBy[last.index]; hop != null; hop = tree.reachedBy[hop.from().index]) {
+                    ns += crossingNs(hop);
+                }
+                farthest = Math.max(farthest, ns);
+            }
+        }
+        return crossingNs(host.uplink()) + farthest;
+    }
+
+    private static long crossingNs(Direction direction) {
+        long rate = direction.traits.bitsPerSecond();
+        return direction.traits.latencyNs() + (rate == 0 ? 0 : new Pace(rate).send(0, true, Link.MAX_FRAME_LENGTH / 2));
+    }
+
+    private List<String> border(Tree side) {
+        return switches.stream()
+                .filter(side::reaches)
+                .flatMap(station -> station.trunks.stream())
+                .filter(trunk -> !side.reaches(trunk.to()))
+                .map(trunk -> trunk.link().name())
+                .toList();
+    }
+
+    private Tree search(Station root, Predicate<Direction> usable) {
+        Tree tree = new Tree(switches.size());
+        Queue<Station> frontier = new ArrayDeque<>();
+        if (!root.isHost()) {
+            tree.hops[root.index] = 0;
+            frontier.add(root);
+        }
+        while (!frontier.isEmpty()) {
+            Station at = frontier.remove();
+            for (Direction trunk : at.trunks) {
+                if (usable.test(trunk) && !tree.reaches(trunk.to())) {
+                    tree.hops[trunk.to().index] = tree.hops[at.index] + 1;
+                    tree.reachedBy[trunk.to().index] = trunk;
+                    frontier.add(trunk.to());
+                }
+            }
+        }
+        return tree;
+    }
+
+    /** The finalizer of SplitMix64. */
+    private static long mix(long value) {
+        long mixed = (value ^ (value >>> 30)) * 0xbf58_476d_1ce4_e5b9L;
+        mixed = (mixed ^ (mixed >>> 27)) * 0x94d0_49bb_1331_11ebL;
+        return mixed ^ (mixed >>> 31);
+    }
+}

@@ -1,0 +1,56 @@
+package io.verbsim.fabric.forwarding;
+
+import io.verbsim.fabric.membership.Node;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A host or a switch. */
+public final class Station {
+    static final int NO_INDEX = -1;
+
+    private final String name;
+    private final @Nullable Node node;
+
+    /** A switch's place among the switches. */
+    final int index;
+
+    /** The directions that leave it, in the order of the file. */
+    final List<Direction> exits = new ArrayList<>();
+
+    /** Those of a switch's exits that lead to other switches. */
+    final List<Direction> trunks = new ArrayList<>();
+
+    Station(String name, @Nullable Node node, int index) {
+        this.name = name;
+        this.node = node;
+        this.index = index;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public boolean isHost() {
+        return node != null;
+    }
+
+    /** Null for a switch. */
+    public @Nullable Node node() {
+        return node;
+    }
+
+    public List<FabricLink> links() {
+        return exits.stream().map(Direction::link).toList();
+    }
+
+    /** The direction in which a host sends. Its other links, if it has any, carry nothing. */
+    public Direction uplink() {
+        return exits.get(0);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}
