@@ -96,7 +96,7 @@ final class Cxgb3DistrustTest {
         SplittableRandom random = new SplittableRandom(3);
         int reported = 0;
         try (Rig rig = new Rig(kernel, iwarp, 16)) {
-            Ring ring = new Ring(1L << 34, 16, CqEntry.LENGTH);
+            Ring ring = Rig.cqRing(16);
             for (int round = 0, producer = 0; round < 500; round++) {
                 for (int id = 1; id <= 6; id++) {
                     rig.post(Rig.request(

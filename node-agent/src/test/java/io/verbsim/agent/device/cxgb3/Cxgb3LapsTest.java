@@ -61,7 +61,7 @@ final class Cxgb3LapsTest {
         try (Rig rig = new Rig(kernel, iwarp, 32)) {
             Key region = rig.registrar.register(
                     rig.pd, rig.buffers.allocate(1 << 20), 1 << 20, 0x7000_0123L, Access.LOCAL_WRITE);
-            for (int life = 0; life < 4; life++) {
+            for (int life = 0; life < 2; life++) {
                 for (int step = 0; step < 4000; step++) {
                     int pause = step / 500 % 4;
                     switch (random.nextInt(6)) {

@@ -12,6 +12,7 @@ import io.verbsim.agent.device.DriverCq;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.IwarpQp;
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.memory.Arena;
 import io.verbsim.agent.memory.Domain;
@@ -76,6 +77,11 @@ final class Rig implements AutoCloseable {
         return kernel
                 ? Set.copyOf(Cxgb3Limits.ATTRIBUTES.getOperationsList())
                 : Set.of(WrOpcode.WR_OPCODE_SEND, WrOpcode.WR_OPCODE_RDMA_WRITE, WrOpcode.WR_OPCODE_RDMA_READ);
+    }
+
+    /** Where the CQ lies, being the first thing allocated. */
+    static Ring cqRing(int entries) {
+        return new Ring(1L << 34, entries, CqEntry.LENGTH);
     }
 
     static SendWr request(long id, WrOpcode opcode, boolean signaled) {
