@@ -24,10 +24,12 @@ public final class AsyncEvent {
         UNKNOWN
     }
 
-    private final Event event;
+    final String node;
+    final Event event;
     private final Optional<Object> element;
 
-    AsyncEvent(Event event, @Nullable Object element) {
+    AsyncEvent(String node, Event event, @Nullable Object element) {
+        this.node = node;
         this.event = event;
         this.element = Optional.ofNullable(element);
     }

@@ -131,12 +131,16 @@ public final class Cluster implements AutoCloseable {
 
     /** Says why a request failed, from what both ends of its connection know. */
     public Explanation explain(Completion completion) {
-        return new Explanation(channels.call(
-                FabricGrpc.getExplainMethod(),
-                ExplainRequest.newBuilder()
-                        .setNode(completion.node())
-                        .setCompletion(completion.wc)
-                        .build()));
+        return explain(ExplainRequest.newBuilder().setNode(completion.node()).setCompletion(completion.wc));
+    }
+
+    /** Says why an event was raised. On iWARP that may be all that tells of a write or a send that the peer refused. */
+    public Explanation explain(AsyncEvent event) {
+        return explain(ExplainRequest.newBuilder().setNode(event.node).setEvent(event.event));
+    }
+
+    private Explanation explain(ExplainRequest.Builder request) {
+        return new Explanation(channels.call(FabricGrpc.getExplainMethod(), request.build()));
     }
 
     /**

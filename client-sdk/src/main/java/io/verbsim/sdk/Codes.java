@@ -44,6 +44,8 @@ final class Codes<E extends Enum<E>> {
             new Codes<>(PortInfo.State.class, IbPortState.getDescriptor(), "IB_PORT_STATE_");
     static final Codes<LinkLayer> LINK_LAYER =
             new Codes<>(LinkLayer.class, PortLinkLayer.getDescriptor(), "PORT_LINK_LAYER_");
+    static final Codes<TransportType> TRANSPORT =
+            new Codes<>(TransportType.class, io.verbsim.v1.TransportType.getDescriptor(), "TRANSPORT_TYPE_");
     static final Codes<AsyncEvent.Type> EVENT =
             new Codes<>(AsyncEvent.Type.class, EventType.getDescriptor(), "EVENT_TYPE_");
     static final Codes<ConnectionEvent.Type> CM_EVENT =

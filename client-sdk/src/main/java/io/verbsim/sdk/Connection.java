@@ -89,7 +89,7 @@ public final class Connection implements AutoCloseable {
                         .setParam(options.wire.getParam())));
     }
 
-    /** Turns a request down with at most 148 bytes for the other end, and closes it. A plain close sends none. */
+    /** Turns a request down with at most 148 bytes (256 on iWARP) for the other end, and closes it. A plain close sends none. */
     public void reject(byte[] privateData) {
         session.run(Command.newBuilder()
                 .setCmReject(CmRejectRequest.newBuilder()
@@ -114,7 +114,8 @@ public final class Connection implements AutoCloseable {
 
     /**
      * Moves the QP to ERR, which flushes it, and tells the other end, without waiting. Both ends get {@code
-     * DISCONNECTED}, and the other calls this in turn to flush its own QP.
+     * DISCONNECTED}, and the other calls this in turn to flush its own QP. On iWARP the QP goes to SQD instead, and both
+     * are flushed and in INIT once TCP has closed.
      */
     public void disconnect() {
         session.run(Command.newBuilder()
@@ -153,7 +154,7 @@ public final class Connection implements AutoCloseable {
     }
 
     /**
-     * What the other end sent with its request or its answer, padded with zeros, since the wire carries no length. Like
+     * What the other end sent with its request or its answer, padded with zeros, since a MAD carries no length, but exact on iWARP. Like
      * all that follows, the connecting end knows it only once the connection is established.
      */
     public byte[] privateData() {
@@ -169,8 +170,14 @@ public final class Connection implements AutoCloseable {
         return peer().getPeerPort();
     }
 
+    /** Zero on iWARP, where neither end knows the other's QP. */
     public int peerQpNumber() {
         return peer().getPeerQpNum();
+    }
+
+    /** {@code IWARP} if both nodes speak it. */
+    public TransportType transport() {
+        return Codes.TRANSPORT.decode(peer().getTransportValue());
     }
 
     /** How many reads and atomics the other end asks this one to serve at once. */

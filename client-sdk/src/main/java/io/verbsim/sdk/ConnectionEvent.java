@@ -28,13 +28,13 @@ public final class ConnectionEvent {
 
     /**
      * For {@code REJECTED} the reason code of the REJ, such as 8 for no listener or 28 for a reject by the application.
-     * For other failures a negative errno.
+     * For other failures, and on iWARP, a negative errno.
      */
     public int status() {
         return event.getStatus();
     }
 
-    /** What the other end sent with its accept or reject, padded with zeros, since the wire carries no length. */
+    /** What the other end sent with its accept or reject, padded with zeros, except on iWARP. */
     public byte[] privateData() {
         return event.getParam().getPrivateData().toByteArray();
     }

@@ -20,7 +20,7 @@ public final class ConnectionOptions {
         return DEFAULTS;
     }
 
-    /** Bytes for the other end: at most 56 on a connect and 196 on an accept. */
+    /** Bytes for the other end: at most 56 on a connect and 196 on an accept, or 256 on iWARP. */
     public ConnectionOptions privateData(byte[] data) {
         return with(param().setPrivateData(ByteString.copyFrom(data)));
     }

@@ -81,7 +81,7 @@ final class Deliveries {
             case SRQ -> srqs.get(event.getSrq());
             default -> null;
         };
-        AsyncEvent delivered = new AsyncEvent(event, element);
+        AsyncEvent delivered = new AsyncEvent(session.node, event, element);
         if (element instanceof CompletionQueue cq && delivered.type() == AsyncEvent.Type.CQ_ERR) {
             cq.failed(delivered);
         }

@@ -157,6 +157,11 @@ public final class DeviceInfo {
         return attr.getHasSqd();
     }
 
+    /** The transports that it runs. The connection manager uses iWARP if both nodes have it. */
+    public Set<TransportType> transports() {
+        return Codes.TRANSPORT.decodeAll(attr.getTransportsValueList());
+    }
+
     @Override
     public String toString() {
         return Values.text(attr);

@@ -17,7 +17,7 @@ public final class Incident {
         COMPLETION,
         /** An error that belongs to no work request. */
         ASYNC_ERROR,
-        /** A responder answered with a NAK. */
+        /** A responder answered with a NAK, or on iWARP a QP sent a TERMINATE. */
         NAK,
         /** A frame was dropped. */
         DROP,
@@ -97,6 +97,15 @@ public final class Incident {
 
     public OptionalInt peerQpNumber() {
         return Values.optional(record.hasPeerQpNum(), record.getPeerQpNum());
+    }
+
+    /** On iWARP, where the TCP ports name a connection, and neither end knows the other's QP. */
+    public OptionalInt tcpPort() {
+        return Values.optional(record.getTcpPort() != 0, record.getTcpPort());
+    }
+
+    public OptionalInt peerTcpPort() {
+        return Values.optional(record.getPeerTcpPort() != 0, record.getPeerTcpPort());
     }
 
     @Override

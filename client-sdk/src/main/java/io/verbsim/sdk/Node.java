@@ -2,6 +2,7 @@ package io.verbsim.sdk;
 
 import io.verbsim.v1.Member;
 import java.util.Optional;
+import java.util.Set;
 
 /** A member of the cluster, as the fabric saw it when asked. Its addresses are those inside the simulated fabric. */
 public final class Node {
@@ -56,6 +57,11 @@ public final class Node {
     /** Zero if the port sends untagged frames. */
     public int vlan() {
         return member.getVlanId();
+    }
+
+    /** As {@link DeviceInfo#transports}. */
+    public Set<TransportType> transports() {
+        return Codes.TRANSPORT.decodeAll(member.getTransportsValueList());
     }
 
     /** The way to this node, for an address handle or a QP. */

@@ -182,6 +182,11 @@ public final class QueuePair implements AutoCloseable {
         return session.look(queryCommand()).getQueryQp().getSqDraining();
     }
 
+    /** Queries what carries its work. It is on iWARP from the time that it is connected so until it is reset. */
+    public TransportType transport() {
+        return Codes.TRANSPORT.decode(session.look(queryCommand()).getQueryQp().getTransportValue());
+    }
+
     private Command.Builder queryCommand() {
         return Command.newBuilder().setQueryQp(QueryQpRequest.newBuilder().setQpNum(handle.use()));
     }

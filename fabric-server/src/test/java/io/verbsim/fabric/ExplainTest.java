@@ -175,7 +175,7 @@ final class ExplainTest {
                 .explain(ExplainRequest.newBuilder().setNode(node).build(), response));
 
         assertThat(ask.apply("node-x")).hasMessageStartingWith("NOT_FOUND");
-        assertThat(ask.apply("node-a")).hasMessage("INVALID_ARGUMENT: there is no completion to explain");
+        assertThat(ask.apply("node-a")).hasMessage("INVALID_ARGUMENT: there is no completion or event to explain");
     }
 
     private static IncidentRecord.Builder at(int second) {

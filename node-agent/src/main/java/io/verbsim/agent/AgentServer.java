@@ -2,6 +2,7 @@ package io.verbsim.agent;
 
 import com.google.common.net.HostAndPort;
 import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.cm.Destination;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.rpc.FabricUplink;
@@ -30,6 +31,7 @@ public final class AgentServer implements AutoCloseable {
      * What an agent is, and where it listens.
      *
      * @param vlan zero for untagged frames
+     * @param strict whether a device that speaks iWARP refuses RC, as the real one would
      * @param port of the Verbs service; zero picks a free one
      */
     public record Settings(
@@ -37,6 +39,7 @@ public final class AgentServer implements AutoCloseable {
             String device,
             LinkLayer linkLayer,
             int vlan,
+            boolean strict,
             HostAndPort fabric,
             int port,
             NodeLimits limits) {}
@@ -55,7 +58,14 @@ public final class AgentServer implements AutoCloseable {
         Journal journal = new Journal(settings.name(), scheduler, host.meters(), JOURNAL_CAPACITY);
         this.host = host;
         this.node = new Node(
-                device, settings.linkLayer(), settings.limits(), scheduler, host.random(), journal, host.meters());
+                device,
+                settings.linkLayer(),
+                settings.strict(),
+                settings.limits(),
+                scheduler,
+                host.random(),
+                journal,
+                host.meters());
         this.cm = new CmNode(node, host, journal, this::resolve);
         VerbsService verbs = new VerbsService(settings.name(), node, cm, scheduler, host.random(), journal);
         this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
@@ -63,6 +73,7 @@ public final class AgentServer implements AutoCloseable {
                 settings.fabric(),
                 settings.name(),
                 device.attributes().getDevice(),
+                node.queryDevice().getTransportsList(),
                 address,
                 settings.linkLayer(),
                 settings.vlan());
@@ -102,13 +113,18 @@ public final class AgentServer implements AutoCloseable {
     /** Stops at once, as a killed process would, and frees the node's memory. */
     @Override
     public void close() {
+        host.run(node.port()::unplug);
         host.close();
         host.run(cm::close);
         host.run(node::close);
     }
 
-    private void resolve(String name, Consumer<PortAddress> onFound, Consumer<Reason> onFailure) {
-        Objects.requireNonNull(uplink).resolve(name, found -> onFound.accept(found.address()), onFailure);
+    private void resolve(String name, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
+        Objects.requireNonNull(uplink)
+                .resolve(
+                        name,
+                        found -> onFound.accept(new Destination(found.address(), found.device(), found.transports())),
+                        onFailure);
     }
 
     private final class UplinkListener implements FabricUplink.Listener {

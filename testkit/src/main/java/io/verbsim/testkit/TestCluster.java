@@ -211,6 +211,7 @@ public final class TestCluster implements AutoCloseable {
                 node.device,
                 io.verbsim.wire.LinkLayer.valueOf(node.linkLayer.name()),
                 node.vlan,
+                node.strict,
                 servers.address(),
                 0,
                 isVirtualTime() ? NodeLimits.VIRTUAL : NodeLimits.LIVE));

@@ -4,6 +4,10 @@ import io.verbsim.fabric.membership.Agent;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.incident.Journal;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.v1.Event;
+import io.verbsim.v1.EventType;
+import io.verbsim.v1.ExplainRequest;
 import io.verbsim.v1.ExplainResponse;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
@@ -17,7 +21,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Puts what a node, its peer and the fabric know of one completion into a sentence. */
+/** Puts what a node, its peer and the fabric know of one completion or event into a sentence. */
 final class Explanation {
     private static final Pattern PORT =
             Pattern.compile("(::ffff:\\d{1,3}(?:\\.\\d{1,3}){3}|fe80:(?::[0-9a-f]{1,4}){1,4})|LID (\\d{1,5})(?= QP)");
@@ -25,30 +29,37 @@ final class Explanation {
     private final Directory directory;
     private final Journal journal;
     private final Node node;
+    private final ExplainRequest request;
     private final Wc completion;
     private final IncidentRecord reason;
     private final @Nullable Node peer;
     private final List<String> clauses = new ArrayList<>();
     private final List<IncidentRecord> cited = new ArrayList<>();
 
-    Explanation(Directory directory, Journal journal, Node node, Wc completion) {
+    Explanation(Directory directory, Journal journal, Node node, ExplainRequest request) {
         this.directory = directory;
         this.journal = journal;
         this.node = node;
-        this.completion = completion;
-        reason = completion.getReason();
+        this.request = request;
+        this.completion = request.getCompletion();
+        reason = request.hasCompletion()
+                ? completion.getReason()
+                : request.getEvent().getReason();
         peer = Evidence.peerOf(directory, reason);
     }
 
     /** The nodes whose incidents may matter. */
     List<Node> witnesses() {
-        if (!completion.hasReason()) {
+        if (!completion.hasReason() && !request.getEvent().hasReason()) {
             return List.of();
         }
         return peer == null || peer == node ? List.of(node) : List.of(node, peer);
     }
 
     ExplainResponse write() {
+        if (!request.hasCompletion()) {
+            return write(request.getEvent());
+        }
         WcStatus status = completion.getStatus();
         if (status == WcStatus.WC_STATUS_SUCCESS) {
             String operation = completion.getOpcode().name().replace("WC_OPCODE_", "");
@@ -73,6 +84,25 @@ final class Explanation {
                 .build();
     }
 
+    private ExplainResponse write(Event event) {
+        String type = event.getType() == EventType.UNRECOGNIZED
+                ? "Event " + event.getTypeValue()
+                : Words.name(event.getType());
+        String subject = type + " on " + node.name()
+                + (event.hasQpNum() ? " QP " + Integer.toUnsignedString(event.getQpNum()) : "");
+        if (event.hasReason()) {
+            cited.add(reason);
+            clauses.add(withNames(reason.getMessage()));
+            addStreamCauses();
+        } else {
+            clauses.add("it carries no reason, as only errors do");
+        }
+        return ExplainResponse.newBuilder()
+                .setText(subject + ": " + String.join("; ", clauses) + ".")
+                .addAllIncidents(cited)
+                .build();
+    }
+
     private String subject(String operation) {
         return operation + " " + Long.toUnsignedString(completion.getWrId()) + " on " + node.name() + " QP "
                 + Integer.toUnsignedString(completion.getQpNum());
@@ -80,6 +110,7 @@ final class Explanation {
 
     private void addCauses(WcStatus status) {
         clauses.add(withNames(reason.getMessage()));
+        addStreamCauses();
         if (!reason.hasPsn() || !reason.hasPeerQpNum()) {
             return;
         }
@@ -94,6 +125,28 @@ final class Explanation {
                         .filter(nak -> nak.getPsn() == reason.getPsn())
                         .ifPresent(nak -> cite(nak.getNode() + " had refused that request", nak));
             default -> {}
+        }
+    }
+
+    /** On iWARP an end learns of the other's trouble only by a TERMINATE's code, a reset or silence. */
+    private void addStreamCauses() {
+        if (reason.getTcpPort() == 0 || peer == null) {
+            return;
+        }
+        StreamEvidence evidence = new StreamEvidence(directory, journal, node, peer, reason);
+        Optional<IncidentRecord> ending =
+                evidence.terminate().or(() -> evidence.peersEnding().filter(unused -> evidence.lost()));
+        ending.ifPresent(found -> cite(
+                "at " + found.getNode() + " QP " + found.getQpNum()
+                        + (found.getOperation().isEmpty() ? "" : ", " + found.getOperation() + " failed"),
+                found));
+        if (evidence.lost()) {
+            List<IncidentRecord> drops = evidence.drops();
+            drops.forEach(drop ->
+                    cite((drop.getNode().isEmpty() ? "the fabric" : drop.getNode()) + " dropped a segment", drop));
+            if (drops.isEmpty() && ending.isEmpty()) {
+                absence(peer).ifPresent(clauses::add);
+            }
         }
     }
 

@@ -57,10 +57,10 @@ public final class FabricService extends FabricGrpc.FabricImplBase {
     public void explain(ExplainRequest request, StreamObserver<ExplainResponse> response) {
         try {
             Node node = directory.require(request.getNode());
-            if (!request.hasCompletion()) {
-                throw Refused.invalid(DiagnosisCause.NO_COMPLETION, "there is no completion to explain");
+            if (!request.hasCompletion() && !request.hasEvent()) {
+                throw Refused.invalid(DiagnosisCause.NO_COMPLETION, "there is no completion or event to explain");
             }
-            Explanation explanation = new Explanation(directory, journal, node, request.getCompletion());
+            Explanation explanation = new Explanation(directory, journal, node, request);
             answerAfterSync(explanation.witnesses(), response, explanation::write);
         } catch (Refused refused) {
             response.onError(refused.toStatus());

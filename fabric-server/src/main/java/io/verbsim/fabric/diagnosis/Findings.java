@@ -6,6 +6,7 @@ import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.v1.DiagnoseRequest;
 import io.verbsim.v1.DiagnoseResponse;
+import io.verbsim.v1.ExplainRequest;
 import io.verbsim.v1.ExplainResponse;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
@@ -89,7 +90,12 @@ final class Findings {
         }
         Wc asIf =
                 Wc.newBuilder().setStatus(outcome(incident)).setReason(incident).build();
-        return new Explanation(directory, journal, node, asIf).writeAbout(subject(incident));
+        return new Explanation(
+                        directory,
+                        journal,
+                        node,
+                        ExplainRequest.newBuilder().setCompletion(asIf).build())
+                .writeAbout(subject(incident));
     }
 
     /** The status that decides what evidence is looked for. A stuck request is explained as its failure would be. */

@@ -86,7 +86,7 @@ public final class Admission implements LinkAcceptor {
             directory.onLeft(node);
         });
         byTicket.put(ticket, agent);
-        node.onJoined(agent, hello.getDevice(), verbsAddress);
+        node.onJoined(agent, hello, verbsAddress);
         return agent;
     }
 }

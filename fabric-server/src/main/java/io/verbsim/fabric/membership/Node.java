@@ -2,14 +2,17 @@ package io.verbsim.fabric.membership;
 
 import com.google.common.net.HostAndPort;
 import io.netty.util.NetUtil;
+import io.verbsim.internal.Hello;
 import io.verbsim.internal.NodeStatus;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.Member;
 import io.verbsim.v1.PortLinkLayer;
+import io.verbsim.v1.TransportType;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Mac;
 import io.verbsim.wire.PortAddress;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A name and its addresses, which outlast any one agent. */
@@ -17,6 +20,7 @@ public final class Node {
     private final String name;
     private PortAddress address;
     private String device = "";
+    private List<TransportType> transports = List.of();
     private String verbsAddress = "";
     private @Nullable Agent agent;
     private @Nullable Link link;
@@ -78,6 +82,7 @@ public final class Node {
                 .setVerbsAddress(verbsAddress)
                 .setLid(address.lid())
                 .setVlanId(address.vlan())
+                .addAllTransports(transports)
                 .build();
     }
 
@@ -89,9 +94,13 @@ public final class Node {
         this.device = device;
     }
 
-    void onJoined(Agent agent, String device, HostAndPort verbsAddress) {
+    void onJoined(Agent agent, Hello hello, HostAndPort verbsAddress) {
         this.agent = agent;
-        this.device = device;
+        this.device = hello.getDevice();
+        this.transports = hello.getTransportsList().stream()
+                .filter(type -> type != TransportType.UNRECOGNIZED)
+                .distinct()
+                .toList();
         this.verbsAddress = verbsAddress.toString();
     }
 

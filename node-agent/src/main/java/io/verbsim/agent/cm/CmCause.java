@@ -10,6 +10,10 @@ public enum CmCause implements Cause {
     CONNECTION_STATE,
     /** The host is on another link layer or another VLAN. */
     NO_ROUTE,
+    /** One node speaks only iWARP, and the other none. */
+    NO_COMMON_TRANSPORT,
+    /** The private data fits iWARP, but the connection would be InfiniBand's. */
+    PRIVATE_DATA_TOO_LONG,
     /** Nothing listens at the port. */
     NO_LISTENER,
     /** As many requests await the listener's answer as its backlog allows, so this one has to be repeated. */

@@ -11,6 +11,7 @@ import io.verbsim.v1.CmEventType;
 import io.verbsim.v1.CmParam;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.TransportType;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.Objects;
@@ -42,6 +43,7 @@ final class CmId implements Qp.Watcher {
     private @Nullable CmListener listener;
     private @Nullable Peer peer;
     private @Nullable CmQp qp;
+    private TransportType transport = TransportType.TRANSPORT_TYPE_UNSPECIFIED;
     private int qpNumber;
     private boolean awaitsAnswer;
     private boolean silent;
@@ -57,6 +59,10 @@ final class CmId implements Qp.Watcher {
         return number;
     }
 
+    boolean onIwarp() {
+        return transport == TransportType.TRANSPORT_TYPE_IWARP;
+    }
+
     /** It is there from the connect or accept for as long as a handshake can have a use for it. */
     CmQp qp() {
         return Objects.requireNonNull(qp);
@@ -67,7 +73,7 @@ final class CmId implements Qp.Watcher {
         deadline = cm.scheduler.schedule(timeoutNs, () -> onTimeout(host));
         cm.resolver.resolve(
                 host,
-                address -> onResolved(host, new Peer(address, port, 0, CmParam.getDefaultInstance()), param),
+                found -> onResolved(host, found, port, param),
                 reason -> failToResolve(Ending.EHOSTUNREACH, reason));
     }
 
@@ -125,6 +131,7 @@ final class CmId implements Qp.Watcher {
     void onRequest(CmListener at, Handshake asking, Peer from) {
         listener = at;
         handshake = asking;
+        transport = asking.transport();
         peer = from;
         awaitsAnswer = true;
         enter(State.REQUESTED);
@@ -202,16 +209,19 @@ final class CmId implements Qp.Watcher {
         qpNumber = chosen.number();
     }
 
-    private void onResolved(String host, Peer found, CmParam param) {
+    private void onResolved(String host, Destination found, int port, CmParam param) {
         if (state != State.RESOLVING) {
             return;
         }
-        peer = found;
+        peer = new Peer(found.address(), port, 0, CmParam.getDefaultInstance());
         String here = network(cm.address());
         String there = network(found.address());
         if (here.equals(there)) {
-            state = State.CONNECTING;
-            handshake = cm.connect(this, found, param);
+            handshake = cm.connect(this, host, found, peer, param);
+            if (handshake != null) {
+                transport = handshake.transport();
+                state = State.CONNECTING;
+            }
         } else {
             failToResolve(
                     Ending.ENETUNREACH,
@@ -290,7 +300,8 @@ final class CmId implements Qp.Watcher {
     }
 
     private CmEvent.Builder event(CmEventType type) {
-        CmEvent.Builder event = CmEvent.newBuilder().setType(type).setCmId(number);
+        CmEvent.Builder event =
+                CmEvent.newBuilder().setType(type).setCmId(number).setTransport(transport);
         return peer == null
                 ? event
                 : event.setPeerAddress(peer.ip()).setPeerPort(peer.port()).setPeerQpNum(peer.qpNumber());

@@ -27,8 +27,12 @@ final class CmListener {
         return backlog;
     }
 
+    int room() {
+        return backlog - unanswered;
+    }
+
     boolean full() {
-        return unanswered >= backlog;
+        return room() <= 0;
     }
 
     /** Makes the id of a request, which takes a place in the backlog until it is answered or withdrawn. */

@@ -10,7 +10,9 @@ import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.CmParam;
 import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.TransportType;
 import io.verbsim.wire.PortAddress;
+import io.verbsim.wire.mad.IpCm;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -29,7 +31,7 @@ public final class CmNode {
     /** Stands in for DNS and ARP. */
     public interface Resolver {
         /** Calls one of the two back, in a later task. */
-        void resolve(String host, Consumer<PortAddress> onFound, Consumer<Reason> onFailure);
+        void resolve(String host, Consumer<Destination> onFound, Consumer<Reason> onFailure);
     }
 
     final Node node;
@@ -38,6 +40,7 @@ public final class CmNode {
     final Resolver resolver;
 
     private final IbCm ib;
+    private final @Nullable IwarpCm iwarp;
     private final Map<Integer, CmListener> listeners = new HashMap<>();
     private final Set<Integer> ids = new HashSet<>();
     private int lastId;
@@ -50,6 +53,7 @@ public final class CmNode {
         this.incidents = incidents;
         this.resolver = resolver;
         this.ib = new IbCm(this, host.random());
+        this.iwarp = node.runs(TransportType.TRANSPORT_TYPE_IWARP) ? new IwarpCm(this, host.random()) : null;
         this.lastPort = host.random().nextInt(FIRST_EPHEMERAL_PORT, LAST_EPHEMERAL_PORT);
     }
 
@@ -59,7 +63,9 @@ public final class CmNode {
 
     /** The node's port has its addresses. */
     public void linkUp() {
-        ib.linkUp();
+        if (node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND)) {
+            ib.linkUp();
+        }
     }
 
     /** Frees its memory and tells no peer, as when the node is killed. */
@@ -76,8 +82,35 @@ public final class CmNode {
         return node.port().address();
     }
 
-    Handshake connect(CmId id, Peer peer, CmParam param) {
-        return ib.connect(id, peer, ephemeralPort(), param);
+    /** Starts a handshake on the transport that both nodes have, or else ends the id and returns null. */
+    @Nullable
+    Handshake connect(CmId id, String host, Destination to, Peer peer, CmParam param) {
+        if (iwarp != null && to.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)) {
+            return iwarp.connect(id, peer, param);
+        }
+        boolean here = node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND);
+        String device = node.queryDevice().getDevice();
+        if (!here || !to.transports().contains(TransportType.TRANSPORT_TYPE_INFINIBAND)) {
+            id.onEnded(Ending.addressError(
+                    Ending.ENETUNREACH,
+                    Reason.of(
+                            CmCause.NO_COMMON_TRANSPORT,
+                            "the %s of %s is strict and speaks only iWARP, which the %s of %s does not",
+                            here ? to.device() : device,
+                            here ? host : "this node",
+                            here ? device : to.device(),
+                            here ? "this node" : host)));
+        } else if (param.getPrivateData().size() > IpCm.PRIVATE_DATA.length()) {
+            id.onEnded(Ending.connectError(Reason.of(
+                    CmCause.PRIVATE_DATA_TOO_LONG,
+                    "%s has no iWARP, and a REQ holds %d bytes of private data, not %d",
+                    host,
+                    IpCm.PRIVATE_DATA.length(),
+                    param.getPrivateData().size())));
+        } else {
+            return ib.connect(id, peer, ephemeralPort(), param);
+        }
+        return null;
     }
 
     boolean full() {

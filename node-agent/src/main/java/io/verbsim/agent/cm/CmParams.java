@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.v1.CmParam;
 import io.verbsim.v1.DeviceAttr;
+import io.verbsim.v1.TransportType;
 import io.verbsim.wire.mad.IpCm;
 import io.verbsim.wire.mad.Rej;
 import io.verbsim.wire.mad.Rep;
@@ -18,7 +19,9 @@ final class CmParams {
     private CmParams() {}
 
     static CmParam ofConnect(CmParam given, DeviceAttr device) {
-        check(given, IpCm.PRIVATE_DATA, device);
+        boolean iwarp = device.getTransportsList().contains(TransportType.TRANSPORT_TYPE_IWARP);
+        checkLength(given.getPrivateData(), IpCm.PRIVATE_DATA, iwarp);
+        check(given, device);
         Checks.atMost("retry_count", given.getRetryCount(), MAX_RETRIES);
         // No more than a device of the same kind can serve, so that its application may accept what is asked.
         return CmParam.newBuilder()
@@ -32,8 +35,9 @@ final class CmParams {
     }
 
     /** The depths come out no greater than those of the request. */
-    static CmParam ofAccept(CmParam given, CmParam request, DeviceAttr device) {
-        check(given, Rep.PRIVATE_DATA, device);
+    static CmParam ofAccept(CmParam given, CmParam request, DeviceAttr device, boolean iwarp) {
+        checkLength(given.getPrivateData(), Rep.PRIVATE_DATA, iwarp);
+        check(given, device);
         CmParam.Builder all = CmParam.newBuilder()
                 .setResponderResources(device.getMaxQpRdAtom())
                 .setInitiatorDepth(device.getMaxQpInitRdAtom())
@@ -46,20 +50,20 @@ final class CmParams {
                 .build();
     }
 
-    static ByteString ofReject(ByteString privateData) {
-        checkLength(privateData, Rej.PRIVATE_DATA);
+    static ByteString ofReject(ByteString privateData, boolean iwarp) {
+        checkLength(privateData, Rej.PRIVATE_DATA, iwarp);
         return privateData;
     }
 
-    private static void check(CmParam given, Span room, DeviceAttr device) {
-        checkLength(given.getPrivateData(), room);
+    private static void check(CmParam given, DeviceAttr device) {
         Checks.atMost("responder_resources", given.getResponderResources(), device.getMaxQpRdAtom());
         Checks.atMost("initiator_depth", given.getInitiatorDepth(), device.getMaxQpInitRdAtom());
         Checks.atMost("rnr_retry_count", given.getRnrRetryCount(), MAX_RETRIES);
         Checks.atMost("ack_timeout", given.getAckTimeout(), MAX_TIMEOUT_CODE);
     }
 
-    private static void checkLength(ByteString privateData, Span room) {
-        Checks.atMost("the length of private_data", privateData.size(), room.length());
+    private static void checkLength(ByteString privateData, Span inMad, boolean iwarp) {
+        Checks.atMost(
+                "the length of private_data", privateData.size(), iwarp ? IwarpCm.MAX_PRIVATE_DATA : inMad.length());
     }
 }

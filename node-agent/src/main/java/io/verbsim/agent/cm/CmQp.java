@@ -4,6 +4,7 @@ import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.Qp;
 import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.QpAttr;
@@ -29,6 +30,12 @@ record CmQp(int number, Qp qp) {
                     number,
                     Words.name(qp.state()));
         }
+        if (qp.onIwarp()) {
+            throw Refused.invalid(
+                    CmCause.CONNECTION_STATE,
+                    "QP %d has had an iWARP connection, and must be reset before it can be connected",
+                    number);
+        }
         if (qp.watched()) {
             throw Refused.busy(VerbsCause.OBJECT_IN_USE, "QP %d is already being connected", number);
         }
@@ -44,7 +51,19 @@ record CmQp(int number, Qp qp) {
                 .build());
     }
 
+    /** On iWARP it is the end of the connection that flushes. */
     void flush() {
-        qp.modify(QpAttr.newBuilder().setQpState(QpState.QP_STATE_ERR).build());
+        if (!qp.onIwarp()) {
+            qp.modify(QpAttr.newBuilder().setQpState(QpState.QP_STATE_ERR).build());
+        }
+    }
+
+    /** Why the QP did not take a step of its connection. */
+    Reason lost(Refused refused) {
+        return Reason.of(
+                CmCause.QP_LOST,
+                "QP %d could not be connected: %s",
+                number,
+                refused.refusal().getMessage());
     }
 }

@@ -61,12 +61,13 @@ public final class CmVerbs {
 
     public void accept(CmAcceptRequest request) {
         CmId id = connection(request.getCmId());
-        CmParam param = CmParams.ofAccept(request.getParam(), id.request(), cm.node.queryDevice());
+        CmParam param = CmParams.ofAccept(request.getParam(), id.request(), cm.node.queryDevice(), id.onIwarp());
         id.accept(new CmQp(context, request.getQpNum()), param);
     }
 
     public void reject(CmRejectRequest request) {
-        connection(request.getCmId()).reject(CmParams.ofReject(request.getPrivateData()));
+        CmId id = connection(request.getCmId());
+        id.reject(CmParams.ofReject(request.getPrivateData(), id.onIwarp()));
     }
 
     public void disconnect(int id) {

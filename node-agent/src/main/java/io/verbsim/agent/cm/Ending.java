@@ -16,6 +16,7 @@ record Ending(CmEventType type, int status, @Nullable Reason reason, ByteString 
     static final int ECONNABORTED = -103;
     static final int ECONNRESET = -104;
     static final int ETIMEDOUT = -110;
+    static final int ECONNREFUSED = -111;
     static final int EHOSTUNREACH = -113;
 
     /** One of the applications wanted it. */

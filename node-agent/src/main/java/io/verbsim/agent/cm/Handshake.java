@@ -2,9 +2,12 @@ package io.verbsim.agent.cm;
 
 import com.google.protobuf.ByteString;
 import io.verbsim.v1.CmParam;
+import io.verbsim.v1.TransportType;
 
 /** The protocol's side of one connection. It reports to its {@link CmId}, possibly from inside these calls. */
 interface Handshake {
+    TransportType transport();
+
     /** The id has been given its QP, which is in INIT. */
     void accept(CmParam param);
 

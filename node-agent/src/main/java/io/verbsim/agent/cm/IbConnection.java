@@ -7,6 +7,7 @@ import io.verbsim.v1.CmEventType;
 import io.verbsim.v1.CmParam;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
+import io.verbsim.v1.TransportType;
 import io.verbsim.wire.mad.CmMessage;
 import io.verbsim.wire.mad.Dreq;
 import io.verbsim.wire.mad.Mad;
@@ -77,6 +78,11 @@ final class IbConnection implements Handshake {
     /** Whether the sender of a message with this id can be the other end. */
     boolean isPeer(int commId) {
         return state == State.REQ_SENT || commId == remoteId;
+    }
+
+    @Override
+    public TransportType transport() {
+        return TransportType.TRANSPORT_TYPE_INFINIBAND;
     }
 
     @Override
@@ -293,11 +299,7 @@ final class IbConnection implements Handshake {
         } catch (Refused refused) {
             rejectWith(
                     rej(state == State.REQ_SENT ? CmMessage.REP : CmMessage.REJ, Rej.CONSUMER),
-                    Ending.connectError(Reason.of(
-                            CmCause.QP_LOST,
-                            "QP %d could not be connected: %s",
-                            id.qp().number(),
-                            refused.refusal().getMessage())));
+                    Ending.connectError(id.qp().lost(refused)));
             return false;
         }
     }

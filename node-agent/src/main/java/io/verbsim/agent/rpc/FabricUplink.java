@@ -25,8 +25,10 @@ import io.verbsim.runtime.link.LinkDialer;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.PortLinkLayer;
+import io.verbsim.v1.TransportType;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -54,7 +56,13 @@ public final class FabricUplink implements AutoCloseable {
      * @param vlan zero for untagged frames
      */
     public record Settings(
-            HostAndPort fabric, String name, String device, HostAndPort verbs, LinkLayer linkLayer, int vlan) {}
+            HostAndPort fabric,
+            String name,
+            String device,
+            List<TransportType> transports,
+            HostAndPort verbs,
+            LinkLayer linkLayer,
+            int vlan) {}
 
     public interface Listener {
         /** After a restart of the fabric the address is the old one, unless another node has taken it. */
@@ -134,6 +142,7 @@ public final class FabricUplink implements AutoCloseable {
         Hello.Builder hello = Hello.newBuilder()
                 .setName(settings.name())
                 .setDevice(settings.device())
+                .addAllTransports(settings.transports())
                 .setVerbsHost(wildcard ? "" : verbsHost)
                 .setVerbsPort(settings.verbs().getPort())
                 .setLinkLayer(

@@ -77,6 +77,11 @@ public final class Port implements FrameReceiver {
         onWritable();
     }
 
+    /** Nothing leaves the port from now on, not even the goodbyes of connections that are torn down. */
+    public void unplug() {
+        link = null;
+    }
+
     public boolean isUp() {
         return link != null;
     }

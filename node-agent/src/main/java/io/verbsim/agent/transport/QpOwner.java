@@ -11,4 +11,7 @@ public interface QpOwner {
     void complete(Cqe entry, @Nullable IncidentRecord reason);
 
     void raise(EventType event, @Nullable IncidentRecord reason);
+
+    /** The driver has flushed the QP by itself, without entries in the rings. */
+    void flushed(IncidentRecord reason);
 }

@@ -79,7 +79,7 @@ public final class DatagramVerbs {
         }
         attachments.add(attachment);
         attachment.qp().users.add(attachment.name());
-        groups.attach(attachment.group(), attachment.qp().transport);
+        groups.attach(attachment.group(), attachment.qp().infiniband);
     }
 
     public void detach(int qpNumber, String gid) {
@@ -119,7 +119,7 @@ public final class DatagramVerbs {
 
     private void leave(Attachment attachment) {
         attachment.qp().users.remove(attachment.name());
-        node.infiniband.groups().detach(attachment.group(), attachment.qp().transport);
+        node.infiniband.groups().detach(attachment.group(), attachment.qp().infiniband);
     }
 
     private static void destroy(Ah ah) {

@@ -23,6 +23,7 @@ import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.PathMtu;
 import io.verbsim.v1.PortAttr;
 import io.verbsim.v1.PortLinkLayer;
+import io.verbsim.v1.TransportType;
 import io.verbsim.wire.Bth;
 import io.verbsim.wire.Gid;
 import io.verbsim.wire.LinkLayer;
@@ -66,11 +67,13 @@ public final class Node {
     /**
      * The node starts with its port down and without addresses.
      *
+     * @param strict whether a device that speaks iWARP refuses RC, as the real one would
      * @throws IllegalArgumentException if the device does not have the link layer
      */
     public Node(
             Device device,
             LinkLayer linkLayer,
+            boolean strict,
             NodeLimits limits,
             Scheduler scheduler,
             RandomGenerator random,
@@ -83,6 +86,7 @@ public final class Node {
         }
         this.device = device;
         this.attributes = offered.toBuilder()
+                .addAllTransports(transports(device, strict))
                 .setMaxAh(Math.min(offered.getMaxAh(), MAX_ADDRESS_HANDLES))
                 .build();
         this.limits = limits;
@@ -116,7 +120,9 @@ public final class Node {
     /** The same port and keys, with numbers and memory that no client has. Its one QP is QP 1. */
     private Node(Node shared) {
         this.device = shared.device.forManagement();
-        this.attributes = device.attributes();
+        this.attributes = device.attributes().toBuilder()
+                .addTransports(TransportType.TRANSPORT_TYPE_INFINIBAND)
+                .build();
         this.limits = shared.limits;
         this.scheduler = shared.scheduler;
         this.random = shared.random;
@@ -154,6 +160,10 @@ public final class Node {
         Context context = new Context(this, new Quota("context", limits.contextMemoryBytes(), memory), listener);
         contexts.add(context);
         return context;
+    }
+
+    public boolean runs(TransportType transport) {
+        return attributes.getTransportsList().contains(transport);
     }
 
     public Port port() {
@@ -221,6 +231,15 @@ public final class Node {
 
     void onClosed(Context context) {
         contexts.remove(context);
+    }
+
+    private static List<TransportType> transports(Device device, boolean strict) {
+        if (!device.traits().iwarp()) {
+            return List.of(TransportType.TRANSPORT_TYPE_INFINIBAND);
+        }
+        return strict
+                ? List.of(TransportType.TRANSPORT_TYPE_IWARP)
+                : List.of(TransportType.TRANSPORT_TYPE_INFINIBAND, TransportType.TRANSPORT_TYPE_IWARP);
     }
 
     private void announce(EventType type) {

@@ -9,7 +9,9 @@ import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.transport.QpOwner;
 import io.verbsim.agent.transport.QpSetup;
+import io.verbsim.agent.transport.QpTransport;
 import io.verbsim.agent.transport.ib.IbQp;
+import io.verbsim.agent.transport.iwarp.IwarpTransport;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
@@ -23,6 +25,7 @@ import io.verbsim.v1.QpType;
 import io.verbsim.v1.QueryQpResponse;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.SendWr;
+import io.verbsim.v1.TransportType;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Opcode;
 import java.util.List;
@@ -33,13 +36,17 @@ import org.jspecify.annotations.Nullable;
 /** A queue pair. It joins the driver's end of the rings to the application, and the adapter's end to a transport. */
 public final class Qp {
     final Users users;
-    final IbQp transport;
+    final IbQp infiniband;
     private final Context context;
     private final QpSpec spec;
     private final Uses uses;
     private final DriverQp driver;
+    private final QpSetup setup;
     private final String name;
     private final FlushGate flushGate;
+    /** Takes the place of the InfiniBand transport from an iWARP connect until the QP is reset. */
+    private @Nullable IwarpTransport iwarp;
+
     private @Nullable Watcher watcher;
 
     /** The connection that a QP belongs to. */
@@ -70,16 +77,15 @@ public final class Qp {
         Device.Ends<DriverQp, AdapterQp> ends = context.node.device.createQp(context.forDriver, spec, this::onDoorbell);
         this.driver = ends.driver();
         Srq srq = uses.srq();
-        this.transport = new IbQp(
-                context.node.infiniband,
-                new QpSetup(
-                        spec.number(),
-                        Opcode.Service.valueOf(Words.name(spec.type())),
-                        ends.adapter(),
-                        context.rings,
-                        new Accessor(uses.pd().domain(), name),
-                        srq == null ? null : new QpSetup.Shared(srq, srq.accessor),
-                        new Owner()));
+        this.setup = new QpSetup(
+                spec.number(),
+                Opcode.Service.valueOf(Words.name(spec.type())),
+                ends.adapter(),
+                context.rings,
+                new Accessor(uses.pd().domain(), name),
+                srq == null ? null : new QpSetup.Shared(srq, srq.accessor),
+                new Owner());
+        this.infiniband = new IbQp(context.node.infiniband, setup);
         uses.users().forEach(used -> used.add(name));
     }
 
@@ -88,7 +94,11 @@ public final class Qp {
     }
 
     public QpState state() {
-        return transport.state();
+        return transport().state();
+    }
+
+    public boolean onIwarp() {
+        return iwarp != null;
     }
 
     public boolean usesSrq() {
@@ -105,33 +115,35 @@ public final class Qp {
 
     public QueryQpResponse query() {
         return QueryQpResponse.newBuilder()
-                .setAttr(transport.query())
+                .setAttr(transport().query())
                 .setCap(driver.granted())
-                .setSqDraining(transport.draining())
+                .setSqDraining(transport().draining())
+                .setTransport(
+                        onIwarp() || !context.node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND)
+                                ? TransportType.TRANSPORT_TYPE_IWARP
+                                : TransportType.TRANSPORT_TYPE_INFINIBAND)
                 .build();
     }
 
+    /** Puts an idle QP of a device that speaks iWARP on a connection, or throws {@link Refused}. */
+    public IwarpTransport offload(IwarpTransport.Terms terms) {
+        iwarp = new IwarpTransport(context.node.port, setup, Objects.requireNonNull(driver.iwarp()), terms);
+        return iwarp;
+    }
+
     public void modify(QpAttr change) {
-        QpState from = state();
-        QpState next = QpTransitions.check(spec.type(), from, change);
-        QpValues.check(change, context.node.attributes);
-        AddressVector path = change.hasAhAttr() ? Paths.resolve(change.getAhAttr(), context.node.port.address()) : null;
-        if (path != null && Paths.isMulticast(path)) {
-            throw Refused.invalid(VerbsCause.BAD_VALUE, "a connected QP cannot have a multicast destination");
-        }
-        if (next == QpState.QP_STATE_ERR) {
-            flushGate.open();
-        }
-        transport.modify(next, change, path);
-        driver.onModified(from, transport.query());
-        if (next == QpState.QP_STATE_RESET) {
-            onCleaned();
+        if (iwarp != null) {
+            modifyOnIwarp(iwarp, change);
+        } else if (context.node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND)) {
+            modifyOnInfiniband(change);
+        } else {
+            modifyStrictly(change);
         }
     }
 
     /** Real drivers take sends before RTS and leave the outcome undefined. Saying so helps more. */
     public void postSend(List<SendWr> requests) {
-        if (transport.state().getNumber() < QpState.QP_STATE_RTS_VALUE) {
+        if (transport().state().getNumber() < QpState.QP_STATE_RTS_VALUE) {
             throw Refused.invalid(
                             VerbsCause.POSTED_TOO_EARLY,
                             "%s is in %s, and takes sends only from RTS on",
@@ -161,13 +173,13 @@ public final class Qp {
         } finally {
             // A receive rings no doorbell, yet must be flushed.
             if (state() == QpState.QP_STATE_ERR) {
-                transport.onPosted();
+                transport().onPosted();
             }
         }
     }
 
     Stream<IncidentRecord> stalls() {
-        return Stream.of(transport.stall(), unsignaledStall())
+        return Stream.of(transport().stall(), unsignaledStall())
                 .filter(Objects::nonNull)
                 .map(IncidentRecord.Builder::build);
     }
@@ -194,21 +206,73 @@ public final class Qp {
                 ? uses.sendCq().overrunReason()
                 : uses.recvCq().overrunReason();
         if (overrun != null) {
-            transport.fail(EventType.EVENT_TYPE_QP_FATAL, overrun);
+            transport().fail(EventType.EVENT_TYPE_QP_FATAL, overrun);
         }
     }
 
     void destroy() {
         users.requireNone();
-        transport.destroy();
+        if (iwarp != null) {
+            iwarp.destroy();
+        }
+        infiniband.destroy();
         driver.destroy();
         onCleaned();
         uses.users().forEach(used -> used.remove(name));
         context.events().removeIf(event -> event.getQpNum() == spec.number());
     }
 
+    /** Of all attributes, iWARP heeds only the state. */
+    private void modifyOnIwarp(IwarpTransport connected, QpAttr change) {
+        Checks.atMost("qp_state", change.getQpStateValue(), QpState.QP_STATE_ERR_VALUE);
+        if (change.hasQpState()) {
+            connected.modify(change.getQpState());
+            if (change.getQpState() == QpState.QP_STATE_RESET) {
+                iwarp = null;
+                modifyOnInfiniband(
+                        QpAttr.newBuilder().setQpState(QpState.QP_STATE_RESET).build());
+            }
+        }
+    }
+
+    /** An iWARP card ignores RTR, and lets only the connection manager bring a QP to RTS. */
+    private void modifyStrictly(QpAttr change) {
+        if (change.getQpState() == QpState.QP_STATE_RTS) {
+            throw Refused.invalid(
+                    VerbsCause.NOT_SUPPORTED,
+                    "%s speaks only iWARP on a strict node, so only the connection manager can bring %s to RTS",
+                    context.node.attributes.getDevice(),
+                    name);
+        }
+        if (change.getQpState() != QpState.QP_STATE_RTR) {
+            modifyOnInfiniband(change);
+        }
+    }
+
+    private void modifyOnInfiniband(QpAttr change) {
+        QpState from = state();
+        QpState next = QpTransitions.check(spec.type(), from, change);
+        QpValues.check(change, context.node.attributes);
+        AddressVector path = change.hasAhAttr() ? Paths.resolve(change.getAhAttr(), context.node.port.address()) : null;
+        if (path != null && Paths.isMulticast(path)) {
+            throw Refused.invalid(VerbsCause.BAD_VALUE, "a connected QP cannot have a multicast destination");
+        }
+        if (next == QpState.QP_STATE_ERR) {
+            flushGate.open();
+        }
+        infiniband.modify(next, change, path);
+        driver.onModified(from, infiniband.query());
+        if (next == QpState.QP_STATE_RESET) {
+            onCleaned();
+        }
+    }
+
+    private QpTransport transport() {
+        return iwarp != null ? iwarp : infiniband;
+    }
+
     private void onDoorbell() {
-        transport.onPosted();
+        transport().onPosted();
     }
 
     private void write(Cqe entry, @Nullable IncidentRecord reason) {
@@ -221,9 +285,13 @@ public final class Qp {
         cq.add(entry, reason);
     }
 
+    private Stream<Cq> cqs() {
+        return Stream.of(uses.sendCq(), uses.recvCq()).distinct();
+    }
+
     private void onCleaned() {
         flushGate.reset();
-        Stream.of(uses.sendCq(), uses.recvCq()).distinct().forEach(cq -> cq.onCleaned(spec.number()));
+        cqs().forEach(cq -> cq.onCleaned(spec.number()));
         Watcher former = watcher;
         watcher = null;
         if (former != null) {
@@ -235,6 +303,11 @@ public final class Qp {
         @Override
         public void complete(Cqe entry, @Nullable IncidentRecord reason) {
             flushGate.pass(entry, reason);
+        }
+
+        @Override
+        public void flushed(IncidentRecord reason) {
+            cqs().forEach(cq -> cq.onFlushed(spec.number(), reason));
         }
 
         @Override

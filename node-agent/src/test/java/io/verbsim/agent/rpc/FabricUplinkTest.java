@@ -185,7 +185,7 @@ final class FabricUplinkTest {
         assertThat(answers)
                 .containsExactly(
                         ResolveCause.FABRIC_UNREACHABLE,
-                        new RemoteNode("node-b", "mlx4", PortAddress.infiniband(22, 0x0a000002, 2), true),
+                        new RemoteNode("node-b", "mlx4", List.of(), PortAddress.infiniband(22, 0x0a000002, 2), true),
                         ResolveCause.UNKNOWN_HOST,
                         ResolveCause.FABRIC_UNREACHABLE);
     }
@@ -210,7 +210,7 @@ final class FabricUplinkTest {
 
     private static FabricUplink.Settings settings(HostAndPort fabric) {
         return new FabricUplink.Settings(
-                fabric, "node-a", "mlx4", HostAndPort.fromParts("0.0.0.0", 7480), LinkLayer.ETHERNET, 9);
+                fabric, "node-a", "mlx4", List.of(), HostAndPort.fromParts("0.0.0.0", 7480), LinkLayer.ETHERNET, 9);
     }
 
     private ScriptedFabric startFabric() {

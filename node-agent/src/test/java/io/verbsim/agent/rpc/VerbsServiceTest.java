@@ -72,6 +72,7 @@ class VerbsServiceTest {
         node = new Node(
                 Devices.create("mlx4", host.scheduler()::nowNs),
                 LinkLayer.ETHERNET,
+                false,
                 new NodeLimits(MEMORY, MEMORY, java.time.Duration.ZERO),
                 host.scheduler(),
                 host.random(),

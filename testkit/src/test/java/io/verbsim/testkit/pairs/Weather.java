@@ -6,7 +6,7 @@ import io.verbsim.runtime.link.Tap;
 import java.util.SplittableRandom;
 
 /** Seeded faults on every cable. Each frame meets at most one, with the given chances in a thousand. */
-final class Weather implements Tap {
+public final class Weather implements Tap {
     private final SplittableRandom random;
     private final int loss;
     private final int corruption;
@@ -14,11 +14,11 @@ final class Weather implements Tap {
     private final int reordering;
 
     /** Every frame that entered a cable, with its time. */
-    final Hasher history = Hashing.sha256().newHasher();
+    public final Hasher history = Hashing.sha256().newHasher();
 
-    int faults;
+    public int faults;
 
-    Weather(long seed, int loss, int corruption, int duplication, int reordering) {
+    public Weather(long seed, int loss, int corruption, int duplication, int reordering) {
         this.random = new SplittableRandom(seed);
         this.loss = loss;
         this.corruption = corruption;

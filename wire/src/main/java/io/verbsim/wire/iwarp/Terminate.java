@@ -2,6 +2,8 @@ package io.verbsim.wire.iwarp;
 
 import io.netty.buffer.ByteBuf;
 import io.verbsim.wire.Header;
+import java.util.List;
+import java.util.Map;
 
 /** What follows the DDP header of a TERMINATE: the error, and then the headers of the segment that caused it. */
 public final class Terminate extends Header {
@@ -17,19 +19,55 @@ public final class Terminate extends Header {
     private static final int HAS_DDP_HEADER = 0x4000;
     private static final int HAS_READ_REQUEST = 0x2000;
 
-    /** The layer, the type and the code, as {@link TerminateError#value} has them. */
+    private static final List<String> LAYERS = List.of("RDMAP", "DDP", "MPA");
+
+    private static final Map<Integer, String> MEANINGS = Map.ofEntries(
+            Map.entry(error(0, 0, 0), "local catastrophic error"),
+            Map.entry(error(0, 1, 0), "invalid STag"),
+            Map.entry(error(0, 1, 1), "base or bounds violation"),
+            Map.entry(error(0, 1, 2), "access rights violation"),
+            Map.entry(error(0, 1, 3), "STag not associated with the stream"),
+            Map.entry(error(0, 1, 4), "tagged offset wraps"),
+            Map.entry(error(0, 1, 9), "STag cannot be invalidated"),
+            Map.entry(error(0, 2, 5), "invalid version"),
+            Map.entry(error(0, 2, 6), "unexpected opcode"),
+            Map.entry(error(0, 2, 9), "STag cannot be invalidated"),
+            Map.entry(error(1, 0, 0), "local catastrophic error"),
+            Map.entry(error(1, 1, 1), "base or bounds violation"),
+            Map.entry(error(1, 1, 4), "invalid version"),
+            Map.entry(error(1, 2, 1), "invalid queue number"),
+            Map.entry(error(1, 2, 2), "no buffer available"),
+            Map.entry(error(1, 2, 3), "MSN out of range"),
+            Map.entry(error(1, 2, 4), "invalid message offset"),
+            Map.entry(error(1, 2, 5), "message too long for the buffer"),
+            Map.entry(error(1, 2, 6), "invalid version"),
+            Map.entry(error(2, 0, 2), "CRC error"),
+            Map.entry(error(2, 3, 2), "CRC error"));
+
+    /** The first two bytes of the Terminate Control field. */
+    public static int error(int layer, int type, int code) {
+        return layer << 12 | type << 8 | code;
+    }
+
+    /** Such as "1/2/2 (DDP: no buffer available)", or the numbers alone for an error that is not known. */
+    public static String describe(int error) {
+        String numbers = (error >>> 12) + "/" + (error >>> 8 & 0xf) + "/" + (error & 0xff);
+        String meaning = MEANINGS.get(error);
+        return meaning == null ? numbers : numbers + " (" + LAYERS.get(error >>> 12) + ": " + meaning + ")";
+    }
+
     public int error() {
         return buffer.getUnsignedShort(offset + ERROR);
     }
 
     /** Writes an error that no segment caused, and returns the length. */
-    public int write(TerminateError error) {
-        buffer.setShort(offset + ERROR, error.value()).setShort(offset + HEADER_CONTROL, 0);
+    public int write(int error) {
+        buffer.setShort(offset + ERROR, error).setShort(offset + HEADER_CONTROL, 0);
         return LENGTH;
     }
 
     /** Writes an error with the headers of its segment, as many as are whole, and returns the length. */
-    public int write(TerminateError error, ByteBuf segment, int segmentOffset, int segmentLength) {
+    public int write(int error, ByteBuf segment, int segmentOffset, int segmentLength) {
         Ddp ddp = new Ddp();
         ddp.wrap(segment, segmentOffset);
         write(error);

@@ -73,16 +73,16 @@ class IwarpCapturesTest {
                 .containsExactly(0x7efcd77c2000L, 16L, 0x7fc92252b000L);
     }
 
-    /** Soft-iWARP reverses the bit fields of the control word, so this follows figure 8 of RFC 5040 instead. */
+    /** Soft-iWARP reverses the bit fields of the control word, so this follows RFC 5040 instead. */
     @Test
     void terminateQuotesTheHeadersOfTheSegmentThatCausedIt() throws IOException {
-        assertThat(terminate(TerminateError.NO_BUFFER, "iwarp-no-recv.pcap"))
+        assertThat(terminate(Terminate.error(1, 2, 2), "iwarp-no-recv.pcap"))
                 .isEqualTo("1202c000" + "0022" + "414300000000000000000000000100000000");
-        assertThat(terminate(TerminateError.INVALID_STAG, "iwarp-read-bad-rkey.pcap"))
+        assertThat(terminate(Terminate.error(0, 1, 0), "iwarp-read-bad-rkey.pcap"))
                 .isEqualTo("0100e000" + "002e" + "414100000000000000010000000100000000"
                         + "098d690000007efcd77c20000000001000abcd5a00007fc92252b000");
-        assertThat(TerminateError.describe(0x1202)).isEqualTo("1/2/2 (DDP: no buffer available)");
-        assertThat(TerminateError.describe(0xf7ff)).isEqualTo("15/7/255");
+        assertThat(Terminate.describe(0x1202)).isEqualTo("1/2/2 (DDP: no buffer available)");
+        assertThat(Terminate.describe(0xf7ff)).isEqualTo("15/7/255");
     }
 
     @Test
@@ -110,7 +110,7 @@ class IwarpCapturesTest {
         }
     }
 
-    private static String terminate(TerminateError error, String capture) throws IOException {
+    private static String terminate(int error, String capture) throws IOException {
         TcpFrame frame = parse(Captures.frames(capture).get(7));
         Fpdu cause = at(new Fpdu(), frame, 0);
         ByteBuf out = Unpooled.buffer(128);

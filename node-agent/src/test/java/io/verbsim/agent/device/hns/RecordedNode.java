@@ -36,6 +36,7 @@ final class RecordedNode implements AutoCloseable, Context.Listener {
         node = new Node(
                 new HnsDevice(clock::nowNs),
                 LinkLayer.ETHERNET,
+                false,
                 NodeLimits.VIRTUAL,
                 clock,
                 new SplittableRandom(1),

@@ -71,6 +71,7 @@ final class Bench implements AutoCloseable {
         node = new Node(
                 Devices.create("mlx4", clock::nowNs),
                 LinkLayer.ETHERNET,
+                false,
                 NodeLimits.VIRTUAL,
                 clock,
                 new SplittableRandom(1),

@@ -2,6 +2,7 @@ package io.verbsim.agent.transport.iwarp.tcp;
 
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
@@ -67,6 +68,11 @@ public final class TcpConnection extends Port.Sender {
     /** The sequence number of the next byte due from the peer. */
     public int receiveSequence() {
         return receiver.expected();
+    }
+
+    /** What the timeouts of unacknowledged segments have added up to, which is zero while all is well. */
+    public long silenceNs() {
+        return sender.allAcknowledged() ? 0 : sender.waitedNs();
     }
 
     /** Names who is told from now on. */
@@ -187,7 +193,7 @@ public final class TcpConnection extends Port.Sender {
     }
 
     void retransmit(Segment segment) {
-        stack.retransmissions.increment();
+        stack.port().stats().count(Stat.TCP_RETRANS_SEGS);
         transmit(segment);
     }
 

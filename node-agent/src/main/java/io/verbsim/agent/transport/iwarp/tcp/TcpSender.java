@@ -51,6 +51,10 @@ final class TcpSender {
         return next;
     }
 
+    long waitedNs() {
+        return waitedNs;
+    }
+
     boolean allAcknowledged() {
         return segments == 0;
     }

@@ -1,6 +1,5 @@
 package io.verbsim.agent.transport.iwarp.tcp;
 
-import io.micrometer.core.instrument.Counter;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.collection.LongObjectHashMap;
 import io.netty.util.collection.LongObjectMap;
@@ -43,7 +42,6 @@ public final class TcpStack {
 
     final SegmentPool outbound = new SegmentPool(OUTBOUND_BUDGET);
     final SegmentPool inbound = new SegmentPool(INBOUND_BUDGET);
-    final Counter retransmissions;
 
     private final Port port;
     private final RandomGenerator random;
@@ -59,9 +57,7 @@ public final class TcpStack {
         this.random = random;
         this.acceptor = acceptor;
         this.ephemeral = random.nextInt(MAX_CONNECTIONS);
-        this.retransmissions = Counter.builder("verbsim.tcp.retransmissions")
-                .description("TCP segments that iWARP connections sent again")
-                .register(port.setup().meters());
+
         port.serveTcp(this::onFrame);
     }
 

@@ -2,7 +2,6 @@ package io.verbsim.agent.transport.iwarp.tcp;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -13,6 +12,7 @@ import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.time.VirtualClock;
+import io.verbsim.v1.CounterValue;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.iwarp.TcpFrame;
 import java.time.Duration;
@@ -61,7 +61,7 @@ final class TwoHosts {
     final class Host implements Link, TcpStack.Acceptor {
         final List<End> accepted = new ArrayList<>();
         final List<String> incidents = new ArrayList<>();
-        final MeterRegistry meters = new SimpleMeterRegistry();
+
         final Port port;
         final TcpStack stack;
         private ByteBuf building;
@@ -73,13 +73,25 @@ final class TwoHosts {
             };
             PortAddress address = PortAddress.ethernet(number, 0x0a000000 + number, 0);
             port = new Port(
-                    new PortSetup(clock, new KeyTable(clock::nowNs, random), sink, meters, 0, false, floorNs), address);
+                    new PortSetup(
+                            clock,
+                            new KeyTable(clock::nowNs, random),
+                            sink,
+                            new SimpleMeterRegistry(),
+                            0,
+                            false,
+                            floorNs),
+                    address);
             port.linkUp(address, this);
             stack = new TcpStack(port, random, this);
         }
 
         long retransmissions() {
-            return (long) meters.get("verbsim.tcp.retransmissions").counter().count();
+            return port.stats().snapshot().stream()
+                    .flatMap(group -> group.getValuesList().stream())
+                    .filter(counter -> counter.getName().equals("tcp_retrans_segs"))
+                    .mapToLong(CounterValue::getValue)
+                    .sum();
         }
 
         @Override

@@ -1,0 +1,8 @@
+package io.verbsim.agent.cm;
+
+import io.verbsim.v1.TransportType;
+import io.verbsim.wire.PortAddress;
+import java.util.List;
+
+/** A node that a connect has found. */
+public record Destination(PortAddress address, String device, List<TransportType> transports) {}

@@ -1,0 +1,217 @@
+package io.verbsim.agent.cm;
+
+import com.google.protobuf.ByteString;
+import io.verbsim.agent.transport.iwarp.IwarpCause;
+import io.verbsim.agent.transport.iwarp.IwarpTransport;
+import io.verbsim.agent.transport.iwarp.MpaStartup;
+import io.verbsim.agent.transport.iwarp.MpaTerms;
+import io.verbsim.agent.transport.iwarp.tcp.Endpoints;
+import io.verbsim.agent.transport.iwarp.tcp.TcpCause;
+import io.verbsim.agent.transport.iwarp.tcp.TcpConnection;
+import io.verbsim.agent.transport.iwarp.tcp.TcpUser;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.CmEventType;
+import io.verbsim.v1.CmParam;
+import io.verbsim.v1.TransportType;
+import io.verbsim.wire.PortAddress;
+import io.verbsim.wire.mad.Rej;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One end of a connection over TCP and MPA. Once MPA has started, the QP's transport has the stream. */
+final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTransport.Listener {
+    private final IwarpCm iwarp;
+    private final TcpConnection tcp;
+    private final MpaStartup startup;
+
+    /** Null on the passive end. */
+    private final @Nullable MpaTerms request;
+
+    /** Null while the passive end awaits the request, and once the id has been told the end. */
+    private @Nullable CmId id;
+
+    private Peer peer;
+    private @Nullable IwarpTransport transport;
+    private boolean established;
+
+    private IwarpConnection(IwarpCm iwarp, TcpConnection tcp, Peer peer, @Nullable MpaTerms request) {
+        this.iwarp = iwarp;
+        this.tcp = tcp;
+        this.peer = peer;
+        this.request = request;
+        this.startup = new MpaStartup(tcp, request, this);
+    }
+
+    static Handshake active(IwarpCm iwarp, TcpConnection tcp, CmId id, Peer peer, CmParam param) {
+        // The ready-to-receive message is a read, so there must be room for one.
+        MpaTerms request = new MpaTerms(
+                param.getResponderResources(), Math.max(1, param.getInitiatorDepth()), param.getPrivateData());
+        IwarpConnection connection = new IwarpConnection(iwarp, tcp, peer, request);
+        connection.id = id;
+        tcp.handTo(connection.startup);
+        tcp.open();
+        return connection;
+    }
+
+    static TcpUser passive(IwarpCm iwarp, TcpConnection tcp) {
+        Endpoints ends = tcp.endpoints();
+        PortAddress address =
+                PortAddress.ethernet(0, ends.peerAddress(), iwarp.cm.address().vlan());
+        Peer peer = new Peer(address, ends.peerPort(), 0, CmParam.getDefaultInstance());
+        return new IwarpConnection(iwarp, tcp, peer, null).startup;
+    }
+
+    @Override
+    public TransportType transport() {
+        return TransportType.TRANSPORT_TYPE_IWARP;
+    }
+
+    @Override
+    public void accept(CmParam param) {
+        MpaTerms reply = new MpaTerms(
+                Math.max(1, param.getResponderResources()), param.getInitiatorDepth(), param.getPrivateData());
+        if (offload(reply.ird(), reply.ord())) {
+            startup.accept(reply);
+        }
+    }
+
+    @Override
+    public void reject(ByteString privateData) {
+        startup.reject(privateData);
+        finish(Ending.ORDERLY);
+    }
+
+    @Override
+    public void disconnect() {
+        Objects.requireNonNull(transport).disconnect();
+    }
+
+    @Override
+    public void abort(Ending ending) {
+        CmId told = Objects.requireNonNull(id);
+        id = null;
+        if (transport != null) {
+            transport.abort();
+        } else if (request == null) {
+            startup.reject(ByteString.EMPTY);
+        } else {
+            startup.abort();
+        }
+        told.onEnded(ending);
+    }
+
+    @Override
+    public void onTimeout() {
+        abort(Ending.unreachable(Reason.of(
+                CmCause.CONNECTION_TIMEOUT,
+                startup.connected()
+                        ? "%s took the TCP connection, but neither accepted nor rejected the request in time"
+                        : "%s did not answer the SYN in time",
+                peer)));
+    }
+
+    /** Only an InfiniBand QP reports that. */
+    @Override
+    public void onFirstPacket() {}
+
+    @Override
+    public void onTerms(MpaTerms theirs, boolean rejected) {
+        peer = new Peer(
+                peer.address(),
+                peer.port(),
+                0,
+                CmParam.newBuilder()
+                        .setPrivateData(theirs.privateData())
+                        .setResponderResources(theirs.ord())
+                        .setInitiatorDepth(theirs.ird())
+                        .build());
+        if (request == null) {
+            onRequest();
+        } else if (rejected) {
+            finish(rejection(Ending.ECONNREFUSED, IbRejects.explain(Rej.CONSUMER, peer), theirs.privateData()));
+        } else if (offload(request.ird(), Math.min(request.ord(), theirs.ird()))) {
+            onReady();
+        }
+    }
+
+    @Override
+    public void onFailed(Reason reason) {
+        if (id == null) {
+            iwarp.onNoRequest(tcp.endpoints(), reason);
+        } else {
+            finish(failure(reason));
+        }
+    }
+
+    @Override
+    public void onReady() {
+        established = true;
+        Objects.requireNonNull(id).onEstablished(peer);
+    }
+
+    @Override
+    public void onClosed(@Nullable Reason failure) {
+        if (failure != null) {
+            finish(established ? Ending.broken(errno(failure), failure) : failure(failure));
+        } else if (established) {
+            finish(Ending.ORDERLY);
+        } else {
+            finish(Ending.connectError(Reason.of(
+                    IwarpCause.CONNECTION_CLOSED, "the connection to %s was closed before it was ready", peer)));
+        }
+    }
+
+    private void onRequest() {
+        CmListener listener = iwarp.onRequest(tcp.endpoints());
+        if (listener == null) {
+            startup.abort();
+        } else {
+            id = listener.admit();
+            id.onRequest(listener, this, peer);
+        }
+    }
+
+    /** Ends the attempt if the QP cannot take the stream, as when its application has moved it meanwhile. */
+    private boolean offload(int ird, int ord) {
+        CmQp qp = Objects.requireNonNull(id).qp();
+        try {
+            transport = qp.qp().offload(new IwarpTransport.Terms(tcp, request != null, ird, ord, this));
+            return true;
+        } catch (Refused refused) {
+            abort(Ending.connectError(qp.lost(refused)));
+            return false;
+        }
+    }
+
+    /** How an attempt ends, with the events that rdma_cm gives for each errno. */
+    private Ending failure(Reason reason) {
+        if (reason.cause() == TcpCause.CONNECTION_REFUSED) {
+            return rejection(Ending.ECONNREFUSED, IbRejects.explain(Rej.INVALID_SERVICE_ID, peer), ByteString.EMPTY);
+        }
+        return switch (errno(reason)) {
+            case Ending.ECONNRESET -> rejection(Ending.ECONNRESET, reason, ByteString.EMPTY);
+            case Ending.ETIMEDOUT -> Ending.unreachable(reason);
+            default -> Ending.connectError(reason);
+        };
+    }
+
+    private static Ending rejection(int errno, Reason reason, ByteString privateData) {
+        return new Ending(CmEventType.CM_EVENT_TYPE_REJECTED, errno, reason, privateData);
+    }
+
+    private static int errno(Reason reason) {
+        if (reason.cause() == TcpCause.CONNECTION_RESET) {
+            return Ending.ECONNRESET;
+        }
+        return reason.cause() == TcpCause.CONNECTION_TIMED_OUT ? Ending.ETIMEDOUT : Ending.ECONNABORTED;
+    }
+
+    private void finish(Ending ending) {
+        CmId told = id;
+        id = null;
+        if (told != null && !iwarp.cm.stopped()) {
+            told.onEnded(ending);
+        }
+    }
+}
