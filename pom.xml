@@ -17,6 +17,7 @@
     <module>node-agent</module>
     <module>client-sdk</module>
     <module>testkit</module>
+    <module>examples</module>
     <module>cli</module>
   </modules>
 
@@ -25,7 +26,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <grpc.version>1.85.1</grpc.version>
     <protobuf.version>4.36.2</protobuf.version>
-    <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:AnnotatedPackages=io.verbsim -XepOpt:NullAway:UnannotatedSubPackages=io.verbsim.v1,io.verbsim.internal</errorprone>
+    <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:AnnotatedPackages=io.verbsim -XepOpt:NullAway:UnannotatedSubPackages=io.verbsim.v1,io.verbsim.internal ${errorprone.module}</errorprone>
+    <errorprone.module/>
   </properties>
 
   <dependencyManagement>
