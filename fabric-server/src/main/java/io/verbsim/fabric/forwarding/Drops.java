@@ -90,7 +90,8 @@ final class Drops {
     private void describeTcp(Transit lost, IncidentRecord.Builder incident) {
         if (segment.matches(lost.buffer(), lost.offset(), lost.length())
                 && segment.parse(lost.buffer(), lost.offset(), lost.length()) == null) {
-            incident.setPeerGid(Gid.ofIpv4(segment.ip().destination()).toString())
+            incident.setOperation("TCP")
+                    .setPeerGid(Gid.ofIpv4(segment.ip().destination()).toString())
                     .setTcpPort(segment.tcp().sourcePort())
                     .setPeerTcpPort(segment.tcp().destinationPort());
         }

@@ -1,6 +1,5 @@
 package io.verbsim.testkit.iwarp;
 
-import io.verbsim.sdk.Explanation;
 import static io.verbsim.testkit.iwarp.Stream.PORT;
 import static io.verbsim.testkit.iwarp.Stream.SIZE;
 import static io.verbsim.testkit.iwarp.Stream.SOON;
@@ -11,6 +10,7 @@ import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.Connection;
 import io.verbsim.sdk.ConnectionEvent;
 import io.verbsim.sdk.ConnectionOptions;
+import io.verbsim.sdk.Explanation;
 import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.QueuePair.State;
@@ -142,14 +142,19 @@ class IwarpEndingsTest {
     }
 
     @Test
-void aConnectionThatIsWaitingForItsPeerIsDiagnosedAsStuck() {
-stream.cluster.kill("node-b");
-a.succeed(SendRequest.send(new byte[8]));
-stream.cluster.sleep(Duration.ofSeconds(1));
-assertThat(stream.cluster.client().diagnose("node-a")).singleElement().extracting(Explanation::text).asString().contains("is stuck", "TCP is still trying", "node-b, which is down");
-}
+    void aConnectionThatIsWaitingForItsPeerIsDiagnosedAsStuck() {
+        stream.cluster.kill("node-b");
+        a.succeed(SendRequest.send(new byte[8]));
+        stream.cluster.sleep(Duration.ofSeconds(1));
+        assertThat(stream.cluster.client().diagnose("node-a"))
+                .singleElement()
+                .extracting(Explanation::text)
+                .asString()
+                .contains("is stuck", "TCP is still trying", "node-b, which is down");
+    }
 
-@Test void aPeerThatDiesOwingAReadResponseIsFoundOutByProbes() {
+    @Test
+    void aPeerThatDiesOwingAReadResponseIsFoundOutByProbes() {
         stream.cluster.sleep(SOON);
         // The response is lost, but a bare ACK for the request arrives.
         stream.wire.lose = crossing -> crossing.from().equals("node-b") && crossing.frame().length > 60;
@@ -192,7 +197,7 @@ assertThat(stream.cluster.client().diagnose("node-a")).singleElement().extractin
             assertThat(live.a.memory().buffer().read()).isEqualTo(data);
             live.cluster.kill("node-b");
             live.cluster.restart("node-b");
-assertThat(live.a.qp().state()).isEqualTo(State.RTS);
+            assertThat(live.a.qp().state()).isEqualTo(State.RTS);
             live.a
                     .qp()
                     .post(SendRequest.read(

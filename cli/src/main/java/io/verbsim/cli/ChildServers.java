@@ -1,0 +1,107 @@
+package io.verbsim.cli;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Servers in processes of their own, none of which outlives this one, however it ends. */
+final class ChildServers implements AutoCloseable {
+    private static final Pattern LISTENING = Pattern.compile("listening grpc=(\\S+).*");
+    private static final long START_SECONDS = 60;
+    private static final long STOP_SECONDS = 5;
+
+    private final List<Process> processes = new ArrayList<>();
+    private volatile boolean closed;
+
+    record Server(String name, long pid, CompletableFuture<String> address) {
+        /** Returns the server's gRPC address. */
+        String awaitReady() {
+            return address.join();
+        }
+    }
+
+    ChildServers() {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::close, "verbsim-stop"));
+    }
+
+    synchronized Server start(String name, String... arguments) throws IOException {
+        if (closed) {
+            throw new IllegalStateException("The servers are being stopped.");
+        }
+        ProcessBuilder builder = new ProcessBuilder(command(arguments)).redirectError(ProcessBuilder.Redirect.INHERIT);
+        builder.environment().keySet().removeIf(variable -> variable.startsWith(Variables.PREFIX));
+        Process process = builder.start();
+        processes.add(process);
+        CompletableFuture<String> address =
+                CompletableFuture.supplyAsync(() -> readAddress(name, process), task -> new Thread(task, name).start());
+        CompletableFuture.delayedExecutor(START_SECONDS, TimeUnit.SECONDS)
+                .execute(() -> address.completeExceptionally(
+                        new IllegalStateException(name + " was not ready after " + START_SECONDS + " s.")));
+        return new Server(name, process.pid(), address);
+    }
+
+    /** Whether a signal has closed the servers under their user, whose errors then mean nothing. */
+    boolean interrupted() {
+        return closed;
+    }
+
+    private static List<String> command(String... arguments) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        // They live for seconds, which is too short for the optimizing compiler to pay.
+        command.add("-XX:TieredStopAtLevel=1");
+        command.add("--enable-native-access=ALL-UNNAMED");
+        if (Runtime.version().feature() >= 23) {
+            command.add("--sun-misc-unsafe-memory-access=allow");
+        }
+        command.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
+        Collections.addAll(command, "-cp", System.getProperty("java.class.path"), Tethered.class.getName());
+        Collections.addAll(command, arguments);
+        return command;
+    }
+
+    private static String readAddress(String name, Process process) {
+        String address = null;
+        for (Iterator<String> lines = process.inputReader().lines().iterator(); lines.hasNext(); ) {
+            String line = lines.next();
+            Matcher listening = LISTENING.matcher(line);
+            if (listening.matches()) {
+                address = listening.group(1);
+            } else if (address != null && line.equals("ready")) {
+                return address;
+            }
+        }
+        throw new IllegalStateException(name + " ended before it was ready.");
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        processes.forEach(Process::destroy);
+        for (Process process : processes) {
+            process.onExit()
+                    .completeOnTimeout(process, STOP_SECONDS, TimeUnit.SECONDS)
+                    .join();
+            process.destroyForcibly().onExit().join();
+        }
+    }
+
+    /** Runs a command until its standard input ends, as it does when the parent dies, even of SIGKILL. */
+    static final class Tethered {
+        private Tethered() {}
+
+        public static void main(String[] args) throws IOException {
+            new Thread(() -> Main.main(args), "verbsim").start();
+            System.in.transferTo(OutputStream.nullOutputStream());
+            System.exit(0);
+        }
+    }
+}

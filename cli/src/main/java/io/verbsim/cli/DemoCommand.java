@@ -1,0 +1,61 @@
+package io.verbsim.cli;
+
+import io.verbsim.cli.demo.Demo;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.sdk.Cluster;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "demo",
+        description =
+                "Start a fabric and three agents, run remote atomics and a fast-register between them, and check the results.")
+final class DemoCommand implements Callable<Integer> {
+    private static final List<String> NODES = List.of("node-a", "node-b", "node-c");
+
+    @Spec
+    CommandSpec spec;
+
+    @Override
+    public Integer call() throws IOException {
+        PrintWriter out = spec.commandLine().getOut();
+        long startNs = System.nanoTime();
+        out.println("Starting a fabric and three agents, each a process of its own");
+        try (ChildServers servers = new ChildServers()) {
+            try (Cluster cluster = start(servers, out)) {
+                Demo.run(cluster, NODES, out);
+            } catch (RuntimeException e) {
+                if (servers.interrupted()) {
+                    return ExitCode.SOFTWARE;
+                }
+                throw e;
+            }
+        }
+        out.println();
+        out.println("All results were right, and all four servers have stopped ("
+                + Words.duration(System.nanoTime() - startNs) + ").");
+        return ExitCode.OK;
+    }
+
+    private static Cluster start(ChildServers servers, PrintWriter out) throws IOException {
+        ChildServers.Server fabric = servers.start("fabric", "fabric", "--port=0", "--link-port=0", "--http-port=0");
+        String address = fabric.awaitReady();
+        out.printf("  %-7s %s, pid %s%n", fabric.name(), address, fabric.pid());
+        List<ChildServers.Server> agents = new ArrayList<>();
+        for (String node : NODES) {
+            agents.add(
+                    servers.start(node, "agent", "--name=" + node, "--fabric=" + address, "--port=0", "--http-port=0"));
+        }
+        for (ChildServers.Server agent : agents) {
+            out.printf("  %-7s %s, pid %s%n", agent.name(), agent.awaitReady(), agent.pid());
+        }
+        return Cluster.connect(address);
+    }
+}

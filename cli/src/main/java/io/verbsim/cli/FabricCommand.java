@@ -1,0 +1,31 @@
+package io.verbsim.cli;
+
+import io.verbsim.fabric.FabricServer;
+import java.io.PrintWriter;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+@Command(name = "fabric", description = "Run the fabric, which agents join and clients call.")
+final class FabricCommand implements Runnable {
+    @Spec
+    CommandSpec spec;
+
+    @Mixin
+    FabricPorts ports;
+
+    @Mixin
+    BindOptions bind;
+
+    @Override
+    public void run() {
+        PrintWriter out = spec.commandLine().getOut();
+        try (StopSignal stop = new StopSignal();
+                FabricServer fabric = FabricServer.start(bind.newHost("fabric"), ports.settings())) {
+            FabricPorts.announce(fabric, out);
+            out.println("ready");
+            stop.await();
+        }
+    }
+}

@@ -1,0 +1,18 @@
+package io.verbsim.cli;
+
+import java.util.logging.Level;
+import java.util.logging.Logger;
+
+/** Runs one command as a process. */
+public final class Main {
+    /** Held here, since java.util.logging forgets the level of a logger that nobody holds. */
+    private static final Logger GRPC_LOG = Logger.getLogger("io.grpc");
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        // gRPC logs a stack trace for each failed connection, which the commands report in their own words.
+        GRPC_LOG.setLevel(Level.SEVERE);
+        System.exit(Verbsim.commandLine(System.getenv()).execute(args));
+    }
+}

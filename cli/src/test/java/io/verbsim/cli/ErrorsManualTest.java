@@ -1,0 +1,33 @@
+package io.verbsim.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbsim.runtime.incident.Cause;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+final class ErrorsManualTest {
+    @Test
+    void tablesListExactlyTheCodesOfEveryCause() throws IOException {
+        List<String> codes = ArchitectureTest.PRODUCT.get(Cause.class).getAllSubclasses().stream()
+                .filter(type -> type.isEnum())
+                .flatMap(type -> type.getEnumConstants().stream())
+                .map(constant -> constant.name())
+                .toList();
+        List<String> listed = Pattern.compile("^\\| `([A-Z_0-9]+)` \\| .+ \\|$", Pattern.MULTILINE)
+                .matcher(Files.readString(Path.of("../docs/errors.md")))
+                .results()
+                .map(row -> row.group(1))
+                .toList();
+
+        assertThat(codes)
+                .as("codes that have no row in docs/errors.md")
+                .isNotEmpty()
+                .isSubsetOf(listed);
+        assertThat(listed).as("rows of docs/errors.md that are no code").isSubsetOf(codes);
+    }
+}

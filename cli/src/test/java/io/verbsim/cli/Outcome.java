@@ -1,0 +1,53 @@
+package io.verbsim.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.Map;
+
+/** How a command ended, and what it printed. */
+record Outcome(int status, String out, String err) {
+    /** Runs the command in this JVM. */
+    static Outcome of(Map<String, String> environment, String commandLine) {
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int status = Verbsim.commandLine(environment)
+                .setOut(new PrintWriter(out, true))
+                .setErr(new PrintWriter(err, true))
+                .execute(Splitter.on(' ')
+                        .omitEmptyStrings()
+                        .splitToList(commandLine)
+                        .toArray(String[]::new));
+        return new Outcome(status, out.toString(), err.toString());
+    }
+
+    static Outcome of(String commandLine) {
+        return of(Map.of(), commandLine);
+    }
+
+    /** Holds a loopback port on which nothing listens. */
+    static Socket deadPort() throws IOException {
+        Socket socket = new Socket();
+        socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        return socket;
+    }
+
+    String succeeded() {
+        assertThat(status).as(err).isZero();
+        assertThat(err).isEmpty();
+        return out;
+    }
+
+    /** Returns the one line of the error. */
+    String failedWith(int expected) {
+        assertThat(status).as(err).isEqualTo(expected);
+        assertThat(err.lines()).hasSize(1);
+        return err.strip();
+    }
+}

@@ -1,0 +1,66 @@
+package io.verbsim.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** Starts programs for a test, and kills those that it leaves. */
+final class Processes implements AfterEachCallback {
+    static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    static final String JAR = Path.of("target", "verbsim.jar").toAbsolutePath().toString();
+
+    private final List<Process> started = new ArrayList<>();
+
+    /** The command that runs the shaded jar. */
+    static List<String> verbsim(String arguments) {
+        List<String> command = new ArrayList<>(List.of(JAVA, "-XX:TieredStopAtLevel=1"));
+        if (Runtime.version().feature() >= 23) {
+            command.add("--sun-misc-unsafe-memory-access=allow");
+        }
+        Collections.addAll(command, "-jar", JAR);
+        command.addAll(Splitter.on(' ').splitToList(arguments));
+        return command;
+    }
+
+    Running start(List<String> command) throws IOException {
+        return start(Map.of(), command);
+    }
+
+    Running start(Map<String, String> environment, List<String> command) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(command);
+        // A JVM that finds one of its own variables says so on standard error.
+        builder.environment().keySet().removeIf(name -> name.matches("VERBSIM_.*|JAVA_OPTS|.*JAVA.*_OPTIONS"));
+        builder.environment().putAll(environment);
+        Process process = builder.start();
+        started.add(process);
+        return new Running(process);
+    }
+
+    /** Skips the test if the command does not run here, except in CI, where that is a failure. */
+    void require(String... command) throws InterruptedException {
+        boolean runs;
+        try {
+            runs = start(List.of(command)).finish().status() == 0;
+        } catch (IOException missing) {
+            runs = false;
+        }
+        String need = "This test needs '" + String.join(" ", command) + "' to run";
+        assumeTrue(runs || "true".equals(System.getenv("CI")), need);
+        assertThat(runs).as(need).isTrue();
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        started.forEach(Process::destroyForcibly);
+    }
+}
