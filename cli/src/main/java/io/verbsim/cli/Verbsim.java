@@ -1,6 +1,7 @@
 package io.verbsim.cli;
 
 import com.google.common.io.Resources;
+import io.verbsim.fabric.topology.BadFileException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
@@ -34,7 +35,11 @@ import picocli.CommandLine.UnmatchedArgumentException;
             FabricCommand.class,
             AgentCommand.class,
             NodesCommand.class,
-            DevinfoCommand.class
+            DevinfoCommand.class,
+            TopologyCommand.class,
+            RouteCommand.class,
+            FaultCommand.class,
+            CaptureCommand.class
         })
 final class Verbsim implements Callable<Integer> {
     @Spec
@@ -47,8 +52,15 @@ final class Verbsim implements Callable<Integer> {
                 .setDefaultValueProvider(variables)
                 .setParameterExceptionHandler((error, args) -> badUsage(error, variables))
                 .setExecutionExceptionHandler(Verbsim::failure);
-        line.getSubcommands().values().forEach(command -> Variables.showInHelp(command.getCommandSpec()));
+        showVariables(line);
         return line;
+    }
+
+    private static void showVariables(CommandLine parent) {
+        for (CommandLine command : parent.getSubcommands().values()) {
+            Variables.showInHelp(command.getCommandSpec());
+            showVariables(command);
+        }
     }
 
     @Override
@@ -80,7 +92,7 @@ final class Verbsim implements Callable<Integer> {
                 error instanceof CompletionException ? Objects.requireNonNullElse(error.getCause(), error) : error;
         LoggerFactory.getLogger(Verbsim.class).debug("The command failed", cause);
         complain(command, Objects.requireNonNullElse(cause.getMessage(), cause.toString()));
-        return ExitCode.SOFTWARE;
+        return cause instanceof BadFileException ? ExitCode.USAGE : ExitCode.SOFTWARE;
     }
 
     private static void complain(CommandLine command, String sentence) {

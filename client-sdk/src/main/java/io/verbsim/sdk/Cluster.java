@@ -29,11 +29,15 @@ public final class Cluster implements AutoCloseable {
 
     private final Channels channels;
     private final boolean direct;
+    private final Faults faults;
+    private final Captures captures;
     private final Set<Session> sessions = new LinkedHashSet<>();
 
     private Cluster(Channels channels, boolean direct) {
         this.channels = channels;
         this.direct = direct;
+        faults = new Faults(channels);
+        captures = new Captures(channels);
     }
 
     /**
@@ -186,7 +190,27 @@ public final class Cluster implements AutoCloseable {
                 .toList();
     }
 
-    /** Closes the contexts that were opened here, and the connection. A second close does nothing. */
+    /** The switches, hosts and links of the fabric, as they are now. */
+    public Topology topology() {
+        return Topology.fetch(channels);
+    }
+
+    /** The shortest paths from one node to another, over the links that are up now. */
+    public Route route(String from, String to) {
+        return Route.fetch(channels, from, to);
+    }
+
+    /** Breaks the network on purpose. */
+    public Faults faults() {
+        return faults;
+    }
+
+    /** Records frames as pcapng. */
+    public Captures captures() {
+        return captures;
+    }
+
+    /** Closes the contexts, faults and captures that were made here, and the connection. A second close does nothing. */
     @Override
     public void close() {
         List<Session> open;
@@ -196,6 +220,8 @@ public final class Cluster implements AutoCloseable {
         }
         try (channels) {
             open.forEach(Session::close);
+            faults.closeAll();
+            captures.closeAll();
         }
     }
 

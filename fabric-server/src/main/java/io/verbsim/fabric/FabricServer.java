@@ -1,8 +1,11 @@
 package io.verbsim.fabric;
 
 import com.google.common.net.HostAndPort;
-import io.verbsim.fabric.diagnosis.FabricService;
+import io.verbsim.fabric.capture.CaptureCalls;
+import io.verbsim.fabric.diagnosis.DiagnosisCalls;
+import io.verbsim.fabric.fault.FaultCalls;
 import io.verbsim.fabric.forwarding.Network;
+import io.verbsim.fabric.forwarding.TopologyCalls;
 import io.verbsim.fabric.membership.Admission;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.MembershipService;
@@ -51,6 +54,8 @@ public final class FabricServer implements AutoCloseable {
         Directory directory = new Directory(Directory.MAX_NODES);
         Network network = new Network(
                 settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
+        FaultCalls faults = host.call(() -> new FaultCalls(
+                network, host, journal, settings.file().map(FabricFile::faults).orElse(List.of())));
         Admission admission = new Admission(host, directory, journal, network);
         linkAddress = host.serveLinks(settings.linkPort(), admission);
         httpAddress = settings.httpPort().stream().mapToObj(host::serveHttp).findFirst();
@@ -58,7 +63,12 @@ public final class FabricServer implements AutoCloseable {
                 settings.port(),
                 List.of(
                         new MembershipService(admission, directory, linkAddress.getPort()).definition(),
-                        new FabricService(directory, journal, host.scheduler()).bindService(),
+                        new FabricService(
+                                        new DiagnosisCalls(directory, network, journal, host.scheduler()),
+                                        new TopologyCalls(network, directory),
+                                        faults,
+                                        new CaptureCalls(network, host))
+                                .bindService(),
                         VerbsRelay.definition(directory)));
         host.ready(true);
     }

@@ -11,8 +11,7 @@ public final class FabricLink {
     private final Direction backward;
     private int holds;
 
-    /** How often it has gone down, by which a frame can tell that it did so under it. */
-    int outages;
+    private int outages;
 
     FabricLink(Network network, Forwarder forwarder, LinkSpec spec, Station a, Station b) {
         this.network = network;
@@ -41,6 +40,11 @@ public final class FabricLink {
     /** Whether nothing holds it down. It does not say whether an agent runs at its end. */
     public boolean isUp() {
         return holds == 0;
+    }
+
+    /** How often it has gone down, by which a frame can tell that it did so under it. */
+    public int outages() {
+        return outages;
     }
 
     /** Takes the link down until each hold is released. The frames on it are lost, and a host on it is told. */

@@ -41,7 +41,7 @@ final class Flights {
     }
 
     void launch(Direction direction, Transit frame, long dueNs) {
-        Flight flight = new Flight(direction, frame.kept(), direction.link().outages, dueNs, launched++);
+        Flight flight = new Flight(direction, frame.kept(), direction.link().outages(), dueNs, launched++);
         flights.add(flight);
         bytes += frame.length() + CHARGE;
         if (!landing && flights.element().number == flight.number) {

@@ -106,7 +106,7 @@ final class Forwarder {
 
     private void land(Flights.Flight flight) {
         FabricLink link = flight.direction().link();
-        if (link.outages == flight.outages()) {
+        if (link.outages() == flight.outages()) {
             arrive(flight.direction(), flight.frame());
         } else {
             drops.drop(

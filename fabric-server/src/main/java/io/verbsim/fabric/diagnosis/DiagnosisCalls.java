@@ -2,6 +2,8 @@ package io.verbsim.fabric.diagnosis;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.verbsim.fabric.forwarding.FabricLink;
+import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.incident.Journal;
@@ -11,7 +13,6 @@ import io.verbsim.v1.DiagnoseRequest;
 import io.verbsim.v1.DiagnoseResponse;
 import io.verbsim.v1.ExplainRequest;
 import io.verbsim.v1.ExplainResponse;
-import io.verbsim.v1.FabricGrpc;
 import io.verbsim.v1.ListCountersRequest;
 import io.verbsim.v1.ListCountersResponse;
 import io.verbsim.v1.ListIncidentsRequest;
@@ -21,22 +22,24 @@ import io.verbsim.v1.ListNodesResponse;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** The gRPC service for the cluster as a whole. */
-public final class FabricService extends FabricGrpc.FabricImplBase {
+/** The calls that say what is in the cluster, and what has happened to it. */
+public final class DiagnosisCalls {
     private static final int MAX_INCIDENTS_PER_PAGE = 1000;
 
     private final Directory directory;
+    private final Network network;
     private final Journal journal;
     private final Scheduler scheduler;
 
-    public FabricService(Directory directory, Journal journal, Scheduler scheduler) {
+    public DiagnosisCalls(Directory directory, Network network, Journal journal, Scheduler scheduler) {
+        this.network = network;
         this.directory = directory;
         this.journal = journal;
         this.scheduler = scheduler;
     }
 
-    @Override
     public void listNodes(ListNodesRequest request, StreamObserver<ListNodesResponse> response) {
         ListNodesResponse.Builder nodes = ListNodesResponse.newBuilder();
         directory.nodes().forEach(node -> nodes.addNodes(node.toMember()));
@@ -44,49 +47,29 @@ public final class FabricService extends FabricGrpc.FabricImplBase {
         response.onCompleted();
     }
 
-    @Override
     public void listIncidents(ListIncidentsRequest request, StreamObserver<ListIncidentsResponse> response) {
-        try {
-            answerAfterSync(named(request.getNode()), response, () -> page(request));
-        } catch (Refused refused) {
-            response.onError(refused.toStatus());
-        }
+        answerAfterSync(named(request.getNode()), response, () -> page(request));
     }
 
-    @Override
     public void explain(ExplainRequest request, StreamObserver<ExplainResponse> response) {
-        try {
-            Node node = directory.require(request.getNode());
-            if (!request.hasCompletion() && !request.hasEvent()) {
-                throw Refused.invalid(DiagnosisCause.NO_COMPLETION, "there is no completion or event to explain");
-            }
-            Explanation explanation = new Explanation(directory, journal, node, request);
-            answerAfterSync(explanation.witnesses(), response, explanation::write);
-        } catch (Refused refused) {
-            response.onError(refused.toStatus());
+        Node node = directory.require(request.getNode());
+        if (!request.hasCompletion() && !request.hasEvent()) {
+            throw Refused.invalid(DiagnosisCause.NO_COMPLETION, "there is no completion or event to explain");
         }
+        Explanation explanation = new Explanation(directory, journal, node, request);
+        answerAfterSync(explanation.witnesses(), response, explanation::write);
     }
 
-    @Override
     public void diagnose(DiagnoseRequest request, StreamObserver<DiagnoseResponse> response) {
-        try {
-            if (request.hasQpNum() || !request.getNode().isEmpty()) {
-                directory.require(request.getNode());
-            }
-            answerAfterSync(directory.nodes(), response, new Findings(directory, journal, request)::write);
-        } catch (Refused refused) {
-            response.onError(refused.toStatus());
+        if (request.hasQpNum() || !request.getNode().isEmpty()) {
+            directory.require(request.getNode());
         }
+        answerAfterSync(directory.nodes(), response, new Findings(directory, journal, request)::write);
     }
 
-    @Override
     public void listCounters(ListCountersRequest request, StreamObserver<ListCountersResponse> response) {
-        try {
-            Collection<Node> nodes = named(request.getNode());
-            answerAfterSync(nodes, response, () -> counters(nodes));
-        } catch (Refused refused) {
-            response.onError(refused.toStatus());
-        }
+        Collection<Node> nodes = named(request.getNode());
+        answerAfterSync(nodes, response, () -> counters(nodes, request.getNode().isEmpty()));
     }
 
     /** No name stands for all nodes. */
@@ -94,11 +77,15 @@ public final class FabricService extends FabricGrpc.FabricImplBase {
         return name.isEmpty() ? directory.nodes() : List.of(directory.require(name));
     }
 
-    private static ListCountersResponse counters(Collection<Node> nodes) {
+    private ListCountersResponse counters(Collection<Node> nodes, boolean whole) {
         ListCountersResponse.Builder all = ListCountersResponse.newBuilder();
         nodes.forEach(node -> node.status()
                 .getCountersList()
                 .forEach(group -> all.addGroups(group.toBuilder().setName(node.name()))));
+        Stream<FabricLink> links =
+                whole ? network.links().stream() : nodes.stream().flatMap(node -> network.host(node).links().stream());
+        links.forEach(
+                link -> all.addGroups(LinkCounters.of(link.forward())).addGroups(LinkCounters.of(link.backward())));
         return all.build();
     }
 

@@ -1,0 +1,7 @@
+package io.verbsim.sdk;
+
+public final class Faults {
+    Faults(Channels channels) {}
+
+    void closeAll() {}
+}
