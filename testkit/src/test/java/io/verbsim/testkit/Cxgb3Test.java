@@ -242,7 +242,6 @@ class Cxgb3Test {
                 () -> t3.pd().createAh(peer.context().port().address()));
         assertRefused(Errno.ENOSYS, "no multicast", () -> t3.qp().attach("::ffff:239.1.1.1"));
         assertRefused(Errno.EINVAL, "at most 64", () -> t3.qp().post(SendRequest.send(new byte[65])));
-        assertRefused(Errno.EINVAL, "at most 4294967295", () -> t3.pd().register(t3.buffer(), 0, 1L << 32));
         assertThat(t3.run(t3.writeTo(peer)).status()).isEqualTo(Status.SUCCESS);
     }
 

@@ -55,7 +55,7 @@ final class Bed {
         b = cluster.open("node-b");
         requester = newQp(a.allocPd());
         responder = newQp(b.allocPd());
-        local = requester.pd().register(a.allocate(SIZE), LOCAL_WRITE);
+        local = requester.pd().register(a.allocate(SIZE), pairing.readSinkRights());
         remote = responder.pd().register(b.allocate(SIZE), LOCAL_WRITE, REMOTE_WRITE, REMOTE_READ);
         new SplittableRandom(cluster.seed()).nextBytes(data);
         local.buffer().write(0, data);
@@ -70,7 +70,7 @@ final class Bed {
     }
 
     void connect(QueuePair from, QueuePair to) {
-        pairing.connect(cluster, from, to, QpAttributes.none());
+        pairing.connect(from, to, QpAttributes.none());
     }
 
     /** Skips the test unless both devices report the operation. */

@@ -1,9 +1,17 @@
 package io.verbsim.testkit.pairs;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.verbsim.agent.device.Devices;
+import io.verbsim.sdk.Access;
+import io.verbsim.sdk.Connection;
+import io.verbsim.sdk.ConnectionOptions;
+import io.verbsim.sdk.Context;
 import io.verbsim.sdk.LinkLayer;
+import io.verbsim.sdk.Listener;
 import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.QueuePair;
+import io.verbsim.sdk.TransportType;
 import io.verbsim.testkit.NodeSpec;
 import io.verbsim.testkit.TestCluster;
 import java.util.List;
@@ -21,7 +29,9 @@ record Pairing(String first, String second, LinkLayer linkLayer, boolean iwarp) 
                 devices.stream()
                         .flatMap(first ->
                                 devices.stream().map(second -> new Pairing(first, second, LinkLayer.ETHERNET, false))),
-                Stream.of(new Pairing("mlx4", "mlx4", LinkLayer.INFINIBAND, false)));
+                Stream.of(
+                        new Pairing("mlx4", "mlx4", LinkLayer.INFINIBAND, false),
+                        new Pairing("cxgb3", "cxgb3", LinkLayer.ETHERNET, true)));
     }
 
     /** Each pairing with each of the first seeds, or only with the seed of {@code -Dverbsim.seed}. */
@@ -42,8 +52,29 @@ record Pairing(String first, String second, LinkLayer linkLayer, boolean iwarp) 
                 .start();
     }
 
-    void connect(TestCluster cluster, QueuePair from, QueuePair to, QpAttributes attributes) {
-        QueuePair.connect(from, to, attributes);
+    /** Of the attributes, iWARP has only the read depth. */
+    void connect(QueuePair from, QueuePair to, QpAttributes attributes) {
+        if (!iwarp) {
+            QueuePair.connect(from, to, attributes);
+            return;
+        }
+        ConnectionOptions options = attributes.maxRdAtomic().stream()
+                .mapToObj(depth ->
+                        ConnectionOptions.defaults().initiatorDepth(depth).responderResources(depth))
+                .findAny()
+                .orElse(ConnectionOptions.defaults());
+        Context passive = to.pd().context();
+        try (Listener listener = passive.listen(0)) {
+            Connection active = from.startConnect(passive.node(), listener.port(), options);
+            listener.await(Bed.SOON).accept(to);
+            active.awaitEstablished();
+        }
+        assertThat(from.transport()).isEqualTo(TransportType.IWARP);
+    }
+
+    /** On iWARP the answer to a read is a write. */
+    Access[] readSinkRights() {
+        return iwarp ? new Access[] {Access.LOCAL_WRITE, Access.REMOTE_WRITE} : new Access[] {Access.LOCAL_WRITE};
     }
 
     /** Runs a test on a new cluster in virtual time. A failure names its seed. */
@@ -60,6 +91,6 @@ record Pairing(String first, String second, LinkLayer linkLayer, boolean iwarp) 
 
     @Override
     public String toString() {
-        return first + " to " + second + " on " + linkLayer;
+        return first + " to " + second + " on " + (iwarp ? "iWARP" : linkLayer);
     }
 }

@@ -40,6 +40,7 @@ final class RcEnd {
     private static final int PAGES = 8;
     private static final int PAGE = Buffer.PAGE_SIZE;
 
+    final boolean iwarp;
     final Context context;
     final Set<Operation> operations;
     final CompletionQueue sendCq;
@@ -63,7 +64,8 @@ final class RcEnd {
     /** A key for the peer, and whether it must be invalidated before the next. */
     record Grant(RemoteAddress start, boolean invalidatable) {}
 
-    RcEnd(Context context, SplittableRandom random) {
+    RcEnd(Pairing pairing, Context context, SplittableRandom random) {
+        this.iwarp = pairing.iwarp();
         this.context = context;
         this.random = random;
         operations = context.device().operations();
@@ -83,7 +85,7 @@ final class RcEnd {
                 .maxInlineData(random.nextInt(2) * 64)
                 .signalAll(false);
         qp = pd.createQp(srq == null ? options : options.srq(srq));
-        sends = pd.register(context.allocate(ROUND * SLOT), LOCAL_WRITE);
+        sends = pd.register(context.allocate(ROUND * SLOT), pairing.readSinkRights());
         receives = pd.register(context.allocate(ROUND * SLOT), LOCAL_WRITE);
         exposed = pd.register(
                 context.allocate(PAGES * PAGE),

@@ -151,6 +151,10 @@ final class RcRound {
     private SendRequest write(boolean immediate) {
         int length = length();
         int offset = random.nextInt(to.model.length() - length + 1);
+        if (from.iwarp && !beingRead.get(offset, offset + length).isEmpty()) {
+            // T3's kernel driver has a fence for a send, but none for a write.
+            return fenceIfRead(send(false, false), offset, length);
+        }
         to.model.write(offset, Arrays.copyOfRange(sendMemory, slot(), slot() + length));
         SendRequest request = maybeInline(
                 SendRequest.write(

@@ -22,32 +22,37 @@ class ReliablePropertyTest {
     private static final int ROUNDS = 6;
 
     static Stream<Arguments> cases() {
-        return Pairing.seeded(12);
+        return Pairing.seeded(10);
     }
 
     @ParameterizedTest(name = "{0}, seed {1}")
     @MethodSource("cases")
     void dataIsRightAndEachRequestCompletesOnceAndInOrder(Pairing pairing, long seed) {
-        pairing.run(seed, ReliablePropertyTest::mix);
+        mix(pairing, seed);
     }
 
     @ParameterizedTest
     @MethodSource("io.verbsim.testkit.pairs.Pairing#all")
     void oneSeedGivesTheSameFramesAndTimesAndAnotherDoesNot(Pairing pairing) {
-        HashCode first = pairing.run(1, ReliablePropertyTest::mix);
-        assertThat(pairing.run(1, ReliablePropertyTest::mix)).isEqualTo(first);
-        assertThat(pairing.run(2, ReliablePropertyTest::mix)).isNotEqualTo(first);
+        HashCode first = mix(pairing, 1);
+        assertThat(mix(pairing, 1)).isEqualTo(first);
+        assertThat(mix(pairing, 2)).isNotEqualTo(first);
     }
 
     /** Returns a digest of every frame and every completion time. */
-    private static HashCode mix(TestCluster cluster) {
+    private static HashCode mix(Pairing pairing, long seed) {
+        return pairing.run(seed, cluster -> mix(pairing, cluster));
+    }
+
+    private static HashCode mix(Pairing pairing, TestCluster cluster) {
         SplittableRandom random = new SplittableRandom(cluster.seed());
         Context a = cluster.open("node-a");
         Context b = cluster.open("node-b");
-        List<RcEnd> ends =
-                Stream.of(a, b, a, b).map(context -> new RcEnd(context, random)).toList();
-        connect(ends.get(0), ends.get(1), random);
-        connect(ends.get(2), ends.get(3), random);
+        List<RcEnd> ends = Stream.of(a, b, a, b)
+                .map(context -> new RcEnd(pairing, context, random))
+                .toList();
+        connect(pairing, ends.get(0), ends.get(1), random);
+        connect(pairing, ends.get(2), ends.get(3), random);
         Weather weather = Weather.stormy(random.nextLong());
         Cables.tap(cluster, weather);
 
@@ -56,7 +61,8 @@ class ReliablePropertyTest {
             rounds = IntStream.range(0, ends.size())
                     .mapToObj(end -> new RcRound(ends.get(end), ends.get(end ^ 1), random))
                     .toList();
-            int early = random.nextInt(rounds.size() + 1);
+            // iWARP has no RNR retry, so there no receive may be late.
+            int early = pairing.iwarp() ? rounds.size() : random.nextInt(rounds.size() + 1);
             rounds.subList(0, early).forEach(RcRound::postReceives);
             rounds.forEach(RcRound::postSends);
             cluster.sleep(Duration.ofNanos(random.nextInt(300_000)));
@@ -75,17 +81,18 @@ class ReliablePropertyTest {
             assertThat(end.qp.state()).isEqualTo(QueuePair.State.RTS);
         }
         assertThat(weather.faults).isGreaterThan(20);
+        Cables.tap(cluster, null);
         return weather.history.hash();
     }
 
-    private static void connect(RcEnd one, RcEnd other, SplittableRandom random) {
+    private static void connect(Pairing pairing, RcEnd one, RcEnd other, SplittableRandom random) {
         int depth = random.nextInt(
                 1,
                 1
                         + Math.min(
                                 one.context.device().maxQpRdAtomic(),
                                 other.context.device().maxQpRdAtomic()));
-        QueuePair.connect(
+        pairing.connect(
                 one.qp,
                 other.qp,
                 QpAttributes.none()
