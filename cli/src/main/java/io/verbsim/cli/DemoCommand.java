@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -16,9 +17,8 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "demo",
         description =
-                "Start a fabric and three agents, run remote atomics and a fast-register between them, and check the results.")
+                "Start a fabric and agents of all three devices, run atomics and fast-registers between them, and check the results.")
 final class DemoCommand implements Callable<Integer> {
-    private static final List<String> NODES = List.of("node-a", "node-b", "node-c");
 
     @Spec
     CommandSpec spec;
@@ -27,10 +27,10 @@ final class DemoCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         PrintWriter out = spec.commandLine().getOut();
         long startNs = System.nanoTime();
-        out.println("Starting a fabric and three agents, each a process of its own");
+        out.println("Starting a fabric and " + Demo.DEVICES.size() + " agents, each a process of its own");
         try (ChildServers servers = new ChildServers()) {
             try (Cluster cluster = start(servers, out)) {
-                Demo.run(cluster, NODES, out);
+                Demo.run(cluster, out);
             } catch (RuntimeException e) {
                 if (servers.interrupted()) {
                     return ExitCode.SOFTWARE;
@@ -39,7 +39,7 @@ final class DemoCommand implements Callable<Integer> {
             }
         }
         out.println();
-        out.println("All results were right, and all four servers have stopped ("
+        out.println("All results were right, and all servers have stopped ("
                 + Words.duration(System.nanoTime() - startNs) + ").");
         return ExitCode.OK;
     }
@@ -49,9 +49,16 @@ final class DemoCommand implements Callable<Integer> {
         String address = fabric.awaitReady();
         out.printf("  %-7s %s, pid %s%n", fabric.name(), address, fabric.pid());
         List<ChildServers.Server> agents = new ArrayList<>();
-        for (String node : NODES) {
-            agents.add(
-                    servers.start(node, "agent", "--name=" + node, "--fabric=" + address, "--port=0", "--http-port=0"));
+        for (Map.Entry<String, String> device : Demo.DEVICES.entrySet()) {
+            String node = device.getKey();
+            agents.add(servers.start(
+                    node,
+                    "agent",
+                    "--name=" + node,
+                    "--device=" + device.getValue(),
+                    "--fabric=" + address,
+                    "--port=0",
+                    "--http-port=0"));
         }
         for (ChildServers.Server agent : agents) {
             out.printf("  %-7s %s, pid %s%n", agent.name(), agent.awaitReady(), agent.pid());

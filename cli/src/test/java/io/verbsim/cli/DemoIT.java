@@ -15,13 +15,14 @@ final class DemoIT {
     final Processes processes = new Processes();
 
     @Test
-    void runsAcrossFourProcessesWhateverTheVariablesSay() throws Exception {
+    void runsAcrossSixProcessesWhateverTheVariablesSay() throws Exception {
         Running demo = processes.start(Map.of("VERBSIM_VLAN", "none"), verbsim("demo"));
         List<ProcessHandle> servers = servers(demo);
 
         assertThat(demo.finish().succeeded())
                 .contains("ok  the counter is 20,000", "ok  no update was lost", "All results were right")
-                .containsPattern("failed with REM_ACCESS_ERR: node-b .* invalidated");
+                .containsPattern("failed with REM_ACCESS_ERR: node-b .* invalidated")
+                .containsPattern("QP_REQ_ERR on node-e .* node-d .* invalidated");
         assertThat(servers).noneMatch(ProcessHandle::isAlive);
     }
 
@@ -74,7 +75,7 @@ final class DemoIT {
         demo.awaitLine("1. ");
         List<ProcessHandle> servers = demo.handle().children().toList();
         assertThat(servers)
-                .hasSize(4)
+                .hasSize(6)
                 .allMatch(server -> server.info().command().isPresent());
         return servers;
     }

@@ -1,6 +1,7 @@
 package io.verbsim.cli.demo;
 
 import com.google.errorprone.annotations.FormatMethod;
+import io.verbsim.sdk.Context;
 import java.io.PrintWriter;
 import java.util.Locale;
 
@@ -11,6 +12,10 @@ final class Account {
 
     Account(PrintWriter out) {
         this.out = out;
+    }
+
+    static String name(Context node) {
+        return node.node() + " (" + node.device().device() + ")";
     }
 
     @FormatMethod

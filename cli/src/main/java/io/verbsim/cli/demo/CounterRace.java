@@ -21,7 +21,7 @@ final class CounterRace {
     static void run(List<Context> racers, Context home, Account account) {
         account.scene(
                 "%s and %s race %,d fetch-adds each on a counter of %s",
-                racers.get(0).node(), racers.get(1).node(), ADDS, home.node());
+                Account.name(racers.get(0)), Account.name(racers.get(1)), ADDS, Account.name(home));
         MemoryRegion counter =
                 home.allocPd().register(home.allocate(Long.BYTES), Access.LOCAL_WRITE, Access.REMOTE_ATOMIC);
         List<long[]> fetched =

@@ -22,7 +22,9 @@ record Peer(QueuePair qp, MemoryRegion memory) {
         Context context = pd.context();
         QpOptions options =
                 QpOptions.of(QueuePair.Type.RC, context.createCq(QUEUE_DEPTH)).maxSendWr(QUEUE_DEPTH);
-        return new Peer(pd.createQp(options), pd.register(context.allocate(bytes), Access.LOCAL_WRITE));
+        // On iWARP the answer to a read is a write.
+        return new Peer(
+                pd.createQp(options), pd.register(context.allocate(bytes), Access.LOCAL_WRITE, Access.REMOTE_WRITE));
     }
 
     /** Connects each client to the target's PD, runs them at the same time, and returns what each returned. */
