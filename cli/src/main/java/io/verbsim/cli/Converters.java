@@ -10,6 +10,7 @@ import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -41,6 +42,20 @@ final class Converters {
         @Override
         public Integer convert(String text) {
             return integer(text, "a count", Integer.MAX_VALUE);
+        }
+    }
+
+    static final class QpNumber implements ITypeConverter<Integer> {
+        private static final int MAX = 0xff_ffff;
+
+        @Override
+        public Integer convert(String text) {
+            String digits = text.strip().toLowerCase(Locale.ROOT);
+            Integer number = digits.startsWith("0x") ? Ints.tryParse(digits.substring(2), 16) : Ints.tryParse(digits);
+            if (number == null || number < 0 || number > MAX) {
+                throw isNot(text, "a QP number of 24 bits, such as 72 or 0x48");
+            }
+            return number;
         }
     }
 

@@ -1,13 +1,8 @@
 package io.verbsim.cli;
 
-import com.google.common.base.Strings;
 import io.verbsim.sdk.Node;
 import java.io.PrintWriter;
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One node in a listing. Its components are the keys of {@code nodes --json}. */
@@ -23,8 +18,6 @@ record NodeRow(
         int vlan,
         String guid,
         String agent) {
-    private static final List<String> HEADINGS =
-            List.of("NAME", "DEVICE", "STATE", "LINK", "IP", "GID", "LID", "VLAN", "AGENT");
 
     static NodeRow of(Node node) {
         return new NodeRow(
@@ -42,26 +35,20 @@ record NodeRow(
     }
 
     static void printTable(List<NodeRow> rows, PrintWriter out) {
-        List<List<String>> lines = Stream.concat(
-                        Stream.of(HEADINGS), rows.stream().map(NodeRow::cells))
-                .toList();
-        int[] widths = new int[HEADINGS.size()];
-        Arrays.setAll(
-                widths,
-                column -> lines.stream()
-                        .mapToInt(line -> line.get(column).length())
-                        .max()
-                        .orElseThrow());
-        for (List<String> line : lines) {
-            out.println(IntStream.range(0, widths.length)
-                    .mapToObj(column -> Strings.padEnd(line.get(column), widths[column], ' '))
-                    .collect(Collectors.joining("  "))
-                    .stripTrailing());
+        Table table = new Table("NAME", "DEVICE", "STATE", "LINK", "IP", "GID", "LID", "VLAN", "AGENT");
+        for (NodeRow row : rows) {
+            table.row(
+                    row.name,
+                    row.device,
+                    row.state,
+                    row.linkLayer,
+                    row.ip,
+                    row.gid,
+                    orDash(row.lid),
+                    orDash(row.vlan),
+                    row.agent);
         }
-    }
-
-    private List<String> cells() {
-        return List.of(name, device, state, linkLayer, ip, gid, orDash(lid), orDash(vlan), agent);
+        table.print(out);
     }
 
     private static String orDash(int number) {

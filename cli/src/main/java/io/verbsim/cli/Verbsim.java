@@ -36,6 +36,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             AgentCommand.class,
             NodesCommand.class,
             DevinfoCommand.class,
+            CountersCommand.class,
+            ExplainCommand.class,
             TopologyCommand.class,
             RouteCommand.class,
             FaultCommand.class,

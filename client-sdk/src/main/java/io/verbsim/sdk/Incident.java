@@ -108,6 +108,11 @@ public final class Incident {
         return Values.optional(record.getPeerTcpPort() != 0, record.getPeerTcpPort());
     }
 
+    /** The link on which, or at the end of which, the fabric lost a frame. */
+    public Optional<String> link() {
+        return Values.optional(record.getLink());
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Incident incident && record.equals(incident.record);
