@@ -39,7 +39,7 @@ open() {
   cq=$(field cq "$reply")
   reply=$(verb "$context" CreateQp '"pd": '"$pd"', "qp_type": "QP_TYPE_RC", "send_cq": '"$cq"', "recv_cq": '"$cq"',
     "cap": {"max_send_wr": 1, "max_recv_wr": 1, "max_send_sge": 1, "max_recv_sge": 1}, "sq_sig_all": true')
-  qp=$(field qpNum "$reply")
+  qp=$(field qp_num "$reply")
   modify "$context" "$qp" '"qp_state": "QP_STATE_INIT", "pkey_index": 0, "port_num": 1, "qp_access_flags": 8'
 }
 
