@@ -2,6 +2,7 @@ package io.verbsim.sdk;
 
 import io.verbsim.v1.PortAttr;
 import java.util.List;
+import java.util.OptionalLong;
 
 /** A port and its tables, as {@code ibv_port_attr}, at the time of the query. */
 public final class PortInfo {
@@ -34,9 +35,14 @@ public final class PortInfo {
         return Values.mtuBytes(attr.getMaxMtuValue());
     }
 
-    /** In bytes of payload. */
+    /** That of the port's link, in bytes of payload. */
     public int activeMtu() {
         return Values.mtuBytes(attr.getActiveMtuValue());
+    }
+
+    /** The rate of the port's link, or empty if it has no limit. */
+    public OptionalLong bitsPerSecond() {
+        return Topology.limit(attr.getBitsPerSecond());
     }
 
     public long maxMessageSize() {

@@ -44,6 +44,7 @@ public final class FabricServer implements AutoCloseable {
     }
 
     private final Host host;
+    private final Directory directory = new Directory(Directory.MAX_NODES);
     private final HostAndPort address;
     private final HostAndPort linkAddress;
     private final Optional<HostAndPort> httpAddress;
@@ -51,7 +52,6 @@ public final class FabricServer implements AutoCloseable {
     private FabricServer(Host host, Settings settings) {
         this.host = host;
         Journal journal = new Journal("", host.scheduler(), host.meters(), JOURNAL_CAPACITY);
-        Directory directory = new Directory(Directory.MAX_NODES);
         Network network = new Network(
                 settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
         FaultCalls faults = host.call(() -> new FaultCalls(
@@ -98,6 +98,11 @@ public final class FabricServer implements AutoCloseable {
 
     public Optional<HostAndPort> httpAddress() {
         return httpAddress;
+    }
+
+    /** Whether an agent holds the node's name, even if its link is down. Called from outside the host's thread. */
+    public boolean hasAgent(String node) {
+        return host.call(() -> directory.require(node).agent() != null);
     }
 
     /** Closes the host. */

@@ -9,6 +9,7 @@ import io.verbsim.agent.rpc.FabricUplink;
 import io.verbsim.agent.rpc.VerbsService;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.internal.HostLink;
 import io.verbsim.internal.NodeStatus;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
@@ -128,6 +129,16 @@ public final class AgentServer implements AutoCloseable {
     }
 
     private final class UplinkListener implements FabricUplink.Listener {
+        @Override
+        public void onCabled(HostLink cable) {
+            node.port().cable(cable);
+        }
+
+        @Override
+        public void onCarrier(boolean up) {
+            node.carrier(up);
+        }
+
         @Override
         public void onLinkUp(PortAddress granted, Link link) {
             node.linkUp(granted, link);

@@ -4,6 +4,7 @@ import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.Incident;
 import java.lang.reflect.Method;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -36,8 +37,18 @@ final class ClusterExtension implements BeforeEachCallback, AfterEachCallback, P
                     "@WithCluster needs at least one node and one device, and at most one seed.");
         }
         TestCluster.Builder builder = TestCluster.builder().virtualTime(settings.virtualTime());
+        int nodes = settings.nodes();
+        if (!settings.fabric().isEmpty() && !settings.fabricFile().isEmpty()) {
+            throw new ExtensionConfigurationException("@WithCluster takes fabric or fabricFile, not both.");
+        } else if (!settings.fabric().isEmpty()) {
+            builder.fabric(settings.fabric());
+            nodes = 1;
+        } else if (!settings.fabricFile().isEmpty()) {
+            builder.fabricFile(Path.of(settings.fabricFile()));
+            nodes = 1;
+        }
         String[] devices = settings.devices();
-        for (int i = 0; i < Math.max(settings.nodes(), devices.length); i++) {
+        for (int i = 0; i < Math.max(nodes, devices.length); i++) {
             builder.node(NodeSpec.of(devices[i % devices.length]).linkLayer(settings.linkLayer()));
         }
         if (settings.seed().length == 1 && System.getProperty(TestCluster.SEED_PROPERTY) == null) {

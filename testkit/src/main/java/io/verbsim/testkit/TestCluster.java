@@ -3,22 +3,25 @@ package io.verbsim.testkit;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.fabric.FabricServer;
+import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.runtime.host.LiveHost;
 import io.verbsim.runtime.host.VirtualNetwork;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.Incident;
-import io.verbsim.sdk.PortInfo;
 import io.verbsim.sdk.internal.Transport;
 import io.verbsim.testkit.internal.LocalCluster;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,19 +52,20 @@ public final class TestCluster implements AutoCloseable {
     private final String address;
     private final Cluster client;
 
-    private TestCluster(long seed, boolean virtualTime, boolean direct) {
+    private TestCluster(long seed, boolean virtualTime, boolean direct, @Nullable FabricFile file) {
         this.seed = seed;
+        FabricServer.Settings fabric = FabricServer.Settings.anyPorts().with(Optional.ofNullable(file));
         if (virtualTime) {
             network = new VirtualNetwork(seed);
             timeline = new VirtualTime(network.clock(), seed);
-            servers = new LocalCluster(network::host, timeline.base(), FabricServer.Settings.anyPorts());
+            servers = new LocalCluster(network::host, timeline.base(), fabric);
             VirtualTransport transport = new VirtualTransport(network, timeline.base(), servers.address());
             address = transport.address;
             Transport.IN_PROCESS.put(address, transport);
         } else {
             network = null;
             timeline = new RealTime();
-            servers = new LocalCluster(LiveHost::onLoopback, timeline.base(), FabricServer.Settings.anyPorts());
+            servers = new LocalCluster(LiveHost::onLoopback, timeline.base(), fabric);
             address = servers.address().toString();
         }
         tasks = new Tasks(timeline);
@@ -160,8 +164,7 @@ public final class TestCluster implements AutoCloseable {
      */
     public void kill(String node) {
         servers.kill(node);
-        while (client.nodes().stream()
-                .anyMatch(member -> member.name().equals(node) && member.state() == PortInfo.State.ACTIVE)) {
+        while (servers.fabric().hasAgent(node)) {
             sleep(NOTICE_INTERVAL);
         }
     }
@@ -205,8 +208,8 @@ public final class TestCluster implements AutoCloseable {
         return Objects.requireNonNull(network, "only a cluster in virtual time has a virtual network");
     }
 
-    private void add(NodeSpec node, int index) {
-        servers.add(new AgentServer.Settings(
+    private AgentServer.Settings settings(NodeSpec node, int index) {
+        return new AgentServer.Settings(
                 Objects.requireNonNullElse(node.name, LocalCluster.nodeName(index)),
                 node.device,
                 io.verbsim.wire.LinkLayer.valueOf(node.linkLayer.name()),
@@ -214,7 +217,7 @@ public final class TestCluster implements AutoCloseable {
                 node.strict,
                 servers.address(),
                 0,
-                isVirtualTime() ? NodeLimits.VIRTUAL : NodeLimits.LIVE));
+                isVirtualTime() ? NodeLimits.VIRTUAL : NodeLimits.LIVE);
     }
 
     /** Describes a cluster. It can start any number of them. */
@@ -225,6 +228,7 @@ public final class TestCluster implements AutoCloseable {
         private boolean virtualTime;
         private boolean direct;
         private @Nullable Long seed;
+        private @Nullable FabricFile file;
 
         private Builder() {}
 
@@ -246,6 +250,24 @@ public final class TestCluster implements AutoCloseable {
         /** Adds a node. */
         public Builder node(NodeSpec node) {
             return nodes(1, node);
+        }
+
+        /**
+         * Shapes the cluster by a fabric file, the output of {@code ibnetdiscover} or an ibsim file, and starts a node
+         * for each of its hosts. What the file leaves open about a host comes from the nodes added here, taken in turn,
+         * which may then have no names.
+         *
+         * @throws IllegalArgumentException with the line and the cause, if the file cannot be used
+         */
+        public Builder fabricFile(Path file) {
+            this.file = LocalCluster.reader().read(file);
+            return this;
+        }
+
+        /** As {@link #fabricFile}, for the text of a file. */
+        public Builder fabric(String text) {
+            file = LocalCluster.reader().parse("the fabric text", text);
+            return this;
         }
 
         /** Whether the cluster runs in virtual time, where timeouts cost no real waiting and a run can be repeated. */
@@ -273,11 +295,19 @@ public final class TestCluster implements AutoCloseable {
          */
         public TestCluster start() {
             List<NodeSpec> all = nodes.isEmpty() ? new Builder().nodes(2).nodes : nodes;
-            TestCluster cluster = new TestCluster(seed != null ? seed : defaultSeed(), virtualTime, direct);
+            if (file != null && all.stream().anyMatch(node -> node.name != null)) {
+                throw new IllegalArgumentException("The fabric file names the nodes, so a NodeSpec cannot.");
+            }
+            if (file != null && file.topology().hosts().size() > MAX_NODES) {
+                throw new IllegalArgumentException("The fabric file has "
+                        + file.topology().hosts().size() + " hosts, and a cluster has at most " + MAX_NODES + ".");
+            }
+            TestCluster cluster = new TestCluster(seed != null ? seed : defaultSeed(), virtualTime, direct, file);
             try {
-                for (int i = 0; i < all.size(); i++) {
-                    cluster.add(all.get(i), i);
-                }
+                List<AgentServer.Settings> agents = IntStream.range(0, all.size())
+                        .mapToObj(index -> cluster.settings(all.get(index), index))
+                        .toList();
+                (file == null ? agents : LocalCluster.agentsFor(file, agents)).forEach(cluster.servers::add);
                 return cluster;
             } catch (RuntimeException e) {
                 cluster.close();

@@ -37,6 +37,15 @@ public @interface WithCluster {
 
     LinkLayer linkLayer() default LinkLayer.ETHERNET;
 
+    /**
+     * The text of a fabric file, whose hosts take the place of {@link #nodes}. What it leaves open about them comes from
+     * {@link #devices} and {@link #linkLayer}.
+     */
+    String fabric() default "";
+
+    /** As {@link #fabric}, but the path of the file, from the working directory. */
+    String fabricFile() default "";
+
     /** See {@link TestCluster.Builder#virtualTime}. */
     boolean virtualTime() default false;
 

@@ -20,6 +20,9 @@ final class Headers {
     /** What 4200 bytes of IP, the Ethernet MTU that carries RoCE's 4096, leave TCP beyond that payload. */
     private static final int TCP_ALLOWANCE = 64;
 
+    /** Every IPv4 network carries a segment of this size, whatever its MTU means to verbs. */
+    private static final int TCP_MIN_MSS = 536;
+
     private final Directory directory;
     private final IntObjectMap<Station> hostsByIpv4;
     private final Ethernet ethernet = new Ethernet();
@@ -69,7 +72,10 @@ final class Headers {
         if (isRdma(frame)) {
             return rdma.payloadLength();
         }
-        return isTcp(frame) ? tcp.payloadLength() - TCP_ALLOWANCE : frame.length() - Frame.MAX_OVERHEAD;
+        if (isTcp(frame)) {
+            return tcp.payloadLength() <= TCP_MIN_MSS ? 0 : tcp.payloadLength() - TCP_ALLOWANCE;
+        }
+        return frame.length() - Frame.MAX_OVERHEAD;
     }
 
     private boolean isRdma(Transit frame) {

@@ -10,7 +10,9 @@ import io.verbsim.fabric.membership.Forwarding;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.fabric.topology.LinkSpec;
 import io.verbsim.fabric.topology.LinkTraits;
+import io.verbsim.fabric.topology.Names;
 import io.verbsim.fabric.topology.Topology;
+import io.verbsim.internal.HostLink;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
@@ -18,6 +20,7 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.ErrorNumber;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * only on the fabric's thread.
  */
 public final class Network implements Forwarding, Directory.Listener {
-    public static final String IDEAL_SWITCH = "switch";
+    public static final String IDEAL_SWITCH = Names.ONLY_SWITCH;
 
     /** The bound on what waits for a link that has no buffer size, and on what waits for an agent. */
     public static final int MAX_QUEUED_BYTES = 32 << 20;
@@ -47,19 +50,28 @@ public final class Network implements Forwarding, Directory.Listener {
     private final Routes routes = new Routes(switches.values());
     private final Forwarder forwarder;
     private final boolean takesTime;
+    private final long slowestBitsPerSecond;
+    private final Map<String, String> descriptions = new HashMap<>();
 
     /** With a topology, it enters the hosts in the directory and closes that to all others. */
     public Network(@Nullable Topology topology, Directory directory, Journal journal, Scheduler scheduler) {
         this.scheduler = scheduler;
         forwarder =
                 new Forwarder(new Headers(directory, hostsByIpv4), routes, new Drops(journal, scheduler), scheduler);
-        takesTime = topology != null
-                && topology.links().stream().anyMatch(link -> link.traits().takesTime());
+        List<LinkSpec> specs = topology == null ? List.of() : topology.links();
+        takesTime = specs.stream().anyMatch(link -> link.traits().takesTime());
+        slowestBitsPerSecond = specs.stream()
+                .mapToLong(link -> link.traits().bitsPerSecond())
+                .filter(rate -> rate != 0)
+                .min()
+                .orElse(0);
         if (topology == null) {
             addSwitch(IDEAL_SWITCH);
             directory.listen(this);
             return;
         }
+        descriptions.putAll(topology.switchDescriptions());
+        topology.hosts().forEach(host -> descriptions.put(host.name(), host.description()));
         topology.switches().forEach(this::addSwitch);
         directory.admitOnly(topology.hosts()).forEach(this::addHost);
         topology.links().forEach(link -> addLink(link, requireStation(link.a()), requireStation(link.b())));
@@ -156,14 +168,24 @@ public final class Network implements Forwarding, Directory.Listener {
         return takesTime;
     }
 
-    @Override
+    /** Of the node's own link. */
     public LinkTraits traits(Node node) {
         return host(node).uplink().traits;
     }
 
-    @Override
+    /** About how long a packet and its answer take between the node and the host farthest from it. */
     public long roundTripNs(Node node) {
         return takesTime ? 2 * routes.farthestNs(host(node)) : 0;
+    }
+
+    @Override
+    public HostLink hostLink(Node node) {
+        return HostLink.newBuilder()
+                .setBitsPerSecond(traits(node).bitsPerSecond())
+                .setMtu(traits(node).mtu())
+                .setRoundTripNs(roundTripNs(node))
+                .setSlowestBitsPerSecond(slowestBitsPerSecond)
+                .build();
     }
 
     @Override
@@ -182,6 +204,10 @@ public final class Network implements Forwarding, Directory.Listener {
         links.remove(uplink.link().name());
         hosts.remove(node.name());
         hostsByIpv4.remove(node.address().ipv4());
+    }
+
+    String description(Station station) {
+        return descriptions.getOrDefault(station.name(), "");
     }
 
     Routes routes() {

@@ -2,7 +2,7 @@ package io.verbsim.fabric.forwarding;
 
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.link.Pace;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
@@ -10,7 +10,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -27,11 +26,17 @@ final class Routes {
     static final class Tree {
         private final int[] hops;
         private final @Nullable Direction[] reachedBy;
+        private final List<Station> nearestFirst = new ArrayList<>();
 
         private Tree(int switches) {
             hops = new int[switches];
             reachedBy = new Direction[switches];
             Arrays.fill(hops, UNREACHABLE);
+        }
+
+        /** The switches that it reaches. */
+        List<Station> nearestFirst() {
+            return nearestFirst;
         }
 
         boolean reaches(Station station) {
@@ -137,13 +142,13 @@ final class Routes {
 
     private Tree search(Station root, Predicate<Direction> usable) {
         Tree tree = new Tree(switches.size());
-        Queue<Station> frontier = new ArrayDeque<>();
+        List<Station> frontier = tree.nearestFirst;
         if (!root.isHost()) {
             tree.hops[root.index] = 0;
             frontier.add(root);
         }
-        while (!frontier.isEmpty()) {
-            Station at = frontier.remove();
+        for (int next = 0; next < frontier.size(); next++) {
+            Station at = frontier.get(next);
             for (Direction trunk : at.trunks) {
                 if (usable.test(trunk) && !tree.reaches(trunk.to())) {
                     tree.hops[trunk.to().index] = tree.hops[at.index] + 1;

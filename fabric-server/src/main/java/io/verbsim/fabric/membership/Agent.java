@@ -6,10 +6,8 @@ import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import io.netty.buffer.ByteBuf;
-import io.verbsim.fabric.topology.LinkTraits;
 import io.verbsim.internal.Addresses;
 import io.verbsim.internal.Carrier;
-import io.verbsim.internal.HostLink;
 import io.verbsim.internal.JoinResponse;
 import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Report;
@@ -95,7 +93,7 @@ public final class Agent {
     }
 
     void welcome(int linkPort, Forwarding forwarding) {
-        LinkTraits traits = forwarding.traits(node);
+
         PortAddress address = node.address();
         linkTimeout.start(LINK_TIMEOUT_NS);
         responses.onNext(JoinResponse.newBuilder()
@@ -105,10 +103,7 @@ public final class Agent {
                                 .setGuid(address.guid())
                                 .setLid(address.lid()))
                         .setLinkPort(linkPort)
-                        .setLink(HostLink.newBuilder()
-                                .setBitsPerSecond(traits.bitsPerSecond())
-                                .setMtu(traits.mtu())
-                                .setRoundTripNs(forwarding.roundTripNs(node)))
+                        .setLink(forwarding.hostLink(node))
                         .setTicket(ticket))
                 .build());
         if (!node.hasCarrier()) {

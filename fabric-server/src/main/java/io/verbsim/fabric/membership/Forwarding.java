@@ -1,7 +1,7 @@
 package io.verbsim.fabric.membership;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.fabric.topology.LinkTraits;
+import io.verbsim.internal.HostLink;
 
 /** What the agents' links are plugged into. */
 public interface Forwarding {
@@ -13,11 +13,8 @@ public interface Forwarding {
 
     Ingress plugIn(Node node);
 
-    /** Of the node's own link. */
-    LinkTraits traits(Node node);
-
-    /** About how long a packet and its answer take between the node and the host farthest from it. */
-    long roundTripNs(Node node);
+    /** What the node's agent is told of its link, and of those beyond. */
+    HostLink hostLink(Node node);
 
     /** Whether any link has a rate or a latency. */
     boolean takesTime();

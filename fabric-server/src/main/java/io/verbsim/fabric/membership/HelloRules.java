@@ -5,6 +5,7 @@ import com.google.common.net.HostAndPort;
 import com.google.errorprone.annotations.FormatMethod;
 import io.netty.util.NetUtil;
 import io.verbsim.fabric.topology.HostSpec;
+import io.verbsim.fabric.topology.Names;
 import io.verbsim.internal.Hello;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.PortLinkLayer;
@@ -14,24 +15,23 @@ import org.jspecify.annotations.Nullable;
 
 /** What an agent may say of itself. */
 final class HelloRules {
-    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,62}");
+
     private static final Pattern HOST = Pattern.compile("[A-Za-z0-9._:-]{1,253}");
-    private static final String NAME_RULE =
-            "1 to 63 letters, digits, '.', '_' and '-', starting with a letter or a digit";
+
     private static final int MAX_VLAN = 4094;
     private static final int MAX_PORT = 65_535;
 
     private HelloRules() {}
 
     static void check(Hello hello) {
-        if (!NAME.matcher(hello.getName()).matches()) {
-            throw bad("'%.80s' is not a node name, which is %s", hello.getName(), NAME_RULE);
+        if (!Names.isValid(hello.getName())) {
+            throw bad("'%.80s' is not a node name, which is %s", hello.getName(), Names.RULE);
         }
         if (NetUtil.isValidIpV4Address(hello.getName())) {
             throw bad("the node name %s would be taken for an IP address", hello.getName());
         }
-        if (!NAME.matcher(hello.getDevice()).matches()) {
-            throw bad("'%.80s' is not a device name, which is %s", hello.getDevice(), NAME_RULE);
+        if (!Names.isValid(hello.getDevice())) {
+            throw bad("'%.80s' is not a device name, which is %s", hello.getDevice(), Names.RULE);
         }
         boolean infiniband = hello.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND;
         if (!infiniband && hello.getLinkLayer() != PortLinkLayer.PORT_LINK_LAYER_ETHERNET) {

@@ -104,6 +104,11 @@ public final class Item {
         return find(key).orElseThrow(() -> place.error("%s needs the key '%s'", name, key));
     }
 
+    /** The same value, where an alias names it. */
+    Item at(Place alias, String key) {
+        return new Item(alias, key, text, entries, fields);
+    }
+
     BadFileException mustBe(String what) {
         if (text != null) {
             return place.error("%s must be %s, not '%.80s'", name, what, text);

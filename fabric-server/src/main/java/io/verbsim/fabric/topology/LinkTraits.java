@@ -9,6 +9,13 @@ package io.verbsim.fabric.topology;
 public record LinkTraits(long bitsPerSecond, long latencyNs, int mtu, long bufferBytes) {
     public static final LinkTraits IDEAL = new LinkTraits(0, 0, 0, 0);
 
+    private static final int LARGEST_MTU = 4096;
+
+    /** No packet has more payload than the largest MTU of verbs, so that is as good as no limit. */
+    public int mtuOrLargest() {
+        return mtu == 0 ? LARGEST_MTU : mtu;
+    }
+
     public boolean takesTime() {
         return bitsPerSecond != 0 || latencyNs != 0;
     }

@@ -1,12 +1,23 @@
 package io.verbsim.fabric.topology;
 
 import java.util.List;
+import java.util.Map;
 
-/** The switches, hosts and links of a fabric, in the order of its file. A host uses the first of its links. */
-public record Topology(List<String> switches, List<HostSpec> hosts, List<LinkSpec> links) {
+/**
+ * The switches, hosts and links of a fabric, in the order of its file. A host uses the first of its links.
+ *
+ * @param switchDescriptions by name, for the switches that have one
+ */
+public record Topology(
+        List<String> switches, List<HostSpec> hosts, List<LinkSpec> links, Map<String, String> switchDescriptions) {
     public Topology {
         switches = List.copyOf(switches);
         hosts = List.copyOf(hosts);
         links = List.copyOf(links);
+        switchDescriptions = Map.copyOf(switchDescriptions);
+    }
+
+    public Topology(List<String> switches, List<HostSpec> hosts, List<LinkSpec> links) {
+        this(switches, hosts, links, Map.of());
     }
 }

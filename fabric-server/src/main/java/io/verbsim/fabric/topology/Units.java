@@ -5,6 +5,7 @@ import com.google.common.math.LongMath;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -19,8 +20,9 @@ public final class Units {
     private static final Pattern QUANTITY =
             Pattern.compile("\\h*(\\d{1,20}(?:\\.\\d{1,20})?|\\.\\d{1,20})\\h*(\\S*)\\h*");
     private static final Pattern RATE = Pattern.compile("(?i)([kmgt]?)(?:bps|b/s|bits?(?:/s)?)");
-    private static final Pattern BYTE_RATE = Pattern.compile("(?:[kKMGT]i?)?B(?:ps|/s)");
-    private static final Pattern SIZE = Pattern.compile("(?:([kKMG])(i?))?B");
+    private static final Pattern BYTE_RATE = Pattern.compile("(?:[kKMGT]i?)?B(?:ps|/[sS])");
+    private static final Pattern SIZE = Pattern.compile("(?i)(?:([kmg])(i?))?b");
+    private static final Pattern BITS = Pattern.compile("[KMG]i?b");
     private static final String PREFIXES = "kmgt";
 
     /** The micro sign and the Greek letter look alike, and keyboards differ in which they give. */
@@ -43,14 +45,27 @@ public final class Units {
 
     /** Such as {@code 500ns}, {@code 5us}, {@code 1.5 ms} or {@code 2s}. Zero needs no unit. */
     public static long nanoseconds(String text) {
-        return text.equals("0") ? 0 : parse(text, "time", "500ns, 5us, 1.5ms or 2s", "nanoseconds", TIMES::get);
+        return text.equals("0")
+                ? 0
+                : parse(
+                        text,
+                        "time",
+                        "500ns, 5us, 1.5ms or 2s",
+                        "nanoseconds",
+                        unit -> TIMES.get(unit.toLowerCase(Locale.ROOT)));
     }
 
     /** Such as {@code 9000B}, {@code 64KiB} or {@code 1 MB}. */
     public static long bytes(String text) {
         return parse(text, "size", "9000B, 64KiB or 1MB", "bytes", unit -> {
+            if (BITS.matcher(unit).matches()) {
+                throw new IllegalArgumentException(
+                        "the size '" + text + "' may mean bits; write it in bytes, as in 64KiB");
+            }
             Matcher size = SIZE.matcher(unit);
-            return size.matches() ? LongMath.pow("i".equals(size.group(2)) ? 1024 : 1000, power(size.group(1))) : null;
+            return size.matches()
+                    ? LongMath.pow("i".equalsIgnoreCase(size.group(2)) ? 1024 : 1000, power(size.group(1)))
+                    : null;
         });
     }
 

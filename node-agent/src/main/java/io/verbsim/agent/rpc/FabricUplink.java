@@ -11,6 +11,7 @@ import io.grpc.stub.ClientResponseObserver;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.internal.Addresses;
 import io.verbsim.internal.Hello;
+import io.verbsim.internal.HostLink;
 import io.verbsim.internal.JoinRequest;
 import io.verbsim.internal.JoinResponse;
 import io.verbsim.internal.MembershipGrpc;
@@ -65,6 +66,11 @@ public final class FabricUplink implements AutoCloseable {
             int vlan) {}
 
     public interface Listener {
+        /** Comes ahead of each {@link #onLinkUp}. The simulated link has a carrier until the listener is told else. */
+        default void onCabled(HostLink cable) {}
+
+        /** The simulated link has gone down or come up, while the connection to the fabric stays. */
+        default void onCarrier(boolean up) {}
         /** After a restart of the fabric the address is the old one, unless another node has taken it. */
         void onLinkUp(PortAddress address, Link link);
 
@@ -202,11 +208,14 @@ public final class FabricUplink implements AutoCloseable {
             }
             if (response.hasSync()) {
                 reports.onSync(response.getSync().getId());
+            } else if (response.hasCarrier()) {
+                listener.onCarrier(response.getCarrier().getUp());
             } else if (response.hasWelcome() && granted == null) {
                 Welcome welcome = response.getWelcome();
                 granted = welcome.getAddresses();
                 previous = granted;
                 nameTakenSinceNs = Long.MAX_VALUE;
+                listener.onCabled(welcome.getLink());
                 reports.connect(Objects.requireNonNull(requests));
                 host.dialLink(
                         HostAndPort.fromParts(settings.fabric().getHost(), welcome.getLinkPort()),

@@ -3,13 +3,16 @@ package io.verbsim.agent.transport;
 import io.micrometer.core.instrument.Counter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.internal.HostLink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.PathMtu;
 import io.verbsim.wire.Defect;
 import io.verbsim.wire.Ethernet;
 import io.verbsim.wire.Gid;
+import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.iwarp.TcpFrame;
 import java.util.ArrayDeque;
@@ -26,6 +29,11 @@ public final class Port implements FrameReceiver {
     /** How many turns are given before the thread attends to other work. */
     private static final int TURNS_PER_TASK = 64;
 
+    private static final int MAX_MTU = 4096;
+
+    /** {@code ibv_mtu} counts doublings of this. */
+    private static final int MTU_BASE = 128;
+
     /** Takes frames, unchecked, in a buffer that is lent for the call. */
     public interface Protocol {
         void onFrame(ByteBuf buffer, int offset, int length);
@@ -40,6 +48,7 @@ public final class Port implements FrameReceiver {
     }
 
     private final PortSetup setup;
+    private final Pacer pacer;
     private final Stats stats = new Stats();
     private final Deque<Sender> waiting = new ArrayDeque<>();
     private final Map<TransportCause, Counter> discards = new EnumMap<>(TransportCause.class);
@@ -53,11 +62,15 @@ public final class Port implements FrameReceiver {
     private @Nullable Protocol tcp;
     private PortAddress address;
     private @Nullable Link link;
+    private HostLink cable = HostLink.getDefaultInstance();
+    private boolean carrier = true;
+    private long receivedBytes;
     private boolean turnsScheduled;
     private long batch;
 
     public Port(PortSetup setup, PortAddress address) {
         this.setup = setup;
+        this.pacer = new Pacer(setup.scheduler(), this::takeTurns);
         this.address = address;
     }
 
@@ -69,6 +82,53 @@ public final class Port implements FrameReceiver {
     /** Only for a port on Ethernet. */
     public void serveTcp(Protocol protocol) {
         tcp = protocol;
+    }
+
+    /** Learns what the link that is about to open is like. */
+    public void cable(HostLink cable) {
+        this.cable = cable;
+        carrier = true;
+        pacer.rate(cable.getBitsPerSecond());
+    }
+
+    public HostLink cable() {
+        return cable;
+    }
+
+    public void carrier(boolean up) {
+        if (isUp() && !up) {
+            stats.count(Stat.LINK_DOWNED);
+        }
+        carrier = up;
+    }
+
+    /** The most payload that the link takes in one packet. */
+    public int mtu() {
+        return cable.getMtu() == 0 ? MAX_MTU : cable.getMtu();
+    }
+
+    public PathMtu activeMtu() {
+        return PathMtu.forNumber(Integer.numberOfTrailingZeros(mtu() / MTU_BASE));
+    }
+
+    /** How long the frames already sent will keep the link busy. */
+    public long backlogNs() {
+        return pacer.backlogNs();
+    }
+
+    /** Whether the link is so slow that a sender should end its turn early. */
+    public boolean turnIsOver() {
+        return pacer.turnIsOver();
+    }
+
+    /** How long the fabric's slowest link takes for this many bytes. */
+    public long slowestNs(long bytes) {
+        long rate = cable.getSlowestBitsPerSecond();
+        return rate == 0 ? 0 : (long) (1e9 * Byte.SIZE * bytes / rate);
+    }
+
+    public long receivedBytes() {
+        return receivedBytes;
     }
 
     public void linkUp(PortAddress address, Link link) {
@@ -83,7 +143,7 @@ public final class Port implements FrameReceiver {
     }
 
     public boolean isUp() {
-        return link != null;
+        return link != null && carrier;
     }
 
     public PortAddress address() {
@@ -102,6 +162,7 @@ public final class Port implements FrameReceiver {
     public void onFrame(ByteBuf buffer, int offset, int length) {
         stats.count(Stat.PORT_RCV_PACKETS);
         stats.add(Stat.PORT_RCV_DATA, length);
+        receivedBytes += length;
         (tcp != null && arrived.matches(buffer, offset, length) ? tcp : infiniband).onFrame(buffer, offset, length);
     }
 
@@ -118,7 +179,7 @@ public final class Port implements FrameReceiver {
 
     @Override
     public void onClosed() {
-        stats.count(Stat.LINK_DOWNED);
+        carrier(false);
         link = null;
         scheduleTurns();
     }
@@ -129,7 +190,7 @@ public final class Port implements FrameReceiver {
     }
 
     public boolean writable() {
-        return link == null || link.writable();
+        return link == null || (link.writable() && pacer.ready());
     }
 
     /** Queues the sender for a turn. */
@@ -151,11 +212,17 @@ public final class Port implements FrameReceiver {
         if (link == null) {
             stats.count(Stat.PORT_XMIT_DISCARDS);
             discard(TransportCause.NO_LINK);
-        } else {
+            return;
+        }
+        if (carrier) {
             stats.count(Stat.PORT_XMIT_PACKETS);
             stats.add(Stat.PORT_XMIT_DATA, length);
-            link.commit(length);
+        } else {
+            stats.count(Stat.PORT_XMIT_DISCARDS);
         }
+        // With no carrier it is still the fabric that drops the frame, so that incidents and captures name the link.
+        pacer.onSent(address.linkLayer() == LinkLayer.ETHERNET, length);
+        link.commit(length);
     }
 
     /** Drops a frame that cannot be read or trusted, and records why. */
@@ -215,14 +282,14 @@ public final class Port implements FrameReceiver {
     }
 
     private void takeTurns() {
-        for (int turn = 0; turn < TURNS_PER_TASK && writable() && !waiting.isEmpty(); turn++) {
+        for (int turn = 0; turn < TURNS_PER_TASK && !waiting.isEmpty() && writable(); turn++) {
             Sender sender = waiting.remove();
             sender.awaitsTurn = false;
             if (sender.takeTurn()) {
                 wake(sender);
             }
         }
-        if (writable()) {
+        if (!waiting.isEmpty() && writable()) {
             scheduleTurns();
         }
     }

@@ -63,6 +63,7 @@ public final class Node {
     private final NodeLimits limits;
     private final Quota memory;
     private final Set<Context> contexts = new LinkedHashSet<>();
+    private boolean announcedUp;
 
     /**
      * The node starts with its port down and without addresses.
@@ -172,12 +173,18 @@ public final class Node {
 
     public void linkUp(PortAddress address, Link link) {
         port.linkUp(address, link);
-        announce(EventType.EVENT_TYPE_PORT_ACTIVE);
+        announceState();
     }
 
     /** The port has already been told by the link itself. */
     public void linkDown() {
-        announce(EventType.EVENT_TYPE_PORT_ERR);
+        announceState();
+    }
+
+    /** The simulated link has gone down or come up. QPs keep their state, as they do when a cable is pulled. */
+    public void carrier(boolean up) {
+        port.carrier(up);
+        announceState();
     }
 
     public DeviceAttr queryDevice() {
@@ -190,7 +197,8 @@ public final class Node {
         return PortAttr.newBuilder()
                 .setState(port.isUp() ? IbPortState.IB_PORT_STATE_ACTIVE : IbPortState.IB_PORT_STATE_DOWN)
                 .setMaxMtu(PathMtu.PATH_MTU_4096)
-                .setActiveMtu(PathMtu.PATH_MTU_4096)
+                .setActiveMtu(port.activeMtu())
+                .setBitsPerSecond(port.cable().getBitsPerSecond())
                 .setLinkLayer(
                         address.linkLayer() == LinkLayer.ETHERNET
                                 ? PortLinkLayer.PORT_LINK_LAYER_ETHERNET
@@ -242,7 +250,12 @@ public final class Node {
                 : List.of(TransportType.TRANSPORT_TYPE_INFINIBAND, TransportType.TRANSPORT_TYPE_IWARP);
     }
 
-    private void announce(EventType type) {
+    private void announceState() {
+        if (announcedUp == port.isUp()) {
+            return;
+        }
+        announcedUp = port.isUp();
+        EventType type = announcedUp ? EventType.EVENT_TYPE_PORT_ACTIVE : EventType.EVENT_TYPE_PORT_ERR;
         Event event = Event.newBuilder().setType(type).setPortNum(PORT_NUMBER).build();
         contexts.forEach(context -> context.events().add(event));
     }

@@ -1,13 +1,21 @@
 package io.verbsim.testkit.internal;
 
+import com.google.common.collect.Maps;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.verbsim.agent.AgentServer;
+import io.verbsim.agent.device.Devices;
 import io.verbsim.fabric.FabricServer;
+import io.verbsim.fabric.topology.FabricFile;
+import io.verbsim.fabric.topology.FabricReader;
+import io.verbsim.fabric.topology.HostSpec;
+import io.verbsim.fabric.topology.Names;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.sdk.internal.TimeBase;
+import io.verbsim.wire.LinkLayer;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +29,6 @@ public final class LocalCluster implements AutoCloseable {
     /** The name of the fabric's host. */
     public static final String FABRIC = "fabric";
 
-    private static final int LETTERS = 26;
     private static final Duration JOIN_TIMEOUT = Duration.ofSeconds(30);
 
     private final Function<String, Host> hosts;
@@ -44,11 +51,34 @@ public final class LocalCluster implements AutoCloseable {
 
     /** The default name of the node at an index: node-a to node-z, then node-aa and so on. */
     public static String nodeName(int index) {
-        StringBuilder letters = new StringBuilder();
-        for (int rest = index; rest >= 0; rest = rest / LETTERS - 1) {
-            letters.append((char) ('a' + rest % LETTERS));
+        return Names.node(index);
+    }
+
+    /** A reader of fabric files that knows the devices that agents have. */
+    public static FabricReader reader() {
+        return new FabricReader(Maps.toMap(
+                Devices.names(), name -> Devices.create(name, () -> 0).traits().linkLayers()));
+    }
+
+    /** The agents for the hosts of a file. What it leaves open comes from the templates, taken in turn. */
+    public static List<AgentServer.Settings> agentsFor(FabricFile file, List<AgentServer.Settings> templates) {
+        List<AgentServer.Settings> agents = new ArrayList<>();
+        for (HostSpec host : file.topology().hosts()) {
+            AgentServer.Settings template = templates.get(agents.size() % templates.size());
+            boolean tagged = host.vlan() != null && host.vlan() != 0;
+            LinkLayer layer =
+                    Objects.requireNonNullElse(host.linkLayer(), tagged ? LinkLayer.ETHERNET : template.linkLayer());
+            agents.add(new AgentServer.Settings(
+                    host.name(),
+                    Objects.requireNonNullElse(host.device(), template.device()),
+                    layer,
+                    Objects.requireNonNullElse(host.vlan(), layer == LinkLayer.ETHERNET ? template.vlan() : 0),
+                    template.strict(),
+                    template.fabric(),
+                    template.port(),
+                    template.limits()));
         }
-        return "node-" + letters.reverse();
+        return agents;
     }
 
     public FabricServer fabric() {

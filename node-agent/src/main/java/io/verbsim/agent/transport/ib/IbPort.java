@@ -32,7 +32,7 @@ public final class IbPort {
     public static final int MTU = 4096;
 
     /** How much all RC QPs together may have unacknowledged before each is held to one packet. */
-    private static final long BUDGET_BYTES = 4 << 20;
+    static final long BUDGET_BYTES = 4 << 20;
 
     private static final int PARTITION_MASK = 0x7fff;
 
@@ -92,6 +92,10 @@ public final class IbPort {
 
     boolean overBudget() {
         return bytesInFlight >= BUDGET_BYTES;
+    }
+
+    long bytesInFlight() {
+        return bytesInFlight;
     }
 
     void addInFlight(long bytes) {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * PSN after a loss. PSNs here count on without wrapping, and unackedPsn <= sendPsn <= sentPsn <= nextPsn.
  */
 final class RcRequester implements Requester {
-    private static final long TIMEOUT_UNIT_NS = 4096;
+
     private static final int RNR_RETRY_FOR_EVER = 7;
 
     private final IbQp qp;
@@ -31,7 +31,8 @@ final class RcRequester implements Requester {
     private final SendQueue sends;
     private final RequestRing requests = new RequestRing();
     private final SendWindow window;
-    private final Timer timer;
+    private final AckTimer ackTimer;
+    private final Timer rnrTimer;
 
     private long unackedPsn;
     private long sendPsn;
@@ -52,8 +53,6 @@ final class RcRequester implements Requester {
     private int retries;
     private long rnrRetries;
 
-    private boolean waitingOutRnr;
-
     /** It has gone back, and further signs of the same loss are not a new one. */
     private boolean recovering;
 
@@ -62,18 +61,21 @@ final class RcRequester implements Requester {
         this.port = port;
         this.sends = sends;
         this.window = new SendWindow(port);
-        this.timer = new Timer(port.setup().scheduler(), this::onTimer);
+        this.ackTimer = new AckTimer(port, this::onAckTimeout);
+        this.rnrTimer = new Timer(port.setup().scheduler(), qp::wake);
     }
 
     @Override
     public boolean takeTurn() {
-        for (int step = 1; step <= Port.PACKETS_PER_TURN; step++) {
-            Request request = waitingOutRnr || !window.open() ? null : current();
+        boolean last = false;
+        for (int step = 1; !last; step++) {
+            last = step == Port.PACKETS_PER_TURN || port.physical().turnIsOver();
+            Request request = rnrTimer.running() || !window.open() ? null : current();
             if (request == null) {
                 return false;
             }
             if (request.failure == null && sendPsn < request.endPsn) {
-                transmit(request, step == Port.PACKETS_PER_TURN);
+                transmit(request, last);
             }
             if (request.failure != null) {
                 retire();
@@ -125,13 +127,14 @@ final class RcRequester implements Requester {
     @Override
     public void restart(int psn) {
         requests.clear();
-        timer.close();
+        ackTimer.close();
+        rnrTimer.close();
         window.update(0);
         unackedPsn = sendPsn = sentPsn = nextPsn = psn;
         nextByte = sendByte = 0;
         cursor = readsOutstanding = retries = 0;
         rnrRetries = 0;
-        waitingOutRnr = recovering = false;
+        recovering = false;
     }
 
     @Override
@@ -201,7 +204,7 @@ final class RcRequester implements Requester {
         updateWindow();
         sends.transmit(request, psn, sendPsn == request.endPsn || endsTurn || !window.open());
         sentPsn = Math.max(sentPsn, sendPsn);
-        if (!timer.running()) {
+        if (!ackTimer.running()) {
             startAckTimer();
         }
     }
@@ -218,7 +221,8 @@ final class RcRequester implements Requester {
         unackedPsn = psn;
         retries = 0;
         rnrRetries = 0;
-        waitingOutRnr = recovering = false;
+        rnrTimer.stop();
+        recovering = false;
         retire();
         if (sendPsn <= unackedPsn) {
             goBack();
@@ -316,7 +320,7 @@ final class RcRequester implements Requester {
 
     private void onRnrNak(long delayNs) {
         int allowed = qp.attributes().getRnrRetry();
-        if (waitingOutRnr) {
+        if (rnrTimer.running()) {
             port.discard(TransportCause.STALE_PACKET);
             return;
         }
@@ -333,8 +337,8 @@ final class RcRequester implements Requester {
         } else {
             goBack();
             retries = 0;
-            waitingOutRnr = recovering = true;
-            timer.start(delayNs);
+            recovering = true;
+            rnrTimer.start(delayNs);
         }
     }
 
@@ -347,14 +351,9 @@ final class RcRequester implements Requester {
         }
     }
 
-    private void onTimer() {
-        if (waitingOutRnr) {
-            waitingOutRnr = false;
-        } else {
-            port.count(Stat.LOCAL_ACK_TIMEOUT_ERR);
-            retry("nothing came within " + Words.duration(ackTimeoutNs())
-                    + (port.physical().isUp() ? "" : ", and this node has no link to the fabric"));
-        }
+    private void onAckTimeout() {
+        port.count(Stat.LOCAL_ACK_TIMEOUT_ERR);
+        retry(ackTimer.silence());
         qp.wake();
     }
 
@@ -381,7 +380,7 @@ final class RcRequester implements Requester {
         sendPsn = unackedPsn;
         cursor = 0;
         window.update(0);
-        timer.stop();
+        ackTimer.stop();
     }
 
     private void fail(WcStatus status, Reason reason) {
@@ -395,12 +394,7 @@ final class RcRequester implements Requester {
 
     private void startAckTimer() {
         if (qp.attributes().getTimeout() != 0) {
-            timer.start(ackTimeoutNs());
+            ackTimer.start(qp.attributes().getTimeout());
         }
-    }
-
-    private long ackTimeoutNs() {
-        return Math.max(
-                TIMEOUT_UNIT_NS << qp.attributes().getTimeout(), port.setup().minAckTimeoutNs());
     }
 }

@@ -1,0 +1,54 @@
+package io.verbsim.agent.transport;
+
+import io.verbsim.runtime.link.Pace;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.time.Timer;
+import org.jspecify.annotations.Nullable;
+
+/** Holds a port to the rate of its link, so that what the link cannot take yet stays in the work queues. */
+final class Pacer {
+    /** How much of a link's time a sender may book before the others, and their ACKs, get a turn. */
+    private static final long TURN_NS = 100_000;
+
+    private final Scheduler scheduler;
+    private final Timer timer;
+
+    /** How far a live port runs ahead of its link, which must not fall idle because a timer is late. */
+    private final long leadNs;
+
+    private @Nullable Pace pace;
+
+    Pacer(Scheduler scheduler, Runnable onReady) {
+        this.scheduler = scheduler;
+        timer = new Timer(scheduler, onReady);
+        leadNs = 2 * scheduler.resolutionNs();
+    }
+
+    /** Zero for no limit. */
+    void rate(long bitsPerSecond) {
+        pace = bitsPerSecond == 0 ? null : new Pace(bitsPerSecond);
+    }
+
+    void onSent(boolean ethernet, int length) {
+        if (pace != null) {
+            pace.send(scheduler.nowNs(), ethernet, length);
+        }
+    }
+
+    /** Whether the link wants more. If not, the callback follows when it does. */
+    boolean ready() {
+        long waitNs = backlogNs() - 2 * leadNs;
+        if (waitNs > 0 && !timer.running()) {
+            timer.start(waitNs + leadNs);
+        }
+        return waitNs <= 0;
+    }
+
+    boolean turnIsOver() {
+        return backlogNs() > 2 * leadNs + TURN_NS;
+    }
+
+    long backlogNs() {
+        return pace == null ? 0 : pace.backlogNs(scheduler.nowNs());
+    }
+}

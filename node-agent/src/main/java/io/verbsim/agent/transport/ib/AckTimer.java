@@ -1,0 +1,75 @@
+package io.verbsim.agent.transport.ib;
+
+import io.verbsim.agent.transport.Port;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.runtime.time.Timer;
+import io.verbsim.wire.Frame;
+
+/**
+ * The ACK timeout of an RC QP. Hardware starts it when a packet is on the wire, in a fabric whose flow control keeps
+ * queues short. Here a whole window may wait in front of a slow link, so the time that the fabric's slowest link needs
+ * for this node's traffic is added. Latency is not: a timeout below the round trip expires, as it does on hardware.
+ */
+final class AckTimer {
+    /** Each switch stores a packet before it forwards it, and the responder may be in another QP's turn. */
+    private static final long PATH_BYTES = Port.PACKETS_PER_TURN * (IbPort.MTU + Frame.MAX_OVERHEAD);
+
+    private static final long TIMEOUT_UNIT_NS = 4096;
+
+    private final IbPort port;
+    private final Timer timer;
+    private final Runnable onExpiry;
+    private long timeoutNs;
+    private long allowedNs;
+    private long receivedBefore;
+
+    AckTimer(IbPort port, Runnable onExpiry) {
+        this.port = port;
+        this.onExpiry = onExpiry;
+        timer = new Timer(port.setup().scheduler(), this::onTimer);
+    }
+
+    /** Takes the QP's {@code timeout} attribute. */
+    void start(int code) {
+        timeoutNs = Math.max(TIMEOUT_UNIT_NS << code, port.setup().minAckTimeoutNs());
+        allowedNs = 0;
+        receivedBefore = port.physical().receivedBytes();
+        timer.start(timeoutNs + port.physical().backlogNs());
+    }
+
+    boolean running() {
+        return timer.running();
+    }
+
+    void stop() {
+        timer.stop();
+    }
+
+    void close() {
+        timer.close();
+    }
+
+    /** The expiry as a clause, with what this node knows of its cause. */
+    String silence() {
+        String clause = "nothing came within " + Words.duration(timeoutNs + allowedNs);
+        long roundTripNs = port.physical().cable().getRoundTripNs();
+        if (!port.physical().isUp()) {
+            return clause + ", and this node has no link to the fabric";
+        }
+        return timeoutNs + allowedNs < roundTripNs
+                ? clause + ", though a round trip in this fabric may take " + Words.duration(roundTripNs)
+                : clause;
+    }
+
+    private void onTimer() {
+        // What has arrived meanwhile may have stood ahead of the ACK, but no more of it than a peer has in flight.
+        long received = Math.min(port.physical().receivedBytes() - receivedBefore, IbPort.BUDGET_BYTES);
+        long neededNs = port.physical().slowestNs(PATH_BYTES + port.bytesInFlight() + received + received / 2);
+        if (neededNs > allowedNs) {
+            timer.start(neededNs - allowedNs);
+            allowedNs = neededNs;
+        } else {
+            onExpiry.run();
+        }
+    }
+}
