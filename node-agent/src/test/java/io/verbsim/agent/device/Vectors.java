@@ -26,7 +26,7 @@ public final class Vectors {
     public static Stream<DynamicTest> tests(String resource, Consumer<JsonNode> replay) throws IOException {
         String file = System.getProperty("verbsim.cases");
         try (InputStream in =
-                file == null ? Vectors.class.getResourceAsStream(resource) : Files.newInputStream(Path.of(file))) {
+                file == null ? Vectors.class.getResourceAsStream(resource) : Files.newInputStream(locate(file))) {
             List<JsonNode> cases = new ObjectMapper()
                     .readerFor(JsonNode.class)
                     .<JsonNode>readValues(in)
@@ -35,6 +35,11 @@ public final class Vectors {
             return cases.stream()
                     .map(each -> DynamicTest.dynamicTest(each.get("name").asText(), () -> replay.accept(each)));
         }
+    }
+
+    /** Maven runs a test in its module, while a relative path is usually typed at the project's root. */
+    private static Path locate(String file) {
+        return Files.exists(Path.of(file)) ? Path.of(file) : Path.of("..").resolve(file);
     }
 
     /** A JSON number or a "0x" string; zero if absent. */
