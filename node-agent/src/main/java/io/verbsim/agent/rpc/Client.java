@@ -180,6 +180,8 @@ final class Client implements Context.Listener {
     public void onRetraction(int cq, int qpNumber) {
         if (session != null && !closed) {
             session.retract(cq, qpNumber);
+            // After a unary call nothing else would send it.
+            onActivity();
         }
     }
 

@@ -76,7 +76,7 @@ final class Session implements StreamObserver<SessionRequest> {
 
     /** Carries out commands and pushes updates for as long as the client takes them. */
     void pump() {
-        while (open() && inbox.hasNext() && stream.isReady()) {
+        while (open() && inbox.hasNext() && caughtUp()) {
             run(inbox.next());
         }
         if (ended) {
@@ -90,6 +90,12 @@ final class Session implements StreamObserver<SessionRequest> {
             wantsBatch = false;
             stream.request(1);
         }
+    }
+
+    /** A backlog goes first: a completion that is older than an arm raises no event, so it must precede the reply. */
+    private boolean caughtUp() {
+        push();
+        return stream.isReady();
     }
 
     private boolean open() {

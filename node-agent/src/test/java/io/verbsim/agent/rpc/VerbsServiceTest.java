@@ -2,6 +2,7 @@ package io.verbsim.agent.rpc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Iterables;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.UncheckedExecutionException;
@@ -30,19 +31,31 @@ import io.verbsim.v1.AllocPdRequest;
 import io.verbsim.v1.CloseContextRequest;
 import io.verbsim.v1.Command;
 import io.verbsim.v1.ContextRef;
+import io.verbsim.v1.CreateCqRequest;
+import io.verbsim.v1.CreateQpRequest;
 import io.verbsim.v1.DeallocPdRequest;
+import io.verbsim.v1.DestroyQpRequest;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;
+import io.verbsim.v1.ModifyQpRequest;
 import io.verbsim.v1.OpenContextRequest;
 import io.verbsim.v1.PollEventsRequest;
 import io.verbsim.v1.PollEventsResponse;
+import io.verbsim.v1.PostRecvRequest;
+import io.verbsim.v1.QpAttr;
+import io.verbsim.v1.QpCap;
+import io.verbsim.v1.QpState;
+import io.verbsim.v1.QpType;
 import io.verbsim.v1.ReadBufferRequest;
 import io.verbsim.v1.ReadBufferResponse;
+import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.Refusal;
 import io.verbsim.v1.Reply;
+import io.verbsim.v1.ReqNotifyCqRequest;
 import io.verbsim.v1.SessionRequest;
 import io.verbsim.v1.SessionResponse;
+import io.verbsim.v1.Update;
 import io.verbsim.v1.VerbsGrpc;
 import io.verbsim.v1.WatchBufferRequest;
 import io.verbsim.v1.WatchBufferResponse;
@@ -50,6 +63,7 @@ import io.verbsim.v1.WriteBufferRequest;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -232,8 +246,75 @@ class VerbsServiceTest {
         assertThat(session.replies.get(1).getRefusal().getCause()).isEqualTo("MEMORY_QUOTA");
     }
 
+    @Test
+    void retractionByAUnaryCallReachesTheSessionAtOnce() {
+        Reader session = new Reader(true);
+        int qp = flushReceives(session, 1).qp();
+        done(verbs.destroyQp(DestroyQpRequest.newBuilder()
+                .setContext(session.replies.get(0).getOpenContext().getContext())
+                .setQpNum(qp)
+                .build()));
+        assertThat(Iterables.getLast(session.updates).getRetraction().getQpNum())
+                .isEqualTo(qp);
+    }
+
+    @Test
+    void completionsThatRaiseNoEventComeAheadOfTheReplyToAnArmHoweverSlowlyTheClientReads() {
+        Reader session = new Reader(false);
+        session.stream.request(5);
+        int receives = 16_000;
+        int cq = flushReceives(session, receives).cq();
+        session.send(Command.newBuilder()
+                .setReqNotifyCq(ReqNotifyCqRequest.newBuilder().setCq(cq)));
+        for (int read = 0; read < 100; read++) {
+            session.stream.request(1);
+            settle(0);
+        }
+        assertThat(session.updates.stream()
+                        .mapToInt(update -> update.getCompletions().getCompletionsCount())
+                        .sum())
+                .isEqualTo(receives);
+        assertThat(Iterables.getLast(session.updates).getReply().getCommand()).isEqualTo(8);
+    }
+
+    /** Sends six commands, of which the last flushes a new QP, and returns that QP with its CQ. */
+    private static Flushed flushReceives(Reader session, int count) {
+        session.send(Command.newBuilder().setAllocPd(AllocPdRequest.getDefaultInstance()));
+        session.send(
+                Command.newBuilder().setCreateCq(CreateCqRequest.newBuilder().setCqe(count)));
+        int cq = session.replies.get(2).getCreateCq().getCq();
+        session.send(Command.newBuilder()
+                .setCreateQp(CreateQpRequest.newBuilder()
+                        .setPd(session.replies.get(1).getAllocPd().getPd())
+                        .setQpType(QpType.QP_TYPE_UD)
+                        .setSendCq(cq)
+                        .setRecvCq(cq)
+                        .setCap(QpCap.newBuilder()
+                                .setMaxSendWr(1)
+                                .setMaxRecvWr(count)
+                                .setMaxRecvSge(1))));
+        int qp = session.replies.get(3).getCreateQp().getQpNum();
+        ModifyQpRequest.Builder modify = ModifyQpRequest.newBuilder().setQpNum(qp);
+        session.send(Command.newBuilder()
+                .setModifyQp(modify.setAttr(QpAttr.newBuilder()
+                        .setQpState(QpState.QP_STATE_INIT)
+                        .setPkeyIndex(0)
+                        .setPortNum(1)
+                        .setQkey(1))));
+        session.send(Command.newBuilder()
+                .setPostRecv(PostRecvRequest.newBuilder()
+                        .setQpNum(qp)
+                        .addAllWrs(Collections.nCopies(count, RecvWr.getDefaultInstance()))));
+        session.send(Command.newBuilder()
+                .setModifyQp(modify.setAttr(QpAttr.newBuilder().setQpState(QpState.QP_STATE_ERR))));
+        return new Flushed(cq, qp);
+    }
+
+    private record Flushed(int cq, int qp) {}
+
     private final class Reader implements ClientResponseObserver<SessionRequest, SessionResponse> {
         final List<Reply> replies = new ArrayList<>();
+        final List<Update> updates = new ArrayList<>();
         final boolean eager;
         ClientCallStreamObserver<SessionRequest> stream;
 
@@ -256,6 +337,7 @@ class VerbsServiceTest {
 
         @Override
         public void onNext(SessionResponse response) {
+            updates.addAll(response.getUpdatesList());
             response.getUpdatesList().forEach(update -> replies.add(update.getReply()));
         }
 
