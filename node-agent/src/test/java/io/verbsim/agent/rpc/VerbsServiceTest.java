@@ -3,6 +3,7 @@ package io.verbsim.agent.rpc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Iterables;
+import com.google.common.reflect.Reflection;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.UncheckedExecutionException;
@@ -25,6 +26,7 @@ import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.host.VirtualNetwork;
 import io.verbsim.runtime.incident.Journal;
+import io.verbsim.runtime.link.Link;
 import io.verbsim.v1.AllocBufferRequest;
 import io.verbsim.v1.AllocBufferResponse;
 import io.verbsim.v1.AllocPdRequest;
@@ -42,6 +44,7 @@ import io.verbsim.v1.ModifyQpRequest;
 import io.verbsim.v1.OpenContextRequest;
 import io.verbsim.v1.PollEventsRequest;
 import io.verbsim.v1.PollEventsResponse;
+import io.verbsim.v1.Polled;
 import io.verbsim.v1.PostRecvRequest;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
@@ -92,7 +95,9 @@ class VerbsServiceTest {
                 host.random(),
                 journal,
                 host.meters());
-        node.linkUp(PortAddress.ethernet(1, 0x0a000001, 0), null);
+        // Nothing is sent here, so the link is only ever asked whether it is writable.
+        node.linkUp(
+                PortAddress.ethernet(1, 0x0a000001, 0), Reflection.newProxy(Link.class, (link, call, with) -> true));
         CmNode cm = new CmNode(node, host, journal, (name, onFound, onFailure) -> {});
         channel = network.dial(host.serveGrpc(
                 0,
@@ -173,7 +178,7 @@ class VerbsServiceTest {
         settle(0);
         first.cancel(true);
         settle(0);
-        node.linkDown();
+        node.carrier(false);
         assertThat(done(verbs.pollEvents(request)).getEventsList())
                 .extracting(Event::getType)
                 .containsExactly(EventType.EVENT_TYPE_PORT_ERR);
@@ -256,6 +261,18 @@ class VerbsServiceTest {
                 .build()));
         assertThat(Iterables.getLast(session.updates).getRetraction().getQpNum())
                 .isEqualTo(qp);
+    }
+
+    @Test
+    void retractedCompletionKeepsItsPlaceInTheCountAndFreesNoSecondSlot() {
+        Reader session = new Reader(true);
+        Flushed flushed = flushReceives(session, 1);
+        session.send(
+                Command.newBuilder().setDestroyQp(DestroyQpRequest.newBuilder().setQpNum(flushed.qp())));
+        session.send(Command.newBuilder()
+                .setPolled(Polled.newBuilder().setCq(flushed.cq()).setCount(1)));
+        assertThat(Iterables.getLast(session.replies))
+                .isEqualTo(Reply.newBuilder().setCommand(9).build());
     }
 
     @Test
