@@ -1,12 +1,19 @@
 package io.verbsim.fabric.fault;
 
 import io.grpc.stub.StreamObserver;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.verbsim.fabric.forwarding.Network;
+import io.verbsim.fabric.membership.Directory;
+import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.fabric.topology.Item;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.AddFaultRequest;
 import io.verbsim.v1.AddFaultResponse;
+import io.verbsim.v1.FaultRule;
 import io.verbsim.v1.KeepFaultRequest;
 import io.verbsim.v1.KeepFaultResponse;
 import io.verbsim.v1.ListFaultsRequest;
@@ -15,28 +22,89 @@ import io.verbsim.v1.ReleaseFramesRequest;
 import io.verbsim.v1.ReleaseFramesResponse;
 import io.verbsim.v1.RemoveFaultRequest;
 import io.verbsim.v1.RemoveFaultResponse;
+import java.util.Collection;
 import java.util.List;
+import java.util.SplittableRandom;
 
+/** The calls that add, list and remove faults. One that refuses throws {@link Refused}. */
 public final class FaultCalls {
-    public FaultCalls(Network network, Host host, Journal journal, List<Item> fromFile) {}
+    private final ActiveFaults faults;
+    private final Scheduler scheduler;
+
+    /** Puts the faults of a fabric file in force, or throws a {@link BadFileException}. */
+    public FaultCalls(Network network, Host host, Journal journal, List<Item> fromFile) {
+        scheduler = host.scheduler();
+        faults = new ActiveFaults(network, journal, scheduler, host.random());
+        fromFile.forEach(entry -> FaultEntry.add(entry, faults));
+    }
+
+    /** Throws the {@link BadFileException} that a fabric would on starting with the file's faults. */
+    public static void check(FabricFile file) {
+        if (file.faults().isEmpty()) {
+            return;
+        }
+        Scheduler clock = new VirtualClock();
+        Journal journal = new Journal("", clock, new SimpleMeterRegistry(), 1);
+        Network network = new Network(file.topology(), new Directory(Directory.MAX_NODES), journal, clock);
+        ActiveFaults trial = new ActiveFaults(network, journal, clock, new SplittableRandom(0));
+        file.faults().forEach(entry -> FaultEntry.add(entry, trial));
+    }
 
     public void addFault(AddFaultRequest request, StreamObserver<AddFaultResponse> response) {
-        throw new UnsupportedOperationException();
+        answer(
+                response,
+                AddFaultResponse.newBuilder()
+                        .setFault(add(request.getRule()).toRecord())
+                        .build());
     }
 
     public void keepFault(KeepFaultRequest request, StreamObserver<KeepFaultResponse> response) {
-        throw new UnsupportedOperationException();
+        new Keeper(response, faults, scheduler).keep(add(request.getRule()));
     }
 
     public void listFaults(ListFaultsRequest request, StreamObserver<ListFaultsResponse> response) {
-        throw new UnsupportedOperationException();
+        ListFaultsResponse.Builder list = ListFaultsResponse.newBuilder();
+        Collection<Fault> wanted =
+                request.getName().isEmpty() ? faults.all() : List.of(faults.require(request.getName()));
+        wanted.forEach(fault -> list.addFaults(fault.toRecord()));
+        answer(response, list.build());
     }
 
     public void removeFault(RemoveFaultRequest request, StreamObserver<RemoveFaultResponse> response) {
-        throw new UnsupportedOperationException();
+        Fault fault = faults.require(request.getName());
+        faults.remove(fault);
+        answer(
+                response,
+                RemoveFaultResponse.newBuilder().setFault(fault.toRecord()).build());
     }
 
     public void releaseFrames(ReleaseFramesRequest request, StreamObserver<ReleaseFramesResponse> response) {
-        throw new UnsupportedOperationException();
+        Fault fault = faults.require(request.getName());
+        if (!(fault instanceof Hold hold)) {
+            throw Refused.invalid(
+                    FaultCause.BAD_FAULT,
+                    "%s is a %s fault, and only a hold fault has frames to release",
+                    fault.name(),
+                    Rules.name(fault.rule.getAction()));
+        }
+        long most = request.hasCount() ? Integer.toUnsignedLong(request.getCount()) : Long.MAX_VALUE;
+        answer(
+                response,
+                ReleaseFramesResponse.newBuilder()
+                        .setReleased(hold.release(most, request.getDiscard()))
+                        .build());
+    }
+
+    private Fault add(FaultRule rule) {
+        try {
+            return faults.add(rule);
+        } catch (BadRule bad) {
+            throw bad.refused;
+        }
+    }
+
+    private static <R> void answer(StreamObserver<R> response, R answer) {
+        response.onNext(answer);
+        response.onCompleted();
     }
 }

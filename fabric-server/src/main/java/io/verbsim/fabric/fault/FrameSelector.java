@@ -1,0 +1,96 @@
+package io.verbsim.fabric.fault;
+
+import com.google.common.collect.Sets;
+import io.verbsim.fabric.fault.PacketKind.Service;
+import io.verbsim.fabric.forwarding.Direction;
+import io.verbsim.fabric.forwarding.Network;
+import io.verbsim.fabric.forwarding.Transit;
+import io.verbsim.fabric.membership.Node;
+import io.verbsim.v1.FaultRule;
+import io.verbsim.v1.TransportType;
+import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.mad.Mad;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Picks frames by all the selectors of a rule. */
+final class FrameSelector implements Selector {
+    private final Whereabouts whereabouts;
+    private final int qp;
+    private final int psn;
+
+    /** Null for any frame, even one that cannot be read. */
+    private final @Nullable Set<PacketKind> kinds;
+
+    FrameSelector(FaultRule rule, Network network) {
+        whereabouts = new Whereabouts(rule, network);
+        qp = rule.hasQp() ? rule.getQp() : Packet.NONE;
+        psn = rule.hasPsn() ? rule.getPsn() : Packet.NONE;
+        if (rule.hasQp() && whereabouts.node == null) {
+            throw BadRule.invalid("qp", "a qp needs the node that it is on");
+        }
+        kinds = rule.getOpcodeCount() == 0 ? null : Sets.newIdentityHashSet();
+        if (kinds != null) {
+            rule.getOpcodeList().forEach(name -> kinds.addAll(possibleKinds(name)));
+        }
+    }
+
+    @Override
+    public boolean matches(Direction direction, Transit frame, Packet packet) {
+        return whereabouts.matches(direction, frame, packet)
+                && (psn == Packet.NONE || psn == packet.psn())
+                && (kinds == null || kinds.contains(packet.kind()))
+                && (qp == Packet.NONE || concernsQp(direction, frame, packet));
+    }
+
+    private boolean concernsQp(Direction direction, Transit frame, Packet packet) {
+        Node node = Objects.requireNonNull(whereabouts.node);
+        return (packet.destinationQp() == qp && Whereabouts.reaches(node, direction, packet))
+                || (packet.sourceQp() == qp && frame.source().equals(node));
+    }
+
+    private List<PacketKind> possibleKinds(String name) {
+        List<PacketKind> named = PacketKind.named(name);
+        if (named.isEmpty()) {
+            throw BadRule.invalid(
+                    "opcode",
+                    "there is no opcode '%.80s'; use a wire name such as RC_RDMA_WRITE_FIRST, or a family such as SEND,"
+                            + " RDMA_WRITE, RDMA_READ, READ_RESPONSE, ATOMIC, ATOMIC_ACKNOWLEDGE, ACK, NAK or CM",
+                    name);
+        }
+        if (named.stream().allMatch(kind -> obstacle(kind.service()) != null)) {
+            throw BadRule.cannotMatch(
+                    "opcode", "%s is %s", name, obstacle(named.get(0).service()));
+        }
+        return named;
+    }
+
+    /** Why the other selectors rule out the frames of a service, if they do. */
+    private @Nullable String obstacle(Service service) {
+        if (qp != Packet.NONE && service != Service.UD && (service == Service.GSI) != (qp == Mad.GSI_QP)) {
+            return "never sent to or from QP " + qp;
+        }
+        if (service != Service.IWARP) {
+            return null;
+        }
+        if (psn != Packet.NONE) {
+            return "on iWARP, which has no PSNs";
+        }
+        for (Node node : Arrays.asList(whereabouts.node, whereabouts.sender, whereabouts.receiver)) {
+            if (node != null && lacksIwarp(node)) {
+                return "on iWARP, which " + node.name() + " does not speak";
+            }
+        }
+        return null;
+    }
+
+    /** What a node speaks is not known until its agent has joined. */
+    private static boolean lacksIwarp(Node node) {
+        List<TransportType> spoken = node.toMember().getTransportsList();
+        return node.address().linkLayer() == LinkLayer.INFINIBAND
+                || (!spoken.isEmpty() && !spoken.contains(TransportType.TRANSPORT_TYPE_IWARP));
+    }
+}

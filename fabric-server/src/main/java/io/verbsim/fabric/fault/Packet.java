@@ -1,0 +1,137 @@
+package io.verbsim.fabric.fault;
+
+import io.verbsim.fabric.forwarding.Transit;
+import io.verbsim.fabric.membership.Node;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.wire.Frame;
+import io.verbsim.wire.Gid;
+import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.Opcode;
+import io.verbsim.wire.PortAddress;
+import io.verbsim.wire.iwarp.Ddp;
+import io.verbsim.wire.iwarp.Fpdu;
+import io.verbsim.wire.iwarp.MpaFrame;
+import io.verbsim.wire.iwarp.RdmapOpcode;
+import io.verbsim.wire.iwarp.Tcp;
+import io.verbsim.wire.iwarp.TcpFrame;
+import io.verbsim.wire.mad.CmMessage;
+import io.verbsim.wire.mad.Mad;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** A reusable view of what faults need to know of a frame. It holds until the frame is passed on. */
+final class Packet {
+    static final int NONE = -1;
+
+    private final Frame rdma = new Frame();
+    private final TcpFrame segment = new TcpFrame();
+    private final Mad mad = new Mad();
+    private final MpaFrame mpa = new MpaFrame();
+    private final Ddp ddp = new Ddp();
+    private boolean isRdma;
+    private boolean isTcp;
+
+    Packet read(Transit frame) {
+        isRdma = rdma.parse(frame.linkLayer(), frame.buffer(), frame.offset(), frame.length()) == null;
+        isTcp = !isRdma
+                && frame.linkLayer() == LinkLayer.ETHERNET
+                && segment.parse(frame.buffer(), frame.offset(), frame.length()) == null;
+        return this;
+    }
+
+    /** Null for a frame that no adapter would understand. */
+    @Nullable
+    PacketKind kind() {
+        return isRdma ? rdmaKind() : isTcp ? tcpKind() : null;
+    }
+
+    int psn() {
+        return isRdma ? rdma.bth().psn() : NONE;
+    }
+
+    int destinationQp() {
+        return isRdma ? rdma.bth().destinationQp() : NONE;
+    }
+
+    /** Only a datagram names it. */
+    int sourceQp() {
+        return isRdma && rdma.opcode().has(Opcode.Extension.DETH) ? rdma.deth().sourceQp() : NONE;
+    }
+
+    /** Whether it is addressed to this node alone. */
+    boolean isFor(Node node) {
+        PortAddress address = node.address();
+        if (isRdma && rdma.linkLayer() == LinkLayer.INFINIBAND) {
+            return rdma.lrh().destination() == address.lid();
+        }
+        return (isRdma || isTcp) && (isRdma ? rdma.ethernet() : segment.ethernet()).destination() == address.mac();
+    }
+
+    /** Flips a bit of the payload, or else of what ends the headers, so that the frame still reaches its receiver. */
+    void flipBit(Transit frame, RandomGenerator random) {
+        int start = frame.offset();
+        int length = frame.length();
+        if (isRdma) {
+            start = rdma.payloadOffset();
+            length = rdma.payloadLength() > 0 ? rdma.payloadLength() : Frame.ICRC_LENGTH;
+        } else if (isTcp) {
+            length = segment.payloadLength() > 0 ? segment.payloadLength() : Integer.BYTES;
+            start = segment.payloadOffset() + segment.payloadLength() - length;
+        }
+        if (length > 0) {
+            int at = start + random.nextInt(length);
+            frame.buffer().setByte(at, frame.buffer().getByte(at) ^ (1 << random.nextInt(Byte.SIZE)));
+        }
+    }
+
+    /** Fills in what the fabric's own drops say of a frame, by which an explanation finds the incident. */
+    IncidentRecord.Builder describe(IncidentRecord.Builder incident) {
+        if (isTcp) {
+            return incident.setOperation("TCP")
+                    .setPeerGid(Gid.ofIpv4(segment.ip().destination()).toString())
+                    .setTcpPort(segment.tcp().sourcePort())
+                    .setPeerTcpPort(segment.tcp().destinationPort());
+        }
+        if (!isRdma) {
+            return incident;
+        }
+        if (sourceQp() != NONE) {
+            incident.setQpNum(sourceQp());
+        }
+        incident.setOperation(rdma.opcode().name()).setPsn(psn()).setPeerQpNum(destinationQp());
+        return rdma.linkLayer() == LinkLayer.INFINIBAND
+                ? incident.setPeerLid(rdma.lrh().destination())
+                : incident.setPeerGid(Gid.ofIpv4(rdma.ip().destination()).toString());
+    }
+
+    private PacketKind rdmaKind() {
+        if (rdma.opcode() == Opcode.RC_ACKNOWLEDGE && !rdma.aeth().isAck()) {
+            return rdma.aeth().isRnrNak() ? PacketKind.RNR_NAK : PacketKind.NAK;
+        }
+        CmMessage message = null;
+        if (sourceQp() != NONE && destinationQp() == Mad.GSI_QP && rdma.payloadLength() == Mad.LENGTH) {
+            mad.wrap(rdma.buffer(), rdma.payloadOffset());
+            message = CmMessage.of(mad);
+        }
+        return message != null ? PacketKind.of(message) : PacketKind.of(rdma.opcode());
+    }
+
+    /** The adapters start each segment with an FPDU, so no stream has to be followed. */
+    private @Nullable PacketKind tcpKind() {
+        Tcp tcp = segment.tcp();
+        int length = segment.payloadLength();
+        if (tcp.has(Tcp.RST)) {
+            return PacketKind.RST;
+        }
+        if (length == 0) {
+            return tcp.has(Tcp.SYN) ? PacketKind.SYN : tcp.has(Tcp.FIN) ? PacketKind.FIN : PacketKind.TCP_ACK;
+        }
+        mpa.wrap(segment.buffer(), segment.payloadOffset());
+        if (length >= MpaFrame.LENGTH && (mpa.isRequest() || mpa.isReply())) {
+            return mpa.isRequest() ? PacketKind.MPA_REQUEST : PacketKind.MPA_REPLY;
+        }
+        ddp.wrap(segment.buffer(), segment.payloadOffset() + Fpdu.HEADER_LENGTH);
+        RdmapOpcode opcode = length >= Fpdu.HEADER_LENGTH + Ddp.TAGGED_LENGTH ? RdmapOpcode.of(ddp.opcode()) : null;
+        return opcode == null ? null : PacketKind.of(opcode);
+    }
+}
