@@ -37,6 +37,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             NodesCommand.class,
             DevinfoCommand.class,
             CountersCommand.class,
+            QpsCommand.class,
+            RingsCommand.class,
             ExplainCommand.class,
             TopologyCommand.class,
             RouteCommand.class,

@@ -190,6 +190,32 @@ public final class Cluster implements AutoCloseable {
                 .toList();
     }
 
+    /**
+     * The QPs of all clients of a node, by number. Looking needs no context, and disturbs none.
+     *
+     * @throws RefusedException if the cluster has no such node
+     */
+    public List<QueuePairInfo> queuePairs(String node) {
+        return Inspections.queuePairs(channels, node);
+    }
+
+    /**
+     * The latest 8 WQEs or CQEs of each ring of any client's QP, as bytes and as the fields that they hold.
+     *
+     * @throws RefusedException if there is no such node or QP
+     */
+    public Rings rings(String node, int qpNumber) {
+        return Inspections.rings(channels, node, qpNumber, 0);
+    }
+
+    /** As {@link #rings(String, int)}, with from 1 to 256 entries of each ring. */
+    public Rings rings(String node, int qpNumber, int count) {
+        if (count < 1) {
+            throw new IllegalArgumentException("The count must be positive, but is " + count + ".");
+        }
+        return Inspections.rings(channels, node, qpNumber, count);
+    }
+
     /** The switches, hosts and links of the fabric, as they are now. */
     public Topology topology() {
         return Topology.fetch(channels);

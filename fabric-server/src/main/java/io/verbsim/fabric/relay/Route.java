@@ -7,7 +7,9 @@ import io.grpc.MethodDescriptor;
 import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.ContextRef;
+import io.verbsim.v1.ListQpsRequest;
 import io.verbsim.v1.OpenContextRequest;
+import io.verbsim.v1.ReadRingsRequest;
 import io.verbsim.v1.SessionRequest;
 import java.io.IOException;
 import java.util.Objects;
@@ -28,6 +30,12 @@ interface Route {
         }
         if (request.equals(OpenContextRequest.getDescriptor())) {
             return bytes -> OpenContextRequest.parseFrom(bytes).getNode();
+        }
+        if (request.equals(ListQpsRequest.getDescriptor())) {
+            return bytes -> ListQpsRequest.parseFrom(bytes).getNode();
+        }
+        if (request.equals(ReadRingsRequest.getDescriptor())) {
+            return bytes -> ReadRingsRequest.parseFrom(bytes).getNode();
         }
         int field = Objects.requireNonNull(request.findFieldByName("context"), request.getName() + " has no context")
                 .getNumber();

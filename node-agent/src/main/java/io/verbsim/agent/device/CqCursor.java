@@ -1,8 +1,11 @@
 package io.verbsim.agent.device;
 
+import io.verbsim.v1.RingRecord;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A driver's two places in a CQ ring: the consumer index, and ahead of it the next entry to peek at. Tests and actions
@@ -27,6 +30,9 @@ public final class CqCursor {
     private int consumer;
     /** How many entries from the consumer index on have been peeked at. */
     private int peeked;
+
+    /** The consumer index after the latest removal, which leaves the slots that it frees as they were. */
+    private int cleanedTo;
 
     public CqCursor(Entries entries, int consumer) {
         this.entries = entries;
@@ -77,6 +83,21 @@ public final class CqCursor {
         remove(producer(), index -> doomed.getAsBoolean());
     }
 
+    /** The function shows the entry that has just been loaded from an index, or returns null if it is not wanted. */
+    public RingRecord dump(Ring ring, int limit, IntFunction<@Nullable EntryDump> show) {
+        return new RingDump("CQ", ring, producer(), limit)
+                .consumer(consumer)
+                .walk(index -> {
+                    entries.load(index);
+                    EntryDump entry = show.apply(index);
+                    if (entry != null && Integer.compareUnsigned(cleanedTo - 1 - index, ring.slots()) < 0) {
+                        entry.note("A QP's entries were removed since, so this may be one of them or a stale copy.");
+                    }
+                    return entry == null ? null : entry.outstanding(index - consumer >= 0);
+                })
+                .build();
+    }
+
     private int producer() {
         int end = consumer + peeked;
         while (entries.isValid(end)) {
@@ -100,6 +121,7 @@ public final class CqCursor {
         }
         if (removed > 0) {
             consumer += removed;
+            cleanedTo = consumer;
             entries.onConsumed(consumer);
         }
     }

@@ -1,5 +1,6 @@
 package io.verbsim.agent.device;
 
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.Wc;
 
 /** The software end of a CQ. Polling is split in two, so that a completion can travel while its slots stay taken. */
@@ -16,6 +17,9 @@ public interface DriverCq {
 
     /** The adapter has raised the completion event. */
     void onEvent();
+
+    /** Up to so many of the latest entries of a QP that uses this CQ, read from the ring. */
+    RingRecord dump(int qpNumber, int limit);
 
     void destroy();
 }

@@ -4,6 +4,7 @@ import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.RecvWr;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.SendWr;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,12 @@ public interface DriverQp {
 
     /** The sends that hold a slot, for looking at only. */
     WorkQueue outstandingSends();
+
+    /** The same for its own receive queue. */
+    WorkQueue outstandingReceives();
+
+    /** Up to so many of the latest WQEs of each of its own rings, read from their memory. */
+    List<RingRecord> dump(int limit);
 
     /**
      * Writes the requests into the send queue and rings the doorbell.

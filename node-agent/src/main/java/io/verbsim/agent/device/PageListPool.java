@@ -36,7 +36,7 @@ public final class PageListPool {
     }
 
     private boolean inUse(PageList list) {
-        return Integer.compareUnsigned(list.request - requests.consumed(), requests.outstanding()) < 0;
+        return requests.isOutstanding(list.request);
     }
 
     private static final class PageList {

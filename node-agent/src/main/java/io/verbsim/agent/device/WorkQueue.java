@@ -2,6 +2,7 @@ package io.verbsim.agent.device;
 
 import io.verbsim.runtime.incident.Refused;
 import java.util.BitSet;
+import java.util.OptionalLong;
 
 /**
  * The wr_ids of a queue whose requests complete in order. Three counters run freely: requests posted, peeked at and
@@ -44,6 +45,15 @@ public final class WorkQueue {
 
     public int outstanding() {
         return posted - consumed;
+    }
+
+    public boolean isOutstanding(int count) {
+        return Integer.compareUnsigned(count - consumed, outstanding()) < 0;
+    }
+
+    /** The wr_id of a request that has been posted, until a later one takes its place. */
+    public OptionalLong wrIdOf(int count) {
+        return posted - count <= places() ? OptionalLong.of(wrIds[placeOf(count)]) : OptionalLong.empty();
     }
 
     public boolean full() {

@@ -4,6 +4,7 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.verbs.Checks;
+import io.verbsim.agent.verbs.Inspection;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
@@ -48,15 +49,7 @@ final class Clients {
     }
 
     Client open(OpenContextRequest request, @Nullable Session session) {
-        if (!request.getNode().isEmpty() && !request.getNode().equalsIgnoreCase(name)) {
-            throw Refused.of(
-                    ErrorNumber.ERROR_NUMBER_ENODEV,
-                    Reason.of(
-                            RpcCause.WRONG_NODE,
-                            "this agent is %s, not %s; the fabric's address reaches every node",
-                            name,
-                            Checks.quoted(request.getNode())));
-        }
+        requireThisNode(request.getNode());
         long leaseNs = Durations.toNanos("lease", request.getLease());
         byte[] secret = new byte[SECRET_BYTES];
         random.nextBytes(secret);
@@ -86,6 +79,12 @@ final class Clients {
         return client;
     }
 
+    /** Renews no lease. */
+    Inspection inspect(String nodeName) {
+        requireThisNode(nodeName);
+        return new Inspection(name, byId.values().stream().map(Client::context).toList());
+    }
+
     void remove(Client client) {
         byId.remove(client.id());
     }
@@ -106,6 +105,18 @@ final class Clients {
         }
         incidents.record(incident);
         return refusal;
+    }
+
+    private void requireThisNode(String named) {
+        if (!named.isEmpty() && !named.equalsIgnoreCase(name)) {
+            throw Refused.of(
+                    ErrorNumber.ERROR_NUMBER_ENODEV,
+                    Reason.of(
+                            RpcCause.WRONG_NODE,
+                            "this agent is %s, not %s; the fabric's address reaches every node",
+                            name,
+                            Checks.quoted(named)));
+        }
     }
 
     static Refused gone(String message) {

@@ -5,6 +5,7 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import io.grpc.BindableService;
 import io.grpc.MethodDescriptor;
+import io.grpc.ServerCallHandler;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
@@ -19,7 +20,9 @@ import io.verbsim.v1.Reply;
 import io.verbsim.v1.SessionResponse;
 import io.verbsim.v1.VerbsGrpc;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.random.RandomGenerator;
 
 /** The Verbs service of an agent. A unary call is turned into the {@link Command} with the same request. */
@@ -38,12 +41,31 @@ public final class VerbsService implements BindableService {
                 VerbsGrpc.getSessionMethod(),
                 ServerCalls.asyncBidiStreamingCall(
                         responses -> new Session(clients, (ServerCallStreamObserver<SessionResponse>) responses)));
+        service.addMethod(
+                VerbsGrpc.getListQpsMethod(),
+                look(request -> clients.inspect(request.getNode()).list(request)));
+        service.addMethod(
+                VerbsGrpc.getReadRingsMethod(),
+                look(request -> clients.inspect(request.getNode()).rings(request)));
+        Set<MethodDescriptor<?, ?>> notVerbs = Set.of(VerbsGrpc.getListQpsMethod(), VerbsGrpc.getReadRingsMethod());
         for (MethodDescriptor<?, ?> method : VerbsGrpc.getServiceDescriptor().getMethods()) {
-            if (method.getType() == MethodDescriptor.MethodType.UNARY) {
+            if (method.getType() == MethodDescriptor.MethodType.UNARY && !notVerbs.contains(method)) {
                 addUnary(service, method);
             }
         }
         return service.build();
+    }
+
+    /** A call that only looks leaves no incident, even if it is refused. */
+    private static <Q, R> ServerCallHandler<Q, R> look(Function<Q, R> answer) {
+        return ServerCalls.asyncUnaryCall((request, observer) -> {
+            try {
+                observer.onNext(answer.apply(request));
+                observer.onCompleted();
+            } catch (Refused refused) {
+                observer.onError(refused.toStatus());
+            }
+        });
     }
 
     private <Q, R> void addUnary(ServerServiceDefinition.Builder service, MethodDescriptor<Q, R> method) {

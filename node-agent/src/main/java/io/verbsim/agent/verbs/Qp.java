@@ -12,6 +12,7 @@ import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.QpTransport;
 import io.verbsim.agent.transport.ib.IbQp;
 import io.verbsim.agent.transport.iwarp.IwarpTransport;
+import io.verbsim.agent.transport.iwarp.tcp.Endpoints;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
@@ -30,6 +31,7 @@ import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Opcode;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -178,6 +180,22 @@ public final class Qp {
         }
     }
 
+    int number() {
+        return spec.number();
+    }
+
+    Uses uses() {
+        return uses;
+    }
+
+    DriverQp driver() {
+        return driver;
+    }
+
+    Optional<Endpoints> tcpEndpoints() {
+        return Optional.ofNullable(iwarp).map(IwarpTransport::endpoints);
+    }
+
     Stream<IncidentRecord> stalls() {
         return Stream.of(transport().stall(), unsignaledStall())
                 .filter(Objects::nonNull)
@@ -285,7 +303,7 @@ public final class Qp {
         cq.add(entry, reason);
     }
 
-    private Stream<Cq> cqs() {
+    Stream<Cq> cqs() {
         return Stream.of(uses.sendCq(), uses.recvCq()).distinct();
     }
 

@@ -16,8 +16,9 @@ final class Srq implements ReceiveSource {
     final Pd pd;
     final Accessor accessor;
     final Users users;
+    final int number;
     private final Context context;
-    private final int number;
+
     private final AdapterSrq adapter;
     private int limit;
 

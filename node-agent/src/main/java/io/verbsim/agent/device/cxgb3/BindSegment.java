@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.cxgb3;
 
+import io.verbsim.agent.device.SegmentDump;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Mapping;
 import io.verbsim.v1.BindMw;
@@ -29,6 +30,14 @@ final class BindSegment extends Header {
                 .setLong(offset + ADDRESS, request.getAddr())
                 .setInt(offset + PBL_INDEX, pblIndex)
                 .setByte(offset + PAGE_SIZE, pageSize);
+    }
+
+    void describe(SegmentDump fields) {
+        Mapping mapping = new Mapping();
+        readInto(mapping);
+        fields.bind(mapping)
+                .number("pbl_index", buffer.getInt(offset + PBL_INDEX))
+                .number("page_size", buffer.getUnsignedByte(offset + PAGE_SIZE));
     }
 
     /** The pages follow from the region and the address, so the driver's word for them is not taken. */

@@ -65,6 +65,10 @@ final class CqEntry {
         return header() >>> QP_SHIFT & MAX_QP_NUMBER;
     }
 
+    int generation() {
+        return header() >>> GENERATION_SHIFT & 1;
+    }
+
     boolean isSoftware() {
         return (header() & SOFTWARE) != 0;
     }

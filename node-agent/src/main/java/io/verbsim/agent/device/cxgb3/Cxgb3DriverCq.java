@@ -4,6 +4,7 @@ import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
 import io.verbsim.agent.device.DriverCq;
 import io.verbsim.agent.memory.Heap;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.Wc;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -96,6 +97,11 @@ final class Cxgb3DriverCq implements DriverCq {
     }
 
     @Override
+    public RingRecord dump(int qpNumber, int limit) {
+        return CqeDump.of(rings, layout.ring(), next, unconsumed(), qpNumber, limit);
+    }
+
+    @Override
     public void destroy() {
         rings.free(layout.ring().address());
     }
@@ -142,8 +148,7 @@ final class Cxgb3DriverCq implements DriverCq {
     /** How many entries of one queue of a QP have not been consumed. */
     int countEntries(int qpNumber, boolean send) {
         emptyRing();
-        return (int) Stream.concat(peeked.stream(), software.stream())
-                .map(held -> held.entry)
+        return (int) unconsumed()
                 .filter(entry -> entry.qpNumber() == qpNumber
                         && send == (entry.isSend() || entry.opcode() == RdmaOp.READ_RESPONSE))
                 .count();
@@ -161,6 +166,10 @@ final class Cxgb3DriverCq implements DriverCq {
                 }
             }
         }
+    }
+
+    private Stream<CqEntry> unconsumed() {
+        return Stream.concat(peeked.stream(), software.stream()).map(held -> held.entry);
     }
 
     private void flushUserQps() {

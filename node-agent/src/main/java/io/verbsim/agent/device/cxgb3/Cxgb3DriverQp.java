@@ -9,6 +9,7 @@ import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.RecvWr;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.SendWr;
 import java.util.List;
 
@@ -39,6 +40,16 @@ final class Cxgb3DriverQp implements DriverQp {
     @Override
     public WorkQueue outstandingSends() {
         return sends.requests;
+    }
+
+    @Override
+    public WorkQueue outstandingReceives() {
+        return receives.requests;
+    }
+
+    @Override
+    public List<RingRecord> dump(int limit) {
+        return List.of(WqeDump.of(qp, ring, sends.requests, receives.requests, limit));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.cxgb3;
 
+import io.verbsim.agent.device.SegmentDump;
 import io.verbsim.agent.memory.Mapping;
 import io.verbsim.v1.FastReg;
 import io.verbsim.wire.Header;
@@ -65,6 +66,17 @@ final class FastRegisterSegment extends Header {
         for (int page = 0; page < mapping.pages.length; page++) {
             mapping.pages[page] = buffer.getLong(pageOffset(page));
         }
+    }
+
+    /** All but the pages. */
+    void describe(SegmentDump fields) {
+        fields.hex("stag", buffer.getInt(offset + STAG))
+                .number("length", buffer.getInt(offset + LENGTH))
+                .hex("iova", buffer.getLong(offset + IOVA))
+                .number("pages", pageCount())
+                .number("page_shift", pageShift())
+                .flag("VA_BASED", vaBased());
+        Rights.describe(buffer.getByte(offset + RIGHTS), fields);
     }
 
     private int pageOffset(int page) {

@@ -22,7 +22,7 @@ record QpLayout(
     private static final int KERNEL_DOORBELL = 1 << 31;
 
     /** Flit 13 of slot 0, which no WQE of a user QP is long enough to reach. */
-    private static final int ERROR_WORD = 104;
+    static final int ERROR_WORD = 104;
 
     static QpLayout allocate(Heap rings, QpSpec spec, int sendCq, int receiveCq) {
         if (spec.type() != QpType.QP_TYPE_RC) {

@@ -1,5 +1,7 @@
 package io.verbsim.agent.device.cxgb3;
 
+import io.verbsim.agent.device.RingDump;
+
 /** The opcodes of a CQE, which the body of a WQE uses too. The first eight are RDMAP's. */
 final class RdmaOp {
     static final int WRITE = 0;
@@ -15,6 +17,23 @@ final class RdmaOp {
     static final int LOCAL_INVALIDATE = 11;
 
     private RdmaOp() {}
+
+    static String name(int opcode) {
+        return switch (opcode) {
+            case WRITE -> "RDMA_WRITE";
+            case READ_REQUEST -> "READ_REQUEST";
+            case READ_RESPONSE -> "READ_RESPONSE";
+            case SEND -> "SEND";
+            case SEND_INVALIDATE -> "SEND_WITH_INV";
+            case SEND_SOLICITED -> "SEND_WITH_SE";
+            case SEND_SOLICITED_INVALIDATE -> "SEND_WITH_SE_INV";
+            case TERMINATE -> "TERMINATE";
+            case BIND -> "BIND_MW";
+            case FAST_REGISTER -> "FAST_REG_MR";
+            case LOCAL_INVALIDATE -> "LOCAL_INV";
+            default -> RingDump.UNKNOWN;
+        };
+    }
 
     static int send(boolean invalidate, boolean solicited) {
         return (solicited ? SEND_SOLICITED : SEND) + (invalidate ? 1 : 0);

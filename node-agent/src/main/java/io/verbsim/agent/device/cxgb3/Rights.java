@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.cxgb3;
 
+import io.verbsim.agent.device.SegmentDump;
 import io.verbsim.agent.memory.Access;
 
 /** The rights of a TPT entry, a fast-register or a bind, from and to {@link Access} bits. T3 has none for atomics. */
@@ -28,6 +29,14 @@ final class Rights {
         return move(rights, REMOTE_WRITE, Access.REMOTE_WRITE)
                 | move(rights, REMOTE_READ, Access.REMOTE_READ)
                 | move(rights, LOCAL_WRITE, Access.LOCAL_WRITE);
+    }
+
+    static void describe(int rights, SegmentDump fields) {
+        fields.flag("access", "REMOTE_WRITE", (rights & REMOTE_WRITE) != 0)
+                .flag("access", "REMOTE_READ", (rights & REMOTE_READ) != 0)
+                .flag("access", "LOCAL_WRITE", (rights & LOCAL_WRITE) != 0)
+                .flag("access", "LOCAL_READ", (rights & LOCAL_READ) != 0)
+                .flag("access", "MW_BIND", (rights & BIND) != 0);
     }
 
     private static int move(int bits, int from, int to) {

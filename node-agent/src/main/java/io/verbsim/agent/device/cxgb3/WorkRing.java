@@ -41,6 +41,10 @@ final class WorkRing {
         return next;
     }
 
+    int slotsUsed() {
+        return slotsUsed;
+    }
+
     /** How many receives lie at the start of the ring. */
     int leadingReceives() {
         int count = 0;

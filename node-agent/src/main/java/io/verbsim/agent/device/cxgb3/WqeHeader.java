@@ -74,13 +74,21 @@ final class WqeHeader extends Header {
         return buffer.getUnsignedByte(offset + FLITS);
     }
 
+    int generation() {
+        return bits(GENERATION_WORD, 7, 1);
+    }
+
     void generation(int generation) {
         bits(GENERATION_WORD, 7, 1, generation);
     }
 
+    int lastGeneration() {
+        return buffer.getInt(offset + LAST_WORD) & 1;
+    }
+
     /** Whether both generations are the one given, so that the slot has been written to its end. */
     boolean hasGeneration(int generation) {
-        return bits(GENERATION_WORD, 7, 1) == generation && (buffer.getInt(offset + LAST_WORD) & 1) == generation;
+        return generation() == generation && lastGeneration() == generation;
     }
 
     /** The count of the send queue, which the CQE echoes without looking at it. */

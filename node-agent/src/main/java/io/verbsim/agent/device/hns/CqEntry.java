@@ -109,6 +109,10 @@ final class CqEntry {
         return BYTE_COUNT.get(bytes);
     }
 
+    long sourceMac() {
+        return Mac.get(bytes, SOURCE_MAC);
+    }
+
     int packetType() {
         return PACKET_TYPE.get(bytes);
     }

@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.hns;
 
+import io.verbsim.agent.device.SegmentDump;
 import io.verbsim.agent.memory.SgeList;
 import io.verbsim.v1.ScatterGather;
 import io.verbsim.wire.Header;
@@ -33,6 +34,10 @@ final class DataSegment extends Header {
 
     void addTo(SgeList list) {
         list.add(address(), Integer.toUnsignedLong(byteCount()), lkey());
+    }
+
+    void describe(SegmentDump fields) {
+        fields.sge(byteCount(), lkey(), address());
     }
 
     void write(ScatterGather sge) {

@@ -7,6 +7,7 @@ import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.DriverContext;
 import io.verbsim.agent.device.DriverCq;
 import io.verbsim.runtime.incident.Reason;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.Wc;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
@@ -78,6 +79,17 @@ final class HnsDriverCq implements DriverCq {
     @Override
     public void onEvent() {
         armSequence++;
+    }
+
+    @Override
+    public RingRecord dump(int qpNumber, int limit) {
+        boolean datagram = qps.get(qpNumber).profile.layout().datagram();
+        return cursor.dump(
+                layout.ring(),
+                limit,
+                index -> entry.qpNumber() == qpNumber
+                        ? CqeDump.of(context.rings(), layout.ring(), index, entry, datagram)
+                        : null);
     }
 
     @Override

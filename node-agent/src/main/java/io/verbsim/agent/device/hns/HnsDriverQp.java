@@ -3,11 +3,13 @@ package io.verbsim.agent.device.hns;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.device.ReceiveSlots;
+import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.RecvWr;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.SendWr;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -46,6 +48,24 @@ final class HnsDriverQp implements DriverQp {
     @Override
     public WorkQueue outstandingSends() {
         return sends.requests;
+    }
+
+    @Override
+    public WorkQueue outstandingReceives() {
+        return ownReceives.requests;
+    }
+
+    @Override
+    public List<RingRecord> dump(int limit) {
+        QpLayout layout = profile.layout();
+        RingRecord sendRing = RingDump.of(
+                "SQ", layout.send(), sends.requests, limit, count -> WqeDump.of(profile.rings(), layout, count));
+        if (srq != null) {
+            return List.of(sendRing);
+        }
+        return List.of(
+                sendRing,
+                RingDump.of("RQ", layout.recv(), ownReceives.requests, limit, count -> ReceiveDump.of(profile, count)));
     }
 
     @Override

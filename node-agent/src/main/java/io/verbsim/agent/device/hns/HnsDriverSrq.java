@@ -1,12 +1,19 @@
 package io.verbsim.agent.device.hns;
 
+import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.DriverSrq;
+import io.verbsim.agent.device.EntryDump;
 import io.verbsim.agent.device.ReceiveSlots;
+import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.agent.memory.Heap;
 import io.verbsim.v1.RecvWr;
+import io.verbsim.v1.RingRecord;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 
@@ -67,6 +74,30 @@ final class HnsDriverSrq implements DriverSrq, ReceiveSlots {
     public void consume(int wqeIndex) {
         busy.clear(layout.wqes().slotOf(wqeIndex));
         tail++;
+    }
+
+    @Override
+    public int outstanding() {
+        return head - tail;
+    }
+
+    /** Goes by the index ring. A post takes the lowest free slot, so a consumed WQE is soon overwritten. */
+    @Override
+    public RingRecord dump(int limit) {
+        Map<Integer, Integer> latestInSlot = new HashMap<>();
+        return new RingDump("SRQ", layout.wqes(), head, limit)
+                .walk(count -> {
+                    int slot = layout.readIndex(rings, count);
+                    EntryDump wqe = new EntryDump(rings, layout.wqes(), slot).index(OptionalInt.of(count));
+                    ByteBuf index = EntryDump.read(rings, layout.index().addressOf(count), Integer.BYTES);
+                    wqe.elsewhere("index", index, 0, Integer.BYTES).number("slot", slot);
+                    Integer later = latestInSlot.putIfAbsent(slot, count);
+                    return later == null
+                            ? ReceiveDump.list(wqe).wrId(wrIds[slot]).outstanding(isBusy(slot))
+                            : wqe.summary("RECV")
+                                    .note("Overwritten: the slot now holds index %d.", Integer.toUnsignedLong(later));
+                })
+                .build();
     }
 
     @Override

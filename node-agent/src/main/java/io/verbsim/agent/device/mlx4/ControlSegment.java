@@ -32,6 +32,14 @@ final class ControlSegment extends Header {
         return (sizeWord & SIZE_MASK) * SIZE_UNIT;
     }
 
+    int opcode() {
+        return buffer.getInt(offset) & OPCODE_MASK;
+    }
+
+    boolean firstWordHas(int bit) {
+        return (buffer.getInt(offset) & bit) != 0;
+    }
+
     /** The size of the whole WQE in bytes. */
     int size() {
         return sizeOf(buffer.getByte(offset + FENCE_AND_SIZE));

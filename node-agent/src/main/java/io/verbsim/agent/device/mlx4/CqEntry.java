@@ -78,6 +78,10 @@ final class CqEntry {
                 .setByte(KIND, send ? SEND : 0);
     }
 
+    boolean owner() {
+        return (bytes.getByte(KIND) & OWNER) != 0;
+    }
+
     int qpNumber() {
         return bytes.getUnsignedMedium(QP_NUMBER);
     }

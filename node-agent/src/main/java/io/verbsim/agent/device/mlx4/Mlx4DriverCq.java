@@ -5,6 +5,7 @@ import io.netty.util.collection.IntObjectMap;
 import io.verbsim.agent.device.CqCursor;
 import io.verbsim.agent.device.DriverCq;
 import io.verbsim.agent.memory.Heap;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.Wc;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
@@ -68,6 +69,15 @@ final class Mlx4DriverCq implements DriverCq {
     @Override
     public void onEvent() {
         armSequence++;
+    }
+
+    @Override
+    public RingRecord dump(int qpNumber, int limit) {
+        boolean datagram = qps.get(qpNumber).profile().format() != WqeFormat.CONNECTED;
+        return cursor.dump(
+                layout.ring(),
+                limit,
+                index -> entry.qpNumber() == qpNumber ? CqeDump.of(rings, layout, index, entry, datagram) : null);
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.RecvWr;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.SendWr;
 import java.util.List;
 import java.util.function.IntConsumer;
@@ -36,6 +37,16 @@ final class Mlx4DriverQp implements DriverQp {
     @Override
     public WorkQueue outstandingSends() {
         return sendQueue.requests;
+    }
+
+    @Override
+    public WorkQueue outstandingReceives() {
+        return receiveQueue.requests;
+    }
+
+    @Override
+    public List<RingRecord> dump(int limit) {
+        return srq != null ? List.of(sendQueue.dump(limit)) : List.of(sendQueue.dump(limit), receiveQueue.dump(limit));
     }
 
     @Override

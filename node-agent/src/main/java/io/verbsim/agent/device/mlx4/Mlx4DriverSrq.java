@@ -1,12 +1,23 @@
 package io.verbsim.agent.device.mlx4;
 
+import com.google.common.collect.Lists;
 import io.verbsim.agent.device.DriverSrq;
+import io.verbsim.agent.device.EntryDump;
 import io.verbsim.agent.device.ReceiveSlots;
 import io.verbsim.agent.device.Ring;
+import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.agent.memory.Heap;
 import io.verbsim.v1.RecvWr;
+import io.verbsim.v1.RingRecord;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * The software end of an SRQ. Receives of different QPs complete in any order, so the slots form a linked list: a post
@@ -68,6 +79,38 @@ final class Mlx4DriverSrq implements DriverSrq, ReceiveSlots {
     }
 
     @Override
+    public int outstanding() {
+        return ring.slots() - freeList().size();
+    }
+
+    /** The links are all that the list keeps of its order: posted slots lead to the head, and freed ones to the tail. */
+    @Override
+    public RingRecord dump(int limit) {
+        List<Integer> free = freeList();
+        Set<Integer> busy =
+                new LinkedHashSet<>(IntStream.range(0, ring.slots()).boxed().toList());
+        free.forEach(busy::remove);
+        Map<Integer, Integer> before = new HashMap<>();
+        busy.forEach(slot -> before.put(SrqNextSegment.next(rings, ring, slot), slot));
+        Set<Integer> newestFirst = new LinkedHashSet<>();
+        for (Integer slot = before.remove(head); slot != null; slot = before.remove(slot)) {
+            newestFirst.add(slot);
+        }
+        newestFirst.addAll(busy);
+        newestFirst.addAll(Lists.reverse(free));
+        RingDump dump = new RingDump("SRQ", ring, posted, limit);
+        newestFirst.stream()
+                .filter(slot -> busy.contains(slot) || Integer.compareUnsigned(slot, posted) < 0)
+                .limit(limit)
+                .forEach(slot -> dump.addOlder(dumpSlot(slot).outstanding(busy.contains(slot))));
+        long reused = Integer.toUnsignedLong(posted) - ring.slots();
+        if (dump.wantsMore() && reused > 0) {
+            dump.note("Earlier entries that have been overwritten: %d.", reused);
+        }
+        return dump.build();
+    }
+
+    @Override
     public void destroy() {
         rings.free(ring.address());
     }
@@ -78,6 +121,21 @@ final class Mlx4DriverSrq implements DriverSrq, ReceiveSlots {
 
     int tail() {
         return tail;
+    }
+
+    private List<Integer> freeList() {
+        List<Integer> free = new ArrayList<>(List.of(head));
+        for (int slot = head; slot != tail && free.size() < ring.slots(); ) {
+            slot = SrqNextSegment.next(rings, ring, slot);
+            free.add(slot);
+        }
+        return free;
+    }
+
+    private EntryDump dumpSlot(int slot) {
+        EntryDump wqe = new EntryDump(rings, ring, slot).index(OptionalInt.empty());
+        wqe.segment("next", 0, SrqNextSegment.LENGTH).number("next_slot", SrqNextSegment.next(rings, ring, slot));
+        return WqeDump.receive(wqe, SrqNextSegment.LENGTH, maxSge()).wrId(wrIds[slot]);
     }
 
     private void postOne(RecvWr request) {

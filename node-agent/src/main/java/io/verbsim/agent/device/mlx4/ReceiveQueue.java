@@ -1,12 +1,15 @@
 package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.device.EntryDump;
 import io.verbsim.agent.device.ReceiveSlots;
 import io.verbsim.agent.device.Ring;
+import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.RecvWr;
+import io.verbsim.v1.RingRecord;
 import java.util.List;
 
 /** The driver's end of a QP's own receive ring. It has no owner bits: the doorbell record counts what is posted. */
@@ -15,7 +18,7 @@ final class ReceiveQueue implements ReceiveSlots {
     private final Mlx4DriverCq cq;
     private final ScatterList list;
     private final Ring ring;
-    private final WorkQueue requests;
+    final WorkQueue requests;
 
     ReceiveQueue(QpProfile qp, Mlx4DriverCq cq, ScatterList list) {
         this.qp = qp;
@@ -49,6 +52,15 @@ final class ReceiveQueue implements ReceiveSlots {
     @Override
     public void consume(int wqeIndex) {
         requests.consume(0);
+    }
+
+    RingRecord dump(int limit) {
+        return RingDump.of(
+                "RQ",
+                ring,
+                requests,
+                limit,
+                count -> WqeDump.receive(new EntryDump(qp.rings(), ring, count), 0, maxSge()));
     }
 
     void reset() {

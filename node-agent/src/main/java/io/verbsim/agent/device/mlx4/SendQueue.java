@@ -1,10 +1,12 @@
 package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.PageListPool;
+import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.SendWr;
 import java.util.List;
 import java.util.function.IntConsumer;
@@ -58,6 +60,12 @@ final class SendQueue {
 
     void onModified(QpState from, QpAttr now) {
         writer.onModified(from, now);
+    }
+
+    RingRecord dump(int limit) {
+        return ring.shrunk()
+                ? ring.dumpShrunk(requests, ends, limit)
+                : RingDump.of("SQ", qp.layout().send(), requests, limit, ring::dump);
     }
 
     void reset() {

@@ -1,8 +1,15 @@
 package io.verbsim.agent.device.mlx4;
 
+import io.verbsim.agent.device.EntryDump;
 import io.verbsim.agent.device.Ring;
+import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.device.Sizes;
+import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.memory.Heap;
+import io.verbsim.v1.RingRecord;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.OptionalInt;
 
 /**
  * The producer's end of a send ring: owner bits, padding and stamps. The hardware prefetches beyond the producer, so
@@ -10,6 +17,9 @@ import io.verbsim.agent.memory.Heap;
  */
 final class SendRing {
     private static final int STAMP = -1;
+
+    /** The slots of a request with its count, or of padding. */
+    private record Span(int start, int end, OptionalInt request) {}
 
     private final QpProfile qp;
     private final Heap rings;
@@ -78,6 +88,65 @@ final class SendRing {
     /** In shrunk mode: the adapter is done with all slots before the index. */
     void release(int end) {
         released = end;
+    }
+
+    /** The WQE in one slot. It is stamped once the producer is within the spare slots of reusing it. */
+    EntryDump dump(int index) {
+        boolean isStamped = producer + sq.spare() - index > ring.slots();
+        return WqeDump.send(
+                new EntryDump(rings, ring, index), qp.layout(), isStamped ? SqGeometry.CHUNK : Integer.MAX_VALUE);
+    }
+
+    /** A stamp leaves no way to tell where a WQE starts, so this goes by where the driver knows requests to end. */
+    RingRecord dumpShrunk(WorkQueue requests, int[] ends, int limit) {
+        RingDump dump = new RingDump("SQ", ring, producer, limit).consumer(released);
+        int oldest = producer;
+        for (Span span : newestFirst(requests, ends)) {
+            if (!dump.wantsMore()) {
+                break;
+            }
+            if (producer - span.start() > ring.slots()) {
+                return dump.overwrittenBefore(oldest).build();
+            }
+            EntryDump wqe = dumpSlots(span.start(), span.end()).outstanding(span.start() - released >= 0);
+            span.request().ifPresent(count -> wqe.request(requests, count));
+            dump.addOlder(wqe);
+            oldest = span.start();
+        }
+        if (dump.wantsMore() && oldest != 0) {
+            dump.note(
+                    "The driver no longer knows where the WQEs before index %s began.",
+                    Integer.toUnsignedString(oldest));
+        }
+        return dump.build();
+    }
+
+    private Deque<Span> newestFirst(WorkQueue requests, int[] ends) {
+        long remembered = Math.min(Integer.toUnsignedLong(requests.posted()), ends.length - 1);
+        int count = requests.posted() - Math.max(requests.outstanding(), (int) remembered);
+        int at = count == requests.consumed() ? released : count == 0 ? 0 : ends[requests.placeOf(count - 1)];
+        Deque<Span> spans = new ArrayDeque<>();
+        for (; at != producer; at = spans.getFirst().end()) {
+            spans.push(
+                    ring.slotsToEnd(at) < sq.slotsPerWr()
+                            ? new Span(at, at + ring.slotsToEnd(at), OptionalInt.empty())
+                            : new Span(at, ends[requests.placeOf(count)], OptionalInt.of(count++)));
+        }
+        return spans;
+    }
+
+    private EntryDump dumpSlots(int start, int end) {
+        int length = (end - start) * ring.stride();
+        EntryDump wqe = new EntryDump(rings, ring, start, length);
+        if (stamped - start <= ring.slots()) {
+            return WqeDump.send(wqe, qp.layout(), Integer.MAX_VALUE);
+        }
+        int stampedBytes = Math.min(length, (stamped - ring.slots() - start) * ring.stride());
+        WqeDump.stamps(wqe, 0, stampedBytes);
+        if (stampedBytes < length) {
+            wqe.segment("rest", stampedBytes, length - stampedBytes);
+        }
+        return wqe.summary("stamped").note("Stamped for the next lap, which took its opcode, so it is not decoded.");
     }
 
     /** A WQE never wraps, so a NOP takes the last slots when the largest WQE would not fit in them. */

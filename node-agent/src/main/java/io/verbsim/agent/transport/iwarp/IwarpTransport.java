@@ -9,6 +9,7 @@ import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.QpTransport;
 import io.verbsim.agent.transport.TransportCause;
+import io.verbsim.agent.transport.iwarp.tcp.Endpoints;
 import io.verbsim.agent.transport.iwarp.tcp.TcpConnection;
 import io.verbsim.agent.transport.iwarp.tcp.TcpUser;
 import io.verbsim.runtime.incident.Reason;
@@ -219,6 +220,10 @@ public final class IwarpTransport implements QpTransport, TcpUser {
             device.onClosed(!failed());
         }
         terms.listener().onClosed(incidents.failure());
+    }
+
+    public Endpoints endpoints() {
+        return tcp.endpoints();
     }
 
     Gid peer() {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.Dumps;
 import io.verbsim.agent.device.RecvWqe;
 import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqe;
@@ -14,11 +15,14 @@ import io.verbsim.v1.BindMw;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.Refusal;
+import io.verbsim.v1.RingEntry;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.ScatterGather;
 import io.verbsim.v1.SendWr;
 import io.verbsim.v1.WrFlag;
 import io.verbsim.v1.WrOpcode;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 
@@ -40,6 +44,12 @@ final class PostReplay {
             assertReadsBack(card, wqe, chain.get(index));
         }
         assertThat(card.adapter.nextSend(wqe)).isFalse();
+        Iterator<SendWr> requests = chain.iterator();
+        for (RingEntry entry : assertDumped(card, step.get("expect"))) {
+            if (!entry.getSummary().endsWith("continued")) {
+                Dumps.assertDecodes(entry, requests.next());
+            }
+        }
     }
 
     static void receive(RecordedCard card, JsonNode step) {
@@ -56,6 +66,15 @@ final class PostReplay {
             assertThat(Bench.sges(wqe.data)).isEqualTo(Bench.nonEmpty(request.getSgListList()));
         }
         assertThat(card.adapter.nextRecv(wqe)).isFalse();
+        assertThat(assertDumped(card, step.get("expect")))
+                .allMatch(entry -> entry.getSummary().equals("RECV"));
+    }
+
+    private static List<RingEntry> assertDumped(RecordedCard card, JsonNode expect) {
+        RingRecord dump = card.driver.dump(expect.path("slots").size()).get(0);
+        return Vectors.each(expect.path("slots"))
+                .map(slot -> Dumps.assertShows(dump, slot.get("index").asInt(), slot))
+                .toList();
     }
 
     /** Checks what the driver wrote, has the adapter fetch the recorded bytes, and returns how many were posted. */

@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.Dumps;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.SendWqes;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.verbs.Qp;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.QpState;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.SendWr;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -59,6 +61,12 @@ final class SendReplay {
         Recorded.assertWord(expect, "head", card.qp.sends.requests.posted());
         Recorded.assertWord(expect, "ext_head", card.qp.sends.writer.extHead());
         card.assertSignals(expect, card.layout.sendRecord());
+        JsonNode wqes = expect.path("wqes");
+        for (int index = 0; index < wqes.size(); index++) {
+            RingRecord dump = card.qp.dump(wqes.size()).get(0);
+            Dumps.assertDecodes(
+                    Dumps.assertShows(dump, wqes.get(index).get("slot").asInt(), wqes.get(index)), requests.get(index));
+        }
     }
 
     /** No driver of ours has touched this card. */

@@ -9,6 +9,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.Dumps;
 import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.SendWqes;
@@ -17,6 +18,8 @@ import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.Refusal;
+import io.verbsim.v1.RingEntry;
+import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.SendWr;
 import io.verbsim.v1.WrFlag;
 import io.verbsim.wire.AddressVector;
@@ -102,6 +105,7 @@ final class SendReplay {
                     .isEqualTo(stamp.get("hex").asText());
         }
         assertCrc(card, expect);
+        assertDumped();
         List<String> doorbell =
                 Stream.ofNullable(expect.get("doorbell").textValue()).toList();
         assertThat(special ? card.doorbells.stream().distinct().toList() : card.doorbells)
@@ -111,6 +115,21 @@ final class SendReplay {
         outstanding.forEach(index -> card.complete(true, index));
         card.qp.postSend(List.of(card.emptySend().build()));
         assertThat(fetch().index).isEqualTo(expect.get("producer_index").asInt() & 0xffff);
+    }
+
+    private void assertDumped() {
+        RingRecord dump = card.qp.dump(256).get(0);
+        Iterator<JsonNode> requests = accepted().iterator();
+        for (JsonNode wqe : expect.get("wqes")) {
+            if ((Vectors.bytes(wqe.get("hex"))[3] & 0x1f) != 0) {
+                RingEntry entry =
+                        Dumps.assertShows(dump, ring.slotOf(wqe.get("index").asInt()), wqe);
+                SendWr request = RecordedRequests.send(requests.next(), bench).build();
+                if (!special && (!datagram || request.getOpcode().name().contains("SEND"))) {
+                    Dumps.assertDecodes(entry, request);
+                }
+            }
+        }
     }
 
     private void adapterReadsTheRecordedBytes() {

@@ -1,0 +1,120 @@
+package io.verbsim.agent.verbs;
+
+import io.verbsim.agent.device.DriverSrq;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.ListQpsRequest;
+import io.verbsim.v1.ListQpsResponse;
+import io.verbsim.v1.QpAttr;
+import io.verbsim.v1.QpRecord;
+import io.verbsim.v1.QueryQpResponse;
+import io.verbsim.v1.QueueDepth;
+import io.verbsim.v1.ReadRingsRequest;
+import io.verbsim.v1.ReadRingsResponse;
+import io.verbsim.wire.Gid;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** One look at the QPs of some contexts, by someone who owns none of them. It changes nothing. */
+public final class Inspection {
+    private static final int PAGE = 4096;
+    private static final int DEFAULT_ENTRIES = 8;
+
+    /** So many of the longest WQEs still fit in one message. */
+    private static final int MAX_ENTRIES = 256;
+
+    private final String node;
+    private final List<Context> contexts;
+
+    /** A device may have to walk an SRQ to count it, and thousands of QPs may share one. */
+    private final IdentityHashMap<DriverSrq, Integer> srqDepths = new IdentityHashMap<>();
+
+    public Inspection(String node, List<Context> contexts) {
+        this.node = node;
+        this.contexts = contexts;
+    }
+
+    public ListQpsResponse list(ListQpsRequest request) {
+        List<Qp> found = qps().filter(qp -> Integer.compareUnsigned(qp.number(), request.getAfterQpNum()) > 0)
+                .sorted(Comparator.comparingInt(Qp::number))
+                .toList();
+        return ListQpsResponse.newBuilder()
+                .addAllQps(found.stream().limit(PAGE).map(this::describe).toList())
+                .setMore(found.size() > PAGE)
+                .build();
+    }
+
+    public ReadRingsResponse rings(ReadRingsRequest request) {
+        int limit = request.getCount() == 0 ? DEFAULT_ENTRIES : Checks.atMost("count", request.getCount(), MAX_ENTRIES);
+        Qp qp = qps().filter(each -> each.number() == request.getQpNum())
+                .findAny()
+                .orElseThrow(() -> Refused.of(
+                        ErrorNumber.ERROR_NUMBER_ENOENT,
+                        Reason.of(
+                                VerbsCause.NO_SUCH_OBJECT,
+                                "%s has no QP %s",
+                                node,
+                                Integer.toUnsignedString(request.getQpNum()))));
+        ReadRingsResponse.Builder response = ReadRingsResponse.newBuilder()
+                .setQp(describe(qp))
+                .addAllRings(qp.driver().dump(limit));
+        Srq srq = qp.uses().srq();
+        if (srq != null) {
+            response.addRings(srq.driver.dump(limit).toBuilder().setNumber(srq.number));
+        }
+        qp.cqs()
+                .forEach(cq -> response.addRings(
+                        cq.driver().dump(qp.number(), limit).toBuilder().setNumber(cq.number())));
+        return response.build();
+    }
+
+    private Stream<Qp> qps() {
+        return contexts.stream().flatMap(context -> context.qps().all().stream());
+    }
+
+    private QpRecord describe(Qp qp) {
+        QueryQpResponse now = qp.query();
+        QpAttr attr = now.getAttr();
+        QpRecord.Builder record = QpRecord.newBuilder()
+                .setQpNum(qp.number())
+                .setQpType(qp.type())
+                .setTransport(now.getTransport())
+                .setState(attr.getQpState())
+                .setPeerGid(
+                        Gid.parse(attr.getAhAttr().getDgid()).map(Gid::toString).orElse(""))
+                .setPeerLid(attr.getAhAttr().getDlid())
+                .setSendQueue(depth(
+                        qp.driver().outstandingSends().outstanding(),
+                        now.getCap().getMaxSendWr()))
+                .setSendCq(qp.uses().sendCq().number())
+                .setRecvCq(qp.uses().recvCq().number());
+        if (attr.hasDestQpNum()) {
+            record.setPeerQpNum(attr.getDestQpNum());
+        }
+        if (attr.hasSqPsn()) {
+            record.setSqPsn(attr.getSqPsn());
+        }
+        if (attr.hasRqPsn()) {
+            record.setRqPsn(attr.getRqPsn());
+        }
+        qp.tcpEndpoints().ifPresent(tcp -> record.setTcpPort(tcp.localPort()).setPeerTcpPort(tcp.peerPort()));
+        Srq srq = qp.uses().srq();
+        if (srq == null) {
+            record.setRecvQueue(depth(
+                    qp.driver().outstandingReceives().outstanding(),
+                    now.getCap().getMaxRecvWr()));
+        } else {
+            record.setSrq(srq.number)
+                    .setRecvQueue(
+                            depth(srqDepths.computeIfAbsent(srq.driver, DriverSrq::outstanding), srq.driver.maxWr()));
+        }
+        return record.build();
+    }
+
+    private static QueueDepth depth(int outstanding, int size) {
+        return QueueDepth.newBuilder().setOutstanding(outstanding).setSize(size).build();
+    }
+}
