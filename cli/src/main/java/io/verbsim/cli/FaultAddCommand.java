@@ -1,32 +1,33 @@
 package io.verbsim.cli;
 
 import com.google.common.base.Ascii;
-import java.util.function.BiFunction;
-import java.util.concurrent.Callable;
 import com.google.common.base.CharMatcher;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
+import com.google.common.primitives.Doubles;
+import com.google.common.primitives.Longs;
+import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Errno;
-import picocli.CommandLine.ExitCode;
 import io.verbsim.sdk.FaultSpec;
+import io.verbsim.sdk.FaultSpec.Action;
 import io.verbsim.sdk.FaultStatus;
+import io.verbsim.sdk.RefusedException;
 import java.io.IOException;
-import picocli.CommandLine.ITypeConverter;
+import java.time.Duration;
 import java.util.List;
-import picocli.CommandLine.Mixin;
+import java.util.concurrent.Callable;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
-import io.verbsim.sdk.RefusedException;
-import picocli.CommandLine.Spec;
-import java.util.stream.Stream;
-import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.Parameters;
-import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.FaultSpec.Action;
-import java.time.Duration;
-import com.google.common.primitives.Longs;
-import com.google.common.primitives.Doubles;
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
+
 @Command(
         name = "add",
         description = {

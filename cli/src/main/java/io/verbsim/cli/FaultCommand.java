@@ -1,21 +1,22 @@
 package io.verbsim.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.ExitCode;
+import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.FaultStatus;
 import io.verbsim.sdk.Faults;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 import picocli.CommandLine.Parameters;
-import io.verbsim.sdk.Cluster;
+import picocli.CommandLine.Spec;
+
 @Command(
         name = "fault",
         description = "Break the network on purpose.",

@@ -1,24 +1,27 @@
 package io.verbsim.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.verbsim.sdk.Access;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.params.provider.CsvSource;
+import io.verbsim.sdk.Context;
 import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.FaultStatus;
-import java.io.IOException;
-import java.util.Map;
 import io.verbsim.sdk.MemoryRegion;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.SendRequest;
-import org.junit.jupiter.api.Test;
 import io.verbsim.testkit.TestCluster;
-import static org.assertj.core.api.Assertions.assertThat;
-import io.verbsim.sdk.Context;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 final class FaultCommandTest {
-    private final TestCluster cluster = TestCluster.builder().nodes(3).virtualTime(true).start();
+    private final TestCluster cluster =
+            TestCluster.builder().nodes(3).virtualTime(true).start();
 
     @AfterEach
     void stopCluster() {
@@ -63,7 +66,8 @@ final class FaultCommandTest {
 
         assertThat(run("release h --count 1").succeeded()).isEqualToIgnoringNewLines("released 1 frame");
         assertThat(run("release h --count 2 --discard").succeeded()).isEqualToIgnoringNewLines("discarded 2 frames");
-        assertThat(new ObjectMapper().readTree(run("list --json").succeeded())).isEqualTo(new ObjectMapper().readTree("""
+        assertThat(new ObjectMapper().readTree(run("list --json").succeeded()))
+                .isEqualTo(new ObjectMapper().readTree("""
                 {"faults": [{"name": "h", "action": "hold", "description": "every frame", "matches": 4, "hits": 4,
                              "held": 1, "ends_with_client": false}]}"""));
         assertThat(run("remove --all").succeeded()).isEqualToIgnoringNewLines("removed h after 4 hits");
@@ -95,7 +99,9 @@ final class FaultCommandTest {
         run("add corrupt --name kept").succeeded();
 
         assertThat(run(commandLine).failedWith(status)).contains(complaint);
-        assertThat(cluster.client().faults().list()).extracting(FaultStatus::name).containsExactly("kept");
+        assertThat(cluster.client().faults().list())
+                .extracting(FaultStatus::name)
+                .containsExactly("kept");
     }
 
     private Outcome run(String commandLine) {

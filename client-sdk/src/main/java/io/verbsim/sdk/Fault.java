@@ -1,6 +1,7 @@
 package io.verbsim.sdk;
 
 import java.time.Duration;
+
 /**
  * A fault that is in force until it is closed, or its {@link Cluster} closes or dies. It is thread-safe.
  *
@@ -67,7 +68,8 @@ public final class Fault implements AutoCloseable {
         String counts = status.matches() + " matches and " + status.hits() + " hits";
         throw stream.ended()
                 ? new VerbsimException("Fault '" + name + "' was removed after " + counts + ".", null)
-                : new WaitTimeoutException(WaitTimeoutException.sentence(awaited + ", which has had " + counts, timeout));
+                : new WaitTimeoutException(
+                        WaitTimeoutException.sentence(awaited + ", which has had " + counts, timeout));
     }
 
     /** Sends on all that a hold fault holds, in order, and returns how many frames that was. It goes on holding. */

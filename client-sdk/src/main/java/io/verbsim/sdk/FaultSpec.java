@@ -3,10 +3,10 @@ package io.verbsim.sdk;
 import com.google.common.base.Enums;
 import io.verbsim.v1.FaultAction;
 import io.verbsim.v1.FaultRule;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.time.Duration;
-import com.google.common.base.Enums;
+
 /**
  * A fault to add: an action, which frames it selects, and on which of those it fires. It is immutable: each method
  * returns a copy.
@@ -118,12 +118,12 @@ public final class FaultSpec {
         return with(copy().setTo(named("receiver", node)));
     }
 
-    /** Frames to or from this QP of the {@link #node}. */
+    /** As {@link #qp(QueuePair)}, for a QP of the {@link #node}, or of the one node that {@link #from} or {@link #to} names. */
     public FaultSpec qp(int number) {
         return with(copy().setQp(Values.count("QP number", number)));
     }
 
-    /** Frames to or from this QP. */
+    /** Frames to or from this QP. An RC or UC QP must be connected already, unless {@link #to} names its node. */
     public FaultSpec qp(QueuePair qp) {
         return node(qp.pd().context().node()).qp(qp.number());
     }

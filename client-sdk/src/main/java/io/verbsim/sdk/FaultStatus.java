@@ -1,6 +1,7 @@
 package io.verbsim.sdk;
 
 import io.verbsim.v1.FaultRecord;
+
 /** A fault, and what it had done when the fabric was asked. */
 public final class FaultStatus {
     private final FaultRecord record;

@@ -1,20 +1,20 @@
 package io.verbsim.sdk;
 
-import java.util.function.BooleanSupplier;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.stub.ClientCalls;
+import io.grpc.stub.StreamObserver;
+import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.v1.FabricGrpc;
 import io.verbsim.v1.FaultRecord;
 import io.verbsim.v1.FaultRule;
 import io.verbsim.v1.KeepFaultRequest;
 import io.verbsim.v1.KeepFaultResponse;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.grpc.stub.StreamObserver;
-import io.verbsim.sdk.internal.TimeBase;
 import java.time.Duration;
-import io.grpc.Status;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
 /** The call that keeps a fault in force, and brings news of its hits. */
 final class FaultStream implements StreamObserver<KeepFaultResponse> {
     private final Channels channels;

@@ -2,12 +2,13 @@ package io.verbsim.sdk;
 
 import io.verbsim.v1.AddFaultRequest;
 import io.verbsim.v1.FabricGrpc;
-import java.util.LinkedHashSet;
-import java.util.List;
 import io.verbsim.v1.ListFaultsRequest;
 import io.verbsim.v1.ReleaseFramesRequest;
 import io.verbsim.v1.RemoveFaultRequest;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
+
 /**
  * The faults of a fabric. They act in the order in which they were added. A call that names a fault, link or node that
  * does not exist throws a {@link RefusedException}. It is thread-safe.
@@ -38,8 +39,10 @@ public final class Faults {
 
     /** As {@link #add}, for a fault that outlives this client and lasts until it is {@linkplain #remove removed}. */
     public FaultStatus addLasting(FaultSpec spec) {
-        AddFaultRequest request = AddFaultRequest.newBuilder().setRule(spec.wire).build();
-        return new FaultStatus(channels.call(FabricGrpc.getAddFaultMethod(), request).getFault());
+        AddFaultRequest request =
+                AddFaultRequest.newBuilder().setRule(spec.wire).build();
+        return new FaultStatus(
+                channels.call(FabricGrpc.getAddFaultMethod(), request).getFault());
     }
 
     /** All that are in force, whoever added them. */
@@ -57,8 +60,10 @@ public final class Faults {
 
     /** Ends a fault as {@link Fault#close} does, whoever added it, and returns its last counts. */
     public FaultStatus remove(String name) {
-        RemoveFaultRequest request = RemoveFaultRequest.newBuilder().setName(name).build();
-        return new FaultStatus(channels.call(FabricGrpc.getRemoveFaultMethod(), request).getFault());
+        RemoveFaultRequest request =
+                RemoveFaultRequest.newBuilder().setName(name).build();
+        return new FaultStatus(
+                channels.call(FabricGrpc.getRemoveFaultMethod(), request).getFault());
     }
 
     /** Sends on at most this many of the oldest frames that a hold fault holds, and returns how many it did. */

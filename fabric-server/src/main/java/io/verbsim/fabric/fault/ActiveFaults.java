@@ -9,11 +9,13 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.FaultAction;
 import io.verbsim.v1.FaultRule;
+import io.verbsim.v1.QpRecord;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The faults that are in force, by name and in the order in which they were added. */
 final class ActiveFaults {
@@ -36,8 +38,12 @@ final class ActiveFaults {
         pipeline = new Pipeline(network, new FrameNotes(journal, scheduler), scheduler);
     }
 
-    /** Throws {@link BadRule}, and then has changed nothing. */
-    Fault add(FaultRule asked) {
+    /**
+     * Throws {@link BadRule}, and then has changed nothing.
+     *
+     * @param qp what its agent says of the rule's QP, or null if none was asked
+     */
+    Fault add(FaultRule asked, @Nullable QpRecord qp) {
         Rules.check(asked);
         checkRoom(asked);
         FaultRule.Builder rule = asked.toBuilder();
@@ -48,7 +54,7 @@ final class ActiveFaults {
         if (!asked.hasSeed() && Rules.makesRandomChoices(asked)) {
             rule.setSeed(seeds.nextInt(Integer.MAX_VALUE));
         }
-        Fault fault = start(rule.build());
+        Fault fault = start(rule.build(), qp);
         byName.put(fault.name(), fault);
         unnamed = number;
         return fault;
@@ -107,13 +113,13 @@ final class ActiveFaults {
         return new BadRule("action", Refused.noMemory(FaultCause.TOO_MANY_FAULTS, "a fabric takes at most %s", limit));
     }
 
-    private Fault start(FaultRule rule) {
+    private Fault start(FaultRule rule, @Nullable QpRecord qp) {
         if (rule.getAction() == FaultAction.FAULT_ACTION_LINK_DOWN) {
             return new Outage(rule, network, pipeline.notes).begin();
         }
         Selector selector = rule.getAction() == FaultAction.FAULT_ACTION_PARTITION
                 ? new Partition(rule, network)
-                : new FrameSelector(rule, network);
+                : new FrameSelector(rule, qp, network);
         FrameFault fault = switch (rule.getAction()) {
             case FAULT_ACTION_DELAY -> new Delay(rule, selector, pipeline);
             case FAULT_ACTION_REORDER -> new Reorder(rule, selector, pipeline);

@@ -1,9 +1,11 @@
 package io.verbsim.fabric.fault;
 
+import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.membership.Directory;
+import io.verbsim.fabric.membership.Node;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.fabric.topology.Item;
 import io.verbsim.runtime.host.Host;
@@ -18,21 +20,26 @@ import io.verbsim.v1.KeepFaultRequest;
 import io.verbsim.v1.KeepFaultResponse;
 import io.verbsim.v1.ListFaultsRequest;
 import io.verbsim.v1.ListFaultsResponse;
+import io.verbsim.v1.QpRecord;
 import io.verbsim.v1.ReleaseFramesRequest;
 import io.verbsim.v1.ReleaseFramesResponse;
 import io.verbsim.v1.RemoveFaultRequest;
 import io.verbsim.v1.RemoveFaultResponse;
+import io.verbsim.wire.mad.Mad;
 import java.util.Collection;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 
 /** The calls that add, list and remove faults. One that refuses throws {@link Refused}. */
 public final class FaultCalls {
     private final ActiveFaults faults;
+    private final Network network;
     private final Scheduler scheduler;
 
     /** Puts the faults of a fabric file in force, or throws a {@link BadFileException}. */
     public FaultCalls(Network network, Host host, Journal journal, List<Item> fromFile) {
+        this.network = network;
         scheduler = host.scheduler();
         faults = new ActiveFaults(network, journal, scheduler, host.random());
         fromFile.forEach(entry -> FaultEntry.add(entry, faults));
@@ -51,15 +58,18 @@ public final class FaultCalls {
     }
 
     public void addFault(AddFaultRequest request, StreamObserver<AddFaultResponse> response) {
-        answer(
+        // With a handler, answering a caller that gave up meanwhile is ignored and does not throw.
+        ((ServerCallStreamObserver<AddFaultResponse>) response).setOnCancelHandler(() -> {});
+        add(
+                request.getRule(),
                 response,
-                AddFaultResponse.newBuilder()
-                        .setFault(add(request.getRule()).toRecord())
-                        .build());
+                fault -> answer(
+                        response,
+                        AddFaultResponse.newBuilder().setFault(fault.toRecord()).build()));
     }
 
     public void keepFault(KeepFaultRequest request, StreamObserver<KeepFaultResponse> response) {
-        new Keeper(response, faults, scheduler).keep(add(request.getRule()));
+        add(request.getRule(), response, new Keeper(response, faults, scheduler)::keep);
     }
 
     public void listFaults(ListFaultsRequest request, StreamObserver<ListFaultsResponse> response) {
@@ -95,11 +105,28 @@ public final class FaultCalls {
                         .build());
     }
 
-    private Fault add(FaultRule rule) {
+    /** A rule that names a QP has to wait for what the QP's agent knows. */
+    private void add(FaultRule rule, StreamObserver<?> response, Consumer<Fault> onAdded) {
+        if (!rule.hasQp() || rule.getQp() == Mad.GSI_QP) {
+            unlessRefused(response, () -> onAdded.accept(faults.add(rule, null)));
+            return;
+        }
+        Consumer<QpRecord> onFound = qp -> unlessRefused(response, () -> onAdded.accept(faults.add(rule, qp)));
+        unlessRefused(response, () -> {
+            Rules.check(rule);
+            Node owner = QpSelector.owner(new Whereabouts(rule, network));
+            new QpQuestion(owner, rule.getQp(), onFound, refused -> response.onError(refused.toStatus())).ask();
+        });
+    }
+
+    /** A caller that has given up gets no fault, since it would never learn of it. */
+    private static void unlessRefused(StreamObserver<?> response, Runnable step) {
         try {
-            return faults.add(rule);
+            if (!((ServerCallStreamObserver<?>) response).isCancelled()) {
+                step.run();
+            }
         } catch (BadRule bad) {
-            throw bad.refused;
+            response.onError(bad.refused.toStatus());
         }
     }
 

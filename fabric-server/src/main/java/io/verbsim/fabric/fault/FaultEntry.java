@@ -29,7 +29,7 @@ final class FaultEntry {
             rule.setField(field, field.isRepeated() ? names(key, item) : value(field, item));
         });
         try {
-            faults.add(rule.build());
+            faults.add(rule.build(), null);
         } catch (BadRule bad) {
             throw entry.find(bad.key)
                     .orElse(entry)
@@ -50,8 +50,8 @@ final class FaultEntry {
         String key = field.getName();
         return item.as(text -> switch (field.getJavaType()) {
             case ENUM -> action(text).getValueDescriptor();
-            case INT -> (Object) (int) whole(key, text, Integer.MAX_VALUE);
-            case LONG -> (Object) whole(key, text, Long.MAX_VALUE);
+            case INT -> (Object) (int) whole(key, text, 0, Integer.MAX_VALUE);
+            case LONG -> (Object) whole(key, text, Long.MIN_VALUE, Long.MAX_VALUE);
             case DOUBLE -> probability(text);
             case MESSAGE -> duration(Units.nanoseconds(text));
             default -> name(key, text);
@@ -66,11 +66,11 @@ final class FaultEntry {
     }
 
     /** QP numbers and PSNs are often copied in hexadecimal. */
-    private static long whole(String key, String text, long most) {
+    private static long whole(String key, String text, long least, long most) {
         boolean hex = Ascii.toLowerCase(text).startsWith("0x");
         Long value = hex ? Longs.tryParse(text.substring(2), 16) : Longs.tryParse(text);
-        if (value == null || value > most || value < -most) {
-            throw mustBe(key, "a whole number of up to " + Long.bitCount(most) + " bits", text);
+        if (value == null || value > most || value < least) {
+            throw mustBe(key, least == 0 ? "a whole number from 0 to " + most : "a whole number", text);
         }
         return value;
     }

@@ -7,30 +7,29 @@ import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.forwarding.Transit;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.v1.FaultRule;
+import io.verbsim.v1.QpRecord;
 import io.verbsim.v1.TransportType;
 import io.verbsim.wire.LinkLayer;
-import io.verbsim.wire.mad.Mad;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Picks frames by all the selectors of a rule. */
 final class FrameSelector implements Selector {
     private final Whereabouts whereabouts;
-    private final int qp;
+    private final @Nullable QpSelector qp;
     private final int psn;
 
     /** Null for any frame, even one that cannot be read. */
     private final @Nullable Set<PacketKind> kinds;
 
-    FrameSelector(FaultRule rule, Network network) {
+    FrameSelector(FaultRule rule, @Nullable QpRecord record, Network network) {
         whereabouts = new Whereabouts(rule, network);
-        qp = rule.hasQp() ? rule.getQp() : Packet.NONE;
+        qp = rule.hasQp() ? new QpSelector(rule.getQp(), record, whereabouts, network) : null;
         psn = rule.hasPsn() ? rule.getPsn() : Packet.NONE;
-        if (rule.hasQp() && whereabouts.node == null) {
-            throw BadRule.invalid("qp", "a qp needs the node that it is on");
+        if (rule.hasPsn() && qp != null && qp.isOnIwarp()) {
+            throw BadRule.cannotMatch("psn", "%s is on iWARP, which has no PSNs", qp);
         }
         kinds = rule.getOpcodeCount() == 0 ? null : Sets.newIdentityHashSet();
         if (kinds != null) {
@@ -43,13 +42,7 @@ final class FrameSelector implements Selector {
         return whereabouts.matches(direction, frame, packet)
                 && (psn == Packet.NONE || psn == packet.psn())
                 && (kinds == null || kinds.contains(packet.kind()))
-                && (qp == Packet.NONE || concernsQp(direction, frame, packet));
-    }
-
-    private boolean concernsQp(Direction direction, Transit frame, Packet packet) {
-        Node node = Objects.requireNonNull(whereabouts.node);
-        return (packet.destinationQp() == qp && Whereabouts.reaches(node, direction, packet))
-                || (packet.sourceQp() == qp && frame.source().equals(node));
+                && (qp == null || qp.matches(direction, frame, packet));
     }
 
     private List<PacketKind> possibleKinds(String name) {
@@ -70,8 +63,8 @@ final class FrameSelector implements Selector {
 
     /** Why the other selectors rule out the frames of a service, if they do. */
     private @Nullable String obstacle(Service service) {
-        if (qp != Packet.NONE && service != Service.UD && (service == Service.GSI) != (qp == Mad.GSI_QP)) {
-            return "never sent to or from QP " + qp;
+        if (qp != null && !qp.takes(service)) {
+            return "never sent to or from " + qp;
         }
         if (service != Service.IWARP) {
             return null;

@@ -58,6 +58,10 @@ final class Packet {
         return isRdma && rdma.opcode().has(Opcode.Extension.DETH) ? rdma.deth().sourceQp() : NONE;
     }
 
+    boolean hasTcpPorts(int source, int destination) {
+        return isTcp && segment.tcp().sourcePort() == source && segment.tcp().destinationPort() == destination;
+    }
+
     /** Whether it is addressed to this node alone. */
     boolean isFor(Node node) {
         PortAddress address = node.address();

@@ -1,16 +1,7 @@
 package io.verbsim.testkit.fault;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import java.util.Collections;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.time.Instant;
-import java.util.List;
-import io.verbsim.testkit.NodeSpec;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import io.verbsim.testkit.TestCluster;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.verbsim.sdk.Fault;
 import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.Incident;
@@ -19,8 +10,19 @@ import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.PortInfo;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.SendRequest;
+import io.verbsim.testkit.NodeSpec;
 import io.verbsim.testkit.Peer;
+import io.verbsim.testkit.TestCluster;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
 final class ActionsTest {
     private final Datagrams net = new Datagrams();
 
@@ -79,7 +81,8 @@ final class ActionsTest {
 
     @Test
     void jitterSpreadsDelaysOverItsWholeRange() {
-        List<Duration> latencies = latencies(FaultSpec.delay(Duration.ofMillis(50)).jitter(Duration.ofMillis(20)), 200);
+        List<Duration> latencies =
+                latencies(FaultSpec.delay(Duration.ofMillis(50)).jitter(Duration.ofMillis(20)), 200);
 
         assertThat(latencies).hasSize(200);
         assertThat(Collections.min(latencies)).isBetween(Duration.ofMillis(30), Duration.ofMillis(33));
@@ -89,7 +92,8 @@ final class ActionsTest {
     @ParameterizedTest
     @EnumSource(names = {"ETHERNET", "INFINIBAND"})
     void corruptedFrameFailsItsReceiversChecksum(LinkLayer layer) {
-        try (Datagrams two = new Datagrams(TestCluster.builder().nodes(2, NodeSpec.of("mlx4").linkLayer(layer)))) {
+        try (Datagrams two =
+                new Datagrams(TestCluster.builder().nodes(2, NodeSpec.of("mlx4").linkLayer(layer)))) {
             assertThat(two.under(FaultSpec.corrupt().every(2), 4)).containsExactly(1, 3);
             assertThat(two.cluster.client().incidents("node-b", 0).incidents())
                     .hasSize(2)
@@ -115,7 +119,8 @@ final class ActionsTest {
     @Test
     void removalSendsOnWhatAFaultKeeps() {
         Duration hour = Duration.ofHours(1);
-        for (FaultSpec keeps : List.of(FaultSpec.hold(), FaultSpec.delay(hour), FaultSpec.reorder().waitFor(hour))) {
+        for (FaultSpec keeps : List.of(
+                FaultSpec.hold(), FaultSpec.delay(hour), FaultSpec.reorder().waitFor(hour))) {
             assertThat(net.under(keeps, 1)).isEmpty();
             assertThat(net.numbers("node-b")).containsExactly(1);
         }
@@ -178,7 +183,8 @@ final class ActionsTest {
         List<String> pairs = new ArrayList<>();
         for (String from : List.of("a", "b", "c", "d")) {
             for (String to : List.of("a", "b", "c", "d")) {
-                if (!from.equals(to) && !net.exchange("node-" + from, "node-" + to, 1).isEmpty()) {
+                if (!from.equals(to)
+                        && !net.exchange("node-" + from, "node-" + to, 1).isEmpty()) {
                     pairs.add(from + to);
                 }
             }

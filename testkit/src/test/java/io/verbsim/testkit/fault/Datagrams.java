@@ -1,12 +1,5 @@
 package io.verbsim.testkit.fault;
 
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import io.verbsim.testkit.TestCluster;
-import io.verbsim.testkit.Peer;
 import io.verbsim.sdk.AddressHandle;
 import io.verbsim.sdk.AddressVector;
 import io.verbsim.sdk.Completion;
@@ -18,7 +11,15 @@ import io.verbsim.sdk.QpOptions;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.SendRequest;
+import io.verbsim.testkit.Peer;
+import io.verbsim.testkit.TestCluster;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
 /** Numbered UD sends between any two nodes. Nothing repairs them, so what arrives is just what the faults let by. */
 final class Datagrams implements AutoCloseable {
     private static final int DEPTH = 2048;
@@ -44,8 +45,10 @@ final class Datagrams implements AutoCloseable {
                     2 * DEPTH,
                     cq -> QpOptions.of(QueuePair.Type.UD, cq).maxSendWr(DEPTH).maxReceiveWr(DEPTH));
             end.qp().bringUp();
-            end.qp().post(Collections.nCopies(DEPTH, ReceiveRequest.into(end.memory().sge()))
-                    .toArray(ReceiveRequest[]::new));
+            end.qp()
+                    .post(Collections.nCopies(
+                                    DEPTH, ReceiveRequest.into(end.memory().sge()))
+                            .toArray(ReceiveRequest[]::new));
             return end;
         });
     }
@@ -59,11 +62,12 @@ final class Datagrams implements AutoCloseable {
     void send(String from, AddressVector address, int qpNumber, int count) {
         Peer sender = end(from);
         AddressHandle ah = sender.pd().createAh(address);
-        sender.qp().post(IntStream.rangeClosed(1, count)
-                .mapToObj(number -> SendRequest.send(sender.memory().sge(0, 64))
-                        .immediate(number)
-                        .to(ah, qpNumber, QueuePair.DEFAULT_QKEY))
-                .toArray(SendRequest[]::new));
+        sender.qp()
+                .post(IntStream.rangeClosed(1, count)
+                        .mapToObj(number -> SendRequest.send(sender.memory().sge(0, 64))
+                                .immediate(number)
+                                .to(ah, qpNumber, QueuePair.DEFAULT_QKEY))
+                        .toArray(SendRequest[]::new));
     }
 
     /** What has arrived since the last look, after a second. */
@@ -75,7 +79,9 @@ final class Datagrams implements AutoCloseable {
     }
 
     List<Integer> numbers(String node) {
-        return arrivals(node).stream().map(done -> done.immediate().orElseThrow()).toList();
+        return arrivals(node).stream()
+                .map(done -> done.immediate().orElseThrow())
+                .toList();
     }
 
     List<Integer> exchange(String from, String to, int count) {

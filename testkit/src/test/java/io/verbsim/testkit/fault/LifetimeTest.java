@@ -1,13 +1,10 @@
 package io.verbsim.testkit.fault;
 
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.verbsim.testkit.Task;
-import org.junit.jupiter.api.Test;
-import io.verbsim.testkit.TestCluster;
-import org.junit.jupiter.params.provider.ValueSource;
+import static io.verbsim.testkit.Peer.SOON;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.net.HostAndPort;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Fault;
 import io.verbsim.sdk.FaultSpec;
@@ -15,17 +12,23 @@ import io.verbsim.sdk.FaultStatus;
 import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.UnavailableException;
 import io.verbsim.sdk.WaitTimeoutException;
-import static io.verbsim.testkit.Peer.SOON;
-import java.time.Duration;
+import io.verbsim.testkit.Task;
+import io.verbsim.testkit.TestCluster;
+import java.io.IOException;
+import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.InetAddress;
-import com.google.common.net.HostAndPort;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 final class LifetimeTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void closingAClientEndsItsOwnFaultsButNotLastingOnes(boolean virtualTime) {
-        try (TestCluster cluster = TestCluster.builder().virtualTime(virtualTime).start()) {
+        try (TestCluster cluster =
+                TestCluster.builder().virtualTime(virtualTime).start()) {
             cluster.client().faults().add(FaultSpec.corrupt());
             try (Cluster other = Cluster.connect(cluster.address())) {
                 other.faults().add(FaultSpec.hold());

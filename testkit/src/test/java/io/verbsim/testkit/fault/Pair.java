@@ -1,12 +1,9 @@
 package io.verbsim.testkit.fault;
 
-import java.util.List;
-import io.verbsim.testkit.NodeSpec;
-import io.verbsim.testkit.TestCluster;
 import static io.verbsim.sdk.Access.LOCAL_WRITE;
 import static io.verbsim.sdk.Access.REMOTE_READ;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;
-import io.verbsim.testkit.Peer;
+
 import io.verbsim.sdk.CompletionQueue;
 import io.verbsim.sdk.Connection;
 import io.verbsim.sdk.ConnectionOptions;
@@ -18,6 +15,11 @@ import io.verbsim.sdk.ProtectionDomain;
 import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.SendRequest;
+import io.verbsim.testkit.NodeSpec;
+import io.verbsim.testkit.Peer;
+import io.verbsim.testkit.TestCluster;
+import java.util.List;
+
 /** An RC connection from node-a to node-b, or an iWARP one. */
 final class Pair implements AutoCloseable {
     static final String IWARP = "iwarp";
@@ -60,8 +62,12 @@ final class Pair implements AutoCloseable {
     }
 
     Connection connectByManager() {
+        return connectByManager(a, b);
+    }
+
+    static Connection connectByManager(Peer a, Peer b) {
         try (Listener listener = b.context().listen(PORT)) {
-            Connection active = a.qp().startConnect("node-b", PORT, ConnectionOptions.defaults());
+            Connection active = a.qp().startConnect(b.context().node(), PORT, ConnectionOptions.defaults());
             listener.await(Peer.SOON).accept(b.qp());
             active.awaitEstablished();
             return active;

@@ -1,18 +1,12 @@
 package io.verbsim.testkit.fault;
 
-import java.util.Arrays;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.SplittableRandom;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 import static io.verbsim.sdk.Access.LOCAL_WRITE;
 import static io.verbsim.sdk.Access.REMOTE_ATOMIC;
 import static io.verbsim.sdk.Access.REMOTE_READ;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;
 import static io.verbsim.testkit.Peer.SOON;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.verbsim.sdk.Buffer;
 import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.FastMapping;
@@ -24,6 +18,14 @@ import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.SendRequest;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** What the transports make of the losses that docs/faults.md shows. */
 final class RecoveryTest {
     private static final int SIZE = 4 << 20;
@@ -32,7 +34,8 @@ final class RecoveryTest {
     @CsvSource({"mlx4, true", "hns, true", "mlx4, false"})
     void atomicWhoseAcknowledgeIsDroppedTakesEffectOnceAndReturnsTheOriginal(String device, boolean virtualTime) {
         try (Pair pair = Pair.of(device, QpAttributes.none(), virtualTime);
-                Fault drop = pair.faults.add(FaultSpec.drop().opcode("ATOMIC_ACKNOWLEDGE").nth(1))) {
+                Fault drop = pair.faults.add(
+                        FaultSpec.drop().opcode("ATOMIC_ACKNOWLEDGE").nth(1))) {
             MemoryRegion counter = pair.b.pd().register(pair.b.context().allocate(8), LOCAL_WRITE, REMOTE_ATOMIC);
             counter.buffer().writeLong(0, 41);
 
@@ -126,7 +129,8 @@ final class RecoveryTest {
 
     private static void transfer(Pair pair, String operation, FaultSpec spec) {
         MemoryRegion near = pair.a.pd().register(pair.a.context().allocate(SIZE), LOCAL_WRITE, REMOTE_WRITE);
-        MemoryRegion far = pair.b.pd().register(pair.b.context().allocate(SIZE), LOCAL_WRITE, REMOTE_WRITE, REMOTE_READ);
+        MemoryRegion far =
+                pair.b.pd().register(pair.b.context().allocate(SIZE), LOCAL_WRITE, REMOTE_WRITE, REMOTE_READ);
         byte[] data = new byte[SIZE];
         new SplittableRandom(operation.hashCode()).nextBytes(data);
         boolean read = operation.equals("read");
@@ -143,7 +147,9 @@ final class RecoveryTest {
             // On iWARP only a read that follows shows that the data has arrived.
             for (SendRequest next : List.of(request, pair.read())) {
                 Completion done = pair.a.run(next);
-                assertThat(done.ok()).as("%s under %s: %s", operation, spec, done).isTrue();
+                assertThat(done.ok())
+                        .as("%s under %s: %s", operation, spec, done)
+                        .isTrue();
             }
             assertThat(fault.hits()).isGreaterThanOrEqualTo(4);
         }

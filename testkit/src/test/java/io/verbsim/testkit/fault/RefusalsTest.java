@@ -1,25 +1,28 @@
 package io.verbsim.testkit.fault;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.stream.IntStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import io.verbsim.testkit.TestCluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
 import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.Faults;
 import io.verbsim.sdk.RefusedException;
+import io.verbsim.testkit.TestCluster;
 import java.time.Duration;
-import static org.junit.jupiter.params.provider.Arguments.arguments;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+
 final class RefusalsTest {
     private static final FaultSpec DROP = FaultSpec.drop();
     private static final Duration MS = Duration.ofMillis(1);
 
-    private final TestCluster cluster = TestCluster.builder().nodes(3).virtualTime(true).start();
+    private final TestCluster cluster =
+            TestCluster.builder().nodes(3).virtualTime(true).start();
     private final Faults faults = cluster.client().faults();
 
     @AfterEach

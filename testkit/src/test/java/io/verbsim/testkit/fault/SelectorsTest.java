@@ -1,17 +1,9 @@
 package io.verbsim.testkit.fault;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import com.google.common.collect.Maps;
-import io.verbsim.testkit.NodeSpec;
-import org.junit.jupiter.params.ParameterizedTest;
-import com.google.common.base.Splitter;
-import org.junit.jupiter.api.Test;
-import io.verbsim.testkit.TestCluster;
-import java.util.TreeMap;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
 import io.verbsim.sdk.AddressVector;
 import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.Connection;
@@ -22,10 +14,18 @@ import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.SendRequest;
-import io.verbsim.testkit.Peer;
-import static io.verbsim.testkit.Peer.SOON;
+import io.verbsim.testkit.NodeSpec;
+import io.verbsim.testkit.TestCluster;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+
 final class SelectorsTest {
     /** It never fires, so it only counts. */
     static final FaultSpec COUNT = FaultSpec.drop().nth(Long.MAX_VALUE);
@@ -33,7 +33,8 @@ final class SelectorsTest {
     @ParameterizedTest
     @EnumSource(names = {"ETHERNET", "INFINIBAND"})
     void linkNodeAndDirectionMatchEachFrameOnce(LinkLayer layer) {
-        try (Datagrams net = new Datagrams(TestCluster.builder().nodes(3, NodeSpec.of("mlx4").linkLayer(layer)))) {
+        try (Datagrams net =
+                new Datagrams(TestCluster.builder().nodes(3, NodeSpec.of("mlx4").linkLayer(layer)))) {
             Map<FaultSpec, Integer> expected = new LinkedHashMap<>();
             expected.put(COUNT, 1 + 2 + 4 + 8);
             expected.put(COUNT.node("switch"), 1 + 2 + 4 + 8);
@@ -68,7 +69,8 @@ final class SelectorsTest {
     void multicastIsLostOnlyForTheReceiversThatAFaultNames() {
         String group = "::ffff:239.1.2.3";
         try (Datagrams net = new Datagrams()) {
-            List.of("node-b", "node-c", "node-d").forEach(node -> net.end(node).qp().attach(group));
+            List.of("node-b", "node-c", "node-d")
+                    .forEach(node -> net.end(node).qp().attach(group));
             net.faults.add(FaultSpec.drop().to("node-b").nth(1));
             net.faults.add(FaultSpec.partition("node-c"));
 
@@ -89,8 +91,10 @@ final class SelectorsTest {
                     ACK=1 NAK=1 RNR_NAK=1 ACKNOWLEDGE=2 SEND=1 SEND_WITH_IMM=1 SEND_ONLY_WITH_IMMEDIATE=1 \
                     SEND_WITH_INV=0 ATOMIC=0 ATOMIC_FETCH_AND_ADD=0 CM=0""");
 
-            pair.a.run(SendRequest.write(pair.a.memory().sge(0, 4096), pair.b.memory().remote(0)));
-            pair.a.run(SendRequest.read(pair.a.memory().sge(0, 2048), pair.b.memory().remote(0)));
+            pair.a.run(SendRequest.write(
+                    pair.a.memory().sge(0, 4096), pair.b.memory().remote(0)));
+            pair.a.run(SendRequest.read(
+                    pair.a.memory().sge(0, 2048), pair.b.memory().remote(0)));
             pair.a.run(SendRequest.send(pair.a.memory().sge(0, 8)).immediate(1));
 
             assertCounts(faults);
@@ -129,7 +133,8 @@ final class SelectorsTest {
             new TreeMap<>(byCode).forEach((code, action) -> {
                 int psn = (pair.a.qp().query().sendPsn().orElseThrow() + 2) & 0xff_ffff;
                 try (Fault fault = pair.faults.add(action.name("third").psn(psn).times(1))) {
-                    SendRequest write = SendRequest.write(pair.a.memory().sge(0, 4096), pair.b.memory().remote(0));
+                    SendRequest write = SendRequest.write(
+                            pair.a.memory().sge(0, 4096), pair.b.memory().remote(0));
                     assertThat(pair.a.run(write).ok()).isTrue();
                     assertThat(fault.hits()).isOne();
                 }
@@ -174,6 +179,7 @@ final class SelectorsTest {
     }
 
     private static void assertCounts(Map<String, Fault> faults) {
-        faults.forEach((entry, fault) -> assertThat(entry).endsWith("=" + fault.status().matches()));
+        faults.forEach((entry, fault) ->
+                assertThat(entry).endsWith("=" + fault.status().matches()));
     }
 }
