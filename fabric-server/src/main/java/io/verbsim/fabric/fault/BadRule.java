@@ -1,6 +1,7 @@
 package io.verbsim.fabric.fault;
 
 import com.google.errorprone.annotations.FormatMethod;
+import com.google.errorprone.annotations.FormatString;
 import io.verbsim.runtime.incident.Refused;
 import java.util.Locale;
 import java.util.function.Supplier;
@@ -19,12 +20,12 @@ final class BadRule extends RuntimeException {
     }
 
     @FormatMethod
-    static BadRule invalid(String key, String format, Object... values) {
+    static BadRule invalid(String key, @FormatString String format, Object... values) {
         return new BadRule(key, Refused.invalid(FaultCause.BAD_FAULT, format, values));
     }
 
     @FormatMethod
-    static BadRule cannotMatch(String key, String format, Object... values) {
+    static BadRule cannotMatch(String key, @FormatString String format, Object... values) {
         return new BadRule(
                 key,
                 Refused.invalid(

@@ -54,9 +54,9 @@ final class FrameSelector implements Selector {
                             + " RDMA_WRITE, RDMA_READ, READ_RESPONSE, ATOMIC, ATOMIC_ACKNOWLEDGE, ACK, NAK or CM",
                     name);
         }
-        if (named.stream().allMatch(kind -> obstacle(kind.service()) != null)) {
-            throw BadRule.cannotMatch(
-                    "opcode", "%s is %s", name, obstacle(named.get(0).service()));
+        String obstacle = obstacle(named.get(0).service());
+        if (obstacle != null && named.stream().allMatch(kind -> obstacle(kind.service()) != null)) {
+            throw BadRule.cannotMatch("opcode", "%s is %s", name, obstacle);
         }
         return named;
     }

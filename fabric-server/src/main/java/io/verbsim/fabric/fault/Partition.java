@@ -1,5 +1,6 @@
 package io.verbsim.fabric.fault;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import io.verbsim.fabric.forwarding.Direction;
 import io.verbsim.fabric.forwarding.Network;
@@ -21,8 +22,9 @@ final class Partition implements Selector {
         }
         side = nodes("side", rule.getSideList(), network);
         otherSide = nodes("other_side", rule.getOtherSideList(), network);
-        for (Node node : Sets.intersection(side, otherSide)) {
-            throw BadRule.invalid("other_side", "%s cannot be on both sides of a partition", node.name());
+        Node onBoth = Iterables.getFirst(Sets.intersection(side, otherSide), null);
+        if (onBoth != null) {
+            throw BadRule.invalid("other_side", "%s cannot be on both sides of a partition", onBoth.name());
         }
         if (side.size() == network.hosts().size()) {
             throw BadRule.cannotMatch("side", "all nodes are on the one side");

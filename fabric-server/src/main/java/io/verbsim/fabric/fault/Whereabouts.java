@@ -37,7 +37,8 @@ final class Whereabouts implements Selector {
         sender = from == null ? null : from.node();
         receiver = to == null ? null : to.node();
         if (node != null && sender != null && receiver != null && !node.equals(sender) && !node.equals(receiver)) {
-            throw BadRule.cannotMatch("node", "frames from %s to %s do not pass %s", from, to, at);
+            throw BadRule.cannotMatch(
+                    "node", "frames from %s to %s do not pass %s", rule.getFrom(), rule.getTo(), node.name());
         }
         List<Direction> candidates = link != null ? both(link) : candidates(at, from, to);
         places = candidates == null ? null : narrow(candidates, at, from, to);
