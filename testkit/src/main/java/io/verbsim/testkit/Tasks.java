@@ -38,6 +38,10 @@ final class Tasks implements AutoCloseable {
         if (stopping) {
             throw new IllegalStateException("The cluster is closed.");
         }
+        if (!running.containsValue(Thread.currentThread())) {
+            // The test may come to wait for ever for a task that has failed.
+            TimeBase.WATCHDOG.set(this::reportFirst);
+        }
         Task<T> task = new Task<>(this, "task " + Objects.requireNonNullElse(name, ++spawned));
         running.put(task, timeline.start(task.toString(), () -> run(task, body)));
         return task;
@@ -77,6 +81,10 @@ final class Tasks implements AutoCloseable {
         synchronized (this) {
             report(task.ended() ? task : unreported.stream().findFirst().orElse(task));
         }
+    }
+
+    private synchronized void reportFirst() {
+        unreported.stream().findFirst().ifPresent(this::report);
     }
 
     private void report(Task<?> task) {
@@ -149,6 +157,7 @@ final class Tasks implements AutoCloseable {
                 return;
             }
             stopping = true;
+            TimeBase.WATCHDOG.remove();
             running.values().forEach(timeline::interrupt);
         }
         // A test that has timed out is interrupted, and must clean up all the same.
@@ -165,7 +174,7 @@ final class Tasks implements AutoCloseable {
 
     private synchronized void reportAll() {
         try {
-            unreported.stream().findFirst().ifPresent(this::report);
+            reportFirst();
         } catch (RuntimeException | Error first) {
             unreported.stream()
                     .map(Task::failure)

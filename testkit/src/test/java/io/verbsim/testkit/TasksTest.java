@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletionException;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -93,6 +94,18 @@ class TasksTest {
             assertThatThrownBy(client::join).hasMessage("the server died");
             assertThatThrownBy(() -> client.join(Duration.ofMillis(3)))
                     .hasMessage("Waited 3 ms in vain for the end of task 1.");
+        }
+    }
+
+    @Test
+    void untimedWaitInRealTimeEndsWithTheFailureOfATask() {
+        try (TestCluster cluster = start(false)) {
+            CompletionQueue cq = cluster.open("node-a").createCq(1);
+            cluster.spawn(() -> {
+                throw new IllegalStateException("the server died");
+            });
+
+            assertThatThrownBy(cq::await).hasMessage("the server died");
         }
     }
 

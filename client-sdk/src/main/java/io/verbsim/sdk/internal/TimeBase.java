@@ -4,11 +4,15 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The clock behind every wait and deadline of the SDK. */
 public interface TimeBase {
     /** A timeout that never runs out. */
     long FOREVER = Long.MAX_VALUE;
+
+    /** Run for each second that a thread waits without a timeout in real time. It ends the wait by throwing. */
+    ThreadLocal<@Nullable Runnable> WATCHDOG = new ThreadLocal<>();
 
     TimeBase REAL = new TimeBase() {
         @Override
@@ -18,7 +22,17 @@ public interface TimeBase {
 
         @Override
         public void park(long timeoutNs, Supplier<String> awaited) {
-            LockSupport.parkNanos(timeoutNs);
+            Runnable watchdog = timeoutNs == FOREVER ? WATCHDOG.get() : null;
+            if (watchdog == null) {
+                LockSupport.parkNanos(timeoutNs);
+                return;
+            }
+            long periodNs = TimeUnit.SECONDS.toNanos(1);
+            long startNs = nowNs();
+            LockSupport.parkNanos(periodNs);
+            if (leftNs(periodNs, startNs) <= 0) {
+                watchdog.run();
+            }
         }
 
         @Override

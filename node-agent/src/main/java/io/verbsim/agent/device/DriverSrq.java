@@ -5,7 +5,7 @@ import io.verbsim.v1.RingRecord;
 import java.util.List;
 
 /** The software end of a shared receive queue. */
-public interface DriverSrq {
+public interface DriverSrq extends ReceiveSlots {
     int maxWr();
 
     int maxSge();

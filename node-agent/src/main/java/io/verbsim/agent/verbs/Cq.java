@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -142,11 +143,11 @@ public final class Cq {
 
     void add(Cqe entry, @Nullable IncidentRecord reason) {
         if (overrun != null) {
-            return;
-        }
-        if (held.isEmpty() && !adapter.full()) {
+            discard(entry);
+        } else if (held.isEmpty() && !adapter.full()) {
             write(entry, reason);
         } else if (delivery == Delivery.DELIVERY_POLL) {
+            discard(entry);
             overrun();
         } else {
             held.add(new Held(entry.copy(), reason));
@@ -165,7 +166,7 @@ public final class Cq {
 
     /** The driver has removed this QP's entries from the ring. */
     void onCleaned(int qpNumber) {
-        held.removeIf(waiting -> waiting.entry().qpNumber == qpNumber);
+        discardHeld(entry -> entry.qpNumber == qpNumber);
         reasons.forget(qpNumber);
         if (peeked != null && peeked.getQpNum() == qpNumber) {
             peeked = null;
@@ -228,8 +229,17 @@ public final class Cq {
         context.listener.onActivity();
     }
 
+    private void discardHeld(Predicate<Cqe> doomed) {
+        held.stream().map(Held::entry).filter(doomed).forEach(this::discard);
+        held.removeIf(waiting -> doomed.test(waiting.entry()));
+    }
+
+    private void discard(Cqe entry) {
+        context.qps().get(entry.qpNumber).onDiscarded(entry);
+    }
+
     private void overrun() {
-        held.clear();
+        discardHeld(entry -> true);
         overrun = Reason.of(
                 VerbsCause.CQ_OVERRUN,
                 "CQ %d overran: a completion came while %d were waiting to be polled",

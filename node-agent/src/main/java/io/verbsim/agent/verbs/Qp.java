@@ -218,6 +218,13 @@ public final class Qp {
                 .setQpNum(spec.number());
     }
 
+    /** The entry will never be in a ring, so no driver would free the slot that it names in an SRQ. */
+    void onDiscarded(Cqe entry) {
+        if (!entry.send && uses.srq() != null) {
+            uses.srq().driver.consume(entry.wqeIndex);
+        }
+    }
+
     /** Ends the QP if one of its CQs has overrun. */
     void checkCqs() {
         Reason overrun = uses.sendCq().overrunReason() != null

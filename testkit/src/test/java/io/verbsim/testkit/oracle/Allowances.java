@@ -3,6 +3,10 @@ package io.verbsim.testkit.oracle;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import io.verbsim.sdk.AddressHandle;
+import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.CompletionQueue;
 import io.verbsim.sdk.Errno;
 import io.verbsim.sdk.QpAttributes;
@@ -15,6 +19,7 @@ import io.verbsim.sdk.SharedReceiveQueue;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
@@ -22,11 +27,15 @@ import java.util.stream.IntStream;
  * steps meet the same limits.
  */
 final class Allowances {
-    static final long FILLER = -1;
+    private static final long FILLER = -1;
 
     private final Names names;
     private final Target target;
     private final Map<String, JsonNode> created = new HashMap<>();
+    private final Map<String, Long> fillerIds = new HashMap<>();
+
+    /** The ids of those that have not been polled. The fillers of one queue share a negative id. */
+    private final Multiset<Long> fillers = HashMultiset.create();
 
     Allowances(Names names, Target target, JsonNode scenario) {
         this.names = names;
@@ -37,13 +46,21 @@ final class Allowances {
     }
 
     /** Fills the surplus of a queue before a post that expects it to be full, and returns the post to make. */
-    JsonNode beforePost(JsonNode step) {
+    JsonNode beforePost(JsonNode step, List<JsonNode> later, Consumer<JsonNode> post) {
         String errno = step.path("observed").path("errno").asText();
         boolean send = step.get("op").asText().equals("post_send");
-        if (errno.equals("ENOMEM")) {
-            fill(step, send);
+        if (Scenarios.accepted(step).stream()
+                .anyMatch(result -> result.path("errno").asText().equals("OK"))) {
+            return step;
         }
-        return errno.equals("EINVAL") && !step.has("hardware") ? againstGrantedLimits(step.deepCopy(), send) : step;
+        if (errno.equals("ENOMEM")) {
+            boolean messagesFollow =
+                    later.stream().anyMatch(next -> next.get("op").asText().equals("post_send"));
+            JsonNode rest = !send && messagesFollow ? afterAcceptedReceives(step, post) : step;
+            fill(step, send);
+            return rest;
+        }
+        return errno.equals("EINVAL") ? againstGrantedLimits(step.deepCopy(), send) : step;
     }
 
     /** Fills the surplus of the CQs that the next look at the events expects to have overrun. */
@@ -67,22 +84,48 @@ final class Allowances {
                 });
     }
 
+    /** Whether a completion is a filler's, whose slot is then free again. */
+    boolean takeFiller(Completion done) {
+        fillers.remove(done.id());
+        return done.id() < 0;
+    }
+
+    /** A receive that a later message is to fill must stand ahead of the fillers, so it is posted first. */
+    private JsonNode afterAcceptedReceives(JsonNode step, Consumer<JsonNode> post) {
+        ObjectNode accepted = step.deepCopy();
+        ObjectNode refused = step.deepCopy();
+        ArrayNode before = accepted.putArray("wrs");
+        ArrayNode rest = (ArrayNode) refused.get("wrs");
+        while (!rest.get(0).get("id").equals(step.at("/observed/bad_wr"))) {
+            before.add(rest.remove(0));
+        }
+        post.accept(accepted);
+        return refused;
+    }
+
     private void fill(JsonNode step, boolean send) {
-        ReceiveRequest receive = ReceiveRequest.into().id(FILLER);
+        String queue = step.get("op").asText() + step.get(step.has("srq") ? "srq" : "qp");
+        long id = fillerIds.computeIfAbsent(queue, unused -> FILLER - 1 - fillerIds.size());
+        ReceiveRequest receive = ReceiveRequest.into().id(id);
         if (step.has("srq")) {
             SharedReceiveQueue srq = names.get(step.get("srq"), SharedReceiveQueue.class);
-            repeat(srq.maxWr() - asked(step, "max_wr"), () -> srq.post(receive));
+            topUp(id, srq.maxWr() - asked(step, "max_wr"), () -> srq.post(receive));
             return;
         }
         QueuePair qp = names.get(step.get("qp"), QueuePair.class);
         if (send) {
-            repeat(
-                    qp.maxSendWr() - asked(step, "max_send_wr"),
-                    () -> qp.post(SendRequest.write(List.of(), new RemoteAddress(0, 0))
-                            .id(FILLER)));
+            JsonNode ah = step.findValue("ah");
+            SendRequest harmless = ah == null
+                    ? SendRequest.write(List.of(), new RemoteAddress(0, 0))
+                    : SendRequest.send().to(names.get(ah, AddressHandle.class), Names.BAD_QP, 0);
+            topUp(id, qp.maxSendWr() - asked(step, "max_send_wr"), () -> qp.post(harmless.id(id)));
         } else {
-            repeat(qp.maxReceiveWr() - asked(step, "max_recv_wr"), () -> qp.post(receive));
+            topUp(id, qp.maxReceiveWr() - asked(step, "max_recv_wr"), () -> qp.post(receive));
         }
+    }
+
+    private void topUp(long id, int surplus, Runnable post) {
+        repeat(surplus - fillers.setCount(id, surplus), post);
     }
 
     /** Stretches a request with too many SGEs or too much inline data past what was granted. */
@@ -93,7 +136,7 @@ final class Allowances {
                 .filter(each -> each.get("id").equals(observed.get("bad_wr")))
                 .findFirst()
                 .orElseThrow();
-        ArrayNode sges = (ArrayNode) wr.get("sge");
+        ArrayNode sges = wr.withArrayProperty("sge");
         QueuePair qp = step.has("qp") ? names.get(step.get("qp"), QueuePair.class) : null;
         int length = sges.valueStream().mapToInt(sge -> sge.get("len").asInt()).sum();
         if (sges.size() > asked(step, "max_sge")) {

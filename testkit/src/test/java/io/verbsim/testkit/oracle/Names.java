@@ -17,7 +17,7 @@ import java.util.function.BiPredicate;
 /** The objects of a scenario, by the names that it gives them. A name starts with its node. */
 final class Names {
     private static final int BAD_KEY = 0x7fff_ff55;
-    private static final int BAD_QP = 0x7f_fff0;
+    static final int BAD_QP = 0x7f_fff0;
 
     private final Map<String, Context> contexts;
     private final Map<String, Object> objects = new LinkedHashMap<>();

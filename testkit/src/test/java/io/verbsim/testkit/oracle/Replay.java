@@ -24,6 +24,7 @@ import io.verbsim.sdk.SendRequest;
 import io.verbsim.sdk.SharedReceiveQueue;
 import io.verbsim.testkit.TestCluster;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
@@ -46,6 +47,9 @@ final class Replay {
     private final Names names;
     private final Requests requests;
     private final Allowances allowances;
+
+    /** Those that have been carried out. */
+    private final List<JsonNode> ops = new ArrayList<>();
 
     private Replay(TestCluster cluster, Target target, JsonNode scenario) {
         this.cluster = cluster;
@@ -78,7 +82,7 @@ final class Replay {
         JsonNode step = recorded;
         if (isPost(recorded)) {
             later.stream().takeWhile(next -> !isPost(next)).forEach(allowances::beforeOverrun);
-            step = allowances.beforePost(recorded);
+            step = allowances.beforePost(recorded, later, this::call);
         }
         JsonNode result = perform(step);
         List<JsonNode> accepted = Scenarios.accepted(step);
@@ -93,6 +97,7 @@ final class Replay {
     }
 
     private JsonNode perform(JsonNode op) {
+        ops.add(op);
         ObjectNode result = JsonNodeFactory.instance.objectNode();
         switch (op.get("op").asText()) {
             case "wait" -> cluster.sleep(Duration.ofMillis(op.get("ms").asLong()));
@@ -106,7 +111,7 @@ final class Replay {
             case "poll" ->
                 result.putArray("wcs")
                         .addAll(cq(op).poll().stream()
-                                .filter(done -> done.id() != Allowances.FILLER)
+                                .filter(done -> !allowances.takeFiller(done))
                                 .map(this::describe)
                                 .toList());
             case "events" ->
@@ -213,7 +218,7 @@ final class Replay {
             ArrayNode flags = wc.putArray("flags");
             if (done.hasGrh()) {
                 flags.add("GRH");
-                wc.put("src_qp", names.nameOfQp(done.node().endsWith("a") ? "b" : "a", done.sourceQp()));
+                wc.put("src_qp", sender(done));
             }
             done.immediate()
                     .ifPresent(imm -> wc.put("imm", Integer.toUnsignedLong(imm)).set("flags", flags.add("WITH_IMM")));
@@ -222,6 +227,18 @@ final class Replay {
                             .set("flags", flags.add("WITH_INV")));
         }
         return wc;
+    }
+
+    /** Both nodes may have a QP of that number, so it is the one that has sent to this QP. */
+    private String sender(Completion done) {
+        String receiver = names.nameOfQp(done.node(), done.qpNumber());
+        return ops.stream()
+                .filter(op -> op.findValues("ud").stream()
+                        .anyMatch(ud -> ud.get("qp").asText().equals(receiver)))
+                .filter(op -> names.qpNumber(op.get("qp")) == done.sourceQp())
+                .map(op -> op.get("qp").asText())
+                .findFirst()
+                .orElse("unknown");
     }
 
     private JsonNode describe(AsyncEvent event) {

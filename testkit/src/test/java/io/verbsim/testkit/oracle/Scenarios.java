@@ -21,7 +21,7 @@ final class Scenarios {
         String other = System.getProperty("verbsim.cases");
         try (InputStream in = other == null
                 ? Scenarios.class.getResourceAsStream("/verbs-scenarios.jsonl")
-                : Files.newInputStream(Path.of(other))) {
+                : Files.newInputStream(locate(other))) {
             List<JsonNode> scenarios = new ObjectMapper()
                     .readerFor(JsonNode.class)
                     .<JsonNode>readValues(in)
@@ -30,6 +30,11 @@ final class Scenarios {
             return scenarios.stream()
                     .map(scenario -> DynamicTest.dynamicTest(scenario.get("id").asText(), () -> test.accept(scenario)));
         }
+    }
+
+    /** Maven runs a test in its module, while a relative path is usually typed at the project's root. */
+    private static Path locate(String file) {
+        return Files.exists(Path.of(file)) ? Path.of(file) : Path.of("..").resolve(file);
     }
 
     /** The setup and then the steps. */

@@ -3,7 +3,6 @@ package io.verbsim.agent.device.hns;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.DriverSrq;
 import io.verbsim.agent.device.EntryDump;
-import io.verbsim.agent.device.ReceiveSlots;
 import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.agent.memory.Heap;
@@ -21,7 +20,7 @@ import java.util.function.LongConsumer;
  * The software end of an SRQ. Receives of different QPs complete in any order, so a post takes the lowest free slot, and
  * tells the adapter which through the index ring.
  */
-final class HnsDriverSrq implements DriverSrq, ReceiveSlots {
+final class HnsDriverSrq implements DriverSrq {
     private final Heap rings;
     private final SrqLayout layout;
     private final ScatterList list;

@@ -3,7 +3,6 @@ package io.verbsim.agent.device.mlx4;
 import com.google.common.collect.Lists;
 import io.verbsim.agent.device.DriverSrq;
 import io.verbsim.agent.device.EntryDump;
-import io.verbsim.agent.device.ReceiveSlots;
 import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.device.WorkRequests;
@@ -23,7 +22,7 @@ import java.util.stream.IntStream;
  * The software end of an SRQ. Receives of different QPs complete in any order, so the slots form a linked list: a post
  * takes the head, and a freed slot goes after the tail. The adapter follows the same links.
  */
-final class Mlx4DriverSrq implements DriverSrq, ReceiveSlots {
+final class Mlx4DriverSrq implements DriverSrq {
     private final Heap rings;
     private final SrqLayout layout;
     private final Ring ring;
