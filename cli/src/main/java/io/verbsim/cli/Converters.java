@@ -157,6 +157,10 @@ final class Converters {
         }
     }
 
+    static long bytes(String text, long min, long max, String expected) {
+        return quantity(text, Size.UNITS, min, max, expected);
+    }
+
     private static long quantity(String text, Map<String, Long> units, long min, long max, String expected) {
         Matcher parts = QUANTITY.matcher(text);
         Long unit = parts.matches() ? units.get(Ascii.toLowerCase(parts.group(2))) : null;

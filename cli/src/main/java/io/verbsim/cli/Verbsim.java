@@ -36,6 +36,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             AgentCommand.class,
             NodesCommand.class,
             DevinfoCommand.class,
+            PerfCommand.class,
             CountersCommand.class,
             QpsCommand.class,
             RingsCommand.class,
@@ -53,6 +54,7 @@ final class Verbsim implements Callable<Integer> {
         Variables variables = new Variables(environment);
         CommandLine line = new CommandLine(new Verbsim())
                 .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setDefaultValueProvider(variables)
                 .setParameterExceptionHandler((error, args) -> badUsage(error, variables))
                 .setExecutionExceptionHandler(Verbsim::failure);

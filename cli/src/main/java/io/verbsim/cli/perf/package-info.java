@@ -1,0 +1,5 @@
+/** The tests of perftest, through the public SDK. */
+@NullMarked
+package io.verbsim.cli.perf;
+
+import org.jspecify.annotations.NullMarked;
