@@ -19,6 +19,7 @@
     <module>testkit</module>
     <module>examples</module>
     <module>cli</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

@@ -1,0 +1,27 @@
+package io.verbsim.benchmarks;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.List;
+import java.util.Map;
+
+/** Runs {@code ucx_perftest} over TCP on loopback. */
+record Ucx(Children children) {
+    private static final Map<String, String> TCP = Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo");
+
+    double messagesPerSecond(String test, int size, int count) throws IOException {
+        String port;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = Integer.toString(free.getLocalPort());
+        }
+        Process server = children.start(TCP, List.of("stdbuf", "-oL", "ucx_perftest", "-p", port));
+        Children.await(server, "(Waiting) for connection");
+        Process client = children.start(
+                TCP,
+                List.of("ucx_perftest", "127.0.0.1", "-p", port, "-t", test, "-s", "" + size, "-n", "" + count, "-f"));
+        double rate = Children.figure(client, "^\\s*(?:Final:)?\\s+" + count + "\\s.*\\s(\\d+)\\s*$");
+        server.onExit().join();
+        return rate;
+    }
+}
