@@ -13,6 +13,9 @@ final class FabricCommand implements Runnable {
     CommandSpec spec;
 
     @Mixin
+    ConfigOption config;
+
+    @Mixin
     FabricPorts ports;
 
     @Mixin
@@ -20,9 +23,10 @@ final class FabricCommand implements Runnable {
 
     @Override
     public void run() {
+        FabricServer.Settings settings = ports.settings().with(config.read());
         PrintWriter out = spec.commandLine().getOut();
         try (StopSignal stop = new StopSignal();
-                FabricServer fabric = FabricServer.start(bind.newHost("fabric"), ports.settings())) {
+                FabricServer fabric = FabricServer.start(bind.newHost("fabric"), settings)) {
             FabricPorts.announce(fabric, out);
             out.println("ready");
             stop.await();

@@ -115,8 +115,11 @@ final class Routes {
         Tree tree = search(first, trunk -> true);
         for (Station last : switches) {
             if (tree.reaches(last)) {
-                long ns =
-                        last.exits.stream().mapToLong(Routes::crossingNs).max().orElse(0);
+                long ns = last.exits.stream()
+                        .filter(exit -> exit.to().isHost() && exit.to() != host)
+                        .mapToLong(Routes::crossingNs)
+                        .max()
+                        .orElse(0);
                 for (Direction hop = tree.reachedBy[last.index]; hop != null; hop = tree.reachedBy[hop.from().index]) {
                     ns += crossingNs(hop);
                 }

@@ -29,7 +29,8 @@ public final class Port implements FrameReceiver {
     /** How many turns are given before the thread attends to other work. */
     private static final int TURNS_PER_TASK = 64;
 
-    private static final int MAX_MTU = 4096;
+    /** The largest MTU of verbs. */
+    public static final int MAX_MTU = 4096;
 
     /** {@code ibv_mtu} counts doublings of this. */
     private static final int MTU_BASE = 128;

@@ -49,14 +49,14 @@ final class AckTimer {
         timer.close();
     }
 
-    /** The expiry as a clause, with what this node knows of its cause. */
-    String silence() {
+    /** The expiry that ended this many tries as a clause, with what this node knows of its cause. */
+    String silence(int tries) {
         String clause = "nothing came within " + Words.duration(timeoutNs + allowedNs);
         long roundTripNs = port.physical().cable().getRoundTripNs();
         if (!port.physical().isUp()) {
             return clause + ", and this node has no link to the fabric";
         }
-        return timeoutNs + allowedNs < roundTripNs
+        return tries * (timeoutNs + allowedNs) < roundTripNs
                 ? clause + ", though a round trip in this fabric may take " + Words.duration(roundTripNs)
                 : clause;
     }

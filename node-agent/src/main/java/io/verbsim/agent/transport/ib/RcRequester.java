@@ -353,7 +353,7 @@ final class RcRequester implements Requester {
 
     private void onAckTimeout() {
         port.count(Stat.LOCAL_ACK_TIMEOUT_ERR);
-        retry(ackTimer.silence());
+        retry(ackTimer.silence(retries + 1));
         qp.wake();
     }
 
