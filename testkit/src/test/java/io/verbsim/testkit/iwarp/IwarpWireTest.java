@@ -2,22 +2,19 @@ package io.verbsim.testkit.iwarp;
 
 import static io.verbsim.testkit.iwarp.Stream.SIZE;
 import static io.verbsim.testkit.iwarp.Stream.SOON;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import com.google.common.base.Splitter;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.runtime.link.Tap;
 import io.verbsim.sdk.ConnectionOptions;
 import io.verbsim.sdk.RemoteAddress;
 import io.verbsim.sdk.SendRequest;
+import io.verbsim.testkit.TestCluster;
+import io.verbsim.testkit.capture.Tshark;
 import io.verbsim.testkit.iwarp.Stream.End;
 import io.verbsim.testkit.pairs.Weather;
 import io.verbsim.wire.iwarp.TcpFrame;
-import java.io.File;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -72,35 +69,17 @@ class IwarpWireTest {
 
     @Test
     void wiresharkDecodesEveryMessageWithGoodChecksums(@TempDir Path directory) throws Exception {
-        boolean installed = Splitter.on(File.pathSeparator)
-                .splitToStream(System.getenv("PATH"))
-                .anyMatch(place -> Files.isExecutable(Path.of(place, "tshark")));
-        assumeTrue(installed || "true".equals(System.getenv("CI")), "tshark is not installed");
-        Path capture = directory.resolve("iwarp.pcap");
+        Path capture = directory.resolve("iwarp.pcapng");
+        TestCluster cluster = Stream.start(true, 1);
+        cluster.client().captures().start(capture);
         int fpdus;
-        try (Stream stream = new Stream(
-                Stream.start(true, 1), ConnectionOptions.defaults().privateData(new byte[] {1, 2, 3}), tap -> tap)) {
+        try (Stream stream =
+                new Stream(cluster, ConnectionOptions.defaults().privateData(new byte[] {1, 2, 3}), tap -> tap)) {
             sendEveryKindOfMessage(stream);
-            Files.write(capture, stream.wire.pcap());
             fpdus = stream.wire.segments.size();
         }
-        // Wireshark would guess that short sends are RPC.
-        Process tshark = new ProcessBuilder(
-                        "tshark",
-                        "-n",
-                        "-V",
-                        "-r",
-                        capture.toString(),
-                        "--disable-protocol",
-                        "rpcordma",
-                        "-o",
-                        "tcp.check_checksum:TRUE",
-                        "-o",
-                        "ip.check_checksum:TRUE")
-                .redirectErrorStream(true)
-                .start();
-        String decoded = new String(tshark.getInputStream().readAllBytes(), UTF_8);
-        assertThat(tshark.waitFor()).as(decoded).isZero();
+        String decoded = Tshark.details(capture);
+
         assertThat(decoded.lines().filter(line -> line.contains("(Good CRC32)")))
                 .hasSize(fpdus);
         assertThat(decoded)

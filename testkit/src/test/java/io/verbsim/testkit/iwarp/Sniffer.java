@@ -1,7 +1,6 @@
 package io.verbsim.testkit.iwarp;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.runtime.link.Tap;
 import io.verbsim.wire.iwarp.Ddp;
@@ -13,7 +12,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Keeps the frames that nodes send, and lets a test change or lose FPDUs on their way. */
+/** Keeps the FPDUs that nodes send, and lets a test change or lose them on their way. */
 final class Sniffer implements Tap {
     /** One FPDU in its frame. */
     record Segment(String from, TcpFrame frame, Fpdu fpdu, Ddp ddp) {
@@ -36,7 +35,6 @@ final class Sniffer implements Tap {
         }
     }
 
-    final List<Crossing> frames = new ArrayList<>();
     final List<Segment> segments = new ArrayList<>();
 
     /** Sees each FPDU before TCP's checksum is mended. */
@@ -49,7 +47,7 @@ final class Sniffer implements Tap {
         TcpFrame frame = new TcpFrame();
         ByteBuf bytes = Unpooled.wrappedBuffer(crossing.frame());
         if (crossing.to().equals("fabric")) {
-            frames.add(crossing);
+
             if (frame.parse(bytes, 0, bytes.capacity()) == null && holdsFpdu(frame)) {
                 Segment segment = new Segment(crossing.from(), frame, new Fpdu(), new Ddp());
                 segment.fpdu().wrap(bytes, frame.payloadOffset());
@@ -70,26 +68,6 @@ final class Sniffer implements Tap {
                 .filter(segment -> segment.opcode() == RdmapOpcode.TERMINATE)
                 .map(segment -> segment.from() + " " + segment.error())
                 .toList();
-    }
-
-    /** The frames as a classic pcap file. */
-    byte[] pcap() {
-        ByteBuf file = Unpooled.buffer()
-                .writeInt(0xa1b2c3d4)
-                .writeShort(2)
-                .writeShort(4)
-                .writeLong(0)
-                .writeInt(0xffff)
-                .writeInt(1);
-        for (Crossing crossing : frames) {
-            long microseconds = crossing.timeNs() / 1000;
-            file.writeInt((int) (microseconds / 1_000_000))
-                    .writeInt((int) (microseconds % 1_000_000))
-                    .writeInt(crossing.frame().length)
-                    .writeInt(crossing.frame().length)
-                    .writeBytes(crossing.frame());
-        }
-        return ByteBufUtil.getBytes(file);
     }
 
     private static boolean holdsFpdu(TcpFrame frame) {
