@@ -12,7 +12,7 @@ import java.net.Socket;
 import java.util.Map;
 
 /** How a command ended, and what it printed. */
-record Outcome(int status, String out, String err) {
+public record Outcome(int status, String out, String err) {
     /** Runs the command in this JVM. */
     static Outcome of(Map<String, String> environment, String commandLine) {
         StringWriter out = new StringWriter();
@@ -38,14 +38,14 @@ record Outcome(int status, String out, String err) {
         return socket;
     }
 
-    String succeeded() {
+    public String succeeded() {
         assertThat(status).as(err).isZero();
         assertThat(err).isEmpty();
         return out;
     }
 
     /** Returns the one line of the error. */
-    String failedWith(int expected) {
+    public String failedWith(int expected) {
         assertThat(status).as(err).isEqualTo(expected);
         assertThat(err.lines()).hasSize(1);
         return err.strip();

@@ -14,15 +14,15 @@ import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Starts programs for a test, and kills those that it leaves. */
-final class Processes implements AfterEachCallback {
-    static final String JAVA =
+public final class Processes implements AfterEachCallback {
+    public static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    static final String JAR = Path.of("target", "verbsim.jar").toAbsolutePath().toString();
+    public static final String JAR = Path.of("target", "verbsim.jar").toAbsolutePath().toString();
 
     private final List<Process> started = new ArrayList<>();
 
     /** The command that runs the shaded jar. */
-    static List<String> verbsim(String arguments) {
+    public static List<String> verbsim(String arguments) {
         List<String> command = new ArrayList<>(List.of(JAVA, "-XX:TieredStopAtLevel=1"));
         if (Runtime.version().feature() >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
@@ -32,11 +32,11 @@ final class Processes implements AfterEachCallback {
         return command;
     }
 
-    Running start(List<String> command) throws IOException {
+    public Running start(List<String> command) throws IOException {
         return start(Map.of(), command);
     }
 
-    Running start(Map<String, String> environment, List<String> command) throws IOException {
+    public Running start(Map<String, String> environment, List<String> command) throws IOException {
         ProcessBuilder builder = new ProcessBuilder(command);
         // A JVM that finds one of its own variables says so on standard error.
         builder.environment().keySet().removeIf(name -> name.matches("VERBSIM_.*|JAVA_OPTS|.*JAVA.*_OPTIONS"));
@@ -47,7 +47,7 @@ final class Processes implements AfterEachCallback {
     }
 
     /** Skips the test if the command does not run here, except in CI, where that is a failure. */
-    void require(String... command) throws InterruptedException {
+    public void require(String... command) throws InterruptedException {
         boolean runs;
         try {
             runs = start(List.of(command)).finish().status() == 0;

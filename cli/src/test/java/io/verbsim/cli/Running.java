@@ -11,7 +11,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
 
 /** A process and its output, with waits that a test's timeout can interrupt. */
-final class Running {
+public final class Running {
     private final Process process;
     private final BlockingQueue<Optional<String>> unread = new LinkedBlockingQueue<>();
     private final StringBuilder out = new StringBuilder();
@@ -45,12 +45,12 @@ final class Running {
     }
 
     /** Unlike the process itself, its handle sends signals without closing the streams. */
-    ProcessHandle handle() {
+    public ProcessHandle handle() {
         return process.toHandle();
     }
 
     /** Returns the next line of output that starts with the text. */
-    String awaitLine(String start) throws InterruptedException {
+    public String awaitLine(String start) throws InterruptedException {
         for (Optional<String> line = unread.take(); line.isPresent(); line = unread.take()) {
             if (line.get().startsWith(start)) {
                 return line.get();
@@ -60,24 +60,24 @@ final class Running {
     }
 
     /** The addresses that a server prints, by name. */
-    Map<String, String> awaitListening() throws InterruptedException {
+    public Map<String, String> awaitListening() throws InterruptedException {
         return Splitter.on(' ')
                 .withKeyValueSeparator('=')
                 .split(awaitLine("listening ").substring("listening ".length()));
     }
 
-    Map<String, String> awaitReady() throws InterruptedException {
+    public Map<String, String> awaitReady() throws InterruptedException {
         Map<String, String> addresses = awaitListening();
         awaitLine("ready");
         return addresses;
     }
 
-    Outcome terminate() throws InterruptedException {
+    public Outcome terminate() throws InterruptedException {
         handle().destroy();
         return finish();
     }
 
-    Outcome finish() throws InterruptedException {
+    public Outcome finish() throws InterruptedException {
         int status = process.waitFor();
         for (Thread reader : readers) {
             reader.join();
