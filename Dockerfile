@@ -1,0 +1,23 @@
+FROM maven:3.9.11-eclipse-temurin-17 AS build
+# Maven builds the preload library only where it finds a C compiler.
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends gcc libc6-dev libibverbs-dev \
+ && rm -rf /var/lib/apt/lists/*
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/root/.m2 \
+    mvn -B --no-transfer-progress -Dquick -Dmaven.test.skip -pl cli -am package
+
+FROM eclipse-temurin:17.0.16_8-jre-noble
+LABEL org.opencontainers.image.title="verbsim" \
+      org.opencontainers.image.description="A networked RDMA fabric simulator"
+COPY --chmod=755 docker/verbsim /opt/verbsim/bin/verbsim
+COPY --chmod=755 docker/verbsim-ready /opt/verbsim/bin/verbsim-ready
+COPY --from=build /src/cli/target/verbsim.jar /opt/verbsim/verbsim.jar
+ENV PATH=/opt/verbsim/bin:$PATH
+# A number, since Kubernetes cannot tell from a name that the user is not root.
+USER 10001:10001
+# The fabric's gRPC, link and HTTP ports, then an agent's gRPC and HTTP ports.
+EXPOSE 7470 7471 7472 7480 7482
+ENTRYPOINT ["verbsim"]
+CMD ["--help"]

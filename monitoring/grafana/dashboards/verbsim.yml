@@ -1,0 +1,8 @@
+apiVersion: 1
+
+providers:
+  - name: verbsim
+    folder: verbsim
+    type: file
+    options:
+      path: /etc/grafana/dashboards
