@@ -1,6 +1,11 @@
 version: v2
 modules:
   - path: src/main/proto
+breaking:
+  use:
+    - FILE
+  ignore:
+    - src/main/proto/verbsim/internal
 lint:
   use:
     - STANDARD

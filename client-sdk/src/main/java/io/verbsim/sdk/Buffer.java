@@ -54,6 +54,7 @@ public final class Buffer implements AutoCloseable {
         return address;
     }
 
+    /** In bytes. */
     public long length() {
         return length;
     }
@@ -112,10 +113,12 @@ public final class Buffer implements AutoCloseable {
         }
     }
 
+    /** Reads 8 bytes as a little-endian long. The offset need not be aligned. */
     public long readLong(long offset) {
         return toLong(read(offset, Long.BYTES));
     }
 
+    /** Writes a little-endian long. The offset need not be aligned. */
     public void writeLong(long offset, long value) {
         write(offset, toBytes(value));
     }

@@ -87,10 +87,24 @@ public final class Completion {
         return wc.getStatusValue() == WcStatus.WC_STATUS_SUCCESS_VALUE;
     }
 
+    /**
+     * Returns this completion if it is {@link #ok}.
+     *
+     * @throws RequestFailedException if it is not
+     */
+    public Completion orThrow() {
+        if (!ok()) {
+            throw new RequestFailedException(this);
+        }
+        return this;
+    }
+
+    /** How the request ended. */
     public Status status() {
         return Codes.STATUS.decode(wc.getStatusValue());
     }
 
+    /** What the request was. A failure does not define it: go by the {@link #id}. */
     public Opcode opcode() {
         return Codes.OPCODE.decode(wc.getOpcodeValue());
     }
@@ -100,6 +114,7 @@ public final class Completion {
         return node;
     }
 
+    /** The {@link QueuePair#number} of the QP that ran the request. */
     public int qpNumber() {
         return wc.getQpNum();
     }

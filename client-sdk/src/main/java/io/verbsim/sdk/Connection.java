@@ -166,6 +166,7 @@ public final class Connection implements AutoCloseable {
         return peer().getPeerAddress();
     }
 
+    /** The other end's port of the connection manager. */
     public int peerPort() {
         return peer().getPeerPort();
     }

@@ -16,6 +16,7 @@ public final class ConnectionOptions {
         this.wire = wire;
     }
 
+    /** No private data, and the defaults that each method here names. */
     public static ConnectionOptions defaults() {
         return DEFAULTS;
     }

@@ -21,26 +21,32 @@ public final class DeviceInfo {
         return attr.getName();
     }
 
+    /** As {@code fw_ver}. */
     public String firmwareVersion() {
         return attr.getFwVer();
     }
 
+    /** As {@code node_guid}. */
     public long nodeGuid() {
         return attr.getNodeGuid();
     }
 
+    /** As {@code vendor_id}. */
     public int vendorId() {
         return attr.getVendorId();
     }
 
+    /** As {@code vendor_part_id}. */
     public int vendorPartId() {
         return attr.getVendorPartId();
     }
 
+    /** As {@code hw_ver}. */
     public int hardwareVersion() {
         return attr.getHwVer();
     }
 
+    /** As {@code phys_port_cnt}. */
     public int portCount() {
         return attr.getPhysPortCnt();
     }
@@ -55,34 +61,42 @@ public final class DeviceInfo {
         return attr.getPageSizeCap();
     }
 
+    /** As {@code max_qp}. */
     public int maxQp() {
         return attr.getMaxQp();
     }
 
+    /** As {@code max_qp_wr}. */
     public int maxQpWr() {
         return attr.getMaxQpWr();
     }
 
+    /** As {@code max_sge}. */
     public int maxSge() {
         return attr.getMaxSge();
     }
 
+    /** As {@code max_sge_rd}. */
     public int maxReadSge() {
         return attr.getMaxSgeRd();
     }
 
+    /** As {@code max_cq}. */
     public int maxCq() {
         return attr.getMaxCq();
     }
 
+    /** As {@code max_cqe}. */
     public int maxCqe() {
         return attr.getMaxCqe();
     }
 
+    /** As {@code max_mr}. */
     public int maxMr() {
         return attr.getMaxMr();
     }
 
+    /** As {@code max_pd}. */
     public int maxPd() {
         return attr.getMaxPd();
     }
@@ -97,38 +111,47 @@ public final class DeviceInfo {
         return attr.getMaxQpInitRdAtom();
     }
 
+    /** The most pages that {@link ProtectionDomain#allocFastRegion} takes. */
     public int maxFastRegisterPages() {
         return attr.getMaxFastRegPageListLen();
     }
 
+    /** As {@code max_pkeys}. */
     public int maxPkeys() {
         return attr.getMaxPkeys();
     }
 
+    /** As {@code local_ca_ack_delay}. */
     public int localCaAckDelay() {
         return attr.getLocalCaAckDelay();
     }
 
+    /** As {@code max_mw}. */
     public int maxMw() {
         return attr.getMaxMw();
     }
 
+    /** As {@code max_ah}. */
     public int maxAh() {
         return attr.getMaxAh();
     }
 
+    /** As {@code max_srq}. */
     public int maxSrq() {
         return attr.getMaxSrq();
     }
 
+    /** As {@code max_srq_wr}. */
     public int maxSrqWr() {
         return attr.getMaxSrqWr();
     }
 
+    /** As {@code max_srq_sge}. */
     public int maxSrqSge() {
         return attr.getMaxSrqSge();
     }
 
+    /** As {@code max_mcast_grp}. */
     public int maxMulticastGroups() {
         return attr.getMaxMcastGrp();
     }
@@ -138,6 +161,7 @@ public final class DeviceInfo {
         return attr.getMaxMcastQpAttach();
     }
 
+    /** The most bytes that one request moves. */
     public long maxMessageSize() {
         return Integer.toUnsignedLong(attr.getMaxMsgSz());
     }

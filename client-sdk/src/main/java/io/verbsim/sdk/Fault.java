@@ -24,6 +24,7 @@ public final class Fault implements AutoCloseable {
         name = stream.latest().name();
     }
 
+    /** What listings and incidents call it, and what {@link Faults#remove} takes. */
     public String name() {
         return name;
     }

@@ -53,7 +53,7 @@ public final class FaultSpec {
         return of(Action.DROP);
     }
 
-    /** Makes frames late by this much, at most an hour. */
+    /** Makes frames late by this much, at most an hour. It starts a new fault: {@link #waitFor} changes one. */
     public static FaultSpec delay(Duration delay) {
         return of(Action.DELAY).waitFor(delay);
     }

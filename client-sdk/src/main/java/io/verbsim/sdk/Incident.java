@@ -1,5 +1,6 @@
 package io.verbsim.sdk;
 
+import com.google.common.base.Enums;
 import io.verbsim.v1.IncidentRecord;
 import java.time.Instant;
 import java.util.List;
@@ -72,10 +73,12 @@ public final class Incident {
         return record.getMessage();
     }
 
+    /** The QP concerned, where one is known. */
     public OptionalInt qpNumber() {
         return Values.optional(record.hasQpNum(), record.getQpNum());
     }
 
+    /** The PSN of the packet concerned, where one is known. */
     public OptionalInt psn() {
         return Values.optional(record.hasPsn(), record.getPsn());
     }
@@ -83,6 +86,12 @@ public final class Incident {
     /** The request concerned, such as {@code RDMA_WRITE}, where one is known. */
     public Optional<String> operation() {
         return Values.optional(record.getOperation());
+    }
+
+    /** For a request that completed in error, its status. */
+    public Optional<Completion.Status> status() {
+        return Values.optional(record.getStatus())
+                .map(name -> Enums.getIfPresent(Completion.Status.class, name).or(Completion.Status.UNKNOWN));
     }
 
     /** The other end of the connection, where there is one. */

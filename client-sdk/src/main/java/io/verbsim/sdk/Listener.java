@@ -25,6 +25,7 @@ public final class Listener extends Inbox<Connection> implements AutoCloseable {
         this.port = listening.getPort();
     }
 
+    /** The port that it got, which matters if 0 was asked for. */
     public int port() {
         return port;
     }

@@ -12,6 +12,7 @@ public final class Node {
         this.member = member;
     }
 
+    /** What {@link Cluster#open} takes. */
     public String name() {
         return member.getName();
     }

@@ -34,6 +34,7 @@ public final class QpAttributes {
         return new QpAttributes(change.apply(wire.toBuilder()).build());
     }
 
+    /** The state to move to. */
     public QpAttributes state(QueuePair.State state) {
         return with(attr -> attr.setQpStateValue(Codes.QP_STATE.encode(state)));
     }
@@ -96,6 +97,7 @@ public final class QpAttributes {
         return Values.optional(wire.hasPortNum(), wire.getPortNum());
     }
 
+    /** The number of the peer's QP. */
     public QpAttributes destinationQp(int number) {
         return with(attr -> attr.setDestQpNum(Values.count("QP number", number)));
     }

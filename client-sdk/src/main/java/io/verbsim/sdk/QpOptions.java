@@ -51,22 +51,27 @@ public final class QpOptions {
         return new QpOptions(sendCq, receiveCq, Objects.requireNonNull(srq), wire);
     }
 
+    /** How many requests the send queue holds. */
     public QpOptions maxSendWr(int requests) {
         return with(cap().setMaxSendWr(Values.count("send queue depth", requests)));
     }
 
+    /** How many requests the receive queue holds. */
     public QpOptions maxReceiveWr(int requests) {
         return with(cap().setMaxRecvWr(Values.count("receive queue depth", requests)));
     }
 
+    /** How many SGEs a send request may have. */
     public QpOptions maxSendSge(int sges) {
         return with(cap().setMaxSendSge(Values.count("number of SGEs", sges)));
     }
 
+    /** How many SGEs a receive may have. */
     public QpOptions maxReceiveSge(int sges) {
         return with(cap().setMaxRecvSge(Values.count("number of SGEs", sges)));
     }
 
+    /** How many bytes a request may carry inline. A device may grant fewer. */
     public QpOptions maxInlineData(int bytes) {
         return with(cap().setMaxInlineData(Values.count("inline size", bytes)));
     }

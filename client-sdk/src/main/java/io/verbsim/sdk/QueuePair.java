@@ -258,6 +258,7 @@ public final class QueuePair implements AutoCloseable {
                         DetachMcastRequest.newBuilder().setQpNum(handle.use()).setGid(gid)));
     }
 
+    /** As {@code qp_num}: what peers, completions and incidents call it on its node. */
     public int number() {
         return handle.number;
     }
@@ -270,15 +271,17 @@ public final class QueuePair implements AutoCloseable {
         return pd;
     }
 
+    /** Where its send requests complete. */
     public CompletionQueue sendCq() {
         return options.sendCq;
     }
 
+    /** Where its receives complete: the send CQ, unless {@link QpOptions#receiveCq} gave another. */
     public CompletionQueue receiveCq() {
         return options.receiveCq;
     }
 
-    /** What was granted, which like the other limits is at least what was asked. */
+    /** What was granted, which like the other depths and SGE limits is at least what was asked. */
     public int maxSendWr() {
         return granted.getMaxSendWr();
     }
@@ -295,6 +298,7 @@ public final class QueuePair implements AutoCloseable {
         return granted.getMaxRecvSge();
     }
 
+    /** What was granted, which a device may have cut to its own limit. */
     public int maxInlineData() {
         return granted.getMaxInlineData();
     }

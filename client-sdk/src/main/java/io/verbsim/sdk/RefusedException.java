@@ -12,8 +12,8 @@ public final class RefusedException extends VerbsimException {
 
     RefusedException(String subject, Refusal refusal, @Nullable Long requestId) {
         super(
-                subject + " refused with " + Codes.ERRNO.decode(refusal.getErrnoValue()) + " (" + refusal.getCause()
-                        + "): " + refusal.getMessage(),
+                subject + " refused with " + Codes.ERRNO.decode(refusal.getErrorNumberValue()) + " ("
+                        + refusal.getCause() + "): " + refusal.getMessage(),
                 null);
         this.refusal = refusal;
         this.requestId = requestId;
@@ -21,7 +21,7 @@ public final class RefusedException extends VerbsimException {
 
     /** What libibverbs would return. */
     public Errno errno() {
-        return Codes.ERRNO.decode(refusal.getErrnoValue());
+        return Codes.ERRNO.decode(refusal.getErrorNumberValue());
     }
 
     /** A stable code for the check that failed, as in {@link Incident#code}. */

@@ -26,10 +26,12 @@ public abstract sealed class RegisteredMemory permits MemoryRegion, FastMapping 
         return length;
     }
 
+    /** The key for requests of this node. */
     public final int lkey() {
         return lkey;
     }
 
+    /** The key for a peer's requests. */
     public final int rkey() {
         return rkey;
     }

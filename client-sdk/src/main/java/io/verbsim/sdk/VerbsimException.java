@@ -7,7 +7,11 @@ import org.jspecify.annotations.Nullable;
  * cause and the thread's interrupt status still set; a verb that was interrupted may yet take effect.
  */
 public sealed class VerbsimException extends RuntimeException
-        permits RefusedException, UnavailableException, WaitTimeoutException, ConnectionFailedException {
+        permits RefusedException,
+                RequestFailedException,
+                UnavailableException,
+                WaitTimeoutException,
+                ConnectionFailedException {
     VerbsimException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }

@@ -17,6 +17,7 @@ public final class WindowBinding {
                 wire.toBuilder().setRkey(Values.withTag(wire.getRkey(), tag)).build());
     }
 
+    /** The key that the window has once it is bound so. */
     public int rkey() {
         return wire.getRkey();
     }

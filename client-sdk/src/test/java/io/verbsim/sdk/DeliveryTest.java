@@ -198,8 +198,9 @@ class DeliveryTest {
                                 .setCq(cq.handle.number)
                                 .addCompletions(
                                         Wc.newBuilder().setStatusValue(77).setOpcodeValue(77))));
-        agent.refuser = command ->
-                command.hasAllocPd() ? Refusal.newBuilder().setErrnoValue(777).build() : null;
+        agent.refuser = command -> command.hasAllocPd()
+                ? Refusal.newBuilder().setErrorNumberValue(777).build()
+                : null;
 
         Completion completion = cq.await();
         assertThat(completion.ok()).isFalse();

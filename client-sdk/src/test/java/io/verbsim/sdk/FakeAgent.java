@@ -161,7 +161,7 @@ final class FakeAgent implements Transport, AfterEachCallback {
 
     static Refusal refusal(ErrorNumber errno, String code) {
         return Refusal.newBuilder()
-                .setErrno(errno)
+                .setErrorNumber(errno)
                 .setCause(code)
                 .setMessage("The agent says no.")
                 .build();

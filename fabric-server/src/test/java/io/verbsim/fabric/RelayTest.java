@@ -110,7 +110,7 @@ final class RelayTest {
         Throwable error = fabric.failure(open("node-x"));
 
         assertThat(error).hasMessage("NOT_FOUND: there is no node 'node-x'; the fabric has node-a, node-b");
-        assertThat(TestFabric.refusalOf(error).getErrno()).isEqualTo(ErrorNumber.ERROR_NUMBER_ENODEV);
+        assertThat(TestFabric.refusalOf(error).getErrorNumber()).isEqualTo(ErrorNumber.ERROR_NUMBER_ENODEV);
         assertThat(fabric.failure(open(""))).hasMessageContaining("the call names no node");
     }
 

@@ -164,7 +164,7 @@ class VerbsServiceTest {
                 watch(context, done(allocate(context, 8)).getAddr());
         done(verbs.closeContext(
                 CloseContextRequest.newBuilder().setContext(context).build()));
-        assertThat(refusal(watch).getErrno()).isEqualTo(ErrorNumber.ERROR_NUMBER_ENOENT);
+        assertThat(refusal(watch).getErrorNumber()).isEqualTo(ErrorNumber.ERROR_NUMBER_ENOENT);
     }
 
     @Test
@@ -226,7 +226,7 @@ class VerbsServiceTest {
         session.send(Command.newBuilder().setQuiet(true));
         session.send(Command.newBuilder().setAllocPd(AllocPdRequest.getDefaultInstance()));
         assertThat(session.replies).extracting(Reply::getCommand).containsExactly(1L, 2L, 3L);
-        assertThat(session.replies.get(1).getRefusal().getErrno()).isEqualTo(ErrorNumber.ERROR_NUMBER_ENOSYS);
+        assertThat(session.replies.get(1).getRefusal().getErrorNumber()).isEqualTo(ErrorNumber.ERROR_NUMBER_ENOSYS);
         assertThat(session.replies.get(2).hasAllocPd()).isTrue();
     }
 

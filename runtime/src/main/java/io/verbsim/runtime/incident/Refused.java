@@ -20,7 +20,7 @@ public final class Refused extends RuntimeException {
 
     public static Refused of(ErrorNumber errno, Reason reason) {
         return new Refused(Refusal.newBuilder()
-                .setErrno(errno)
+                .setErrorNumber(errno)
                 .setCause(reason.cause().name())
                 .setMessage(reason.message())
                 .build());
@@ -65,7 +65,7 @@ public final class Refused extends RuntimeException {
     }
 
     private Code code() {
-        return switch (refusal.getErrno()) {
+        return switch (refusal.getErrorNumber()) {
             case ERROR_NUMBER_EINVAL, ERROR_NUMBER_EFAULT, ERROR_NUMBER_EMSGSIZE -> Code.INVALID_ARGUMENT;
             case ERROR_NUMBER_ENOENT, ERROR_NUMBER_ENODEV -> Code.NOT_FOUND;
             case ERROR_NUMBER_ENOMEM -> Code.RESOURCE_EXHAUSTED;

@@ -123,7 +123,7 @@ final class Cxgb3KeysTest {
         Stags stags = new Stags(new CardMemory(), new PblPool());
         int[] taken = IntStream.generate(stags::allocateForStag0).limit(65_536).toArray();
 
-        assertThat(Bench.refusalOf(stags::allocateForStag0).map(Refusal::getErrno))
+        assertThat(Bench.refusalOf(stags::allocateForStag0).map(Refusal::getErrorNumber))
                 .contains(ErrorNumber.ERROR_NUMBER_ENOMEM);
         stags.freeForStag0(taken[77]);
         assertThat(stags.allocateForStag0()).isEqualTo(taken[77]);

@@ -114,7 +114,7 @@ final class RecordedCard implements Registers.OfQp, PblSpace {
                 .as("refused: %s", refusal)
                 .isEqualTo(expect.path("rc").asInt() != 0);
         if (expect.hasNonNull("errno")) {
-            assertThat(Words.name(refusal.orElseThrow().getErrno()))
+            assertThat(Words.name(refusal.orElseThrow().getErrorNumber()))
                     .isEqualTo(expect.get("errno").asText());
         }
         if (expect.hasNonNull("bad_wr")) {

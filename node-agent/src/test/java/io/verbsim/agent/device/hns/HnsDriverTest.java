@@ -163,7 +163,7 @@ final class HnsDriverTest {
 
     private static void assertRefused(DeviceRig.Qp qp, SendWr request, String how) {
         Refusal refusal = qp.refusalOf(request);
-        assertThat(refusal.getErrno() + " " + refusal.getCause()).isEqualTo(how);
+        assertThat(refusal.getErrorNumber() + " " + refusal.getCause()).isEqualTo(how);
     }
 
     private String hex(long address, int length) {

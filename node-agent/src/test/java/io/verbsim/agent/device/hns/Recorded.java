@@ -123,7 +123,7 @@ final class Recorded {
 
     /** Checks the errno, by its name, and the index of the refused request. */
     static void assertOutcome(Optional<Refusal> refusal, JsonNode expect) {
-        assertThat(refusal.map(it -> Words.name(it.getErrno())).orElse(null))
+        assertThat(refusal.map(it -> Words.name(it.getErrorNumber())).orElse(null))
                 .as("%s", refusal)
                 .isEqualTo(expect.get("errno").textValue());
         if (expect.has("bad_wr")) {

@@ -231,7 +231,7 @@ final class Mlx4DriverTest {
     }
 
     private static void assertRefused(Refusal refusal, String errno, String cause) {
-        assertThat(refusal.getErrno().name()).isEqualTo("ERROR_NUMBER_" + errno);
+        assertThat(refusal.getErrorNumber().name()).isEqualTo("ERROR_NUMBER_" + errno);
         assertThat(refusal.getCause()).isEqualTo(cause);
     }
 }

@@ -69,7 +69,7 @@ final class ReceiveReplay {
                 boolean tooManySges = chain.get(accepted).getSgListCount()
                         > recorded.at("/srq/max_sge").asInt();
                 assertThat(it.getBadIndex()).isEqualTo(accepted);
-                assertThat(it.getErrno())
+                assertThat(it.getErrorNumber())
                         .isEqualTo(tooManySges ? ErrorNumber.ERROR_NUMBER_EINVAL : ErrorNumber.ERROR_NUMBER_ENOMEM);
             });
             assertThat(card.srqAdapter.available()).isEqualTo(accepted);

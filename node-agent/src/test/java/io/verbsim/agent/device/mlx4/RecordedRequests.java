@@ -116,7 +116,7 @@ final class RecordedRequests {
 
     /** Checks the errno, by its name, and the index of the refused request. */
     static void assertOutcome(Optional<Refusal> refusal, JsonNode expect) {
-        assertThat(refusal.map(it -> it.getErrno().name().substring("ERROR_NUMBER_".length()))
+        assertThat(refusal.map(it -> it.getErrorNumber().name().substring("ERROR_NUMBER_".length()))
                         .orElse("OK"))
                 .as("%s", refusal)
                 .isEqualTo(expect.get("errno").asText());
