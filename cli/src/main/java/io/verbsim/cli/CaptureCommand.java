@@ -32,16 +32,11 @@ final class CaptureCommand implements Runnable {
             description = "The file to write, or - for standard output, as for 'wireshark -k -i -'.")
     String file;
 
-    // The plurals name the variables, since VERBSIM_LINK is the link layer of an agent.
-    @Option(
-            names = {"--node", "--nodes"},
-            paramLabel = "NODE",
-            split = ",",
-            description = "Only frames from or to these nodes.")
+    @Option(names = "--node", paramLabel = "NODE", split = ",", description = "Only frames from or to these nodes.")
     List<String> nodes = new ArrayList<>();
 
     @Option(
-            names = {"--link", "--links"},
+            names = "--link",
             paramLabel = "LINK",
             split = ",",
             description = "Only frames on these links, such as node-a:switch, once for each that they cross.")

@@ -1,10 +1,13 @@
 package io.verbsim.cli;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
+import com.google.common.collect.Iterables;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.IDefaultValueProvider;
 import picocli.CommandLine.Model.ArgSpec;
@@ -15,6 +18,11 @@ import picocli.CommandLine.ParameterException;
 /** Gives every flag a variable: {@code --link-port} has {@code VERBSIM_LINK_PORT}. An empty one counts as unset. */
 final class Variables implements IDefaultValueProvider {
     static final String PREFIX = "VERBSIM_";
+
+    /** Their own flags reuse words of other commands: in an agent's container, VERBSIM_NAME must not name a fault. */
+    private static final Set<String> QUALIFIED = Set.of("capture", "fault", "perf");
+
+    private static final CommandSpec SHARED = CommandSpec.forAnnotatedObject(new ClientOptions());
 
     private final Map<String, String> environment;
 
@@ -51,7 +59,10 @@ final class Variables implements IDefaultValueProvider {
         if (!(argument instanceof OptionSpec option) || option.usageHelp() || option.versionHelp()) {
             return Optional.empty();
         }
-        return Optional.of(
-                PREFIX + Ascii.toUpperCase(option.longestName().substring(2).replace('-', '_')));
+        String flag = option.longestName();
+        String command = Iterables.get(Splitter.on(' ').split(option.command().qualifiedName()), 1, "");
+        boolean own = QUALIFIED.contains(command) && !flag.equals("--json") && SHARED.findOption(flag) == null;
+        String words = (own ? command + "-" : "") + flag.substring(2);
+        return Optional.of(PREFIX + Ascii.toUpperCase(words.replace('-', '_')));
     }
 }

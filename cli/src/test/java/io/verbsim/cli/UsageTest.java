@@ -2,6 +2,7 @@ package io.verbsim.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.graph.Traverser;
 import io.verbsim.agent.verbs.NodeLimits;
 import java.io.IOException;
 import java.net.Socket;
@@ -89,10 +90,24 @@ final class UsageTest {
     void manualListsEveryFlag() throws IOException {
         String manual = Files.readString(Path.of("../docs/commands.md"));
 
-        Verbsim.commandLine(Map.of()).getSubcommands().values().stream()
-                .flatMap(command -> command.getCommandSpec().options().stream())
+        assertThat(Traverser.<CommandLine>forTree(line -> line.getSubcommands().values())
+                        .breadthFirst(Verbsim.commandLine(Map.of())))
+                .flatMap(command -> command.getCommandSpec().options())
                 .map(OptionSpec::longestName)
-                .forEach(flag -> assertThat(manual).containsPattern("`" + flag + "[ `]"));
+                .filteredOn(flag -> !manual.contains("`" + flag + " ") && !manual.contains("`" + flag + "`"))
+                .isEmpty();
+    }
+
+    @Test
+    void variablesOfAnAgentDoNotSteerCommandsRunBesideIt() {
+        Map<String, String> environment =
+                Map.of("VERBSIM_LINK", "ib", "VERBSIM_CAPTURE_COUNT", "3", "VERBSIM_FABRIC", "localhost:9");
+
+        CaptureCommand capture = parse(CaptureCommand.class, environment, "capture", "--write=-");
+
+        assertThat(capture.links).isEmpty();
+        assertThat(capture.count).isEqualTo(3);
+        assertThat(capture.client.fabric).hasToString("localhost:9");
     }
 
     @Test

@@ -86,7 +86,7 @@ final class ExplainTest {
         a.send(FakeAgent.route(b.address().ipv4()), 80, 101);
         fabric.clock().advanceTo(1_000_000);
 
-        assertThat(timeout()).isEqualTo(TIMED_OUT + "the fabric dropped it: node-a sent to node-b, which is down.");
+        assertThat(timeout()).isEqualTo(TIMED_OUT + "on the way there: node-a sent to node-b, which is down.");
     }
 
     @Test
@@ -97,7 +97,7 @@ final class ExplainTest {
         a.send(FakeAgent.route(0x0a000063), 80, 100);
         fabric.clock().advanceTo(1_000_000);
 
-        assertThat(timeout()).contains("the fabric dropped it", "10.0.0.99), which no node has");
+        assertThat(timeout()).contains("on the way there", "10.0.0.99), which no node has");
     }
 
     @Test

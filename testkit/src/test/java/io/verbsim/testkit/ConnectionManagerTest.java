@@ -170,13 +170,13 @@ class ConnectionManagerTest {
             assertThat(assertFails(to.apply("nobody"), ADDR_ERROR, -113, "UNKNOWN_HOST")
                             .toString())
                     .contains("nobody");
-            assertThat(assertFails(to.apply("node-b"), ADDR_ERROR, -101, "NO_ROUTE")
+            assertThat(assertFails(to.apply("node-b"), ADDR_ERROR, -101, "OTHER_NETWORK")
                             .toString())
                     .contains("VLAN 7");
-            assertThat(assertFails(to.apply("node-c"), ADDR_ERROR, -101, "NO_ROUTE")
+            assertThat(assertFails(to.apply("node-c"), ADDR_ERROR, -101, "OTHER_NETWORK")
                             .toString())
                     .contains("InfiniBand");
-            assertThat(m.causes()).containsExactly("UNKNOWN_HOST", "NO_ROUTE", "NO_ROUTE");
+            assertThat(m.causes()).containsExactly("UNKNOWN_HOST", "OTHER_NETWORK", "OTHER_NETWORK");
             assertThat(m.tap.sent()).isEmpty();
         }
     }

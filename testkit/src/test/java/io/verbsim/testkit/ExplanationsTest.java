@@ -5,11 +5,13 @@ import static io.verbsim.sdk.Access.REMOTE_READ;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;
 import static io.verbsim.testkit.Peer.SOON;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.Counters;
 import io.verbsim.sdk.Explanation;
 import io.verbsim.sdk.FastMapping;
+import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.Incident;
 import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.QueuePair;
@@ -21,8 +23,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** One status has many causes, and each is told apart. */
 class ExplanationsTest {
@@ -34,6 +40,55 @@ class ExplanationsTest {
     @AfterEach
     void stop() {
         cluster.close();
+    }
+
+    @Test
+    void retriesRunOutOnACutLink() {
+        a.connect(b);
+        cluster.client().faults().add(FaultSpec.linkDown().link("node-b:switch").name("cut"));
+        assertRetryExceeded(List.of("LINK_DOWN", "FAULT_LINK_DOWN"), "node-b:switch", "cut");
+    }
+
+    @Test
+    void retriesRunOutOnACutInTheRequestersOwnLink() {
+        a.connect(b);
+        cluster.client().faults().add(FaultSpec.linkDown().link("node-a:switch").name("cut"));
+        assertRetryExceeded(List.of("LINK_DOWN", "FAULT_LINK_DOWN"), "node-a:switch", "cut");
+    }
+
+    @Test
+    void retriesRunOutOnAPathMtuAboveALinks() {
+        cluster.close();
+        cluster = TestCluster.builder().virtualTime(true).fabric("""
+                        version: 1
+                        switches: [east, west]
+                        hosts: [node-a, node-b]
+                        links: [[node-a, east], [node-b, west], {name: wan, between: [east, west], mtu: 1024}]
+                        """).start();
+        a = Peer.rc(cluster.open("node-a"));
+        b = Peer.rc(cluster.open("node-b"));
+        a.connect(b);
+        assertRetryExceeded(List.of("MTU_EXCEEDED"), "wan", "4096", "1024");
+    }
+
+    static Stream<Arguments> faultsThatExhaustRetries() {
+        return Stream.of(
+                arguments(FaultSpec.drop().from("node-a"), "FAULT_DROP"),
+                arguments(FaultSpec.drop().from("node-b"), "FAULT_DROP"),
+                arguments(FaultSpec.hold().from("node-a"), "FAULT_HOLD"),
+                arguments(FaultSpec.delay(Duration.ofMinutes(1)), "FAULT_DELAY"),
+                arguments(FaultSpec.corrupt().from("node-a"), "FAULT_CORRUPT"),
+                arguments(FaultSpec.partition("node-a"), "FAULT_PARTITION"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("faultsThatExhaustRetries")
+    void retriesRunOutOnAFault(FaultSpec fault, String cause) {
+        a.connect(b);
+        cluster.client().faults().add(fault.name("gremlin"));
+        Explanation explanation = cluster.client().explain(a.run(a.writeTo(b)));
+        assertThat(explanation.text()).contains("failed with RETRY_EXC_ERR", "gremlin");
+        assertThat(explanation.incidents()).extracting(Incident::code).contains(cause);
     }
 
     @Test
@@ -205,30 +260,39 @@ class ExplanationsTest {
     }
 
     private void assertRetryExceeded(String cause, String words) {
+        assertRetryExceeded(List.of(cause), words);
+    }
+
+    private void assertRetryExceeded(List<String> causes, String... words) {
         assertExplained(
                 SendRequest.write(a.memory().sge(0, 4096), b.memory().remote(0)),
                 Completion.Status.RETRY_EXC_ERR,
-                cause,
+                causes,
                 words);
     }
 
     private void assertDenied(RemoteAddress target, int length, String cause, String words) {
         a.connect(b);
         assertExplained(
-                SendRequest.write(a.memory().sge(0, length), target), Completion.Status.REM_ACCESS_ERR, cause, words);
+                SendRequest.write(a.memory().sge(0, length), target),
+                Completion.Status.REM_ACCESS_ERR,
+                List.of(cause),
+                words);
     }
 
-    /** The cause is the only one given, with the completion in hand and without. */
-    private void assertExplained(SendRequest request, Completion.Status status, String cause, String words) {
+    /** The causes are the only ones given, with the completion in hand and without. */
+    private void assertExplained(SendRequest request, Completion.Status status, List<String> causes, String... words) {
         Completion done = a.run(request);
         assertThat(done.status()).isEqualTo(status);
         List<Explanation> found = cluster.client().diagnose("node-a", a.qp().number());
         assertThat(found).hasSize(1);
         for (Explanation explanation : List.of(cluster.client().explain(done), found.get(0))) {
-            assertThat(explanation.text()).contains("failed with " + status, words);
+            assertThat(explanation.text()).contains("failed with " + status).contains(words);
             assertThat(explanation.incidents())
                     .extracting(Incident::code)
-                    .containsExactly(done.reason().orElseThrow().code(), cause);
+                    .hasSize(1 + causes.size())
+                    .startsWith(done.reason().orElseThrow().code())
+                    .containsAll(causes);
         }
     }
 }

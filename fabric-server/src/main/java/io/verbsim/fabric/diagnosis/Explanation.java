@@ -35,6 +35,7 @@ final class Explanation {
     private final @Nullable Node peer;
     private final List<String> clauses = new ArrayList<>();
     private final List<IncidentRecord> cited = new ArrayList<>();
+    private String lastLead = "";
 
     Explanation(Directory directory, Journal journal, Node node, ExplainRequest request) {
         this.directory = directory;
@@ -143,7 +144,7 @@ final class Explanation {
         if (evidence.lost()) {
             List<IncidentRecord> drops = evidence.drops();
             drops.forEach(drop ->
-                    cite((drop.getNode().isEmpty() ? "the fabric" : drop.getNode()) + " dropped a segment", drop));
+                    cite(drop.getNode().isEmpty() ? "in the fabric" : drop.getNode() + " dropped a segment", drop));
             if (drops.isEmpty() && ending.isEmpty()) {
                 absence(peer).ifPresent(clauses::add);
             }
@@ -163,9 +164,7 @@ final class Explanation {
 
     private void addLosses(Evidence evidence) {
         List<IncidentRecord> losses = evidence.losses();
-        for (IncidentRecord loss : losses) {
-            cite(whoLost(loss, evidence), loss);
-        }
+        losses.forEach(loss -> cite(whoLost(loss, evidence), loss));
         if (!losses.isEmpty()) {
             return;
         }
@@ -186,7 +185,8 @@ final class Explanation {
 
     private String whoLost(IncidentRecord loss, Evidence evidence) {
         if (loss.getNode().isEmpty()) {
-            return evidence.isOutbound(loss) ? "the fabric dropped it" : "the fabric dropped the answer";
+            // Not "dropped", since a fault may have only held, delayed or corrupted the frame.
+            return evidence.isOutbound(loss) ? "on the way there" : "on the way back";
         }
         if (loss.getKind() == IncidentKind.INCIDENT_KIND_NAK) {
             return loss.getNode() + " refused it";
@@ -217,7 +217,9 @@ final class Explanation {
 
     private void cite(String lead, IncidentRecord incident) {
         String message = incident.getMessage();
-        clauses.add(lead + ": " + (incident.getNode().isEmpty() ? message : withNames(message)));
+        clauses.add((lead.equals(lastLead) ? "" : lead + ": ")
+                + (incident.getNode().isEmpty() ? message : withNames(message)));
+        lastLead = lead;
         cited.add(incident);
     }
 

@@ -9,7 +9,7 @@ public enum CmCause implements Cause {
     /** The call does not fit the state of the connection, or of its QP. */
     CONNECTION_STATE,
     /** The host is on another link layer or another VLAN. */
-    NO_ROUTE,
+    OTHER_NETWORK,
     /** One node speaks only iWARP, and the other none. */
     NO_COMMON_TRANSPORT,
     /** The private data fits iWARP, but the connection would be InfiniBand's. */

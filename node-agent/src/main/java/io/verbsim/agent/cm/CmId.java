@@ -226,7 +226,7 @@ final class CmId implements Qp.Watcher {
             failToResolve(
                     Ending.ENETUNREACH,
                     Reason.of(
-                            CmCause.NO_ROUTE,
+                            CmCause.OTHER_NETWORK,
                             "%s is on %s and this node on %s, and frames do not cross between them",
                             host,
                             there,

@@ -54,7 +54,7 @@ final class AckTimer {
         String clause = "nothing came within " + Words.duration(timeoutNs + allowedNs);
         long roundTripNs = port.physical().cable().getRoundTripNs();
         if (!port.physical().isUp()) {
-            return clause + ", and this node has no link to the fabric";
+            return clause + ", and this node's port is down";
         }
         return tries * (timeoutNs + allowedNs) < roundTripNs
                 ? clause + ", though a round trip in this fabric may take " + Words.duration(roundTripNs)

@@ -213,7 +213,7 @@ public final class TcpConnection extends Port.Sender {
                 "%s acknowledged nothing for %s%s",
                 endpoints.peer(),
                 Words.duration(waitedNs),
-                stack.port().isUp() ? "" : ", and this node has no link to the fabric"));
+                stack.port().isUp() ? "" : ", and this node's port is down"));
         return true;
     }
 
