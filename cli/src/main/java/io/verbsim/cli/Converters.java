@@ -45,6 +45,19 @@ final class Converters {
         }
     }
 
+    static final class Rate implements ITypeConverter<Integer> {
+        private static final int MAX = 100_000;
+
+        @Override
+        public Integer convert(String text) {
+            Integer rate = Ints.tryParse(text.strip());
+            if (rate == null || rate < 1 || rate > MAX) {
+                throw isNot(text, "a rate from 1 to " + MAX);
+            }
+            return rate;
+        }
+    }
+
     static final class QpNumber implements ITypeConverter<Integer> {
         private static final int MAX = 0xff_ffff;
 

@@ -37,6 +37,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             NodesCommand.class,
             DevinfoCommand.class,
             PerfCommand.class,
+            WorkloadCommand.class,
             CountersCommand.class,
             QpsCommand.class,
             RingsCommand.class,
