@@ -75,6 +75,11 @@ public final class Node {
         return member.getVerbsAddress();
     }
 
+    /** The abstract Unix socket by which {@code verbsim exec} reaches the agent on its own machine, if it has one. */
+    public Optional<String> localSocket() {
+        return Values.optional(member.getLocalSocket());
+    }
+
     @Override
     public String toString() {
         return Values.text(member);

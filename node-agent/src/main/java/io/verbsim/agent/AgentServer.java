@@ -77,7 +77,8 @@ public final class AgentServer implements AutoCloseable {
                 node.queryDevice().getTransportsList(),
                 address,
                 settings.linkLayer(),
-                settings.vlan());
+                settings.vlan(),
+                "");
         host.run(() -> uplink = new FabricUplink(host, membership, journal, new UplinkListener(), node.port()));
     }
 

@@ -33,6 +33,9 @@ final class HelloRules {
         if (!Names.isValid(hello.getDevice())) {
             throw bad("'%.80s' is not a device name, which is %s", hello.getDevice(), Names.RULE);
         }
+        if (!hello.getLocalSocket().isEmpty() && !Names.isValid(hello.getLocalSocket())) {
+            throw bad("'%.80s' is not a socket name, which is %s", hello.getLocalSocket(), Names.RULE);
+        }
         boolean infiniband = hello.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND;
         if (!infiniband && hello.getLinkLayer() != PortLinkLayer.PORT_LINK_LAYER_ETHERNET) {
             throw bad("link layer %d is neither Ethernet nor InfiniBand", hello.getLinkLayerValue());

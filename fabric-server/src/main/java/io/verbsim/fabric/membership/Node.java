@@ -22,6 +22,7 @@ public final class Node {
     private String device = "";
     private List<TransportType> transports = List.of();
     private String verbsAddress = "";
+    private String localSocket = "";
     private @Nullable Agent agent;
     private @Nullable Link link;
     private boolean carrier = true;
@@ -80,6 +81,7 @@ public final class Node {
                 .setMac(ethernet ? Mac.format(address.mac()) : "")
                 .setGuid(address.guid())
                 .setVerbsAddress(verbsAddress)
+                .setLocalSocket(localSocket)
                 .setLid(address.lid())
                 .setVlanId(address.vlan())
                 .addAllTransports(transports)
@@ -102,6 +104,7 @@ public final class Node {
                 .distinct()
                 .toList();
         this.verbsAddress = verbsAddress.toString();
+        this.localSocket = hello.getLocalSocket();
     }
 
     void onLinkUp(Link link) {

@@ -1,6 +1,5 @@
 package io.verbsim.agent.rpc;
 
-import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.grpc.Context;
@@ -23,6 +22,7 @@ import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.link.LinkDialer;
+import io.verbsim.runtime.local.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.PortLinkLayer;
@@ -55,6 +55,7 @@ public final class FabricUplink implements AutoCloseable {
      *
      * @param verbs what {@link Host#serveGrpc} returned; for a wildcard the fabric uses the address it is called from
      * @param vlan zero for untagged frames
+     * @param localSocket what {@link Host#serveLocal} returned, or empty
      */
     public record Settings(
             HostAndPort fabric,
@@ -63,7 +64,8 @@ public final class FabricUplink implements AutoCloseable {
             List<TransportType> transports,
             HostAndPort verbs,
             LinkLayer linkLayer,
-            int vlan) {}
+            int vlan,
+            String localSocket) {}
 
     public interface Listener {
         /** Comes ahead of each {@link #onLinkUp}. The simulated link has a carrier until the listener is told else. */
@@ -155,7 +157,8 @@ public final class FabricUplink implements AutoCloseable {
                         settings.linkLayer() == LinkLayer.ETHERNET
                                 ? PortLinkLayer.PORT_LINK_LAYER_ETHERNET
                                 : PortLinkLayer.PORT_LINK_LAYER_INFINIBAND)
-                .setVlanId(settings.vlan());
+                .setVlanId(settings.vlan())
+                .setLocalSocket(settings.localSocket());
         return (previous == null ? hello : hello.setPrevious(previous)).build();
     }
 
@@ -232,7 +235,7 @@ public final class FabricUplink implements AutoCloseable {
                 end();
                 listener.onRefused(refusal);
             } else {
-                fail(String.valueOf(Throwables.getRootCause(error).getMessage()));
+                fail(Sockets.why(error));
             }
         }
 

@@ -210,7 +210,7 @@ final class FabricUplinkTest {
 
     private static FabricUplink.Settings settings(HostAndPort fabric) {
         return new FabricUplink.Settings(
-                fabric, "node-a", "mlx4", List.of(), HostAndPort.fromParts("0.0.0.0", 7480), LinkLayer.ETHERNET, 9);
+                fabric, "node-a", "mlx4", List.of(), HostAndPort.fromParts("0.0.0.0", 7480), LinkLayer.ETHERNET, 9, "");
     }
 
     private ScriptedFabric startFabric() {

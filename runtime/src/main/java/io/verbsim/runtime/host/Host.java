@@ -7,8 +7,11 @@ import io.grpc.ServerServiceDefinition;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.verbsim.runtime.link.LinkAcceptor;
 import io.verbsim.runtime.link.LinkDialer;
+import io.verbsim.runtime.local.LocalPeer;
 import io.verbsim.runtime.time.Scheduler;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
@@ -33,6 +36,11 @@ public interface Host extends AutoCloseable {
 
     /** Serves {@code /healthz}, {@code /readyz} and {@code /metrics}. A virtual host only reserves the port. */
     HostAndPort serveHttp(int port);
+
+    /** Listens for processes on this machine, and returns the socket's name. Only a live host on Linux can. */
+    default Optional<String> serveLocal(Function<LocalPeer, LocalPeer.Receiver> acceptor) {
+        return Optional.empty();
+    }
 
     /** Sets what {@code /readyz} and gRPC health answer. A host starts out not ready. */
     void ready(boolean ready);

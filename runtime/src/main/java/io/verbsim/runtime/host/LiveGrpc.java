@@ -20,8 +20,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.socket.nio.NioSocketChannel;
+import io.verbsim.runtime.local.Sockets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -121,13 +120,13 @@ final class LiveGrpc {
     }
 
     private Channel newSocket() {
-        Channel socket = new NioSocketChannel();
+        Channel socket = Sockets.newSocket();
         sockets.add(socket);
         return socket;
     }
 
     private ServerChannel newListeningSocket() {
-        ServerChannel listening = new NioServerSocketChannel();
+        ServerChannel listening = Sockets.newListener();
         listening.pipeline().addLast(new ChannelInboundHandlerAdapter() {
             @Override
             public void channelRead(ChannelHandlerContext context, Object accepted) {

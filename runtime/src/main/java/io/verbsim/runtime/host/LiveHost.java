@@ -1,6 +1,5 @@
 package io.verbsim.runtime.host;
 
-import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
@@ -12,14 +11,18 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.ServerChannel;
 import io.netty.util.NetUtil;
 import io.verbsim.runtime.link.LinkAcceptor;
 import io.verbsim.runtime.link.LinkDialer;
 import io.verbsim.runtime.link.TcpLinks;
+import io.verbsim.runtime.local.LocalPeer;
+import io.verbsim.runtime.local.LocalSockets;
+import io.verbsim.runtime.local.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -27,9 +30,12 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -113,6 +119,19 @@ public final class LiveHost implements Host {
     }
 
     @Override
+    public Optional<String> serveLocal(Function<LocalPeer, LocalPeer.Receiver> acceptor) {
+        scheduler.requireOtherThread();
+        if (!LocalSockets.available()) {
+            return Optional.empty();
+        }
+        String name = "verbsim-" + HexFormat.of().toHexDigits(random.nextLong());
+        listeners.add(LocalSockets.listen(scheduler.loop(), name, acceptor)
+                .syncUninterruptibly()
+                .channel());
+        return Optional.of(name);
+    }
+
+    @Override
     public void ready(boolean ready) {
         this.ready = ready;
         if (health != null) {
@@ -160,7 +179,7 @@ public final class LiveHost implements Host {
         scheduler.requireOtherThread();
         ChannelFuture bound = new ServerBootstrap()
                 .group(scheduler.loop())
-                .channel(NioServerSocketChannel.class)
+                .channelFactory((ChannelFactory<ServerChannel>) Sockets::newListener)
                 .childHandler(handler)
                 .bind(bindAddress, port)
                 .awaitUninterruptibly();
@@ -176,9 +195,6 @@ public final class LiveHost implements Host {
     }
 
     private UncheckedIOException cannotListen(int port, IOException cause) {
-        return new UncheckedIOException(
-                "cannot listen on " + address(port) + ": "
-                        + Throwables.getRootCause(cause).getMessage(),
-                cause);
+        return new UncheckedIOException("cannot listen on " + address(port) + ": " + Sockets.why(cause), cause);
     }
 }

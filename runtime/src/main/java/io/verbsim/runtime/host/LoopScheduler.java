@@ -4,9 +4,9 @@ import com.google.common.base.Preconditions;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
+import io.verbsim.runtime.local.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,7 +30,7 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
 
     LoopScheduler(String name) {
         group = new MultiThreadIoEventLoopGroup(
-                1, new DefaultThreadFactory("verbsim-" + name, true), NioIoHandler.newFactory());
+                1, new DefaultThreadFactory("verbsim-" + name, true), Sockets.handlers());
         loop = group.next();
     }
 

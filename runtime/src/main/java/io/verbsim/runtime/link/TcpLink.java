@@ -6,6 +6,7 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.verbsim.runtime.local.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -152,7 +153,7 @@ final class TcpLink extends BatchingLink {
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
             if (cause instanceof IOException) {
-                LOG.info("Closing the link with {}: {}", channel.remoteAddress(), cause.getMessage());
+                LOG.info("Closing the link with {}: {}", channel.remoteAddress(), Sockets.why(cause));
             } else {
                 LOG.error("Closing the link with {}", channel.remoteAddress(), cause);
             }

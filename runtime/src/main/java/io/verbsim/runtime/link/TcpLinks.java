@@ -1,6 +1,5 @@
 package io.verbsim.runtime.link;
 
-import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.netty.bootstrap.Bootstrap;
@@ -12,7 +11,7 @@ import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoop;
-import io.netty.channel.socket.nio.NioSocketChannel;
+import io.verbsim.runtime.local.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import java.nio.charset.StandardCharsets;
 import java.util.HashSet;
@@ -59,7 +58,7 @@ public final class TcpLinks {
     }
 
     public void dial(EventLoop loop, HostAndPort address, ByteString ticket, LinkDialer dialer) {
-        Channel channel = new NioSocketChannel();
+        Channel channel = Sockets.newSocket();
         TcpLink link = newLink(channel);
         Opening opening = new Opening(
                 link, scheduler, answer -> answer.equals(ACCEPTED) ? dialer.onOpen(link) : null, dialer::onFailure);
@@ -73,8 +72,7 @@ public final class TcpLinks {
                     if (connected.isSuccess()) {
                         send(link, ticket);
                     } else {
-                        opening.fail(String.valueOf(
-                                Throwables.getRootCause(connected.cause()).getMessage()));
+                        opening.fail(String.valueOf(Sockets.why(connected.cause())));
                     }
                 }));
     }

@@ -185,6 +185,15 @@ final class RcResponder implements Responder {
         message.checkRange(request.rkey(), request.address(), Long.BYTES, Access.REMOTE_ATOMIC);
         Answer answer = answers.add(opcode, expectedPsn, 1, nextMsn());
         port.count(Stat.RX_ATOMIC_REQUESTS);
+        try {
+            execute(opcode, request, answer);
+        } catch (MemoryFault fault) {
+            throw Rejection.access(fault);
+        }
+        return answer;
+    }
+
+    private void execute(Opcode opcode, AtomicEth request, Answer answer) {
         KeyTable keys = port.setup().keys();
         ByteBuf word = port.word();
         keys.read(qp.accessor(), request.rkey(), request.address(), Access.REMOTE_ATOMIC, word, 0, Long.BYTES);
@@ -200,7 +209,6 @@ final class RcResponder implements Responder {
                         masks ? request.swapMask() : 0,
                         masks ? request.compareMask() : 0));
         keys.write(qp.accessor(), request.rkey(), request.address(), Access.REMOTE_ATOMIC, word, 0, Long.BYTES);
-        return answer;
     }
 
     /** The response acknowledges all before it, so no ACK is owed any more. */

@@ -1,6 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
 import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
@@ -85,7 +86,12 @@ final class UnreliableRequester implements Requester {
         int length = (int) request.length();
         int pad = (ethernet ? Ethernet.LENGTH - length : -length) & 3;
         ByteBuf buffer = port.frameBuffer(length);
-        sends.dma().gather(request.wqe.data, 0, buffer, buffer.writerIndex(), length);
+        try {
+            sends.dma().gather(request.wqe.data, 0, buffer, buffer.writerIndex(), length);
+        } catch (MemoryFault fault) {
+            request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), -1);
+            return;
+        }
         Frame frame = new Frame();
         Defect defect = frame.parse(
                 address.linkLayer(),

@@ -1,0 +1,36 @@
+package io.verbsim.runtime.local;
+
+import com.google.common.base.Throwables;
+import io.netty.channel.Channel;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+
+/** The TCP sockets of a live host. They are epoll's where there is epoll, so that {@link LocalSockets} can join them. */
+public final class Sockets {
+    private Sockets() {}
+
+    public static IoHandlerFactory handlers() {
+        return Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory();
+    }
+
+    public static Channel newSocket() {
+        return Epoll.isAvailable() ? new EpollSocketChannel() : new NioSocketChannel();
+    }
+
+    public static ServerChannel newListener() {
+        return Epoll.isAvailable() ? new EpollServerSocketChannel() : new NioServerSocketChannel();
+    }
+
+    /** The system's words for a failure, without the name of the call that epoll puts before them. */
+    public static String why(Throwable failure) {
+        return String.valueOf(Throwables.getRootCause(failure).getMessage())
+                .replaceFirst("^\\S+\\(\\.\\.\\) failed[^:]*: ", "");
+    }
+}
