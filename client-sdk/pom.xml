@@ -12,6 +12,10 @@
   <artifactId>client-sdk</artifactId>
   <description>Verbs and fabric control for applications</description>
 
+  <properties>
+    <internal>false</internal>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.verbsim</groupId>

@@ -12,6 +12,10 @@
   <artifactId>testkit</artifactId>
   <description>A cluster inside one JVM, in real or virtual time</description>
 
+  <properties>
+    <internal>false</internal>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.verbsim</groupId>

@@ -45,7 +45,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             TopologyCommand.class,
             RouteCommand.class,
             FaultCommand.class,
-            CaptureCommand.class
+            CaptureCommand.class,
+            CompletionCommand.class
         })
 final class Verbsim implements Callable<Integer> {
     @Spec

@@ -42,6 +42,8 @@ final class LauncherTest {
                 "pom.xml", ".mvn/jvm.config", "cli/pom.xml", "cli/src/main/Main.java", "examples/src/main/A.java")) {
             write(checkout.resolve(file), "");
         }
+        String shared = "cli/src/main/dist/lib/jvm.sh";
+        write(checkout.resolve(shared), Files.readString(Path.of("..", shared)));
         launcher = script(checkout.resolve("verbsim"), Files.readString(Path.of("../verbsim")));
         environment.put("JAVA_HOME", home.resolve("my jdk").toString());
         environment.put("PATH", home.resolve("bin") + ":" + System.getenv("PATH"));

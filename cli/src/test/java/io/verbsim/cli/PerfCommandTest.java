@@ -102,6 +102,7 @@ final class PerfCommandTest {
     }
 
     private Outcome run(String arguments) {
-        return Outcome.of(Map.of("VERBSIM_FABRIC", cluster.address(), "VERBSIM_PERF_WARM_UP", "0"), "perf " + arguments);
+        return Outcome.of(
+                Map.of("VERBSIM_FABRIC", cluster.address(), "VERBSIM_PERF_WARM_UP", "0"), "perf " + arguments);
     }
 }

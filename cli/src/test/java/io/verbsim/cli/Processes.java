@@ -17,7 +17,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 public final class Processes implements AfterEachCallback {
     public static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    public static final String JAR = Path.of("target", "verbsim.jar").toAbsolutePath().toString();
+    public static final String JAR =
+            Path.of("target", "verbsim.jar").toAbsolutePath().toString();
 
     private final List<Process> started = new ArrayList<>();
 

@@ -1,6 +1,5 @@
 package io.verbsim.sdk;
 
-import com.google.common.base.Enums;
 import io.verbsim.v1.IncidentRecord;
 import java.time.Instant;
 import java.util.List;
@@ -86,12 +85,6 @@ public final class Incident {
     /** The request concerned, such as {@code RDMA_WRITE}, where one is known. */
     public Optional<String> operation() {
         return Values.optional(record.getOperation());
-    }
-
-    /** For a request that completed in error, its status. */
-    public Optional<Completion.Status> status() {
-        return Values.optional(record.getStatus())
-                .map(name -> Enums.getIfPresent(Completion.Status.class, name).or(Completion.Status.UNKNOWN));
     }
 
     /** The other end of the connection, where there is one. */
