@@ -13,6 +13,7 @@ LABEL org.opencontainers.image.title="verbsim" \
       org.opencontainers.image.description="A networked RDMA fabric simulator"
 COPY --chmod=755 docker/verbsim /opt/verbsim/bin/verbsim
 COPY --chmod=755 docker/verbsim-ready /opt/verbsim/bin/verbsim-ready
+COPY --chmod=644 docker/dns.properties /opt/verbsim/dns.properties
 COPY --from=build /src/cli/target/verbsim.jar /opt/verbsim/verbsim.jar
 ENV PATH=/opt/verbsim/bin:$PATH
 # A number, since Kubernetes cannot tell from a name that the user is not root.

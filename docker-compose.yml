@@ -26,7 +26,7 @@ x-health: &health
   start_period: 60s
 
 # Each memory limit is the heap, the direct memory and 192 MiB for the JVM itself.
-# An agent's direct memory is its quota and 128 MiB for its sockets.
+# An agent's direct memory is its quota, an eighth more for the allocator's rounding, and 128 MiB for sockets.
 x-agent: &agent
   <<: *verbsim
   depends_on: [fabric]
@@ -35,8 +35,8 @@ x-agent: &agent
     VERBSIM_BIND: 0.0.0.0
     VERBSIM_FABRIC: fabric:7470
     VERBSIM_MEMORY: 512MiB
-    JAVA_OPTS: -Xmx256m -XX:MaxDirectMemorySize=640m
-  mem_limit: 1088m
+    JAVA_OPTS: -Xmx256m -XX:MaxDirectMemorySize=704m
+  mem_limit: 1152m
   healthcheck:
     <<: *health
     test: [CMD, verbsim-ready, "7482"]

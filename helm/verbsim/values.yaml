@@ -43,7 +43,7 @@ agent:
   vlan: 0
   strict: false
   # The quota of a node's buffers and rings.
-  # The memory limit is this, the heap, 128Mi for sockets and 192Mi for the JVM.
+  # The memory limit is this and an eighth, the heap, 128Mi for sockets and 192Mi for the JVM.
   memory: 512Mi
   # The quota of each context. Empty for all of `memory`.
   contextMemory: ""

@@ -1,7 +1,9 @@
 {{- $index := dict "name" "POD_INDEX" "valueFrom" (dict "fieldRef" (dict "fieldPath" "metadata.labels['apps.kubernetes.io/pod-index']")) }}
 {{- range $name, $group := include "verbsim.groups" . | fromJson }}
 {{- $labels := dict "app.kubernetes.io/component" "agent" "verbsim.io/group" $name }}
-{{- $directMiB := add (include "verbsim.mib" $group.memory) 128 }}
+{{- /* The allocator rounds a buffer up by at most an eighth, and sockets need room too. */}}
+{{- $quotaMiB := include "verbsim.mib" $group.memory }}
+{{- $directMiB := add $quotaMiB (div $quotaMiB 8) 128 }}
 {{- $part := dict "root" $ "name" $name "labels" $labels "settings" $group "server" true "env" (list $index) "directMiB" $directMiB }}
 ---
 apiVersion: apps/v1

@@ -1,4 +1,8 @@
 {{- $fabric := .Values.fabric }}
+{{- /* Go reads a byte that is not UTF-8 as U+FFFD. A NUL is the mark of UTF-16. */}}
+{{- if regexMatch `[\x00\x{FFFD}]` $fabric.file }}
+  {{- fail "fabric.file is not UTF-8 text, which is all that a ConfigMap can hold; save it as UTF-8." }}
+{{- end }}
 {{- $labels := dict "app.kubernetes.io/component" "fabric" }}
 {{- $part := dict "root" . "name" "fabric" "labels" $labels "settings" $fabric "server" true "config" $fabric.file "directMiB" 512 -}}
 apiVersion: apps/v1

@@ -7,12 +7,12 @@
     {{- $nodes = append $nodes (merge (dict "name" (print $name "-" .)) $group) }}
   {{- end }}
 {{- end }}
-{{- /* Of the pairs that can talk, two nodes are better than one with itself, and atomics better than a read. */}}
+{{- /* Of the pairs that can talk, atomics are better than a read, and then two nodes better than one with itself. */}}
 {{- $best := dict "rank" -1 }}
 {{- range $from := $nodes }}
   {{- range $to := $nodes }}
     {{- $atomics := and (ne $from.device "cxgb3") (ne $to.device "cxgb3") }}
-    {{- $rank := add (ternary 2 0 (ne $from.name $to.name)) (ternary 1 0 $atomics) }}
+    {{- $rank := add (ternary 2 0 $atomics) (ternary 1 0 (ne $from.name $to.name)) }}
     {{- $talk := and (eq $from.link $to.link) (eq $from.vlan $to.vlan) (or $atomics (eq $from.device $to.device) (not (or $from.strict $to.strict))) }}
     {{- if and $talk (gt $rank $best.rank) }}
       {{- $best = dict "rank" $rank "from" $from.name "to" $to.name "test" (ternary "atomic_lat" "read_lat" $atomics) }}
