@@ -1,0 +1,125 @@
+package io.verbsim.cli.deploy;
+
+import static io.verbsim.cli.deploy.Project.texts;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Lists;
+import io.verbsim.cli.Outcome;
+import io.verbsim.cli.Processes;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+final class ChartValuesIT {
+    @RegisterExtension
+    final Processes processes = new Processes();
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            fabrik.heap=1Gi                                  | fabrik
+            groups.mlx4.replica=2                            | replica
+            groups.mlx4.device=mlx5                          | /groups/mlx4/device
+            groups.mlx4.replicas=-1                          | /groups/mlx4/replicas
+            groups.new.replicas=1                            | /groups/new
+            groups.Big_One.device=hns,groups.Big_One.replicas=1 | Big_One
+            groups.hns.link=ib                               | hns has no InfiniBand port
+            groups.mlx4.link=ib,agent.vlan=5                 | InfiniBand has no VLANs
+            agent.memory=512                                 | /agent/memory
+            agent.vlan=4095                                  | /agent/vlan
+            fabric.heap=8Mi                                  | /fabric/heap
+            image.tag=20240101                               | /image/tag
+            auth.token=short                                 | /auth/token
+            auth.token=long-enough-a-token,auth.existingSecret=mine | Set auth.token or auth.existingSecret, not both
+            tls.existingSecret=mine                          | tls.existingSecret needs tls.enabled
+            tls.enabled=true,tls.serverName=other            | tls.serverName needs tls.existingSecret
+            """)
+    void badValueIsRefusedByName(String values, String complaint) throws Exception {
+        Outcome outcome = Chart.template(processes, "--set=" + values);
+
+        assertThat(outcome.status()).isOne();
+        assertThat(outcome.err()).contains(complaint);
+    }
+
+    @Test
+    void fabricFileThatAConfigMapWouldGarbleIsRefused(@TempDir Path directory) throws Exception {
+        Path file = Files.writeString(directory.resolve("lab.yaml"), "version: 1\nhosts: [a]\n", UTF_16);
+
+        assertThat(Chart.template(processes, "--set-file=fabric.file=" + file).err())
+                .contains("fabric.file is not UTF-8 text");
+    }
+
+    @Test
+    void memoryLimitFollowsTheQuota() throws Exception {
+        Chart chart = Chart.render(processes, "--set=groups.hns.memory=8Gi,groups.hns.heap=1Gi");
+
+        JsonNode agent = chart.get("StatefulSet", "lab-verbsim-hns").at("/spec/template/spec/containers/0");
+        assertThat(texts(agent.get("args"))).contains("--memory=8Gi", "--context-memory=8Gi");
+        assertThat(agent.get("env").findValuesAsText("value")).contains("-Xmx1024m -XX:MaxDirectMemorySize=9344m");
+        assertThat(agent.at("/resources/limits/memory").asText()).isEqualTo("10560Mi");
+    }
+
+    @Test
+    void ownSecretsReplaceThoseOfTheChart() throws Exception {
+        Chart chart = Chart.render(
+                processes, "--set=auth.existingSecret=my-token,tls.enabled=true,tls.existingSecret=my-tls");
+
+        assertThat(chart.all("Secret")).isEmpty();
+        assertThat(chart.objects())
+                .flatMap(object -> object.findValuesAsText("secretName"))
+                .containsOnly("my-token", "my-tls");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            groups.hns=null,groups.mlx4.replicas=3       | atomic_lat --from=mlx4-0 --to=mlx4-1
+            groups.hns=null                              | atomic_lat --from=mlx4-0 --to=mlx4-0
+            groups.mlx4.link=ib,groups.hns.replicas=2    | atomic_lat --from=hns-0 --to=hns-1
+            groups.hns=null,groups.mlx4=null             | read_lat --from=cxgb3-0 --to=cxgb3-1
+            """)
+    void helmTestIsAnAtomicWhereverADeviceHasThem(String values, String test) throws Exception {
+        JsonNode pod = Chart.render(processes, "--set=" + values).get("Pod", "lab-verbsim-test");
+
+        assertThat(String.join(" ", texts(pod.at("/spec/containers/0/args")))).startsWith("perf " + test);
+    }
+
+    @Test
+    void packageHasTheVersionAndTheFilesOfTheProject(@TempDir Path directory) throws Exception {
+        processes.require("helm", "version");
+        helm("lint", "--strict", Chart.PATH);
+        helm("package", Chart.PATH, "--destination=" + directory);
+
+        String archive =
+                directory.resolve("verbsim-" + Project.version() + ".tgz").toString();
+        String release = "a-release-with-the-longest-name-that-helm-will-accept";
+        Chart chart = new Chart(Project.yaml(helm("template", release, archive, "--set=dashboards.enabled=true")));
+
+        assertThat(chart.all("ConfigMap").get(0).get("data")).hasSize(2);
+        assertThat(chart.objects())
+                .allMatch(object -> Chart.name(object).length() <= 52)
+                .flatMap(object -> object.findValuesAsText("image"))
+                .containsOnly("verbsim:" + Project.version());
+    }
+
+    @Test
+    void manualListsEveryValue() throws Exception {
+        String manual = Project.read("docs/deploy.md");
+
+        Project.yaml(Project.read("helm/verbsim/values.yaml")).get(0).forEachEntry((key, value) -> {
+            assertThat(manual).contains("`" + key);
+            if (!List.of("groups", "podSecurityContext").contains(key)) {
+                value.fieldNames().forEachRemaining(inner -> assertThat(manual).containsPattern("[`.]" + inner + "`"));
+            }
+        });
+    }
+
+    private String helm(String... arguments) throws Exception {
+        return Project.output(processes.start(Lists.asList("helm", arguments)).finish());
+    }
+}
