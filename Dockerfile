@@ -6,7 +6,7 @@ RUN apt-get update \
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/root/.m2 \
-    mvn -B --no-transfer-progress -Dquick -Dmaven.test.skip -pl cli -am package
+    mvn -B --no-transfer-progress -Dquick -DjarOnly -Dmaven.test.skip -pl cli -am package
 
 FROM eclipse-temurin:17.0.16_8-jre-noble
 LABEL org.opencontainers.image.title="verbsim" \
@@ -14,6 +14,7 @@ LABEL org.opencontainers.image.title="verbsim" \
 COPY --chmod=755 docker/verbsim /opt/verbsim/bin/verbsim
 COPY --chmod=755 docker/verbsim-ready /opt/verbsim/bin/verbsim-ready
 COPY --chmod=644 docker/dns.properties /opt/verbsim/dns.properties
+COPY --chmod=644 cli/src/main/dist/lib/jvm.sh /opt/verbsim/jvm.sh
 COPY --from=build /src/cli/target/verbsim.jar /opt/verbsim/verbsim.jar
 ENV PATH=/opt/verbsim/bin:$PATH
 # A number, since Kubernetes cannot tell from a name that the user is not root.

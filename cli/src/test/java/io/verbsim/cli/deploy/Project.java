@@ -20,9 +20,8 @@ final class Project {
 
     private Project() {}
 
-    static String version() throws IOException {
-        return Files.readString(Path.of("target/classes/io/verbsim/cli/version.txt"))
-                .strip();
+    static String version() {
+        return System.getProperty("verbsim.version");
     }
 
     static String read(String path) throws IOException {
