@@ -1,5 +1,6 @@
 package io.verbsim.cli;
 
+import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.fabric.topology.FabricFile;
@@ -24,6 +25,9 @@ final class UpCommand implements Runnable {
     private static final int MAX_HOSTS = 1024;
 
     private static final int MAX_DEVICES = 256;
+
+    /** Each node has over 200 series, and forwarding waits while they are written. */
+    private static final int MAX_EXPORTED = 32;
 
     private static final int NAMES_LISTED = 8;
 
@@ -82,9 +86,11 @@ final class UpCommand implements Runnable {
                             0,
                             NodeLimits.LIVE))
                     .toList();
-            file.map(shape -> LocalCluster.agentsFor(shape, byFlags))
-                    .orElse(byFlags)
-                    .forEach(cluster::add);
+            List<AgentServer> agents = file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream()
+                    .map(cluster::add)
+                    .toList();
+            Exporter exporter = cluster.fabric().exporter().orElseThrow();
+            agents.stream().limit(MAX_EXPORTED).forEach(agent -> agent.export(exporter));
             out.println("ready");
             suggest(cluster, spec.commandLine().getErr());
             stop.await();

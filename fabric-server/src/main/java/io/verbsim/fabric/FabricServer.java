@@ -1,5 +1,6 @@
 package io.verbsim.fabric;
 
+import io.verbsim.runtime.metrics.Exporter;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
 import io.verbsim.fabric.diagnosis.DiagnosisCalls;
@@ -56,6 +57,7 @@ public final class FabricServer implements AutoCloseable {
                 settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
         FaultCalls faults = host.call(() -> new FaultCalls(
                 network, host, journal, settings.file().map(FabricFile::faults).orElse(List.of())));
+        host.exporter().ifPresent(exporter -> host.run(() -> FabricMetrics.export(exporter, network, faults, journal)));
         Admission admission = new Admission(host, directory, journal, network);
         linkAddress = host.serveLinks(settings.linkPort(), admission);
         httpAddress = settings.httpPort().stream().mapToObj(host::serveHttp).findFirst();
@@ -98,6 +100,10 @@ public final class FabricServer implements AutoCloseable {
 
     public Optional<HostAndPort> httpAddress() {
         return httpAddress;
+    }
+
+    public Optional<Exporter> exporter() {
+        return host.exporter();
     }
 
     /** Whether an agent holds the node's name, even if its link is down. Called from outside the host's thread. */

@@ -1,5 +1,8 @@
 package io.verbsim.agent;
 
+import io.verbsim.agent.verbs.NodeMetrics;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.verbsim.runtime.metrics.Exporter;
 import com.google.common.net.HostAndPort;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.cm.Destination;
@@ -46,6 +49,8 @@ public final class AgentServer implements AutoCloseable {
             NodeLimits limits) {}
 
     private final Host host;
+    private final String name;
+    private final CompositeMeterRegistry meters = new CompositeMeterRegistry();
     private final Node node;
     private final CmNode cm;
     private final HostAndPort address;
@@ -56,7 +61,8 @@ public final class AgentServer implements AutoCloseable {
     private AgentServer(Host host, Settings settings) {
         Scheduler scheduler = host.scheduler();
         Device device = Devices.create(settings.device(), scheduler::nowNs);
-        Journal journal = new Journal(settings.name(), scheduler, host.meters(), JOURNAL_CAPACITY);
+        meters.add(host.meters()).config().commonTags(Exporter.NODE_LABEL, settings.name());
+        Journal journal = new Journal(settings.name(), scheduler, meters, JOURNAL_CAPACITY);
         this.host = host;
         this.node = new Node(
                 device,
@@ -66,7 +72,9 @@ public final class AgentServer implements AutoCloseable {
                 scheduler,
                 host.random(),
                 journal,
-                host.meters());
+                meters);
+        this.name = settings.name();
+        host.exporter().ifPresent(this::export);
         this.cm = new CmNode(node, host, journal, this::resolve);
         VerbsService verbs = new VerbsService(settings.name(), node, cm, scheduler, host.random(), journal);
         this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
@@ -95,6 +103,14 @@ public final class AgentServer implements AutoCloseable {
             host.close();
             throw e;
         }
+    }
+
+    /** Shows the node's metrics there too. Called from outside the host's thread, once for an exporter. */
+    public void export(Exporter exporter) {
+        host.run(() -> {
+            meters.add(exporter.registry());
+            NodeMetrics.export(node, name, exporter);
+        });
     }
 
     /** Where the Verbs service listens. */

@@ -1,5 +1,6 @@
 package io.verbsim.fabric.fault;
 
+import io.verbsim.v1.FaultAction;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -55,6 +56,11 @@ public final class FaultCalls {
         Network network = new Network(file.topology(), new Directory(Directory.MAX_NODES), journal, clock);
         ActiveFaults trial = new ActiveFaults(network, journal, clock, new SplittableRandom(0));
         file.faults().forEach(entry -> FaultEntry.add(entry, trial));
+    }
+
+    /** How many faults with this action are in force. */
+    public long count(FaultAction action) {
+        return faults.all().stream().filter(fault -> fault.rule.getAction() == action).count();
     }
 
     public void addFault(AddFaultRequest request, StreamObserver<AddFaultResponse> response) {

@@ -11,6 +11,9 @@ public final class Cqe {
     public WcStatus status = WcStatus.WC_STATUS_SUCCESS;
     public long timestampNs;
 
+    /** Of a send, and for metrics only. */
+    public long postedNs;
+
     /** The operation posted, or on a receive the one that the peer posted. */
     public WrOpcode opcode = WrOpcode.WR_OPCODE_SEND;
 
@@ -58,6 +61,7 @@ public final class Cqe {
         copy.wqeIndex = wqeIndex;
         copy.status = status;
         copy.timestampNs = timestampNs;
+        copy.postedNs = postedNs;
         copy.opcode = opcode;
         copy.byteLength = byteLength;
         copy.immediateOrKey = immediateOrKey;

@@ -12,6 +12,9 @@ public final class SendWqe {
     /** What the adapter needs in order to name this WQE in a CQE. */
     public int index;
 
+    /** For metrics only. No adapter sets or reads it. */
+    public long postedNs;
+
     /** Why the WQE cannot be carried out, which ends it with LOC_QP_OP_ERR. */
     public @Nullable Reason defect;
 

@@ -1,5 +1,6 @@
 package io.verbsim.agent.memory;
 
+import io.verbsim.runtime.metrics.Tally;
 import static io.verbsim.agent.memory.MemoryCause.KEY_IN_USE;
 import static io.verbsim.agent.memory.MemoryCause.MISSING_RIGHT;
 import static io.verbsim.agent.memory.MemoryCause.OUT_OF_BOUNDS;
@@ -36,6 +37,15 @@ public final class KeyTable {
     private static final int TOMBSTONES = 1024;
 
     private static final int TAG_MASK = (1 << Key.TAG_BITS) - 1;
+
+    /** What work requests do to keys. */
+    public enum Change {
+        FAST_REGISTER,
+        LOCAL_INVALIDATE,
+        REMOTE_INVALIDATE
+    }
+
+    public final Tally<Change> changes = new Tally<>(Change.class);
 
     private final List<Key> entries = new ArrayList<>();
     private final Deque<Key> tombstones = new ArrayDeque<>();
@@ -103,6 +113,7 @@ public final class KeyTable {
             requireBinder(entry, accessor);
         }
         entry.revoke(how, nowNs.getAsLong());
+        changes.add(remote ? Change.REMOTE_INVALIDATE : Change.LOCAL_INVALIDATE, 1);
         changed(entry);
     }
 

@@ -1,5 +1,6 @@
 package io.verbsim.agent.memory;
 
+import java.util.concurrent.atomic.AtomicLong;
 import io.verbsim.runtime.incident.Refused;
 import org.jspecify.annotations.Nullable;
 
@@ -8,7 +9,7 @@ public final class Quota {
     private final String holder;
     private final long limit;
     private final @Nullable Quota parent;
-    private long used;
+    private final AtomicLong used = new AtomicLong();
 
     /** The holder is named in refusals. */
     public Quota(String holder, long limit, @Nullable Quota parent) {
@@ -17,28 +18,29 @@ public final class Quota {
         this.parent = parent;
     }
 
+    /** Any thread may ask. */
     public long used() {
-        return used;
+        return used.get();
     }
 
     void charge(long bytes) {
-        if (bytes > limit - used) {
+        if (bytes > limit - used()) {
             throw Refused.noMemory(
                     MemoryCause.MEMORY_QUOTA,
                     "%d more bytes would pass the %s's memory limit of %d, of which %d are in use",
                     bytes,
                     holder,
                     limit,
-                    used);
+                    used());
         }
         if (parent != null) {
             parent.charge(bytes);
         }
-        used += bytes;
+        used.addAndGet(bytes);
     }
 
     void refund(long bytes) {
-        used -= bytes;
+        used.addAndGet(-bytes);
         if (parent != null) {
             parent.refund(bytes);
         }

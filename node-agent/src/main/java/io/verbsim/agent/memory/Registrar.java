@@ -52,6 +52,7 @@ public final class Registrar {
                 mapping.length,
                 access);
         region.value = mapping.key;
+        keys.changes.add(KeyTable.Change.FAST_REGISTER, 1);
         keys.changed(region);
     }
 

@@ -1,5 +1,7 @@
 package io.verbsim.agent.transport;
 
+import io.micrometer.core.instrument.FunctionCounter;
+import io.verbsim.runtime.metrics.Tally;
 import io.micrometer.core.instrument.Counter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -52,7 +54,7 @@ public final class Port implements FrameReceiver {
     private final Pacer pacer;
     private final Stats stats = new Stats();
     private final Deque<Sender> waiting = new ArrayDeque<>();
-    private final Map<TransportCause, Counter> discards = new EnumMap<>(TransportCause.class);
+    private final Tally<TransportCause> discards = new Tally<>(TransportCause.class);
     private final Runnable giveTurns = this::giveTurns;
     private final TcpFrame arrived = new TcpFrame();
 
@@ -260,14 +262,13 @@ public final class Port implements FrameReceiver {
 
     /** Drops a packet that is no news: one of a run whose first was recorded, or a repeat. It is only counted. */
     public void discard(TransportCause cause) {
-        discards.computeIfAbsent(cause, this::discardCounter).increment();
-    }
-
-    private Counter discardCounter(TransportCause cause) {
-        return Counter.builder("verbsim.packets.discarded")
-                .description("Packets dropped without an incident of their own")
-                .tag("cause", cause.name())
-                .register(setup.meters());
+        discards.add(cause, 1);
+        if (discards.get(cause) == 1) {
+            FunctionCounter.builder("verbsim.packets.discarded", discards, tally -> (double) tally.get(cause))
+                    .description("Packets dropped without an incident of their own")
+                    .tag("cause", cause.name())
+                    .register(setup.meters());
+        }
     }
 
     private void scheduleTurns() {

@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport;
 
+import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.Cqe;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentRecord;
@@ -7,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a QP's completions and events go. No call may come back into the transport before it returns. */
 public interface QpOwner {
+    /** The adapter has taken a request from the send queue. */
+    default void onFetched(SendWqe wqe) {}
+
     /** The entry is reused afterwards. A failure has a reason. */
     void complete(Cqe entry, @Nullable IncidentRecord reason);
 

@@ -34,7 +34,11 @@ public final class Sends {
     }
 
     public boolean fetch(SendWqe wqe) {
-        return setup.adapter().nextSend(wqe);
+        if (!setup.adapter().nextSend(wqe)) {
+            return false;
+        }
+        setup.owner().onFetched(wqe);
+        return true;
     }
 
     /** Carries out a local request, or throws {@link MemoryFault}. */
@@ -63,6 +67,7 @@ public final class Sends {
         cqe.wqeIndex = wqe.index;
         cqe.status = status;
         cqe.opcode = wqe.opcode;
+        cqe.postedNs = wqe.postedNs;
         cqe.byteLength = (int) wqe.data.totalLength();
         setup.owner().complete(cqe, reason);
     }

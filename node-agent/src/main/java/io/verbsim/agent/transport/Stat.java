@@ -1,5 +1,8 @@
 package io.verbsim.agent.transport;
 
+import java.util.EnumSet;
+import java.util.Set;
+
 /** The counters of a node. In lower case they are the names that Linux shows in sysfs. */
 public enum Stat {
     PORT_XMIT_PACKETS,
@@ -29,5 +32,11 @@ public enum Stat {
     RESP_CQE_FLUSH_ERROR,
     RESP_LOCAL_LENGTH_ERROR,
     RESP_REMOTE_ACCESS_ERRORS,
-    TCP_RETRANS_SEGS
+    TCP_RETRANS_SEGS,
+    /** Linux has no such counter, so it is only a metric. */
+    RC_RETRANSMITS;
+
+    public static Set<Stat> ofLinux() {
+        return EnumSet.range(PORT_XMIT_PACKETS, TCP_RETRANS_SEGS);
+    }
 }

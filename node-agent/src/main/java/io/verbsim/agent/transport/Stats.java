@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport;
 
+import io.verbsim.runtime.metrics.Tally;
 import com.google.common.collect.Sets;
 import io.verbsim.agent.device.Cqe;
 import io.verbsim.v1.CounterGroup;
@@ -10,20 +11,29 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** The values of a node's counters. */
-@SuppressWarnings("EnumOrdinal")
+/** The values of a node's counters. Any thread may read them. */
 public final class Stats {
     private static final Set<Stat> OF_THE_PORT =
             Sets.immutableEnumSet(EnumSet.range(Stat.PORT_XMIT_PACKETS, Stat.LINK_DOWNED));
 
-    private final long[] values = new long[Stat.values().length];
+    private final Tally<Stat> values = new Tally<>(Stat.class);
+    private final WorkStats work = new WorkStats();
 
     public void count(Stat stat) {
-        values[stat.ordinal()]++;
+        values.add(stat, 1);
     }
 
-    /** Counts a completion, if it is an error. As in Linux, a flush is an error too. */
+    public long get(Stat stat) {
+        return values.get(stat);
+    }
+
+    public WorkStats work() {
+        return work;
+    }
+
+    /** Counts a completion that has its timestamp. As in Linux, a flush is an error too. */
     public void count(Cqe entry) {
+        work.count(entry);
         if (entry.status == WcStatus.WC_STATUS_SUCCESS) {
             return;
         }
@@ -42,11 +52,11 @@ public final class Stats {
     public List<CounterGroup> snapshot() {
         return List.of(
                 group(CounterScope.COUNTER_SCOPE_PORT, OF_THE_PORT),
-                group(CounterScope.COUNTER_SCOPE_NODE, Sets.complementOf(OF_THE_PORT)));
+                group(CounterScope.COUNTER_SCOPE_NODE, Sets.difference(Stat.ofLinux(), OF_THE_PORT)));
     }
 
     void add(Stat stat, long amount) {
-        values[stat.ordinal()] += amount;
+        values.add(stat, amount);
     }
 
     private CounterGroup group(CounterScope scope, Set<Stat> stats) {
@@ -56,7 +66,7 @@ public final class Stats {
             int unit = stat == Stat.PORT_XMIT_DATA || stat == Stat.PORT_RCV_DATA ? Integer.BYTES : 1;
             group.addValuesBuilder()
                     .setName(stat.name().toLowerCase(Locale.ROOT))
-                    .setValue(values[stat.ordinal()] / unit);
+                    .setValue(values.get(stat) / unit);
         }
         return group.build();
     }

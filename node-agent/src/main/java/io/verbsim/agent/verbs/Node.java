@@ -59,11 +59,14 @@ public final class Node {
     final NumberPool srqNumbers;
     final NumberPool qpNumbers;
     final NumberPool ahNumbers;
+    final NodeLimits limits;
+    final Quota memory;
 
-    private final NodeLimits limits;
-    private final Quota memory;
+    // Metrics read these two from any thread.
+    volatile boolean announcedUp;
+    volatile int openContexts;
+
     private final Set<Context> contexts = new LinkedHashSet<>();
-    private boolean announcedUp;
 
     /**
      * The node starts with its port down and without addresses.
@@ -160,6 +163,7 @@ public final class Node {
         }
         Context context = new Context(this, new Quota("context", limits.contextMemoryBytes(), memory), listener);
         contexts.add(context);
+        openContexts = contexts.size();
         return context;
     }
 
@@ -239,6 +243,7 @@ public final class Node {
 
     void onClosed(Context context) {
         contexts.remove(context);
+        openContexts = contexts.size();
     }
 
     private static List<TransportType> transports(Device device, boolean strict) {

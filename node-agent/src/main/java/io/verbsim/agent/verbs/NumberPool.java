@@ -13,6 +13,7 @@ final class NumberPool {
     private final int limit;
     private final Set<Integer> taken = new HashSet<>();
     private int next;
+    private volatile int used;
 
     NumberPool(String kind, int first, int limit) {
         this(kind, first, DeviceTraits.USUAL.lastNumber(), limit);
@@ -30,6 +31,11 @@ final class NumberPool {
         return kind;
     }
 
+    /** Any thread may ask. */
+    int used() {
+        return used;
+    }
+
     int take() {
         if (taken.size() >= limit) {
             throw Refused.noMemory(
@@ -39,6 +45,7 @@ final class NumberPool {
             int number = next;
             next = next == last ? first : next + 1;
             if (taken.add(number)) {
+                used = taken.size();
                 return number;
             }
         }
@@ -46,5 +53,6 @@ final class NumberPool {
 
     void release(int number) {
         taken.remove(number);
+        used = taken.size();
     }
 }

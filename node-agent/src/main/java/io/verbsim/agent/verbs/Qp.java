@@ -1,5 +1,6 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.AdapterQp;
 import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.Device;
@@ -46,6 +47,7 @@ public final class Qp {
     private final QpSetup setup;
     private final String name;
     private final FlushGate flushGate;
+    private final PostTimes postTimes = new PostTimes();
     /** Takes the place of the InfiniBand transport from an iWARP connect until the QP is reset. */
     private @Nullable IwarpTransport iwarp;
 
@@ -153,7 +155,7 @@ public final class Qp {
                             Words.name(state()))
                     .at(0);
         }
-        driver.postSend(requests);
+        postTimes.post(driver, requests);
     }
 
     public void postRecv(List<RecvWr> requests) {
@@ -297,13 +299,14 @@ public final class Qp {
     }
 
     private void onDoorbell() {
+        postTimes.onDoorbell(context.node.scheduler.nowNs());
         transport().onPosted();
     }
 
     private void write(Cqe entry, @Nullable IncidentRecord reason) {
-        context.node.port.stats().count(entry);
         Cq cq = entry.send ? uses.sendCq() : uses.recvCq();
         entry.timestampNs = context.node.scheduler.nowNs();
+        context.node.port.stats().count(entry);
         if (cq.overrunReason() != null) {
             context.qps().onOverrun();
         }
@@ -316,6 +319,7 @@ public final class Qp {
 
     private void onCleaned() {
         flushGate.reset();
+        postTimes.reset();
         cqs().forEach(cq -> cq.onCleaned(spec.number()));
         Watcher former = watcher;
         watcher = null;
@@ -325,6 +329,12 @@ public final class Qp {
     }
 
     private final class Owner implements QpOwner {
+        @Override
+        public void onFetched(SendWqe wqe) {
+            wqe.postedNs = postTimes.next();
+            context.node.port.stats().work().count(wqe);
+        }
+
         @Override
         public void complete(Cqe entry, @Nullable IncidentRecord reason) {
             flushGate.pass(entry, reason);

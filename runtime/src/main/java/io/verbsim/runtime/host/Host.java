@@ -8,6 +8,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.verbsim.runtime.link.LinkAcceptor;
 import io.verbsim.runtime.link.LinkDialer;
 import io.verbsim.runtime.local.LocalPeer;
+import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.runtime.time.Scheduler;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +30,11 @@ public interface Host extends AutoCloseable {
     RandomGenerator random();
 
     MeterRegistry meters();
+
+    /** What {@code /metrics} shows. A host without one spares its server the making of meters. */
+    default Optional<Exporter> exporter() {
+        return Optional.empty();
+    }
 
     HostAndPort serveGrpc(int port, List<ServerServiceDefinition> services);
 

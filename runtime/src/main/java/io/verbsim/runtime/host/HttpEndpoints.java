@@ -18,6 +18,7 @@ import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.handler.timeout.ReadTimeoutHandler;
+import io.verbsim.runtime.metrics.Exporter;
 import java.nio.charset.StandardCharsets;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +28,9 @@ final class HttpEndpoints extends ChannelInitializer<Channel> {
     private static final int REQUEST_TIMEOUT_SECONDS = 30;
 
     private final BooleanSupplier ready;
-    private final @Nullable PrometheusMeters prometheus;
+    private final @Nullable Exporter prometheus;
 
-    HttpEndpoints(BooleanSupplier ready, @Nullable PrometheusMeters prometheus) {
+    HttpEndpoints(BooleanSupplier ready, @Nullable Exporter prometheus) {
         this.ready = ready;
         this.prometheus = prometheus;
     }
@@ -57,7 +58,7 @@ final class HttpEndpoints extends ChannelInitializer<Channel> {
                         : plain(HttpResponseStatus.SERVICE_UNAVAILABLE, "not ready");
             case "/metrics" ->
                 prometheus != null
-                        ? response(HttpResponseStatus.OK, PrometheusMeters.CONTENT_TYPE, prometheus.scrape())
+                        ? response(HttpResponseStatus.OK, Exporter.CONTENT_TYPE, prometheus.scrape())
                         : plain(HttpResponseStatus.NOT_FOUND, "metrics are off");
             default -> plain(HttpResponseStatus.NOT_FOUND, "the paths are /healthz, /readyz and /metrics");
         };

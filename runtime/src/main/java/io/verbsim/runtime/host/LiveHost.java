@@ -1,5 +1,8 @@
 package io.verbsim.runtime.host;
 
+import java.util.Optional;
+import io.verbsim.runtime.metrics.Exporter;
+import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
@@ -54,7 +57,7 @@ public final class LiveHost implements Host {
     private final LoopScheduler scheduler;
     private final RandomGenerator random = new SecureRandom();
     private final @Nullable HealthStatusManager health;
-    private final @Nullable PrometheusMeters prometheus;
+    private final @Nullable Exporter prometheus;
     private final MeterRegistry meters;
     private final LiveGrpc grpc;
     private final TcpLinks links;
@@ -68,7 +71,7 @@ public final class LiveHost implements Host {
         grpc = new LiveGrpc(scheduler);
         links = new TcpLinks(scheduler);
         health = features.contains(Feature.INTROSPECTION) ? new HealthStatusManager() : null;
-        prometheus = features.contains(Feature.PROMETHEUS) ? new PrometheusMeters() : null;
+        prometheus = features.contains(Feature.PROMETHEUS) ? new Exporter() : null;
         meters = prometheus != null ? prometheus.registry() : new SimpleMeterRegistry();
         ready(false);
     }
@@ -91,6 +94,11 @@ public final class LiveHost implements Host {
     @Override
     public MeterRegistry meters() {
         return meters;
+    }
+
+    @Override
+    public Optional<Exporter> exporter() {
+        return Optional.ofNullable(prometheus);
     }
 
     @Override

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.protobuf.Timestamp;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
@@ -78,6 +79,11 @@ public final class Journal implements IncidentSink {
 
     /** Counts an incident without keeping it. It allocates nothing once the cause has been seen. */
     public void count(IncidentKind kind, String cause) {
+        counter(kind, cause).increment();
+    }
+
+    /** The count of one cause, which is exported from the first call on. */
+    public Counter counter(IncidentKind kind, String cause) {
         Map<String, Counter> byCause = counters.computeIfAbsent(kind, unused -> new HashMap<>());
         Counter counter = byCause.get(cause);
         if (counter == null) {
@@ -85,10 +91,11 @@ public final class Journal implements IncidentSink {
                     .description("Refused calls, failed requests, NAKs and dropped frames")
                     .tag("kind", kind.name().replace("INCIDENT_KIND_", "").toLowerCase(Locale.ROOT))
                     .tag("cause", cause)
+                    .tag(Exporter.NODE_LABEL, node)
                     .register(meters);
             byCause.put(cause, counter);
         }
-        counter.increment();
+        return counter;
     }
 
     /** Keeps an incident that another journal has stamped and counted. */

@@ -62,7 +62,9 @@ final class LiveHostTest {
                 new Journal("a", host.scheduler(), host.meters(), 8).count(IncidentKind.INCIDENT_KIND_DROP, "WHY"));
 
         assertThat(ask(host.serveHttp(0), "GET /metrics HTTP/1.1"))
-                .contains("verbsim_incidents_total{cause=\"WHY\",kind=\"drop\"} 1", "jvm_memory_used_bytes");
+                .contains(
+                        "verbsim_incidents_total{cause=\"WHY\",kind=\"drop\",verbsim_node=\"a\"} 1",
+                        "verbsim_jvm_memory_used_bytes");
     }
 
     @ParameterizedTest

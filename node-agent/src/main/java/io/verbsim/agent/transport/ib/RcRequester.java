@@ -198,6 +198,9 @@ final class RcRequester implements Requester {
 
     private void transmit(Request request, boolean endsTurn) {
         long psn = sendPsn;
+        if (psn < sentPsn) {
+            port.count(Stat.RC_RETRANSMITS);
+        }
         // A read takes one packet to ask, and a PSN for each packet of its answer.
         sendPsn = request.awaitsData ? request.endPsn : psn + 1;
         sendByte = SendWindow.position(request, sendPsn, qp.mtu());
