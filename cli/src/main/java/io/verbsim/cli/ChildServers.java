@@ -1,5 +1,8 @@
 package io.verbsim.cli;
 
+import java.io.UncheckedIOException;
+import java.io.EOFException;
+import java.util.Optional;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -14,25 +17,61 @@ import java.util.regex.Pattern;
 
 /** Servers in processes of their own, none of which outlives this one, however it ends. */
 final class ChildServers implements AutoCloseable {
-    private static final Pattern LISTENING = Pattern.compile("listening grpc=(\\S+).*");
+    private static final Pattern LISTENING = Pattern.compile("listening grpc=(\\S+) .*http=(\\S+).*");
     private static final long START_SECONDS = 60;
     private static final long STOP_SECONDS = 5;
 
+    private final Class<?> main;
     private final List<Process> processes = new ArrayList<>();
     private volatile boolean closed;
 
-    record Server(String name, long pid, CompletableFuture<String> address) {
+    record Addresses(String grpc, String http) {}
+
+    record Server(String name, Process process, CompletableFuture<Addresses> addresses) {
+        long pid() {
+            return process.pid();
+        }
+
         /** Returns the server's gRPC address. */
         String awaitReady() {
-            return address.join();
+            return addresses.join().grpc();
+        }
+
+        String http() {
+            return addresses.join().http();
+        }
+
+        /** Sends one byte to a server that is ready, and returns the line that it answers with. */
+        String ask() {
+            try {
+                process.getOutputStream().write('\n');
+                process.getOutputStream().flush();
+                return Optional.ofNullable(process.inputReader().readLine()).orElseThrow(EOFException::new);
+            } catch (IOException e) {
+                throw new UncheckedIOException(name + " has ended.", e);
+            }
         }
     }
 
     ChildServers() {
+        this(Tethered.class);
+    }
+
+    /** The main class of the children does at least what {@link Tethered} does. */
+    ChildServers(Class<?> main) {
+        this.main = main;
         Runtime.getRuntime().addShutdownHook(new Thread(this::close, "verbsim-stop"));
     }
 
-    synchronized Server start(String name, String... arguments) throws IOException {
+    Server startFabric() throws IOException {
+        return start("fabric", "fabric", "--port=0", "--link-port=0", "--http-port=0");
+    }
+
+    Server startAgent(String node, String device, String fabric) throws IOException {
+        return start(node, "agent", "--name=" + node, "--device=" + device, "--fabric=" + fabric, "--port=0", "--http-port=0");
+    }
+
+    private synchronized Server start(String name, String... arguments) throws IOException {
         if (closed) {
             throw new IllegalStateException("The servers are being stopped.");
         }
@@ -40,12 +79,12 @@ final class ChildServers implements AutoCloseable {
         builder.environment().keySet().removeIf(variable -> variable.startsWith(Variables.PREFIX));
         Process process = builder.start();
         processes.add(process);
-        CompletableFuture<String> address =
+        CompletableFuture<Addresses> address =
                 CompletableFuture.supplyAsync(() -> readAddress(name, process), task -> new Thread(task, name).start());
         CompletableFuture.delayedExecutor(START_SECONDS, TimeUnit.SECONDS)
                 .execute(() -> address.completeExceptionally(
                         new IllegalStateException(name + " was not ready after " + START_SECONDS + " s.")));
-        return new Server(name, process.pid(), address);
+        return new Server(name, process, address);
     }
 
     /** Whether a signal has closed the servers under their user, whose errors then mean nothing. */
@@ -53,28 +92,28 @@ final class ChildServers implements AutoCloseable {
         return closed;
     }
 
-    private static List<String> command(String... arguments) {
+    private List<String> command(String... arguments) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        // They live for seconds, which is too short for the optimizing compiler to pay.
+        // They live too briefly, or work too little, for the optimizing compiler to pay.
         command.add("-XX:TieredStopAtLevel=1");
         command.add("--enable-native-access=ALL-UNNAMED");
         if (Runtime.version().feature() >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }
         command.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
-        Collections.addAll(command, "-cp", System.getProperty("java.class.path"), Tethered.class.getName());
+        Collections.addAll(command, "-cp", System.getProperty("java.class.path"), main.getName());
         Collections.addAll(command, arguments);
         return command;
     }
 
-    private static String readAddress(String name, Process process) {
-        String address = null;
+    private static Addresses readAddress(String name, Process process) {
+        Addresses address = null;
         for (Iterator<String> lines = process.inputReader().lines().iterator(); lines.hasNext(); ) {
             String line = lines.next();
             Matcher listening = LISTENING.matcher(line);
             if (listening.matches()) {
-                address = listening.group(1);
+                address = new Addresses(listening.group(1), listening.group(2));
             } else if (address != null && line.equals("ready")) {
                 return address;
             }

@@ -64,20 +64,12 @@ final class DemoCommand implements Callable<Integer> {
     }
 
     private static Cluster start(ChildServers servers, PrintWriter out) throws IOException {
-        ChildServers.Server fabric = servers.start("fabric", "fabric", "--port=0", "--link-port=0", "--http-port=0");
+        ChildServers.Server fabric = servers.startFabric();
         String address = fabric.awaitReady();
         out.printf("  %-7s %s, pid %s%n", fabric.name(), address, fabric.pid());
         List<ChildServers.Server> agents = new ArrayList<>();
         for (Map.Entry<String, String> device : Demo.DEVICES.entrySet()) {
-            String node = device.getKey();
-            agents.add(servers.start(
-                    node,
-                    "agent",
-                    "--name=" + node,
-                    "--device=" + device.getValue(),
-                    "--fabric=" + address,
-                    "--port=0",
-                    "--http-port=0"));
+            agents.add(servers.startAgent(device.getKey(), device.getValue(), address));
         }
         for (ChildServers.Server agent : agents) {
             out.printf("  %-7s %s, pid %s%n", agent.name(), agent.awaitReady(), agent.pid());

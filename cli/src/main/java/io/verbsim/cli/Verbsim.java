@@ -38,6 +38,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DevinfoCommand.class,
             PerfCommand.class,
             WorkloadCommand.class,
+            SoakCommand.class,
             CountersCommand.class,
             QpsCommand.class,
             RingsCommand.class,

@@ -43,6 +43,8 @@ final class UsageTest {
             nodes --fabric :0 | ':0' is not HOST:PORT
             nodes --timeout 0 | --timeout must be more than 0
             devinfo | Missing required parameter: 'NODE'
+            workload --rate 0 | '0' is not a rate from 1 to 100000
+            soak --duration 0 | --duration must be at least 1s
             demo now | Unmatched argument at index 1: 'now'
             """)
     void badUsageIsOneLineAndStatusTwo(String commandLine, String complaint) throws IOException {

@@ -1,5 +1,6 @@
 package io.verbsim.cli.traffic;
 
+import io.verbsim.sdk.Route;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Node;
@@ -82,7 +83,11 @@ public final class Traffic implements AutoCloseable {
         Node from = active.get(Math.floorMod(turn.getAndIncrement(), active.size()));
         List<Node> peers = active.stream().filter(to -> canReach(from, to)).toList();
         Node to = peers.isEmpty() ? from : peers.get(random.nextInt(peers.size()));
-        new Visit(cluster.open(from.name()), cluster.open(to.name()), random, pace, totals).run();
+        int mtu = cluster.route(from.name(), to.name()).paths().stream()
+                .mapToInt(Route.Path::mtu)
+                .min()
+                .orElse(Integer.MAX_VALUE);
+        new Visit(cluster.open(from.name()), cluster.open(to.name()), mtu, random, pace, totals).run();
     }
 
     private static boolean canReach(Node from, Node to) {

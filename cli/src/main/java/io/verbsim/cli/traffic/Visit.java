@@ -30,9 +30,12 @@ final class Visit {
     private final Pace pace;
     private final Totals totals;
     private final List<Operation> operations;
+    private final int mtu;
+    private final boolean narrow;
     private final boolean iwarp;
 
-    Visit(Context from, Context to, RandomGenerator random, Pace pace, Totals totals) {
+    /** The MTU is that of the narrowest link between the two. */
+    Visit(Context from, Context to, int mtu, RandomGenerator random, Pace pace, Totals totals) {
         this.random = random;
         this.pace = pace;
         this.totals = totals;
@@ -42,7 +45,9 @@ final class Visit {
                 .filter(from.device().operations()::contains)
                 .filter(to.device().operations()::contains)
                 .toList();
-        iwarp = from.device().transports().contains(TransportType.IWARP)
+        this.mtu = mtu;
+        narrow = mtu < Math.min(from.port().activeMtu(), to.port().activeMtu());
+        iwarp = !narrow && from.device().transports().contains(TransportType.IWARP)
                 && to.device().transports().contains(TransportType.IWARP);
     }
 
@@ -70,7 +75,10 @@ final class Visit {
     }
 
     private void connect() {
-        if (iwarp || random.nextBoolean()) {
+        if (narrow) {
+            // The connection manager knows only the two ports.
+            QueuePair.connect(requester.qp(), responder.qp(), QpAttributes.none().pathMtu(mtu));
+        } else if (iwarp || random.nextBoolean()) {
             try (Listener listener = responder.context().listen(0)) {
                 Connection connection = requester
                         .qp()

@@ -35,7 +35,7 @@ final class TrafficTest {
             for (int visit = 0; visit < 10; visit++) {
                 try (Context a = cluster.open("node-a");
                         Context b = cluster.open("node-b")) {
-                    new Visit(a, b, random, new Pace(NO_LIMIT), totals).run();
+                    new Visit(a, b, 4096, random, new Pace(NO_LIMIT), totals).run();
                 }
             }
 
@@ -78,6 +78,24 @@ final class TrafficTest {
             await(() -> totals.requests() > before);
             traffic.stop();
             assertThat(totals.wrongBytes()).isZero();
+        }
+    }
+
+    @Test
+    void narrowLinkOnTheWayLowersThePathMtu() throws InterruptedException {
+        String file = """
+                version: 1
+                switches: [east, west]
+                hosts: [a, b]
+                links: [[a, east], [b, west], {between: [east, west], mtu: 1024}]
+                """;
+        Queue<String> failures = new ConcurrentLinkedQueue<>();
+        try (TestCluster cluster = TestCluster.builder().fabric(file).virtualTime(false).start();
+                Traffic traffic = new Traffic(() -> Cluster.connect(cluster.address()), 1, NO_LIMIT, totals, failures::add)) {
+            await(() -> totals.visits() > 0 || !failures.isEmpty());
+            traffic.stop();
+
+            assertThat(failures).isEmpty();
         }
     }
 

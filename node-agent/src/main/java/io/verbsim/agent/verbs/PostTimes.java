@@ -1,5 +1,6 @@
 package io.verbsim.agent.verbs;
 
+import java.util.function.Consumer;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.SendWr;
@@ -24,10 +25,10 @@ final class PostTimes {
     }
 
     /** Posts the chain, and notes as much of it as the driver took. */
-    void post(DriverQp driver, List<SendWr> requests) {
+    void post(List<SendWr> requests, Consumer<List<SendWr>> driver) {
         posted = Math.max(posted, fetched);
         try {
-            driver.postSend(requests);
+            driver.accept(requests);
             add(requests.size());
         } catch (Refused refused) {
             add(refused.refusal().getBadIndex());

@@ -155,7 +155,7 @@ public final class Qp {
                             Words.name(state()))
                     .at(0);
         }
-        postTimes.post(driver, requests);
+        postTimes.post(requests, driver::postSend);
     }
 
     public void postRecv(List<RecvWr> requests) {
