@@ -1,15 +1,15 @@
 package io.verbsim.cli;
 
-import java.io.UncheckedIOException;
 import java.io.EOFException;
-import java.util.Optional;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -68,7 +68,14 @@ final class ChildServers implements AutoCloseable {
     }
 
     Server startAgent(String node, String device, String fabric) throws IOException {
-        return start(node, "agent", "--name=" + node, "--device=" + device, "--fabric=" + fabric, "--port=0", "--http-port=0");
+        return start(
+                node,
+                "agent",
+                "--name=" + node,
+                "--device=" + device,
+                "--fabric=" + fabric,
+                "--port=0",
+                "--http-port=0");
     }
 
     private synchronized Server start(String name, String... arguments) throws IOException {

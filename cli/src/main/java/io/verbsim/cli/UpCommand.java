@@ -1,11 +1,11 @@
 package io.verbsim.cli;
 
-import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.host.LiveHost;
+import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.testkit.internal.LocalCluster;
 import java.io.PrintWriter;
@@ -86,9 +86,10 @@ final class UpCommand implements Runnable {
                             0,
                             NodeLimits.LIVE))
                     .toList();
-            List<AgentServer> agents = file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream()
-                    .map(cluster::add)
-                    .toList();
+            List<AgentServer> agents =
+                    file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream()
+                            .map(cluster::add)
+                            .toList();
             Exporter exporter = cluster.fabric().exporter().orElseThrow();
             agents.stream().limit(MAX_EXPORTED).forEach(agent -> agent.export(exporter));
             out.println("ready");

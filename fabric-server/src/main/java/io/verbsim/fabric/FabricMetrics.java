@@ -98,7 +98,8 @@ final class FabricMetrics {
     private List<Meter> list(FabricLink link) {
         Tags named = Tags.of("link", link.name());
         List<Meter> meters = new ArrayList<>();
-        meters.add(exporter.gauge("verbsim.link.up", "1 unless a fault holds it down", named, () -> link.isUp() ? 1 : 0));
+        meters.add(
+                exporter.gauge("verbsim.link.up", "1 unless a fault holds it down", named, () -> link.isUp() ? 1 : 0));
         for (Direction way : List.of(link.forward(), link.backward())) {
             Tags tags = named.and("from", way.from().name()).and("to", way.to().name());
             meters.add(exporter.counter("verbsim.link.packets", "Frames that went onto the link", tags, way::packets));

@@ -1,6 +1,5 @@
 package io.verbsim.fabric;
 
-import io.verbsim.runtime.metrics.Exporter;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
 import io.verbsim.fabric.diagnosis.DiagnosisCalls;
@@ -14,6 +13,7 @@ import io.verbsim.fabric.relay.VerbsRelay;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
+import io.verbsim.runtime.metrics.Exporter;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;

@@ -1,9 +1,7 @@
 package io.verbsim.agent;
 
-import io.verbsim.agent.verbs.NodeMetrics;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
-import io.verbsim.runtime.metrics.Exporter;
 import com.google.common.net.HostAndPort;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.cm.Destination;
 import io.verbsim.agent.device.Device;
@@ -12,12 +10,14 @@ import io.verbsim.agent.rpc.FabricUplink;
 import io.verbsim.agent.rpc.VerbsService;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.agent.verbs.NodeMetrics;
 import io.verbsim.internal.HostLink;
 import io.verbsim.internal.NodeStatus;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;

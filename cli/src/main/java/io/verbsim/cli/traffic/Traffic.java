@@ -1,10 +1,10 @@
 package io.verbsim.cli.traffic;
 
-import io.verbsim.sdk.Route;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Node;
 import io.verbsim.sdk.PortInfo;
+import io.verbsim.sdk.Route;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

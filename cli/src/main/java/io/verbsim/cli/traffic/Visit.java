@@ -47,7 +47,8 @@ final class Visit {
                 .toList();
         this.mtu = mtu;
         narrow = mtu < Math.min(from.port().activeMtu(), to.port().activeMtu());
-        iwarp = !narrow && from.device().transports().contains(TransportType.IWARP)
+        iwarp = !narrow
+                && from.device().transports().contains(TransportType.IWARP)
                 && to.device().transports().contains(TransportType.IWARP);
     }
 
@@ -77,7 +78,8 @@ final class Visit {
     private void connect() {
         if (narrow) {
             // The connection manager knows only the two ports.
-            QueuePair.connect(requester.qp(), responder.qp(), QpAttributes.none().pathMtu(mtu));
+            QueuePair.connect(
+                    requester.qp(), responder.qp(), QpAttributes.none().pathMtu(mtu));
         } else if (iwarp || random.nextBoolean()) {
             try (Listener listener = responder.context().listen(0)) {
                 Connection connection = requester

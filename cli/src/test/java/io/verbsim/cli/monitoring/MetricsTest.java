@@ -1,7 +1,5 @@
 package io.verbsim.cli.monitoring;
 
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.DoublePredicate;
 import static io.verbsim.sdk.Access.LOCAL_WRITE;
 import static io.verbsim.sdk.Access.REMOTE_ATOMIC;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;
@@ -36,6 +34,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.DoublePredicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -183,7 +183,8 @@ final class MetricsTest {
                 .isPositive()
                 .isEqualTo(sum("verbsim_hw_counters_total", "local_ack_timeout_err", A));
         // The floor under the ACK timeout is 200 ms.
-        assertThat(sum("verbsim_completion_latency_seconds_bucket", "le=\"0.1\"")).isZero();
+        assertThat(sum("verbsim_completion_latency_seconds_bucket", "le=\"0.1\""))
+                .isZero();
         assertThat(sum("verbsim_completion_latency_seconds_count", "write", A)).isEqualTo(1);
         assertThat(sum("verbsim_completion_latency_seconds_sum")).isBetween(0.2, 180.0);
     }
@@ -191,7 +192,9 @@ final class MetricsTest {
     @Test
     void resourcesAndLinksGoWithTheirOwners() {
         start(FabricServer.Settings.anyPorts());
-        assertThat(sum("verbsim_resources", A)).as("context, buffer, PD, MR, CQ, QP").isEqualTo(6);
+        assertThat(sum("verbsim_resources", A))
+                .as("context, buffer, PD, MR, CQ, QP")
+                .isEqualTo(6);
         assertThat(sum("verbsim_memory_used_bytes", A)).isGreaterThan(4096);
         assertThat(sum("verbsim_link_up")).isEqualTo(2);
 

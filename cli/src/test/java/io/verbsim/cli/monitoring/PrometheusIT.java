@@ -125,7 +125,8 @@ final class PrometheusIT {
 
     /** Returns the address of its API. */
     private String prometheus(String... targets) throws Exception {
-        Path config = Files.writeString(folder.resolve("prometheus.yml"), """
+        Path config =
+                Files.writeString(folder.resolve("prometheus.yml"), """
                 global: {scrape_interval: 1s}
                 scrape_configs: [{job_name: verbsim, static_configs: [{targets: %s}]}]
                 """.formatted(JSON.writeValueAsString(targets)));

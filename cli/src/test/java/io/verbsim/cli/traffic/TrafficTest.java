@@ -90,8 +90,10 @@ final class TrafficTest {
                 links: [[a, east], [b, west], {between: [east, west], mtu: 1024}]
                 """;
         Queue<String> failures = new ConcurrentLinkedQueue<>();
-        try (TestCluster cluster = TestCluster.builder().fabric(file).virtualTime(false).start();
-                Traffic traffic = new Traffic(() -> Cluster.connect(cluster.address()), 1, NO_LIMIT, totals, failures::add)) {
+        try (TestCluster cluster =
+                        TestCluster.builder().fabric(file).virtualTime(false).start();
+                Traffic traffic =
+                        new Traffic(() -> Cluster.connect(cluster.address()), 1, NO_LIMIT, totals, failures::add)) {
             await(() -> totals.visits() > 0 || !failures.isEmpty());
             traffic.stop();
 

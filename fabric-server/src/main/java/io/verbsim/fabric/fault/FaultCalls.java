@@ -1,6 +1,5 @@
 package io.verbsim.fabric.fault;
 
-import io.verbsim.v1.FaultAction;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -16,6 +15,7 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.AddFaultRequest;
 import io.verbsim.v1.AddFaultResponse;
+import io.verbsim.v1.FaultAction;
 import io.verbsim.v1.FaultRule;
 import io.verbsim.v1.KeepFaultRequest;
 import io.verbsim.v1.KeepFaultResponse;
@@ -60,7 +60,9 @@ public final class FaultCalls {
 
     /** How many faults with this action are in force. */
     public long count(FaultAction action) {
-        return faults.all().stream().filter(fault -> fault.rule.getAction() == action).count();
+        return faults.all().stream()
+                .filter(fault -> fault.rule.getAction() == action)
+                .count();
     }
 
     public void addFault(AddFaultRequest request, StreamObserver<AddFaultResponse> response) {

@@ -1,6 +1,5 @@
 package io.verbsim.agent.memory;
 
-import io.verbsim.runtime.metrics.Tally;
 import static io.verbsim.agent.memory.MemoryCause.KEY_IN_USE;
 import static io.verbsim.agent.memory.MemoryCause.MISSING_RIGHT;
 import static io.verbsim.agent.memory.MemoryCause.OUT_OF_BOUNDS;
@@ -16,6 +15,7 @@ import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
+import io.verbsim.runtime.metrics.Tally;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

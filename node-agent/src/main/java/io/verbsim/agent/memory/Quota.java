@@ -1,7 +1,7 @@
 package io.verbsim.agent.memory;
 
-import java.util.concurrent.atomic.AtomicLong;
 import io.verbsim.runtime.incident.Refused;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A limit on allocated bytes, which may lie within a wider one. */

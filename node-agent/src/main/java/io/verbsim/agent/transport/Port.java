@@ -1,14 +1,13 @@
 package io.verbsim.agent.transport;
 
 import io.micrometer.core.instrument.FunctionCounter;
-import io.verbsim.runtime.metrics.Tally;
-import io.micrometer.core.instrument.Counter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.internal.HostLink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.metrics.Tally;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.PathMtu;
 import io.verbsim.wire.Defect;
@@ -19,8 +18,6 @@ import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.iwarp.TcpFrame;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.EnumMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A node's port. It hands arriving frames to their protocol, and gives senders turns at the link. */

@@ -1,8 +1,8 @@
 package io.verbsim.agent.transport;
 
-import io.verbsim.runtime.metrics.Tally;
 import com.google.common.collect.Sets;
 import io.verbsim.agent.device.Cqe;
+import io.verbsim.runtime.metrics.Tally;
 import io.verbsim.v1.CounterGroup;
 import io.verbsim.v1.CounterScope;
 import io.verbsim.v1.WcStatus;

@@ -1,10 +1,9 @@
 package io.verbsim.agent.verbs;
 
-import java.util.function.Consumer;
-import io.verbsim.agent.device.DriverQp;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.SendWr;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * When the sends that the adapter has yet to fetch were posted. A WQE has no room for that, so it travels beside the

@@ -1,8 +1,5 @@
 package io.verbsim.runtime.host;
 
-import java.util.Optional;
-import io.verbsim.runtime.metrics.Exporter;
-import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
@@ -26,6 +23,7 @@ import io.verbsim.runtime.link.TcpLinks;
 import io.verbsim.runtime.local.LocalPeer;
 import io.verbsim.runtime.local.LocalSockets;
 import io.verbsim.runtime.local.Sockets;
+import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.runtime.time.Scheduler;
 import java.io.IOException;
 import java.io.UncheckedIOException;
