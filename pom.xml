@@ -316,6 +316,13 @@
         </plugins>
       </build>
     </profile>
+    <!-- Builds a project that inherits nothing from this one, and so gets the dependencies that a user gets. -->
+    <profile>
+      <id>consumer</id>
+      <modules>
+        <module>examples/kv-store</module>
+      </modules>
+    </profile>
     <!-- For .ci/compatibility: -Dbase.jars names a folder with the jars of the base commit. -->
     <profile>
       <id>compatibility</id>

@@ -28,4 +28,47 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <!-- kv-store is a project of its own, as a user's would be. Here its sources are tested and linted with the rest. -->
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-compiler-plugin</artifactId>
+          <executions>
+            <execution>
+              <id>default-compile</id>
+              <configuration>
+                <compileSourceRoots>
+                  <root>${project.basedir}/src/main/java</root>
+                  <root>${project.basedir}/kv-store/src/main/java</root>
+                </compileSourceRoots>
+              </configuration>
+            </execution>
+            <execution>
+              <id>default-testCompile</id>
+              <configuration>
+                <compileSourceRoots>
+                  <root>${project.basedir}/src/test/java</root>
+                  <root>${project.basedir}/kv-store/src/test/java</root>
+                </compileSourceRoots>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <groupId>com.diffplug.spotless</groupId>
+          <artifactId>spotless-maven-plugin</artifactId>
+          <configuration>
+            <java>
+              <includes>
+                <include>src/**/*.java</include>
+                <include>kv-store/src/**/*.java</include>
+              </includes>
+            </java>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
 </project>

@@ -18,6 +18,8 @@ import io.verbsim.v1.WcOpcode;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.v1.WrOpcode;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -31,6 +33,18 @@ class RequestValuesTest {
     private final Buffer first = agent.context.allocate(10_000);
     private final Buffer second = agent.context.allocate(1 << 20);
     private final FastRegion region = pd.allocFastRegion(16);
+
+    @Test
+    void remoteAddressTravelsAsInARethAndIgnoresPadding() {
+        RemoteAddress place = new RemoteAddress(0xff02030405060708L, 0xf90a0b0c);
+        byte[] reth = HexFormat.of().parseHex("ff02030405060708f90a0b0c");
+
+        assertThat(place.toBytes()).isEqualTo(reth);
+        assertThat(RemoteAddress.fromBytes(Arrays.copyOf(reth, 56))).isEqualTo(place);
+        assertThatThrownBy(() -> RemoteAddress.fromBytes(new byte[11]))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessage("A remote address takes 12 bytes, but there are only 11.");
+    }
 
     @Test
     void wholeBufferIsMappedUnderTheNextTagWhichWrapsWithinItsByte() {

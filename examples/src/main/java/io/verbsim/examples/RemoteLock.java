@@ -2,7 +2,6 @@ package io.verbsim.examples;
 
 import io.verbsim.sdk.Access;
 import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.ProtectionDomain;
@@ -92,10 +91,7 @@ public final class RemoteLock {
     /** Returns the local word once the request has completed. */
     private long run(SendRequest request) {
         qp.post(request);
-        Completion done = qp.sendCq().await(Duration.ofSeconds(10));
-        if (!done.ok()) {
-            throw new IllegalStateException(done.toString());
-        }
+        qp.sendCq().await(Duration.ofSeconds(10)).orThrow();
         return local.buffer().readLong(0);
     }
 }

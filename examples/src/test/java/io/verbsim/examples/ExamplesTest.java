@@ -32,6 +32,11 @@ final class ExamplesTest {
     }
 
     @Test
+    void fetchAddReachesTheCounter() throws Exception {
+        assertThat(output(start(FetchAdd.class))).containsExactly("42");
+    }
+
+    @Test
     void pingPongMeetsAcrossTwoProcesses() throws Exception {
         Process server = start(PingPong.class, "server");
         assertThat(server.inputReader().readLine()).isEqualTo("Listening on node-a port 7174");

@@ -1,0 +1,31 @@
+package io.verbsim.examples;
+
+import static io.verbsim.sdk.Access.LOCAL_WRITE;
+import static io.verbsim.sdk.Access.REMOTE_ATOMIC;
+import static io.verbsim.sdk.QueuePair.Type.RC;
+
+import io.verbsim.sdk.Cluster;
+import io.verbsim.sdk.Context;
+import io.verbsim.sdk.MemoryRegion;
+import io.verbsim.sdk.QueuePair;
+import io.verbsim.sdk.SendRequest;
+
+/** node-a adds 42 to a counter in the memory of node-b. */
+public final class FetchAdd {
+    private FetchAdd() {}
+
+    public static void main(String[] args) {
+        String address = System.getenv().getOrDefault("VERBSIM_FABRIC", "127.0.0.1:7470");
+        try (Cluster cluster = Cluster.connect(address)) {
+            Context a = cluster.open("node-a");
+            Context b = cluster.open("node-b");
+            MemoryRegion result = a.allocPd().register(a.allocate(8), LOCAL_WRITE);
+            MemoryRegion counter = b.allocPd().register(b.allocate(8), LOCAL_WRITE, REMOTE_ATOMIC);
+            QueuePair qp = result.pd().createQp(RC, a.createCq(16));
+            QueuePair.connect(qp, counter.pd().createQp(RC, b.createCq(16)));
+            qp.post(SendRequest.fetchAdd(result.sge(), counter.remote(0), 42));
+            qp.sendCq().await().orThrow();
+            System.out.println(counter.buffer().readLong(0));
+        }
+    }
+}
