@@ -1,6 +1,9 @@
 package io.verbsim.sdk;
 
+import com.google.protobuf.MessageLite;
 import io.verbsim.v1.Command;
+import io.verbsim.v1.PostSendRequest;
+import io.verbsim.v1.SendWr;
 import io.verbsim.v1.SessionRequest;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -11,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Batching follows Nagle, so it needs no timer. After any word from the agent one batch of quiet commands goes at
  * once. So does a second, which asks for a reply. Further commands gather until that reply, a full batch, or a caller
- * who is about to wait. Guarded by the session's monitor.
+ * who is about to wait. Single sends that follow each other to one QP share a command. Guarded by the session's monitor.
  */
 final class Outbox {
     /** The protocol's limit on a batch, less the framing of one command. */
@@ -23,8 +26,12 @@ final class Outbox {
     private static final int BATCH_WEIGHT = 512 << 10;
     private static final int WINDOW_WEIGHT = 4 << 20;
 
-    private final Deque<Command> unsent = new ArrayDeque<>();
+    private final Deque<Weighed> unsent = new ArrayDeque<>();
     private final Deque<Batch> unconfirmed = new ArrayDeque<>();
+    /** The command after the unsent ones, while sends may still join it. */
+    private PostSendRequest.@Nullable Builder run;
+
+    private int runWeight;
     private long sent;
     private long confirmed;
     private long unsentWeight;
@@ -36,18 +43,38 @@ final class Outbox {
 
     /** Returns the command's number. */
     long add(Command command) {
-        if (command.getSerializedSize() > MAX_COMMAND_BYTES) {
-            throw new IllegalArgumentException(
-                    "One call can carry 4 MiB, but this one takes " + command.getSerializedSize() + " bytes.");
-        }
-        unsent.add(command);
-        unsentWeight += weight(command);
+        int weight = weigh(command);
+        endRun();
+        unsent.add(new Weighed(command, weight));
+        unsentWeight += weight;
         if (command.getQuiet()) {
-            quietWeight += weight(command);
+            quietWeight += weight;
         } else {
             urgent = true;
         }
         return sent + unsent.size();
+    }
+
+    /** Adds a quiet post of one request. */
+    void add(int qpNumber, SendWr request) {
+        int weight = weigh(request);
+        if (run == null || run.getQpNum() != qpNumber || runWeight + weight > BATCH_WEIGHT) {
+            endRun();
+            run = PostSendRequest.newBuilder().setQpNum(qpNumber).setSeparately(true);
+        }
+        run.addWrs(request);
+        runWeight += weight;
+        unsentWeight += weight;
+        quietWeight += weight;
+    }
+
+    private void endRun() {
+        if (run != null) {
+            unsent.add(new Weighed(
+                    Command.newBuilder().setQuiet(true).setPostSend(run).build(), runWeight));
+            run = null;
+            runWeight = 0;
+        }
     }
 
     /** Only quiet commands count: the others are bounded by the threads that wait for them. */
@@ -56,31 +83,32 @@ final class Outbox {
     }
 
     boolean settled() {
-        return unsent.isEmpty() && confirmed == sent;
+        return unsentWeight == 0 && confirmed == sent;
     }
 
     /** Nothing more is worth waiting for. */
     void urge() {
-        urgent = !unsent.isEmpty();
+        urgent = unsentWeight > 0;
     }
 
     boolean due() {
-        return !unsent.isEmpty() && (urgent || !gathering || unsentWeight >= BATCH_WEIGHT);
+        return unsentWeight > 0 && (urgent || !gathering || unsentWeight >= BATCH_WEIGHT);
     }
 
     SessionRequest takeBatch() {
+        endRun();
         SessionRequest.Builder batch = SessionRequest.newBuilder();
         long total = 0;
         long quiet = 0;
         int lastQuiet = -1;
-        while (!unsent.isEmpty() && (total == 0 || total + weight(unsent.element()) <= BATCH_WEIGHT)) {
-            Command command = unsent.remove();
-            total += weight(command);
-            if (command.getQuiet()) {
-                quiet += weight(command);
+        while (!unsent.isEmpty() && (total == 0 || total + unsent.element().weight <= BATCH_WEIGHT)) {
+            Weighed next = unsent.remove();
+            total += next.weight;
+            if (next.command.getQuiet()) {
+                quiet += next.weight;
                 lastQuiet = batch.getCommandsCount();
             }
-            batch.addCommands(command);
+            batch.addCommands(next.command);
         }
         unsentWeight -= total;
         urgent &= !unsent.isEmpty();
@@ -124,9 +152,15 @@ final class Outbox {
         return command;
     }
 
-    private static int weight(Command command) {
-        return command.getSerializedSize() + COMMAND_OVERHEAD;
+    private static int weigh(MessageLite call) {
+        int size = call.getSerializedSize();
+        if (size > MAX_COMMAND_BYTES) {
+            throw new IllegalArgumentException("One call can carry 4 MiB, but this one takes " + size + " bytes.");
+        }
+        return size + COMMAND_OVERHEAD;
     }
+
+    private record Weighed(Command command, int weight) {}
 
     private record Batch(long first, SessionRequest request, long quietWeight) {}
 }

@@ -216,7 +216,11 @@ public final class QueuePair implements AutoCloseable {
 
     /** Posts a chain of requests without waiting for the answer. */
     public void submit(SendRequest... chain) {
-        session.submit(command(chain).setQuiet(true).build());
+        if (chain.length == 1) {
+            session.submit(handle.use(), chain[0].toWire(session));
+        } else {
+            session.submit(command(chain).setQuiet(true).build());
+        }
     }
 
     /** Posts a chain of receives without waiting for the answer. */

@@ -34,7 +34,12 @@ final class Refusals {
         int index = refusal.getBadIndex();
         Long id = refusal.hasBadIndex() && index >= 0 && index < ids.size() ? ids.get(index) : null;
         String request = id == null ? "" : " of request " + Long.toUnsignedString(id);
-        return new RefusedException(verb(command) + request + " on " + node + note, refusal, id);
+        // The application posted it as a chain of one.
+        boolean alone = id != null && command.getPostSend().getSeparately();
+        return new RefusedException(
+                verb(command) + request + " on " + node + note,
+                alone ? refusal.toBuilder().setBadIndex(0).build() : refusal,
+                id);
     }
 
     private static List<Long> ids(List<RecvWr> receives) {

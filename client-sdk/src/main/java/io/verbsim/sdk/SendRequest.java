@@ -21,6 +21,9 @@ public final class SendRequest {
     private final int flags;
     private final @Nullable AddressHandle ah;
 
+    /** Kept for later posts. */
+    private volatile @Nullable SendWr wire;
+
     private SendRequest(SendWr operation, long id, int flags, @Nullable AddressHandle ah) {
         this.operation = operation;
         this.id = id;
@@ -223,7 +226,12 @@ public final class SendRequest {
     }
 
     private SendWr toWire() {
-        return operation.toBuilder().setWrId(id).setSendFlags(flags).build();
+        SendWr made = wire;
+        if (made == null) {
+            made = operation.toBuilder().setWrId(id).setSendFlags(flags).build();
+            wire = made;
+        }
+        return made;
     }
 
     @Override

@@ -9,6 +9,7 @@ import io.verbsim.v1.Command;
 import io.verbsim.v1.OpenContextRequest;
 import io.verbsim.v1.Refusal;
 import io.verbsim.v1.Reply;
+import io.verbsim.v1.SendWr;
 import io.verbsim.v1.SessionResponse;
 import io.verbsim.v1.Update;
 import java.time.Duration;
@@ -123,7 +124,16 @@ final class Session {
 
     /** Queues a command whose only answer would be a refusal. */
     void submit(Command command) {
-        while (!trySubmit(command)) {
+        submit(() -> outbox.add(command));
+    }
+
+    /** As {@link #submit(Command)} for a post of one request. */
+    void submit(int qpNumber, SendWr request) {
+        submit(() -> outbox.add(qpNumber, request));
+    }
+
+    private void submit(Runnable addition) {
+        while (!trySubmit(addition)) {
             stream.pump();
             if (!monitor.await(
                     () -> !outbox.full() || disturbed(),
@@ -134,7 +144,7 @@ final class Session {
         }
     }
 
-    private boolean trySubmit(Command command) {
+    private boolean trySubmit(Runnable addition) {
         boolean send;
         synchronized (monitor) {
             checkUndisturbed();
@@ -142,7 +152,8 @@ final class Session {
                 outbox.urge();
                 return false;
             }
-            enqueue(command);
+            reportPolled();
+            addition.run();
             send = stream.claim();
         }
         if (send) {
@@ -303,6 +314,7 @@ final class Session {
             } else {
                 refused.followers++;
             }
+            refused.followers += reply.getRefusal().getLaterRefusals();
         }
     }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import io.verbsim.v1.Command;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.SendWr;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -40,6 +41,7 @@ class PostingTest {
                     ? null
                     : FakeAgent.refusal(ErrorNumber.ERROR_NUMBER_ENOMEM, "QUEUE_FULL").toBuilder()
                             .setBadIndex(index)
+                            .setLaterRefusals(Collections.frequency(ids(List.of(command)), id) - 1)
                             .build();
         };
     }
@@ -75,7 +77,7 @@ class PostingTest {
         }
         agent.resume();
 
-        assertThat(ids(List.of(agent.next(), agent.next(), agent.next()))).containsExactly(2L, 3L, 4L);
+        assertThat(ids(List.of(agent.next()))).containsExactly(2L, 3L, 4L);
     }
 
     @Test

@@ -13,8 +13,11 @@ final class Checksums {
     private static final int[] VCRC_TABLE =
             IntStream.range(0, 256).map(Checksums::vcrcOfByte).toArray();
 
+    /** A packet up to this long is copied whole, since a second call of the CRC would cost more than the copy. */
+    private static final int SHORT_LENGTH = 512;
+
     private final CRC32 crc = new CRC32();
-    private final byte[] masked = new byte[Lrh.LENGTH + Grh.LENGTH + Bth.LENGTH];
+    private final byte[] masked = new byte[SHORT_LENGTH];
 
     int icrc(Frame frame, int end) {
         ByteBuf buffer = frame.buffer();
@@ -22,7 +25,7 @@ final class Checksums {
         boolean roce = frame.linkLayer() == LinkLayer.ETHERNET;
         // RoCE has no LRH; ones stand in for it, as they do wherever a router could replace it.
         int start = roce ? frame.ip().offset() - Lrh.LENGTH : frame.lrh().offset();
-        int length = bthEnd - start;
+        int length = end - start <= SHORT_LENGTH ? end - start : bthEnd - start;
         buffer.getBytes(start, masked, 0, length);
         if (roce) {
             Arrays.fill(masked, 0, Lrh.LENGTH, (byte) -1);
@@ -34,10 +37,12 @@ final class Checksums {
         } else {
             Lrh.maskVariantFields(masked, 0);
         }
-        Bth.maskVariantFields(masked, length - Bth.LENGTH);
+        Bth.maskVariantFields(masked, bthEnd - start - Bth.LENGTH);
         crc.reset();
         crc.update(masked, 0, length);
-        crc.update(buffer.internalNioBuffer(bthEnd, end - bthEnd));
+        if (start + length < end) {
+            crc.update(buffer.internalNioBuffer(bthEnd, end - bthEnd));
+        }
         return (int) crc.getValue();
     }
 

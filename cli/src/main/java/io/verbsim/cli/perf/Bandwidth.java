@@ -21,6 +21,7 @@ final class Bandwidth {
         final int number;
         final QueuePair qp;
         final SendRequest request;
+        final SendRequest unsignaled;
         long posted;
         long completed;
         long lastSignaled;
@@ -30,6 +31,7 @@ final class Bandwidth {
             this.number = number;
             this.qp = qp;
             this.request = request;
+            this.unsignaled = request.unsignaled();
         }
     }
 
@@ -96,7 +98,6 @@ final class Bandwidth {
 
     private void post(Lane lane, int count, long end) {
         SendRequest[] chain = new SendRequest[count];
-        SendRequest unsignaled = lane.request.unsignaled();
         for (int i = 0; i < count; i++) {
             long number = ++lane.posted;
             long quiet = number - lane.lastSignaled;
@@ -105,7 +106,7 @@ final class Bandwidth {
                 lane.lastSignaled = number;
                 chain[i] = lane.request.id(number * lanes.size() + lane.number);
             } else {
-                chain[i] = unsignaled;
+                chain[i] = lane.unsignaled;
             }
         }
         posted += count;
