@@ -23,6 +23,7 @@ import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -90,7 +91,7 @@ final class FabricMetrics {
         Set<FabricLink> wanted = Set.copyOf(inUse.subList(0, Math.min(inUse.size(), MAX_LISTED_LINKS)));
         unlisted = inUse.size() - wanted.size();
         for (FabricLink gone : List.copyOf(Sets.difference(listed.keySet(), wanted))) {
-            listed.remove(gone).forEach(exporter::remove);
+            Objects.requireNonNull(listed.remove(gone)).forEach(exporter::remove);
         }
         wanted.forEach(link -> listed.computeIfAbsent(link, this::list));
     }
