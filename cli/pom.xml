@@ -142,6 +142,41 @@
   </build>
 
   <profiles>
+    <!-- The C library of 'verbsim exec'. Without a compiler the script says so, and the jar goes without it. -->
+    <profile>
+      <id>preload</id>
+      <activation>
+        <os>
+          <name>linux</name>
+        </os>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.1</version>
+            <executions>
+              <execution>
+                <id>preload</id>
+                <phase>process-classes</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>sh</executable>
+                  <arguments>
+                    <argument>${project.basedir}/../preload/src/main/compile.sh</argument>
+                    <argument>${java.home}</argument>
+                    <argument>${project.build.outputDirectory}/io/verbsim/cli/exec/libverbsim-${os.arch}.so</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>archives</id>
       <activation>

@@ -31,7 +31,7 @@ exec_java() {
   esac
   # These end before the optimizing compiler would pay.
   case ${1:-} in
-    completion | demo | nodes | devinfo) flags="$flags -XX:TieredStopAtLevel=1" ;;
+    completion | demo | nodes | devinfo | exec) flags="$flags -XX:TieredStopAtLevel=1" ;;
   esac
   if [ "$java_major" -ge 23 ]; then
     flags="$flags --sun-misc-unsafe-memory-access=allow"

@@ -37,6 +37,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             NodesCommand.class,
             DevinfoCommand.class,
             PerfCommand.class,
+            ExecCommand.class,
             WorkloadCommand.class,
             SoakCommand.class,
             CountersCommand.class,

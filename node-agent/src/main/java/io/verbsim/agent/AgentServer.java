@@ -8,6 +8,7 @@ import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.rpc.FabricUplink;
 import io.verbsim.agent.rpc.VerbsService;
+import io.verbsim.agent.uverbs.Uverbs;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.agent.verbs.NodeMetrics;
@@ -23,6 +24,7 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -78,6 +80,8 @@ public final class AgentServer implements AutoCloseable {
         this.cm = new CmNode(node, host, journal, this::resolve);
         VerbsService verbs = new VerbsService(settings.name(), node, cm, scheduler, host.random(), journal);
         this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
+        Optional<String> localSocket =
+                device.userAbi().flatMap(abi -> host.serveLocal(new Uverbs(node, abi, scheduler, journal)::accept));
         FabricUplink.Settings membership = new FabricUplink.Settings(
                 settings.fabric(),
                 settings.name(),
@@ -86,7 +90,7 @@ public final class AgentServer implements AutoCloseable {
                 address,
                 settings.linkLayer(),
                 settings.vlan(),
-                "");
+                localSocket.orElse(""));
         host.run(() -> uplink = new FabricUplink(host, membership, journal, new UplinkListener(), node.port()));
     }
 

@@ -3,12 +3,13 @@ package io.verbsim.agent.device;
 import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.wire.AddressVector;
+import java.util.Optional;
 
 /**
  * One node's device. It makes both ends of each queue, as a real driver does when it allocates a ring and tells the
  * firmware where it is. Callers have checked sizes against {@link #attributes}; a device refuses the rest.
  */
-public interface Device {
+public interface Device extends Queues {
     /** The limits and capabilities, without the node GUID. */
     DeviceAttr attributes();
 
@@ -34,12 +35,10 @@ public interface Device {
     /** The lowest number that an ordinary QP may have. */
     int firstQpNumber();
 
-    Ends<DriverCq, AdapterCq> createCq(DriverContext context, int cqNumber, int entries);
-
-    Ends<DriverSrq, AdapterSrq> createSrq(DriverContext context, int maxWr, int maxSge);
-
-    /** The adapter runs {@code onDoorbell} when the send doorbell rings, and it may fetch WQEs at once. */
-    Ends<DriverQp, AdapterQp> createQp(DriverContext context, QpSpec spec, Runnable onDoorbell);
+    /** Empty unless the device serves programs that bring their own driver. */
+    default Optional<UserAbi> userAbi() {
+        return Optional.empty();
+    }
 
     DriverAh createAh(DriverContext context, int pd, AddressVector destination);
 

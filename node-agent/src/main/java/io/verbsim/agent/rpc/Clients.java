@@ -82,7 +82,7 @@ final class Clients {
     /** Renews no lease. */
     Inspection inspect(String nodeName) {
         requireThisNode(nodeName);
-        return new Inspection(name, byId.values().stream().map(Client::context).toList());
+        return new Inspection(name, node.contexts());
     }
 
     void remove(Client client) {

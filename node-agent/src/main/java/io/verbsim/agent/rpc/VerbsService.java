@@ -10,12 +10,14 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.Command;
 import io.verbsim.v1.ContextRef;
+import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.Reply;
 import io.verbsim.v1.SessionResponse;
 import io.verbsim.v1.VerbsGrpc;
@@ -64,6 +66,9 @@ public final class VerbsService implements BindableService {
                 observer.onCompleted();
             } catch (Refused refused) {
                 observer.onError(refused.toStatus());
+            } catch (MemoryFault fault) {
+                observer.onError(Refused.of(ErrorNumber.ERROR_NUMBER_EFAULT, fault.reason())
+                        .toStatus());
             }
         });
     }

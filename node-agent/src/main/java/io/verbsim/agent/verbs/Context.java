@@ -17,6 +17,7 @@ import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
 import io.verbsim.wire.Bth;
 import io.verbsim.wire.PortAddress;
+import org.jspecify.annotations.Nullable;
 
 /** What one client owns on a node. Its verbs are grouped by subject, and throw {@link Refused}. */
 public final class Context {
@@ -32,12 +33,19 @@ public final class Context {
 
         /** Completions of this QP that were pushed and not yet polled no longer exist. */
         void onRetraction(int cq, int qpNumber);
+
+        /** A QP has entered an error state, or may be about to. */
+        default void onQpError() {}
     }
 
     final Node node;
     final Arena buffers;
     final Arena rings;
     final Listener listener;
+
+    /** Null unless the driver is a program's own, which then has no use for the two arenas. */
+    final @Nullable ForeignMemory foreign;
+
     final DriverContext forDriver = new ForDriver();
 
     private final Mailbox<Event> events;
@@ -50,7 +58,8 @@ public final class Context {
     private final QpVerbs qpVerbs;
     private final DatagramVerbs datagramVerbs;
 
-    Context(Node node, Quota quota, Listener listener) {
+    Context(Node node, Quota quota, Listener listener, @Nullable ForeignMemory foreign) {
+        this.foreign = foreign;
         this.node = node;
         this.listener = listener;
         this.buffers = new Arena(quota, FIRST_SLOTS + node.random.nextInt(FIRST_SLOTS), listener::onBufferWritten);
@@ -59,7 +68,7 @@ public final class Context {
         this.cqEvents = new Mailbox<>(node.incidents, listener::onActivity);
         this.cmEvents = new Mailbox<>(node.incidents, listener::onActivity);
         this.bufferVerbs = new BufferVerbs(buffers, node.bufferNumbers);
-        this.keyVerbs = new KeyVerbs(node, buffers);
+        this.keyVerbs = new KeyVerbs(node, foreign == null ? buffers : foreign.data(), foreign == null);
         this.cqVerbs = new CqVerbs(this, node);
         this.srqVerbs = new SrqVerbs(this, node);
         this.qpVerbs = new QpVerbs(this, node);

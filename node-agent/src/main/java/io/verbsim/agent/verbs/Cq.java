@@ -4,6 +4,7 @@ import io.verbsim.agent.device.AdapterCq;
 import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DriverCq;
+import io.verbsim.agent.device.Queues;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
@@ -55,8 +56,8 @@ public final class Cq {
     private boolean freedSinceAsking;
     boolean awaitsPush;
 
-    Cq(Context context, int number, int entries, Delivery delivery) {
-        Device.Ends<DriverCq, AdapterCq> ends = context.node.device.createCq(context.forDriver, number, entries);
+    Cq(Context context, int number, int entries, Delivery delivery, Queues queues) {
+        Device.Ends<DriverCq, AdapterCq> ends = queues.createCq(context.forDriver, number, entries);
         this.context = context;
         this.number = number;
         this.delivery = delivery;
@@ -207,7 +208,8 @@ public final class Cq {
     }
 
     private void write(Cqe entry, @Nullable IncidentRecord reason) {
-        if (reason != null) {
+        // A program polls by itself, so it would never collect the reason.
+        if (reason != null && context.foreign == null) {
             reasons.add(entry.qpNumber, entry.status, reason);
         }
         if (adapter.write(entry)) {

@@ -1,5 +1,6 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.device.Queues;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.CreateCqRequest;
 import io.verbsim.v1.CreateCqResponse;
@@ -23,6 +24,10 @@ public final class CqVerbs {
 
     /** Completions can be pushed only to a context that has a session. */
     public CreateCqResponse create(CreateCqRequest request, boolean session) {
+        return create(request, session, node.device);
+    }
+
+    public CreateCqResponse create(CreateCqRequest request, boolean session, Queues queues) {
         int entries = Checks.inRange("cqe", request.getCqe(), 1, node.attributes.getMaxCqe());
         Checks.atMost("delivery", request.getDeliveryValue(), Delivery.DELIVERY_PUSH_AUTO_ACK_VALUE);
         Delivery usual = session ? Delivery.DELIVERY_PUSH : Delivery.DELIVERY_POLL;
@@ -30,7 +35,7 @@ public final class CqVerbs {
         if (!session && delivery != Delivery.DELIVERY_POLL) {
             throw Refused.invalid(VerbsCause.BAD_VALUE, "completions cannot be pushed to a context without a session");
         }
-        int cq = cqs.create(number -> new Cq(context, number, entries, delivery));
+        int cq = cqs.create(number -> new Cq(context, number, entries, delivery, queues));
         return CreateCqResponse.newBuilder()
                 .setCq(cq)
                 .setCqe(get(cq).driver().capacity())

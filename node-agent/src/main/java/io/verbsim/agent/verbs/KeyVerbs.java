@@ -1,9 +1,9 @@
 package io.verbsim.agent.verbs;
 
 import io.verbsim.agent.memory.Access;
-import io.verbsim.agent.memory.Arena;
 import io.verbsim.agent.memory.Domain;
 import io.verbsim.agent.memory.Key;
+import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.AllocMrRequest;
 import io.verbsim.v1.AllocMrResponse;
@@ -19,12 +19,15 @@ public final class KeyVerbs {
     private record Owned(String name, Pd pd, Key key) {}
 
     private final Node node;
-    private final Arena memory;
+    private final Pinnable memory;
+    private final boolean localDma;
     private final Handles<Pd> pds;
     private final Handles<Owned> regions;
     private final Handles<Owned> windows;
 
-    KeyVerbs(Node node, Arena memory) {
+    /** A local DMA key reaches all of the memory, registered or not, so the PD of a program has none. */
+    KeyVerbs(Node node, Pinnable memory, boolean localDma) {
+        this.localDma = localDma;
         this.node = node;
         this.memory = memory;
         this.pds = new Handles<>(node.pdNumbers);
@@ -35,11 +38,12 @@ public final class KeyVerbs {
     public AllocPdResponse allocPd() {
         int pd = pds.create(number -> {
             Domain domain = new Domain(number, memory);
-            return new Pd(domain, node.registrar.allocateLocalDma(domain), new Users("PD " + number));
+            return new Pd(domain, localDma ? node.registrar.allocateLocalDma(domain) : null, new Users("PD " + number));
         });
+        Key key = pds.get(pd).localDma();
         return AllocPdResponse.newBuilder()
                 .setPd(pd)
-                .setLocalDmaLkey(pds.get(pd).localDma().value())
+                .setLocalDmaLkey(key == null ? 0 : key.value())
                 .build();
     }
 
@@ -126,6 +130,8 @@ public final class KeyVerbs {
 
     private void destroy(Pd pd) {
         pd.users().requireNone();
-        node.keys.destroy(pd.localDma());
+        if (pd.localDma() != null) {
+            node.keys.destroy(pd.localDma());
+        }
     }
 }

@@ -18,7 +18,7 @@ public final class Mailbox<T> {
     private final IncidentSink incidents;
     private final Runnable onAdded;
 
-    Mailbox(IncidentSink incidents, Runnable onAdded) {
+    public Mailbox(IncidentSink incidents, Runnable onAdded) {
         this.incidents = incidents;
         this.onAdded = onAdded;
     }

@@ -33,6 +33,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** One host with one device: what all its contexts share. One thread owns it and everything in it. */
 public final class Node {
@@ -148,10 +149,14 @@ public final class Node {
     /** Opens the context of QP 1, which takes nothing from the clients' limits. Its owner closes it. */
     public Context openGsi(Context.Listener listener) {
         Node kernel = new Node(this);
-        return new Context(kernel, kernel.memory, listener);
+        return new Context(kernel, kernel.memory, listener, null);
     }
 
     public Context open(Context.Listener listener) {
+        return open(listener, null);
+    }
+
+    public Context open(Context.Listener listener, @Nullable ForeignMemory foreign) {
         if (port.address().ipv4() == 0) {
             throw Refused.of(
                     ErrorNumber.ERROR_NUMBER_ENODEV,
@@ -161,10 +166,15 @@ public final class Node {
             throw Refused.noMemory(
                     VerbsCause.LIMIT_EXCEEDED, "the node already has the %d contexts that it may have", MAX_CONTEXTS);
         }
-        Context context = new Context(this, new Quota("context", limits.contextMemoryBytes(), memory), listener);
+        Context context =
+                new Context(this, new Quota("context", limits.contextMemoryBytes(), memory), listener, foreign);
         contexts.add(context);
         openContexts = contexts.size();
         return context;
+    }
+
+    public List<Context> contexts() {
+        return List.copyOf(contexts);
     }
 
     public boolean runs(TransportType transport) {

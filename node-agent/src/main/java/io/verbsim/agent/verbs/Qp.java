@@ -5,6 +5,7 @@ import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.Queues;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.memory.Accessor;
@@ -71,21 +72,23 @@ public final class Qp {
         }
     }
 
-    Qp(Context context, QpSpec spec, Uses uses) {
+    Qp(Context context, QpSpec spec, Uses uses, Queues queues) {
         this.context = context;
         this.spec = spec;
         this.uses = uses;
         this.name = "QP " + spec.number();
         this.users = new Users(name);
         this.flushGate = new FlushGate(context.node.device.flushesByItself(), uses.srq() != null, this::write);
-        Device.Ends<DriverQp, AdapterQp> ends = context.node.device.createQp(context.forDriver, spec, this::onDoorbell);
+        Device.Ends<DriverQp, AdapterQp> ends = queues.createQp(context.forDriver, spec, this::onPosted);
         this.driver = ends.driver();
+        // A program's first WQE may be fetched before its doorbell arrives.
+        postTimes.onDoorbell(context.node.scheduler.nowNs());
         Srq srq = uses.srq();
         this.setup = new QpSetup(
                 spec.number(),
                 Opcode.Service.valueOf(Words.name(spec.type())),
                 ends.adapter(),
-                context.rings,
+                context.foreign == null ? context.rings : context.foreign.rings(),
                 new Accessor(uses.pd().domain(), name),
                 srq == null ? null : new QpSetup.Shared(srq, srq.accessor),
                 new Owner());
@@ -182,6 +185,20 @@ public final class Qp {
         }
     }
 
+    /** There may be new WQEs. */
+    public void onPosted() {
+        postTimes.onDoorbell(context.node.scheduler.nowNs());
+        transport().onPosted();
+    }
+
+    public boolean signalsAll() {
+        return spec.signalAll();
+    }
+
+    void fail(Reason reason) {
+        transport().fail(EventType.EVENT_TYPE_QP_FATAL, reason);
+    }
+
     int number() {
         return spec.number();
     }
@@ -233,7 +250,7 @@ public final class Qp {
                 ? uses.sendCq().overrunReason()
                 : uses.recvCq().overrunReason();
         if (overrun != null) {
-            transport().fail(EventType.EVENT_TYPE_QP_FATAL, overrun);
+            fail(overrun);
         }
     }
 
@@ -285,6 +302,7 @@ public final class Qp {
             throw Refused.invalid(VerbsCause.BAD_VALUE, "a connected QP cannot have a multicast destination");
         }
         if (next == QpState.QP_STATE_ERR) {
+            context.listener.onQpError();
             flushGate.open();
         }
         infiniband.modify(next, change, path);
@@ -296,11 +314,6 @@ public final class Qp {
 
     private QpTransport transport() {
         return iwarp != null ? iwarp : infiniband;
-    }
-
-    private void onDoorbell() {
-        postTimes.onDoorbell(context.node.scheduler.nowNs());
-        transport().onPosted();
     }
 
     private void write(Cqe entry, @Nullable IncidentRecord reason) {
@@ -337,6 +350,9 @@ public final class Qp {
 
         @Override
         public void complete(Cqe entry, @Nullable IncidentRecord reason) {
+            if (reason != null) {
+                context.listener.onQpError();
+            }
             flushGate.pass(entry, reason);
         }
 
@@ -354,6 +370,7 @@ public final class Qp {
             context.events().add((reason == null ? event : event.setReason(reason)).build());
             // A kernel driver answers a fatal event by starting the flush.
             if (reason != null) {
+                context.listener.onQpError();
                 flushGate.open();
             }
         }

@@ -2,7 +2,9 @@ package io.verbsim.agent.verbs;
 
 import com.google.common.collect.Sets;
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.Queues;
 import io.verbsim.agent.transport.ib.IbPort;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.CreateQpRequest;
@@ -30,7 +32,11 @@ public final class QpVerbs {
     }
 
     public CreateQpResponse create(CreateQpRequest request) {
-        int qp = qps.create(number -> build(request, number));
+        return create(request, node.device);
+    }
+
+    public CreateQpResponse create(CreateQpRequest request, Queues queues) {
+        int qp = qps.create(number -> build(request, number, queues));
         return CreateQpResponse.newBuilder()
                 .setQpNum(qp)
                 .setCap(get(qp).query().getCap())
@@ -43,6 +49,15 @@ public final class QpVerbs {
 
     public void destroy(int number) {
         qps.destroy(number, Qp::destroy);
+    }
+
+    /** Any QP may have new WQEs. */
+    public void onPosted() {
+        qps.all().forEach(Qp::onPosted);
+    }
+
+    public void failAll(Reason reason) {
+        qps.all().forEach(qp -> qp.fail(reason));
     }
 
     /** An overrun is found in the middle of a transport's work, so its QPs fail in a task of their own. */
@@ -64,7 +79,7 @@ public final class QpVerbs {
         qps.destroyAll(Qp::destroy);
     }
 
-    private Qp build(CreateQpRequest request, int number) {
+    private Qp build(CreateQpRequest request, int number, Queues queues) {
         DeviceAttr device = node.attributes;
         QpType type = request.getQpType();
         if (type == QpType.QP_TYPE_UNSPECIFIED || type == QpType.UNRECOGNIZED) {
@@ -102,7 +117,8 @@ public final class QpVerbs {
                         uses.sendCq().driver(),
                         uses.recvCq().driver(),
                         srq == null ? null : srq.driver),
-                uses);
+                uses,
+                queues);
     }
 
     private Set<WrOpcode> operations(CreateQpRequest request) {

@@ -3,6 +3,7 @@ package io.verbsim.agent.verbs;
 import io.verbsim.agent.device.AdapterSrq;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DriverSrq;
+import io.verbsim.agent.device.Queues;
 import io.verbsim.agent.device.ReceiveSource;
 import io.verbsim.agent.device.RecvWqe;
 import io.verbsim.agent.memory.Accessor;
@@ -22,8 +23,8 @@ final class Srq implements ReceiveSource {
     private final AdapterSrq adapter;
     private int limit;
 
-    Srq(Context context, int number, Pd pd, int maxWr, int maxSge) {
-        Device.Ends<DriverSrq, AdapterSrq> ends = context.node.device.createSrq(context.forDriver, maxWr, maxSge);
+    Srq(Context context, int number, Pd pd, int maxWr, int maxSge, Queues queues) {
+        Device.Ends<DriverSrq, AdapterSrq> ends = queues.createSrq(context.forDriver, maxWr, maxSge);
         this.context = context;
         this.number = number;
         this.pd = pd;

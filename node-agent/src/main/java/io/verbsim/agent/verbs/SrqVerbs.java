@@ -1,5 +1,6 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.device.Queues;
 import io.verbsim.v1.CreateSrqRequest;
 import io.verbsim.v1.CreateSrqResponse;
 import io.verbsim.v1.ModifySrqRequest;
@@ -20,13 +21,18 @@ public final class SrqVerbs {
     }
 
     public CreateSrqResponse create(CreateSrqRequest request) {
+        return create(request, node.device);
+    }
+
+    public CreateSrqResponse create(CreateSrqRequest request, Queues queues) {
         node.requireAny(node.attributes.getMaxSrq(), "SRQs");
         int srq = srqs.create(number -> new Srq(
                 context,
                 number,
                 context.keys().pd(request.getPd()),
                 Checks.inRange("max_wr", request.getMaxWr(), 1, node.attributes.getMaxSrqWr()),
-                Checks.atMost("max_sge", request.getMaxSge(), node.attributes.getMaxSrqSge())));
+                Checks.atMost("max_sge", request.getMaxSge(), node.attributes.getMaxSrqSge()),
+                queues));
         return CreateSrqResponse.newBuilder().setSrq(srq).setAttr(query(srq)).build();
     }
 

@@ -10,8 +10,10 @@ import io.verbsim.agent.device.DriverCq;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.DriverSrq;
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.UserAbi;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.wire.AddressVector;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /** Allocates the rings of each queue, and puts a driver on one end of them and an adapter on the other. */
@@ -39,6 +41,11 @@ public final class Mlx4Device implements Device {
     @Override
     public DeviceAttr attributes() {
         return Mlx4Limits.ATTRIBUTES;
+    }
+
+    @Override
+    public Optional<UserAbi> userAbi() {
+        return Optional.of(new Mlx4UserAbi(config, adapterReader, adapterList));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.Sizes;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
@@ -48,6 +49,13 @@ record SqGeometry(int slots, int stride, int spare, int slotsPerWr, int maxSge, 
                         slots, stride, spare, slotsPerWr, room / DataSegment.LENGTH, inline ? inlineRoom(room) : 0);
             }
         }
+    }
+
+    /** The geometry of a ring that the user driver has sized for itself. */
+    static SqGeometry ofUserRing(QpSpec spec, Ring ring) {
+        int room = Math.min(Mlx4Limits.MAX_WQE_BYTES, ring.stride()) - headerBytes(spec, Flavour.USER);
+        int spare = Math.min(ring.slots(), PREFETCH_BYTES / ring.stride() + 1);
+        return new SqGeometry(ring.slots(), ring.stride(), spare, 1, room / DataSegment.LENGTH, inlineRoom(room));
     }
 
     int maxPost() {

@@ -1,0 +1,54 @@
+package io.verbsim.cli.exec;
+
+import com.google.common.base.Splitter;
+import io.verbsim.runtime.local.LocalMessage;
+import io.verbsim.runtime.local.LocalSockets;
+import io.verbsim.sdk.Node;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
+
+/**
+ * A node's device as its agent describes it to processes of the same machine and user.
+ *
+ * @param sysfs the value of each file, by its path
+ */
+public record LocalDevice(String socket, Map<String, String> sysfs) {
+    private static final String SERVED = "mlx4";
+    private static final Pattern PLAIN_PATH = Pattern.compile("\\w+(/\\w+)*");
+
+    /** Asks the agent, or throws an IllegalStateException with one sentence. */
+    public static LocalDevice of(Node node, Duration timeout) {
+        if (!node.device().equals(SERVED)) {
+            throw new IllegalStateException(
+                    node.name() + " has the device " + node.device() + ", and stock programs run only on " + SERVED);
+        }
+        LocalMessage greeting;
+        String socket = node.localSocket().orElseThrow(() -> notHere(node));
+        try {
+            greeting = LocalSockets.greeting(socket, timeout);
+        } catch (IOException e) {
+            throw e.getCause() instanceof TimeoutException
+                    ? new IllegalStateException("the agent of " + node.name() + " does not answer", e)
+                    : notHere(node);
+        }
+        String text = greeting.body().toString(StandardCharsets.UTF_8);
+        if (greeting.value() != 0) {
+            throw new IllegalStateException("cannot use " + node.name() + ": " + text);
+        }
+        Map<String, String> sysfs = Splitter.on('\n').withKeyValueSeparator('=').split(text);
+        if (!sysfs.keySet().stream().allMatch(PLAIN_PATH.asMatchPredicate())) {
+            throw notHere(node);
+        }
+        return new LocalDevice(socket, sysfs);
+    }
+
+    private static IllegalStateException notHere(Node node) {
+        return new IllegalStateException(
+                "the agent of " + node.name() + " (" + node.agentAddress()
+                        + ") is not running on this machine; a stock program must share its machine, or container, and its user");
+    }
+}

@@ -1,0 +1,99 @@
+package io.verbsim.cli.exec;
+
+import com.google.common.base.Joiner;
+import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
+import com.google.common.collect.Sets;
+import com.google.common.io.Resources;
+import com.google.common.primitives.Ints;
+import java.io.File;
+import java.io.IOException;
+import java.net.URL;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Replaces the JVM with a program, which so has its pid, streams, signals and exit status. */
+public final class Replacement {
+    private static final String LIBRARY = "libverbsim-" + System.getProperty("os.arch") + ".so";
+    private static final int ENOENT = 2;
+    private static final int EACCES = 13;
+
+    /** Why the program did not start, and the status that a shell gives for that. */
+    public record Failure(String why, int status) {}
+
+    private final byte[] library;
+    private final Set<Integer> inherited;
+
+    /** Made before the command opens anything, so that it can tell the caller's descriptors from its own. */
+    public Replacement() throws IOException {
+        if (!System.getProperty("os.name").equals("Linux")) {
+            throw new IllegalStateException("stock programs run only on Linux");
+        }
+        Map<Integer, Path> open = descriptors();
+        Path jdk = Path.of(System.getProperty("java.home")).toRealPath();
+        open.values().removeIf(file -> file.startsWith(jdk) || file.toString().endsWith(".jar"));
+        inherited = open.keySet();
+        URL resource = Replacement.class.getResource(LIBRARY);
+        if (resource == null) {
+            throw new IllegalStateException("this build has no " + LIBRARY
+                    + ", which takes a C compiler and the headers of glibc 2.33 or newer; install them,"
+                    + " delete target/verbsim.jar and build again");
+        }
+        library = Resources.toByteArray(resource);
+    }
+
+    /** Runs the words that end this process's command line, and returns only if that fails. */
+    public Failure become(List<String> words, LocalDevice device) throws IOException {
+        Scratch scratch = new Scratch();
+        String preload = scratch.library(library).toString();
+        try {
+            System.load(preload);
+        } catch (UnsatisfiedLinkError e) {
+            throw new IOException("cannot load " + e.getMessage() + "; is TMPDIR mounted noexec?", e);
+        }
+        // Sanitizers insist on being first.
+        String[] variables = {
+            "LD_PRELOAD=" + Joiner.on(':').skipNulls().join(Strings.emptyToNull(System.getenv("LD_PRELOAD")), preload),
+            "SYSFS_PATH=" + scratch.tree(device.sysfs()),
+            "VERBSIM_LOCAL_SOCKET=" + device.socket()
+        };
+        int errno = execute(
+                words.size(),
+                variables,
+                Ints.toArray(Sets.difference(descriptors().keySet(), inherited)));
+        return switch (errno == EACCES && !exists(words.get(0)) ? ENOENT : errno) {
+            case ENOENT -> new Failure("command not found", 127);
+            case EACCES -> new Failure("permission denied", 126);
+            default -> new Failure("cannot be run (errno " + errno + ")", 126);
+        };
+    }
+
+    /** A search also ends in EACCES if it has only met a directory that it may not enter. */
+    private static boolean exists(String program) {
+        return program.contains("/")
+                || Splitter.on(':')
+                        .splitToStream(Strings.nullToEmpty(System.getenv("PATH")))
+                        .anyMatch(directory -> new File(directory, program).exists());
+    }
+
+    /** What each descriptor leads to, leaving out those that the listing itself has open. */
+    private static Map<Integer, Path> descriptors() throws IOException {
+        Map<Integer, Path> open = new HashMap<>();
+        for (String number : Objects.requireNonNull(new File("/proc/self/fd").list())) {
+            try {
+                open.put(Integer.valueOf(number), Files.readSymbolicLink(Path.of("/proc/self/fd", number)));
+            } catch (NoSuchFileException closedSince) {
+                continue;
+            }
+        }
+        return open;
+    }
+
+    private static native int execute(int wordCount, String[] variables, int[] privateDescriptors);
+}

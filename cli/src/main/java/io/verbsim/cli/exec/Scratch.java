@@ -1,0 +1,77 @@
+package io.verbsim.cli.exec;
+
+import com.google.common.base.Strings;
+import com.google.common.hash.Hashing;
+import io.verbsim.runtime.local.LocalSockets;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * The user's own directory for what a program needs on disk. Nobody is left to clean up after a program, so each file
+ * or tree is named by its content, and is shared by all runs.
+ */
+final class Scratch {
+    private static final Set<PosixFilePermission> PRIVATE = PosixFilePermissions.fromString("rwx------");
+
+    private final Path directory;
+
+    Scratch() throws IOException {
+        int user = LocalSockets.ownUser();
+        String temporary = Strings.emptyToNull(System.getenv("TMPDIR"));
+        directory = Path.of(Objects.requireNonNullElse(temporary, System.getProperty("java.io.tmpdir")))
+                .toAbsolutePath()
+                .resolve("verbsim-" + Integer.toUnsignedString(user));
+        if (!directory.toString().matches("[!-9;-~]+")) {
+            throw new IOException("LD_PRELOAD cannot name a file in " + directory + "; set TMPDIR to a plainer path");
+        }
+        try {
+            Files.createDirectory(directory, PosixFilePermissions.asFileAttribute(PRIVATE));
+        } catch (FileAlreadyExistsException exists) {
+            // A library from a directory that others can write to would let them run code as this user.
+            if (!Files.getAttribute(directory, "unix:uid", LinkOption.NOFOLLOW_LINKS)
+                            .equals(user)
+                    || !Files.getPosixFilePermissions(directory, LinkOption.NOFOLLOW_LINKS)
+                            .equals(PRIVATE)) {
+                throw new IOException(directory + " is not this user's alone; remove it, or set TMPDIR", exists);
+            }
+        } catch (IOException e) {
+            throw new IOException("cannot make " + directory + "; set TMPDIR to a writable directory", e);
+        }
+    }
+
+    Path library(byte[] content) throws IOException {
+        return write(directory.resolve("libverbsim-" + digest(content) + ".so"), content);
+    }
+
+    Path tree(Map<String, String> files) throws IOException {
+        Path root = directory.resolve("sys-" + digest(files.toString().getBytes(StandardCharsets.UTF_8)));
+        for (Map.Entry<String, String> file : files.entrySet()) {
+            write(root.resolve(file.getKey()), (file.getValue() + "\n").getBytes(StandardCharsets.UTF_8));
+        }
+        return root;
+    }
+
+    /** A file appears whole, since another run may be about to read it. */
+    private Path write(Path file, byte[] content) throws IOException {
+        if (!Files.exists(file)) {
+            Files.createDirectories(file.getParent());
+            Path draft = Files.write(Files.createTempFile(directory, "draft", ""), content);
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        }
+        return file;
+    }
+
+    private static String digest(byte[] content) {
+        return Hashing.sha256().hashBytes(content).toString().substring(0, 16);
+    }
+}

@@ -1,0 +1,132 @@
+package io.verbsim.agent.uverbs;
+
+import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.CqEvent;
+import io.verbsim.v1.Event;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Brings the events of a context to its program's descriptors, under the program's own names for the objects. */
+final class Events {
+    enum Kind {
+        CQ,
+        QP,
+        SRQ
+    }
+
+    private record Name(Kind kind, int number) {}
+
+    private record Subject(long element, @Nullable EventChannel completions) {}
+
+    private final Context context;
+    private final Questions questions;
+    private final Map<Name, Subject> subjects = new HashMap<>();
+    private final Map<Integer, EventChannel> channels = new HashMap<>();
+    private @Nullable EventChannel async;
+
+    Events(Context context, Questions questions) {
+        this.context = context;
+        this.questions = questions;
+    }
+
+    /** This and the next give the number of the new descriptor. */
+    void openAsync(IntConsumer onOpen) {
+        if (async != null) {
+            throw Refused.invalid(VerbsCause.BAD_VALUE, "the device file already has its context");
+        }
+        questions.connect(EventChannel.ASYNC_EVENT, channel -> {
+            async = channel;
+            onOpen.accept(channel.descriptor());
+        });
+    }
+
+    void openChannel(IntConsumer onOpen) {
+        channels.values().removeIf(EventChannel::isClosed);
+        questions.connect(EventChannel.COMPLETION_EVENT, channel -> {
+            channels.put(channel.descriptor(), channel);
+            onOpen.accept(channel.descriptor());
+        });
+    }
+
+    /** A negative descriptor stands for no channel. */
+    @Nullable
+    EventChannel channel(int descriptor) {
+        EventChannel channel = channels.get(descriptor);
+        if (descriptor >= 0 && (channel == null || channel.isClosed())) {
+            throw Refused.invalid(
+                    VerbsCause.NO_SUCH_OBJECT, "descriptor %d is no completion channel of this context", descriptor);
+        }
+        return channel;
+    }
+
+    void onCreated(Kind kind, int number, long element, @Nullable EventChannel completions) {
+        subjects.put(new Name(kind, number), new Subject(element, completions));
+    }
+
+    boolean knows(Kind kind, int number) {
+        return subjects.containsKey(new Name(kind, number));
+    }
+
+    /** Gives how many events of the object the program has read: for a CQ first its completion events. */
+    void onDestroyed(Kind kind, int number, IntConsumer onCount, Runnable then) {
+        Subject subject = Objects.requireNonNull(subjects.remove(new Name(kind, number)));
+        Runnable withdrawAsync = () -> withdraw(async, subject, onCount.andThen(unused -> then.run()));
+        if (kind == Kind.CQ) {
+            withdraw(subject.completions(), subject, onCount.andThen(unused -> withdrawAsync.run()));
+        } else {
+            withdrawAsync.run();
+        }
+    }
+
+    boolean pending() {
+        return !context.cqEvents().isEmpty() || !context.events().isEmpty();
+    }
+
+    void deliver() {
+        while (pending()) {
+            context.events().take().forEach(this::deliver);
+            for (CqEvent event : context.cqEvents().take()) {
+                Subject cq = subject(Kind.CQ, event.getCq());
+                if (cq.completions() != null) {
+                    cq.completions().send(cq.element(), 0);
+                }
+            }
+        }
+    }
+
+    void close() {
+        channels.values().forEach(EventChannel::close);
+        if (async != null) {
+            async.close();
+        }
+    }
+
+    private void deliver(Event event) {
+        long element = switch (event.getElementCase()) {
+            case CQ -> subject(Kind.CQ, event.getCq()).element();
+            case QP_NUM -> subject(Kind.QP, event.getQpNum()).element();
+            case SRQ -> subject(Kind.SRQ, event.getSrq()).element();
+            case PORT_NUM, ELEMENT_NOT_SET -> event.getPortNum();
+        };
+        if (async != null) {
+            async.send(element, event.getTypeValue());
+        }
+    }
+
+    private Subject subject(Kind kind, int number) {
+        return Objects.requireNonNull(subjects.get(new Name(kind, number)));
+    }
+
+    private void withdraw(@Nullable EventChannel channel, Subject subject, IntConsumer onRead) {
+        if (channel == null) {
+            onRead.accept(0);
+        } else {
+            channel.withdraw(subject.element(), questions, onRead);
+        }
+    }
+}

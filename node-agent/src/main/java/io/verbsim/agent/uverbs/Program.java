@@ -1,0 +1,227 @@
+package io.verbsim.agent.uverbs;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.verbs.Checks;
+import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.verbs.ForeignMemory;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.local.LocalMessage;
+import io.verbsim.runtime.local.LocalPeer;
+import io.verbsim.runtime.local.ProcessMemory;
+import io.verbsim.v1.Event;
+import io.verbsim.v1.EventType;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.wire.Gid;
+import io.verbsim.wire.Mac;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A program's open device file, which is one context. It has one request in progress at a time. */
+final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
+    private static final int UNTAGGED = 0xffff;
+
+    private final Uverbs server;
+    private final LocalPeer peer;
+    private final ProcessMemory memory;
+    private final ProcessSpace rings;
+    private final long receiveFlag;
+    private final Context context;
+    private final Events events;
+    private final Commands commands;
+    private @Nullable Command command;
+    private @Nullable Consumer<LocalMessage> onAnswer;
+    private boolean deliveryScheduled;
+    private boolean wantsReceives;
+    private boolean broken;
+    private boolean closed;
+
+    /** Owns the memory, unless it throws {@link Refused} or {@link MemoryFault}. */
+    Program(Uverbs server, LocalPeer peer, ProcessMemory memory, long receiveFlag) {
+        this.server = server;
+        this.peer = peer;
+        this.memory = memory;
+        this.receiveFlag = receiveFlag;
+        ProcessSpace data = new ProcessSpace.Data(memory);
+        rings = new ProcessSpace.Rings(memory, this::onRingFault);
+        rings.require(receiveFlag, Integer.BYTES);
+        context = server.node.open(this, new ForeignMemory(data, rings));
+        events = new Events(context, this);
+        commands = new Commands(context, server.abi, data, rings, events);
+    }
+
+    @Override
+    public void onMessage(LocalMessage message) {
+        if (closed) {
+            peer.close();
+        } else if (message.kind() == Protocol.WAKE) {
+            // Another thread may have destroyed the QP since.
+            if (events.knows(Events.Kind.QP, message.value())) {
+                context.qps().get(message.value()).onPosted();
+            }
+        } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null)) {
+            peer.close();
+        } else {
+            try {
+                serve(message);
+            } catch (Refused refused) {
+                refuse(refused);
+            } catch (MemoryFault fault) {
+                refuse(Uverbs.refusal(fault));
+            }
+        }
+    }
+
+    @Override
+    public void onCaughtUp() {}
+
+    @Override
+    public void onClosed() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        server.forgetInvitation(peer);
+        context.close();
+        events.close();
+        Uverbs.close(memory);
+    }
+
+    @Override
+    public void connect(int eventLength, Consumer<EventChannel> onConnected) {
+        Uverbs.Invitation invitation = server.invite(peer, eventLength);
+        ask(Protocol.CONNECT, invitation.ticket, answer -> {
+            server.forgetInvitation(peer);
+            if (invitation.channel == null || answer.value() < 0) {
+                finish(new LocalMessage(Protocol.DONE, Math.max(1, -answer.value())));
+            } else {
+                invitation.channel.descriptor(answer.value());
+                onConnected.accept(invitation.channel);
+            }
+        });
+    }
+
+    @Override
+    public void recall(int descriptor, Consumer<ByteBuf> onRecalled) {
+        ask(Protocol.RECALL, descriptor, answer -> onRecalled.accept(answer.body()));
+    }
+
+    @Override
+    public void onActivity() {
+        if (!deliveryScheduled && events.pending()) {
+            deliveryScheduled = true;
+            later(() -> {
+                deliveryScheduled = false;
+                events.deliver();
+            });
+        }
+    }
+
+    /**
+     * A receive rings no doorbell, yet one that is posted to a QP in error must be flushed. So from the first error on
+     * the program is asked to announce them, and those that it posted before it knew are looked for.
+     */
+    @Override
+    public void onQpError() {
+        if (!wantsReceives) {
+            wantsReceives = true;
+            later(() -> {
+                if (memory.write(receiveFlag, Unpooled.wrappedBuffer(new byte[] {1}), 0, 1)) {
+                    context.qps().onPosted();
+                }
+            });
+        }
+    }
+
+    @Override
+    public void onBufferWritten() {}
+
+    @Override
+    public void onRetraction(int cq, int qpNumber) {}
+
+    private void serve(LocalMessage message) {
+        switch (message.kind()) {
+            case Protocol.COMMAND -> {
+                Command begun = new Command(message.body());
+                command = begun;
+                commands.run(begun, () -> finish(new LocalMessage(Protocol.DONE, 0, begun.fitted())));
+            }
+            case Protocol.ANSWER -> {
+                Consumer<LocalMessage> waiting = Objects.requireNonNull(onAnswer);
+                onAnswer = null;
+                waiting.accept(message);
+            }
+            case Protocol.RESOLVE -> finish(new LocalMessage(Protocol.DONE, 0, resolve(message.body())));
+            case Protocol.CLOSE -> {
+                onClosed();
+                finish(new LocalMessage(Protocol.DONE, 0));
+            }
+            default -> peer.close();
+        }
+    }
+
+    private ByteBuf resolve(ByteBuf body) {
+        Checks.inRange("the length of a GID", body.readableBytes(), Gid.LENGTH, Gid.LENGTH);
+        Gid gid = QpAttributes.readGid(body);
+        if (!gid.isIpv4()) {
+            throw Refused.invalid(
+                    DeviceCause.UNRESOLVABLE_GID, "GID %s is not an IPv4 address, which this RoCEv2 port needs", gid);
+        }
+        int vlan = server.node.port().address().vlan();
+        ByteBuf answer = Unpooled.buffer().writeZero(Mac.LENGTH).writeShortLE(vlan == 0 ? UNTAGGED : vlan);
+        Mac.set(answer, 0, Mac.ofIpv4(gid.ipv4()));
+        return answer;
+    }
+
+    private void ask(int kind, int value, Consumer<LocalMessage> then) {
+        onAnswer = then;
+        peer.send(new LocalMessage(kind, value));
+    }
+
+    /** The program learns only the errno. The sentence is for {@code verbsim explain}. */
+    private void refuse(Refused refused) {
+        IncidentRecord.Builder incident = Uverbs.incident(refused);
+        if (command != null) {
+            incident.setOperation(command.verb.name());
+            command.qp.ifPresent(incident::setQpNum);
+        }
+        server.incidents.record(incident);
+        finish(new LocalMessage(Protocol.DONE, refused.refusal().getErrorNumberValue()));
+    }
+
+    private void finish(LocalMessage done) {
+        command = null;
+        peer.send(done);
+    }
+
+    /** A process that ends loses its memory a moment before its sockets, which is no error. */
+    private void onRingFault(Reason reason) {
+        if (!broken) {
+            broken = true;
+            later(() -> {
+                if (!memory.hasEnded()) {
+                    context.events()
+                            .add(Event.newBuilder()
+                                    .setType(EventType.EVENT_TYPE_DEVICE_FATAL)
+                                    .setReason(server.incidents.record(
+                                            reason.toIncident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR)))
+                                    .build());
+                    context.qps().failAll(reason);
+                }
+            });
+        }
+    }
+
+    private void later(Runnable task) {
+        server.scheduler.execute(() -> {
+            if (!closed) {
+                task.run();
+            }
+        });
+    }
+}

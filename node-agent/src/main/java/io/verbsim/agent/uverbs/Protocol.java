@@ -1,0 +1,51 @@
+package io.verbsim.agent.uverbs;
+
+import io.netty.buffer.Unpooled;
+import io.verbsim.runtime.local.LocalMessage;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * The kinds of {@link LocalMessage} between an agent and {@code preload/}. A connection starts with a GREETING and then
+ * an OPEN or a JOIN. Every request but WAKE ends in a DONE, before which the agent may ask questions of its own.
+ */
+final class Protocol {
+    /** From the agent: 0 and the {@link Sysfs} tree, or an errno and a sentence. */
+    static final int GREETING = 1;
+
+    /** From the agent: 0 and the response, or an errno. A refused OPEN has a sentence too. */
+    static final int DONE = 2;
+
+    /** From the agent: JOIN a new connection with this ticket, and ANSWER with its descriptor or a negative errno. */
+    static final int CONNECT = 3;
+
+    /** From the agent: ANSWER with bytes that wait unread in this descriptor. */
+    static final int RECALL = 4;
+
+    /** This connection is a context. The body is the address of a word that, once set, asks for a WAKE per receive. */
+    static final int OPEN = 16;
+
+    /** This connection is an event channel, and after the DONE carries bare events. */
+    static final int JOIN = 17;
+
+    /** The body is what libibverbs wrote to the device file. */
+    static final int COMMAND = 18;
+
+    static final int ANSWER = 19;
+
+    /** There may be new WQEs on the QP with this number. */
+    static final int WAKE = 20;
+
+    /** The body is a GID, and the response its MAC address and VLAN id. */
+    static final int RESOLVE = 21;
+
+    /** Frees the context. */
+    static final int CLOSE = 22;
+
+    static final int EACCES = 13;
+
+    private Protocol() {}
+
+    static LocalMessage text(int kind, int errno, String text) {
+        return new LocalMessage(kind, errno, Unpooled.wrappedBuffer(text.getBytes(StandardCharsets.UTF_8)));
+    }
+}

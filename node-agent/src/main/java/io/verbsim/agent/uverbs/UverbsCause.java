@@ -1,0 +1,15 @@
+package io.verbsim.agent.uverbs;
+
+import io.verbsim.runtime.incident.Cause;
+
+/** Why a stock program was refused. */
+public enum UverbsCause implements Cause {
+    /** The program is another user's, or its memory cannot be opened. */
+    PROGRAM_NOT_SERVED,
+    /** The command is cut short, or has no room for its response. */
+    MALFORMED_COMMAND,
+    /** The range is not mapped in the program with the rights that it needs. */
+    NOT_IN_PROGRAM,
+    /** The program has unmapped a ring or a doorbell record that is still in use. */
+    RING_UNMAPPED
+}

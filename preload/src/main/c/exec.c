@@ -1,0 +1,58 @@
+/* The one native method of verbsim exec, by which the JVM becomes the program. */
+#include <errno.h>
+#include <fcntl.h>
+#include <jni.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The last words of this process's command line, as the very bytes, which Java's decoding may not have kept. */
+static char **last_words(int count) {
+    FILE *line = fopen("/proc/self/cmdline", "re");
+    char **words = calloc((size_t)count + 1, sizeof *words);
+    if (!line || !words) {
+        return NULL;
+    }
+    int total = 0;
+    for (int byte; (byte = getc(line)) != EOF;) {
+        total += byte == '\0';
+    }
+    rewind(line);
+    for (int index = 0; index < total; index++) {
+        char *word = NULL;
+        size_t size = 0;
+        if (getdelim(&word, &size, '\0', line) < 0) {
+            return NULL;
+        }
+        if (index >= total - count) {
+            words[index - (total - count)] = word;
+        }
+    }
+    return total > count ? words : NULL;
+}
+
+/* Returns an errno, if it returns at all. Then the JVM ends, so nothing is freed. */
+JNIEXPORT jint JNICALL Java_io_verbsim_cli_exec_Replacement_execute(
+        JNIEnv *jni, jclass type, jint word_count, jobjectArray variables, jintArray private_descriptors) {
+    char **words = last_words(word_count);
+    sigset_t blocked;
+    (void)type;
+    if (!words) {
+        return EINVAL;
+    }
+    for (jsize index = 0; index < (*jni)->GetArrayLength(jni, variables); index++) {
+        jstring variable = (*jni)->GetObjectArrayElement(jni, variables, index);
+        putenv((char *)(*jni)->GetStringUTFChars(jni, variable, NULL));
+    }
+    for (jsize index = 0; index < (*jni)->GetArrayLength(jni, private_descriptors); index++) {
+        jint fd;
+        (*jni)->GetIntArrayRegion(jni, private_descriptors, index, 1, &fd);
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+    }
+    /* The JVM's threads block SIGQUIT, and a mask outlives exec. */
+    sigemptyset(&blocked);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    execvp(words[0], words);
+    return errno;
+}

@@ -1,0 +1,107 @@
+/*
+ * The two things that a card does unasked, and that an agent must be asked for: noticing a doorbell, and knowing the
+ * MAC address of a GID. Both hooks are calls from the driver into libibverbs, so they also work where a program loads
+ * that library with dlopen.
+ */
+#include "device.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdatomic.h>
+
+/* The parts of infiniband/verbs.h that are needed. Programs have these offsets compiled in, so they never change. */
+struct qp;
+typedef int post_fn(struct qp *qp, void *requests, void **bad);
+typedef int bind_fn(struct qp *qp, void *window, void *request);
+
+struct context {
+    void *before_bind[9];
+    bind_fn *bind_mw;
+    void *before_post[16];
+    post_fn *post_send;
+    post_fn *post_recv;
+    void *after_post[5];
+    int cmd_fd;
+};
+
+struct qp {
+    struct context *context;
+    void *before_handle[5];
+    uint32_t handle;
+    uint32_t qp_num;
+};
+
+/* Every context that is wrapped has the same driver. */
+static bind_fn *_Atomic driver_bind_mw;
+static post_fn *_Atomic driver_post_send;
+static post_fn *_Atomic driver_post_recv;
+
+static void *in_libibverbs(const char *name) {
+    void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    void *symbol = dlsym(library, name);
+    dlclose(library);
+    return symbol;
+}
+
+/* A store to the doorbell page wakes nobody, and the next one overwrites it. */
+static int ring(struct qp *qp) {
+    struct device *device = device_of(qp->context->cmd_fd);
+    return device ? device_wake(device, qp->qp_num) : EIO;
+}
+
+static int bind_mw(struct qp *qp, void *window, void *request) {
+    int refused = driver_bind_mw(qp, window, request);
+    return refused ? refused : ring(qp);
+}
+
+static int post_send(struct qp *qp, void *requests, void **bad) {
+    int refused = driver_post_send(qp, requests, bad);
+    int lost = ring(qp);
+    if (lost && !refused) {
+        *bad = requests;
+    }
+    return refused ? refused : lost;
+}
+
+static int post_recv(struct qp *qp, void *requests, void **bad) {
+    int refused = driver_post_recv(qp, requests, bad);
+    struct device *device = device_of(qp->context->cmd_fd);
+    if (device && device_wants_receives(device)) {
+        device_wake(device, qp->qp_num);
+    }
+    return refused;
+}
+
+/* No QP exists before a PD does, so this is early enough to wrap the calls that post to one. */
+EXPORT int ibv_cmd_alloc_pd(
+        struct context *context, void *pd, void *command, size_t command_size, void *response, size_t response_size) {
+    __typeof__(ibv_cmd_alloc_pd) *next = (__typeof__(ibv_cmd_alloc_pd) *)in_libibverbs("ibv_cmd_alloc_pd");
+    static atomic_flag wrapping = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&wrapping)) {
+    }
+    if (device_of(context->cmd_fd) && context->post_send != post_send) {
+        driver_bind_mw = context->bind_mw;
+        driver_post_send = context->post_send;
+        driver_post_recv = context->post_recv;
+        context->bind_mw = bind_mw;
+        context->post_send = post_send;
+        context->post_recv = post_recv;
+    }
+    atomic_flag_clear(&wrapping);
+    return next(context, pd, command, command_size, response, response_size);
+}
+
+/* libibverbs would ask this machine's neighbour table. The attributes of an address start with its GID. */
+EXPORT int ibv_resolve_eth_l2_from_gid(struct context *context, void *attributes, uint8_t mac[6], uint16_t *vlan) {
+    struct device *device = device_of(context->cmd_fd);
+    uint16_t unwanted;
+    if (!device) {
+        return ((__typeof__(ibv_resolve_eth_l2_from_gid) *)in_libibverbs("ibv_resolve_eth_l2_from_gid"))(
+                context, attributes, mac, vlan);
+    }
+    int error = device_resolve(device, attributes, mac, vlan ? vlan : &unwanted);
+    if (error) {
+        errno = error;
+    }
+    return -error;
+}
