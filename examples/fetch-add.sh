@@ -5,9 +5,25 @@ set -eu
 
 fabric=${VERBSIM_FABRIC:-127.0.0.1:7470}
 
+if [ -n "${VERBSIM_TOKEN_FILE:-}" ]; then
+  VERBSIM_TOKEN=$(cat -- "$VERBSIM_TOKEN_FILE")
+fi
+# Drops a line ending or a byte order mark.
+VERBSIM_TOKEN=$(printf %s "${VERBSIM_TOKEN:-}" | LC_ALL=C tr -cd '!-~')
+export VERBSIM_TOKEN
+
 # call METHOD JSON
 call() {
-  grpcurl -plaintext -emit-defaults -d "$2" "$fabric" "verbsim.v1.Verbs/$1"
+  set -- -emit-defaults -d "$2" "$fabric" "verbsim.v1.Verbs/$1"
+  if [ -n "$VERBSIM_TOKEN" ]; then
+    # shellcheck disable=SC2016 # grpcurl expands it, which keeps the token out of the process list.
+    set -- -expand-headers -H 'authorization: Bearer ${VERBSIM_TOKEN}' "$@"
+  fi
+  if [ -n "${VERBSIM_TLS_CA:-}" ]; then
+    grpcurl -cacert "$VERBSIM_TLS_CA" -authority "${VERBSIM_TLS_SERVER_NAME:-}" "$@"
+  else
+    grpcurl -plaintext "$@"
+  fi
 }
 
 # verb CONTEXT METHOD FIELDS

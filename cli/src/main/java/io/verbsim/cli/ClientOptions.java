@@ -2,7 +2,11 @@ package io.verbsim.cli;
 
 import com.google.common.net.HostAndPort;
 import io.verbsim.sdk.Cluster;
+import io.verbsim.internal.security.Credentials;
+import io.verbsim.internal.security.Token;
 import java.time.Duration;
+import java.util.Optional;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -31,10 +35,27 @@ final class ClientOptions {
             description = "How long to wait for an answer.")
     Duration timeout;
 
+    @Mixin
+    CredentialOptions credentials;
+
     Cluster connect() {
+        return builder().connect();
+    }
+
+    /** Has the address, the timeout, the token and TLS. */
+    Cluster.Builder builder() {
         if (timeout.isZero()) {
             throw new ParameterException(command.commandLine(), "--timeout must be more than 0");
         }
-        return Cluster.builder(fabric.toString()).timeout(timeout).connect();
+        return credentials.checked(() -> {
+            if (credentials.serverName != null) {
+                Credentials.checkServerName(credentials.serverName, credentials.authorities != null);
+            }
+            Cluster.Builder builder = Cluster.builder(fabric.toString()).timeout(timeout);
+            Optional.ofNullable(credentials.token()).map(Token::reveal).ifPresent(builder::token);
+            Optional.ofNullable(credentials.authorities).ifPresent(builder::tls);
+            Optional.ofNullable(credentials.serverName).ifPresent(builder::tlsServerName);
+            return builder;
+        });
     }
 }

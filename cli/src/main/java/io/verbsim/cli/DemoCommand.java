@@ -74,6 +74,6 @@ final class DemoCommand implements Callable<Integer> {
         for (ChildServers.Server agent : agents) {
             out.printf("  %-7s %s, pid %s%n", agent.name(), agent.awaitReady(), agent.pid());
         }
-        return Cluster.connect(address);
+        return Cluster.builder(address).plaintext().connect();
     }
 }

@@ -13,6 +13,6 @@ public final class Main {
     public static void main(String[] args) {
         // gRPC logs a stack trace for each failed connection, which the commands report in their own words.
         GRPC_LOG.setLevel(Level.SEVERE);
-        System.exit(Verbsim.commandLine(System.getenv()).execute(args));
+        System.exit(TokenCensor.guard(Verbsim.commandLine(System.getenv())).execute(args));
     }
 }

@@ -69,8 +69,7 @@ final class PerfCommand implements Callable<Integer> {
         PrintWriter out = spec.commandLine().getOut();
         PerfTable table = new PerfTable(out, gigabits);
         boolean direct = !relay && agentsAnswer();
-        try (Cluster cluster =
-                Cluster.builder(client.fabric.toString()).direct(direct).connect()) {
+        try (Cluster cluster = client.builder().direct(direct).connect()) {
             int mtu = Math.min(portMtu(cluster, from), portMtu(cluster, to));
             boolean first = true;
             for (Shape shape : options.shapes(mtu)) {
@@ -99,7 +98,7 @@ final class PerfCommand implements Callable<Integer> {
 
     /** From outside the cluster's network only the fabric can be reached. */
     private boolean agentsAnswer() {
-        try (Cluster probe = Cluster.builder(client.fabric.toString())
+        try (Cluster probe = client.builder()
                 .direct(true)
                 .timeout(DIRECT_PATIENCE)
                 .connect()) {

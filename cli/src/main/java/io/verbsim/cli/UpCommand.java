@@ -4,7 +4,6 @@ import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.runtime.host.Host;
-import io.verbsim.runtime.host.LiveHost;
 import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.testkit.internal.LocalCluster;
@@ -99,7 +98,7 @@ final class UpCommand implements Runnable {
     }
 
     private Host host(String name) {
-        return name.equals(LocalCluster.FABRIC) ? bind.newHost(name) : LiveHost.onLoopback(name);
+        return name.equals(LocalCluster.FABRIC) ? bind.newHost(name) : bind.newLoopbackHost(name);
     }
 
     private static void suggest(LocalCluster cluster, PrintWriter err) {

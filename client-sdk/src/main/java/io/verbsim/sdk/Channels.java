@@ -23,9 +23,9 @@ final class Channels implements AutoCloseable {
 
     private boolean closed;
 
-    Channels(String fabricAddress, Duration timeout) {
+    Channels(String fabricAddress, Duration timeout, CredentialSettings credentials) {
         this.fabricAddress = fabricAddress;
-        this.transport = Objects.requireNonNullElseGet(Transport.IN_PROCESS.get(fabricAddress), TcpTransport::new);
+        this.transport = Objects.requireNonNullElseGet(Transport.IN_PROCESS.get(fabricAddress), () -> new TcpTransport(credentials.resolve(System.getenv())));
         this.timeout = timeout;
     }
 
@@ -81,6 +81,9 @@ final class Channels implements AutoCloseable {
                         "The server at " + fabricAddress + " is not a verbsim fabric, or too old a one for "
                                 + method.getBareMethodName() + ".",
                         error);
+            // Not an UnavailableException, on which callers try again.
+            case UNAUTHENTICATED ->
+                new VerbsimException("Cannot use the fabric at " + fabricAddress + ": " + Refusals.why(error), error);
             case INVALID_ARGUMENT, NOT_FOUND, FAILED_PRECONDITION, RESOURCE_EXHAUSTED ->
                 new VerbsimException(method.getBareMethodName() + " failed: " + Refusals.why(error), error);
             default ->

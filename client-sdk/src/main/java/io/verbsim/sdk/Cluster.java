@@ -1,11 +1,14 @@
 package io.verbsim.sdk;
 
+import io.verbsim.internal.security.Token;
+import io.verbsim.internal.security.Trust;
 import io.verbsim.v1.DiagnoseRequest;
 import io.verbsim.v1.ExplainRequest;
 import io.verbsim.v1.FabricGrpc;
 import io.verbsim.v1.ListCountersRequest;
 import io.verbsim.v1.ListIncidentsRequest;
 import io.verbsim.v1.ListNodesRequest;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -41,8 +44,9 @@ public final class Cluster implements AutoCloseable {
     }
 
     /**
-     * Connects to the fabric at {@code HOST:PORT}.
+     * Connects to the fabric at {@code HOST:PORT}, with the token and TLS that the {@linkplain Builder environment} gives.
      *
+     * @throws VerbsimException if the fabric wants another token, or the two disagree on TLS
      * @throws UnavailableException at once if nothing listens there, or after 10 s of silence
      */
     public static Cluster connect(String address) {
@@ -251,9 +255,14 @@ public final class Cluster implements AutoCloseable {
         }
     }
 
-    /** The settings of a connection. */
+    /**
+     * The settings of a connection. Where it is told nothing of tokens and TLS, it reads the variables that the commands
+     * read: {@code VERBSIM_TOKEN} or {@code VERBSIM_TOKEN_FILE}, {@code VERBSIM_TLS_CA} and
+     * {@code VERBSIM_TLS_SERVER_NAME}.
+     */
     public static final class Builder {
         private final String address;
+        private final CredentialSettings credentials = new CredentialSettings();
         private boolean direct;
         private Duration timeout = Duration.ofSeconds(30);
 
@@ -283,9 +292,38 @@ public final class Cluster implements AutoCloseable {
             return this;
         }
 
+        /** The cluster's token. White space around it is ignored. */
+        public Builder token(String token) {
+            credentials.token = Token.of(token);
+            return this;
+        }
+
+        /**
+         * Uses TLS, and trusts the certificates in this PEM file and those that they have signed.
+         *
+         * @throws IllegalArgumentException if the file cannot be read, or holds no certificate
+         */
+        public Builder tls(Path authorities) {
+            credentials.trust = Trust.read(authorities);
+            credentials.plaintext = false;
+            return this;
+        }
+
+        /** The name to expect in the certificate of every server, in place of the host that is dialled. */
+        public Builder tlsServerName(String name) {
+            credentials.serverName = Objects.requireNonNull(name);
+            return this;
+        }
+
+        /** Uses no TLS, whatever the environment says. */
+        public Builder plaintext() {
+            credentials.plaintext = true;
+            return this;
+        }
+
         /** As {@link Cluster#connect}. */
         public Cluster connect() {
-            Cluster cluster = new Cluster(new Channels(address, timeout), direct);
+            Cluster cluster = new Cluster(new Channels(address, timeout, credentials), direct);
             try {
                 cluster.nodes(Collections.min(List.of(timeout, CONNECT_TIMEOUT)));
                 return cluster;

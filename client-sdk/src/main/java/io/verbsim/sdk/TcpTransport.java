@@ -9,6 +9,7 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.verbsim.internal.security.Credentials;
 import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.sdk.internal.Transport;
 import java.util.Map;
@@ -30,6 +31,12 @@ final class TcpTransport implements Transport {
 
     private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
 
+    private final Credentials credentials;
+
+    TcpTransport(Credentials credentials) {
+        this.credentials = credentials;
+    }
+
     @Override
     public ManagedChannel channel(String address) {
         ManagedChannel channel = channels.computeIfAbsent(address, this::dial);
@@ -42,11 +49,12 @@ final class TcpTransport implements Transport {
 
     private ManagedChannel dial(String address) {
         HostAndPort target = parse(address);
-        return NettyChannelBuilder.forAddress(target.getHost(), target.getPort())
+        return NettyChannelBuilder.forAddress(target.getHost(), target.getPort(), credentials.channelCredentials())
+                .overrideAuthority(credentials.authority(target).toString())
                 .eventLoopGroup(loop)
                 .channelType(NioSocketChannel.class)
                 .directExecutor()
-                .usePlaintext()
+                .intercept(credentials)
                 .disableRetry()
                 .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
                 .keepAliveTimeout(KEEPALIVE_SECONDS, TimeUnit.SECONDS)

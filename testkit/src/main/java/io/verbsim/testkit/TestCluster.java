@@ -70,7 +70,7 @@ public final class TestCluster implements AutoCloseable {
         }
         tasks = new Tasks(timeline);
         try {
-            client = Cluster.builder(address).direct(direct).connect();
+            client = Cluster.builder(address).plaintext().direct(direct).connect();
         } catch (RuntimeException e) {
             stopServers();
             throw e;
@@ -199,7 +199,7 @@ public final class TestCluster implements AutoCloseable {
 
     /** On a connection of its own, since the test may have closed {@link #client}. */
     List<Incident> incidents() {
-        try (Cluster own = Cluster.connect(address)) {
+        try (Cluster own = Cluster.builder(address).plaintext().connect()) {
             return own.incidents();
         }
     }

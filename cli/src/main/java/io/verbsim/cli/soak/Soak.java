@@ -52,7 +52,7 @@ public final class Soak {
 
     /** Ends early after a lap in which something failed. */
     public Report run(Duration duration, PrintWriter progress) throws IOException {
-        try (Cluster cluster = Cluster.connect(fabric)) {
+        try (Cluster cluster = Cluster.builder(fabric).plaintext().connect()) {
             String loss = cluster.faults()
                     .addLasting(FaultSpec.drop().probability(LOSS))
                     .name();
@@ -84,6 +84,7 @@ public final class Soak {
 
     private Cluster connect() {
         return Cluster.builder(fabric)
+                .plaintext()
                 .direct(ThreadLocalRandom.current().nextBoolean())
                 .connect();
     }

@@ -173,6 +173,12 @@ final class RelayedCall extends ServerCall.Listener<byte[]> {
                                 node.name() + " is down or out of reach: the fabric has no connection to its agent at "
                                         + node.toMember().getVerbsAddress()),
                         new Metadata());
+            } else if (status.getCode() == Status.Code.UNAUTHENTICATED) {
+                // Passed on as it is, the client would take it for a refusal of its own token.
+                close(
+                        Status.UNAVAILABLE.withDescription(
+                                "the fabric cannot use the agent of " + node.name() + ": " + status.getDescription()),
+                        new Metadata());
             } else {
                 close(status, trailers);
             }

@@ -179,6 +179,7 @@ public final class FabricUplink implements AutoCloseable {
                         previous != null && host.scheduler().nowNs() - nameTakenSinceNs < NAME_RELEASE_NS;
                 yield maybeByItself ? null : refused;
             }
+            case UNAUTHENTICATED -> "cannot use the fabric at " + settings.fabric() + ": " + status.getDescription();
             case UNIMPLEMENTED -> "the server at " + settings.fabric() + " is not a verbsim fabric";
             default -> null;
         };

@@ -21,6 +21,10 @@ import io.netty.channel.ServerChannel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.verbsim.runtime.local.Sockets;
+import io.netty.handler.ssl.SslContext;
+import io.verbsim.internal.security.Credentials;
+import io.verbsim.internal.security.Token;
+import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -40,18 +44,27 @@ final class LiveGrpc {
     private static final int CLOSE_TIMEOUT_SECONDS = 2;
 
     private final LoopScheduler scheduler;
+    private final Credentials credentials;
+    private final @Nullable SslContext tls;
     private final List<Server> servers = new CopyOnWriteArrayList<>();
     private final List<ManagedChannel> channels = new CopyOnWriteArrayList<>();
     private final ChannelGroup sockets;
 
-    LiveGrpc(LoopScheduler scheduler) {
+    LiveGrpc(LoopScheduler scheduler, Credentials credentials, @Nullable SslContext tls) {
         this.scheduler = scheduler;
+        this.credentials = credentials;
+        this.tls = tls;
         sockets = new DefaultChannelGroup(scheduler.loop());
     }
 
     /** Returns the port bound. */
     int serve(InetSocketAddress address, List<ServerServiceDefinition> services) throws IOException {
-        Server server = NettyServerBuilder.forAddress(address)
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(address).sslContext(tls);
+        Token token = credentials.token();
+        if (token != null) {
+            builder.intercept(new TokenGuard(token));
+        }
+        Server server = builder
                 .bossEventLoopGroup(scheduler.loop())
                 .workerEventLoopGroup(scheduler.loop())
                 .channelFactory(this::newListeningSocket)
@@ -70,12 +83,12 @@ final class LiveGrpc {
     }
 
     ManagedChannel dial(HostAndPort address) {
-        ManagedChannel channel = NettyChannelBuilder.forAddress(address.getHost(), address.getPort())
+        ManagedChannel channel = NettyChannelBuilder.forAddress(address.getHost(), address.getPort(), credentials.channelCredentials())
+                .overrideAuthority(credentials.authority(address).toString())
                 .eventLoopGroup(scheduler.loop())
                 .channelFactory(this::newSocket)
                 .executor(scheduler::executeEvenIfDropping)
-                .intercept(new SilentOnceClosed())
-                .usePlaintext()
+                .intercept(credentials, new SilentOnceClosed())
                 .disableRetry()
                 .maxInboundMessageSize(MAX_MESSAGE_BYTES)
                 .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
@@ -130,7 +143,11 @@ final class LiveGrpc {
         listening.pipeline().addLast(new ChannelInboundHandlerAdapter() {
             @Override
             public void channelRead(ChannelHandlerContext context, Object accepted) {
-                sockets.add((Channel) accepted);
+                Channel socket = (Channel) accepted;
+                sockets.add(socket);
+                if (tls != null) {
+                    socket.pipeline().addFirst(new PlaintextNotice());
+                }
                 context.fireChannelRead(accepted);
             }
         });

@@ -64,10 +64,15 @@ public final class LiveHost implements Host {
 
     /** The name is that of the host's thread, which is a daemon. */
     public LiveHost(String name, InetAddress bindAddress, Set<Feature> features) {
+        this(name, bindAddress, features, Security.NONE);
+    }
+
+    public LiveHost(String name, InetAddress bindAddress, Set<Feature> features, Security security) {
+        Tls tls = new Tls(security);
         this.bindAddress = bindAddress;
         scheduler = new LoopScheduler(name);
-        grpc = new LiveGrpc(scheduler);
-        links = new TcpLinks(scheduler);
+        grpc = new LiveGrpc(scheduler, security.credentials(), tls.serving());
+        links = new TcpLinks(scheduler, tls);
         health = features.contains(Feature.INTROSPECTION) ? new HealthStatusManager() : null;
         prometheus = features.contains(Feature.PROMETHEUS) ? new Exporter() : null;
         meters = prometheus != null ? prometheus.registry() : new SimpleMeterRegistry();

@@ -9,6 +9,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.verbsim.runtime.local.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import java.io.IOException;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -152,7 +153,7 @@ final class TcpLink extends BatchingLink {
 
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-            if (cause instanceof IOException) {
+            if (cause instanceof IOException || cause.getCause() instanceof SSLException) {
                 LOG.info("Closing the link with {}: {}", channel.remoteAddress(), Sockets.why(cause));
             } else {
                 LOG.error("Closing the link with {}", channel.remoteAddress(), cause);

@@ -22,7 +22,10 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Opens links over TCP. The caller's first frame is its ticket, and the listener's first frame accepts it. */
+/**
+ * Opens links over TCP. The caller's first frame is its ticket, and the listener's first frame accepts it. Tickets are
+ * handed out over gRPC, so the token that guards gRPC guards links too.
+ */
 public final class TcpLinks {
     private static final ByteString ACCEPTED = ByteString.copyFrom("verbsim link 1", StandardCharsets.US_ASCII);
     private static final long OPEN_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(10);
@@ -32,8 +35,18 @@ public final class TcpLinks {
     private final Scheduler scheduler;
     private final Set<TcpLink> open = new HashSet<>();
 
-    public TcpLinks(Scheduler scheduler) {
+    private final Encryption encryption;
+
+    /** Puts TLS, if the host has it, at the head of a link's socket. */
+    public interface Encryption {
+        default void onAccepted(Channel socket) {}
+
+        default void onDialling(Channel socket, HostAndPort address) {}
+    }
+
+    public TcpLinks(Scheduler scheduler, Encryption encryption) {
         this.scheduler = scheduler;
+        this.encryption = encryption;
     }
 
     /** No receiver hears any more, while the sockets stay open. */
@@ -51,6 +64,7 @@ public final class TcpLinks {
             @Override
             protected void initChannel(Channel channel) {
                 TcpLink link = newLink(channel);
+                encryption.onAccepted(channel);
                 channel.pipeline().addLast(link.reader());
                 link.attach(new Opening(link, scheduler, ticket -> accept(acceptor, ticket, link), why -> {}));
             }
@@ -63,6 +77,7 @@ public final class TcpLinks {
         Opening opening = new Opening(
                 link, scheduler, answer -> answer.equals(ACCEPTED) ? dialer.onOpen(link) : null, dialer::onFailure);
         link.attach(opening);
+        encryption.onDialling(channel, address);
         new Bootstrap()
                 .group(loop)
                 .channelFactory((ChannelFactory<Channel>) () -> channel)

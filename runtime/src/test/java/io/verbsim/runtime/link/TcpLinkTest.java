@@ -77,7 +77,7 @@ final class TcpLinkTest implements FrameReceiver {
     }
 
     private EmbeddedChannel listen() {
-        return new EmbeddedChannel(new TcpLinks(clock)
+        return new EmbeddedChannel(new TcpLinks(clock, new TcpLinks.Encryption() {})
                 .listener((ticket, link) -> ticket.size() == LinkAcceptor.TICKET_LENGTH ? this : null));
     }
 
