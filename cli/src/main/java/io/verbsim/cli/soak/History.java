@@ -6,7 +6,7 @@ import java.util.function.ToLongFunction;
 
 /** One process after each lap. The first half of the laps warms it up, and in the second it must stay flat. */
 public record History(String name, List<Vitals> laps) {
-    private static final long HEAP_SLACK_BYTES = 4 << 20;
+    private static final long HEAP_SLACK_BYTES = 1 << 20;
 
     /** Netty's pools grow by chunks of 4 MiB. */
     private static final long DIRECT_SLACK_BYTES = 16 << 20;

@@ -18,7 +18,7 @@ final class HistoryTest {
 
     @ParameterizedTest
     @CsvSource({
-        "55000000 50000000 20 20 0, a grew from 50000000 to 55000000 bytes of heap",
+        "51100000 50000000 20 20 0, a grew from 50000000 to 51100000 bytes of heap",
         "50000000 70000000 20 20 0, bytes of direct memory",
         "50000000 50000000 37 20 0, from 20 to 37 threads",
         "50000000 50000000 20 37 0, from 20 to 37 open files",

@@ -35,7 +35,8 @@ public final class Key {
     record Revocation(int key, String how, long timeNs) {}
 
     final Kind kind;
-    final Domain domain;
+    private final int pd;
+    private @Nullable Pinnable memory;
     int value;
     int maxPages;
 
@@ -58,7 +59,8 @@ public final class Key {
 
     Key(Kind kind, Domain domain, int value) {
         this.kind = kind;
-        this.domain = domain;
+        this.pd = domain.number();
+        this.memory = domain.memory();
         this.value = value;
     }
 
@@ -72,7 +74,7 @@ public final class Key {
     }
 
     public int pd() {
-        return domain.number();
+        return pd;
     }
 
     public boolean isDestroyed() {
@@ -119,6 +121,17 @@ public final class Key {
     /** Where a window starts, as the key of its region reaches it. */
     public long addressInRegion() {
         return binding().region().iova + binding().start();
+    }
+
+    Pinnable memory() {
+        return Objects.requireNonNull(memory);
+    }
+
+    /** A destroyed key is remembered for long, and its memory would keep the whole of its client on the heap. */
+    void destroy(String how, long nowNs) {
+        destroyed = true;
+        revoke(how, nowNs);
+        memory = null;
     }
 
     void map(Translation translation, long iova, long length, int access) {

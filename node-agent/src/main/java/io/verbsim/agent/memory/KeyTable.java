@@ -127,8 +127,7 @@ public final class KeyTable {
             zeroKeys.remove(entry.pd());
             return;
         }
-        entry.destroyed = true;
-        entry.revoke(
+        entry.destroy(
                 entry.kind == Key.Kind.REGION || entry.kind == Key.Kind.FAST_REG ? "deregistered" : "deallocated",
                 nowNs.getAsLong());
         tombstones.add(entry);
@@ -211,7 +210,7 @@ public final class KeyTable {
                     Key.range(entry.iova, entry.length));
         }
         if (entry.kind == Key.Kind.LOCAL_DMA) {
-            entry.domain.memory().require(address, length);
+            entry.memory().require(address, length);
         }
         return translation;
     }
@@ -221,7 +220,7 @@ public final class KeyTable {
         Key entry = find(accessor, key);
         Translation translation = translate(entry, accessor, key, address, length, right);
         long offset = address - Objects.requireNonNull(entry).iova;
-        AddressSpace memory = entry.domain.memory();
+        AddressSpace memory = entry.memory();
         for (int done = 0; done < length; ) {
             int step = (int) Math.min(length - done, translation.contiguous(offset + done));
             if (store) {
@@ -265,13 +264,13 @@ public final class KeyTable {
     }
 
     private static void requireDomain(Key entry, Accessor accessor, String role) {
-        if (entry.domain.number() != accessor.domain().number()) {
+        if (entry.pd() != accessor.domain().number()) {
             throw MemoryFault.of(
                     WRONG_PD,
                     "%s 0x%x belongs to PD %d, but %s is in PD %d",
                     role,
                     entry.value,
-                    entry.domain.number(),
+                    entry.pd(),
                     accessor,
                     accessor.domain().number());
         }

@@ -47,7 +47,7 @@ public final class Registrar {
         // A window could outlive an invalidation of its region, so none may be bound to one of these.
         int access = mapping.access & ~Access.MW_BIND;
         region.map(
-                new Translation.Pages(region.domain.memory(), mapping, region.maxPages),
+                new Translation.Pages(region.memory(), mapping, region.maxPages),
                 mapping.address,
                 mapping.length,
                 access);

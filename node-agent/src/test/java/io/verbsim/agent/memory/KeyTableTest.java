@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.buffer.Unpooled;
+import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
@@ -34,6 +35,20 @@ class KeyTableTest {
     void close() {
         memory.close();
         assertThat(quota.used()).isZero();
+    }
+
+    @Test
+    void destroyedKeyDoesNotKeepItsClientOnTheHeap() {
+        Arena departed = new Arena(quota, 1, () -> {});
+        Key key = registrar.allocateFastReg(new Domain(2, departed), 1);
+        WeakReference<Arena> remembered = new WeakReference<>(departed);
+        departed = null;
+
+        keys.destroy(key);
+        System.gc();
+
+        assertThat(remembered.get()).isNull();
+        assertThat(key.pd()).isEqualTo(2);
     }
 
     @Test

@@ -25,6 +25,9 @@ import java.util.stream.Stream;
  * out only its own kind. Used only on its owner's thread.
  */
 public final class Journal implements IncidentSink {
+    /** A system property that lowers the capacity of every journal. It is not public API. */
+    public static final String CAPACITY_PROPERTY = "verbsim.internal.journal";
+
     private static final long NS_PER_SECOND = 1_000_000_000;
 
     /** A message may quote what a client sent. */
@@ -53,8 +56,8 @@ public final class Journal implements IncidentSink {
         this.node = node;
         this.scheduler = scheduler;
         this.meters = meters;
-        this.capacity = capacity;
-        this.capacityPerCause = Math.max(1, capacity / 4);
+        this.capacity = Math.min(capacity, Integer.getInteger(CAPACITY_PROPERTY, capacity));
+        this.capacityPerCause = Math.max(1, this.capacity / 4);
     }
 
     @Override
