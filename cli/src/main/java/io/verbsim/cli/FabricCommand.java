@@ -23,7 +23,7 @@ final class FabricCommand implements Runnable {
 
     @Override
     public void run() {
-        FabricServer.Settings settings = ports.settings().with(config.read());
+        FabricServer.Settings settings = ports.settings().with(config.read()).restartable();
         PrintWriter out = spec.commandLine().getOut();
         try (StopSignal stop = new StopSignal();
                 FabricServer fabric = FabricServer.start(bind.newHost("fabric"), settings)) {

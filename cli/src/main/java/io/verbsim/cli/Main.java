@@ -1,5 +1,6 @@
 package io.verbsim.cli;
 
+import picocli.CommandLine;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
@@ -13,6 +14,8 @@ public final class Main {
     public static void main(String[] args) {
         // gRPC logs a stack trace for each failed connection, which the commands report in their own words.
         GRPC_LOG.setLevel(Level.SEVERE);
+        // Its trace would show the token.
+        CommandLine.tracer().setLevel(CommandLine.TraceLevel.OFF);
         System.exit(TokenCensor.guard(Verbsim.commandLine(System.getenv())).execute(args));
     }
 }

@@ -7,7 +7,7 @@ import io.verbsim.cli.perf.Shape;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.TransportType;
-import io.verbsim.sdk.UnavailableException;
+import io.verbsim.sdk.VerbsimException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -96,7 +96,7 @@ final class PerfCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    /** From outside the cluster's network only the fabric can be reached. */
+    /** From outside the cluster's network only the fabric can be reached, and an agent's address may be another's. */
     private boolean agentsAnswer() {
         try (Cluster probe = client.builder()
                 .direct(true)
@@ -105,7 +105,7 @@ final class PerfCommand implements Callable<Integer> {
             probe.open(from);
             probe.open(to);
             return true;
-        } catch (UnavailableException unreachable) {
+        } catch (VerbsimException unreachable) {
             return false;
         }
     }

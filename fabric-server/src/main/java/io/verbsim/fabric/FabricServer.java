@@ -1,5 +1,7 @@
 package io.verbsim.fabric;
 
+import java.time.Duration;
+import io.verbsim.fabric.membership.HeadStart;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
 import io.verbsim.fabric.diagnosis.DiagnosisCalls;
@@ -27,15 +29,21 @@ public final class FabricServer implements AutoCloseable {
      *
      * @param httpPort empty for no probes and no metrics
      * @param file empty for one ideal switch that any agent may join
+     * @param headStart how long new agents wait for those of an earlier fabric to come back
      */
-    public record Settings(int port, int linkPort, OptionalInt httpPort, Optional<FabricFile> file) {
+    public record Settings(int port, int linkPort, OptionalInt httpPort, Optional<FabricFile> file, Duration headStart) {
         /** One ideal switch. */
         public Settings(int port, int linkPort, OptionalInt httpPort) {
-            this(port, linkPort, httpPort, Optional.empty());
+            this(port, linkPort, httpPort, Optional.empty(), Duration.ZERO);
         }
 
         public Settings with(Optional<FabricFile> file) {
-            return new Settings(port, linkPort, httpPort, file);
+            return new Settings(port, linkPort, httpPort, file, headStart);
+        }
+
+        /** For a fabric whose agents can outlive it. None comes back to a port that is picked anew. */
+        public Settings restartable() {
+            return new Settings(port, linkPort, httpPort, file, port == 0 ? Duration.ZERO : HeadStart.USUAL);
         }
 
         /** Free ports, and no HTTP. */
@@ -59,12 +67,13 @@ public final class FabricServer implements AutoCloseable {
                 network, host, journal, settings.file().map(FabricFile::faults).orElse(List.of())));
         host.exporter().ifPresent(exporter -> host.run(() -> FabricMetrics.export(exporter, network, faults, journal)));
         Admission admission = new Admission(host, directory, journal, network);
+        HeadStart headStart = new HeadStart(host.scheduler(), settings.headStart());
         linkAddress = host.serveLinks(settings.linkPort(), admission);
         httpAddress = settings.httpPort().stream().mapToObj(host::serveHttp).findFirst();
         address = host.serveGrpc(
                 settings.port(),
                 List.of(
-                        new MembershipService(admission, directory, linkAddress.getPort()).definition(),
+                        new MembershipService(admission, directory, headStart, linkAddress.getPort()).definition(),
                         new FabricService(
                                         new DiagnosisCalls(directory, network, journal, host.scheduler()),
                                         new TopologyCalls(network, directory),

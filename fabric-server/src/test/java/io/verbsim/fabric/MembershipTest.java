@@ -91,7 +91,7 @@ final class MembershipTest {
                 .address();
 
         assertThat(rejoin.apply("node-a")).isEqualTo(PortAddress.infiniband(0x02000afffe000009L, 0x0a000009, 5));
-        assertThat(rejoin.apply("node-b")).isEqualTo(PortAddress.infiniband(0x02000afffe000001L, 0x0a000001, 1));
+        assertThat(rejoin.apply("node-b")).isEqualTo(PortAddress.infiniband(0x02000afffe000101L, 0x0a000101, 257));
     }
 
     @Test

@@ -47,9 +47,13 @@ final class TestFabric implements AutoCloseable {
     final ManagedChannel channel;
 
     TestFabric(Time time) {
+        this(time, FabricServer.Settings.anyPorts());
+    }
+
+    TestFabric(Time time, FabricServer.Settings settings) {
         network = time == Time.VIRTUAL ? new VirtualNetwork(1) : null;
         fabricHost = host();
-        server = FabricServer.start(fabricHost, FabricServer.Settings.anyPorts());
+        server = FabricServer.start(fabricHost, settings);
         clientHost = host();
         channel = clientHost.call(() -> clientHost.dialGrpc(server.address()));
     }

@@ -125,7 +125,7 @@ public final class Directory {
         return node;
     }
 
-    /** Gives the name its old addresses, else those that it asks for if they are free, else the lowest free ones. */
+    /** Gives the name its old addresses, else those that it asks for if they are free, else new ones. */
     Node admit(Hello hello) {
         if (allowed != null) {
             HostSpec host = allowed.get(hello.getName());
@@ -146,7 +146,7 @@ public final class Directory {
         }
         if (node == null) {
             makeRoom();
-            int number = numbers.free(hello.getPrevious().getIpv4() - NETWORK);
+            int number = numbers.claim(hello.getPrevious().getIpv4() - NETWORK);
             node = new Node(hello.getName(), PortAddress.ethernet(GUID_BASE + number, NETWORK + number, 0));
             byName.put(node.name(), node);
             numbers.take(number, node);
@@ -157,7 +157,7 @@ public final class Directory {
         PortAddress old = node.address();
         lids.release(old.lid());
         if (hello.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND) {
-            int lid = lids.free(old.lid() != 0 ? old.lid() : hello.getPrevious().getLid());
+            int lid = old.lid() != 0 ? old.lid() : lids.claim(hello.getPrevious().getLid());
             lids.take(lid, node);
             node.address(PortAddress.infiniband(old.guid(), old.ipv4(), lid));
         } else {
@@ -199,9 +199,12 @@ public final class Directory {
 
     /** The numbers from 1 to a limit, and who holds each. */
     private static final class Numbering {
+        private static final int BLOCK = 256;
+
         private final int limit;
         private final IntObjectMap<Node> holders = new IntObjectHashMap<>();
         private final BitSet taken = new BitSet();
+        private int firstNew = 1;
 
         Numbering(int limit) {
             this.limit = limit;
@@ -212,8 +215,17 @@ public final class Directory {
             return holders.get(number);
         }
 
-        int free(int wanted) {
-            return wanted >= 1 && wanted <= limit && !taken.get(wanted) ? wanted : taken.nextClearBit(1);
+        /**
+         * A node that had a number shows that the fabric was restarted. Its neighbours may yet come back for theirs, so
+         * new numbers then start in the next block, while there is one.
+         */
+        int claim(int previous) {
+            if (previous >= 1 && previous <= limit && !taken.get(previous)) {
+                firstNew = Math.max(firstNew, (previous / BLOCK + 1) * BLOCK + 1);
+                return previous;
+            }
+            int next = taken.nextClearBit(firstNew);
+            return next <= limit ? next : taken.nextClearBit(1);
         }
 
         void take(int number, Node node) {

@@ -33,9 +33,11 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
 
     private final Admission admission;
     private final Directory directory;
+    private final HeadStart headStart;
     private final int linkPort;
 
-    public MembershipService(Admission admission, Directory directory, int linkPort) {
+    public MembershipService(Admission admission, Directory directory, HeadStart headStart, int linkPort) {
+        this.headStart = headStart;
         this.admission = admission;
         this.directory = directory;
         this.linkPort = linkPort;
@@ -74,6 +76,7 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
         private final String callerHost;
         private final Scheduler.Scheduled timeout;
         private @Nullable Agent agent;
+        private boolean greeted;
         private boolean turnedAway;
 
         Joining(StreamObserver<JoinResponse> responses, String callerHost) {
@@ -86,8 +89,10 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
         public void onNext(JoinRequest request) {
             if (agent != null && request.hasReport()) {
                 agent.onReport(request.getReport());
-            } else if (agent == null && request.hasHello() && !turnedAway) {
-                onHello(request.getHello());
+            } else if (!greeted && request.hasHello()) {
+                greeted = true;
+                timeout.cancel();
+                headStart.inTurn(request.getHello(), () -> admit(request.getHello()));
             } else {
                 end("a Join stream is one Hello and then Reports");
             }
@@ -103,8 +108,10 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
             end("it left");
         }
 
-        private void onHello(Hello hello) {
-            timeout.cancel();
+        private void admit(Hello hello) {
+            if (turnedAway) {
+                return;
+            }
             try {
                 agent = admission.admit(hello, callerHost, responses);
                 agent.welcome(linkPort, admission.forwarding());

@@ -73,6 +73,7 @@ public final class FabricUplink implements AutoCloseable {
 
         /** The simulated link has gone down or come up, while the connection to the fabric stays. */
         default void onCarrier(boolean up) {}
+
         /** After a restart of the fabric the address is the old one, unless another node has taken it. */
         void onLinkUp(PortAddress address, Link link);
 

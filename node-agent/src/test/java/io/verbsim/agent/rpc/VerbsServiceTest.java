@@ -143,6 +143,19 @@ class VerbsServiceTest {
     }
 
     @Test
+    void waitsAndTransfersOfAContextAreLimited() {
+        ContextRef context = open(0);
+        long address = done(allocate(context, 2 << 20)).getAddr();
+        for (int i = 0; i < 1024; i++) {
+            assertThat(watch(context, address)).isNotDone();
+        }
+
+        assertThat(refusal(watch(context, address)).getCause()).isEqualTo("TOO_MANY_WAITS");
+        var read = ReadBufferRequest.newBuilder().setContext(context).setAddr(address).setLength((1 << 20) + 1);
+        assertThat(refusal(verbs.readBuffer(read.build())).getMessage()).contains("1048576");
+    }
+
+    @Test
     void waitOutlastsTheLeaseAndBlocksNoOtherCall() {
         ContextRef context = open(1);
         long address = done(allocate(context, 8)).getAddr();

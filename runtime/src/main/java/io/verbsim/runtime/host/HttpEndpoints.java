@@ -1,5 +1,7 @@
 package io.verbsim.runtime.host;
 
+import io.verbsim.runtime.local.Strangers;
+import io.netty.handler.codec.TooLongFrameException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class HttpEndpoints extends ChannelInitializer<Channel> {
     private static final int REQUEST_TIMEOUT_SECONDS = 30;
 
+    private final Strangers strangers = new Strangers();
     private final BooleanSupplier ready;
     private final @Nullable Exporter prometheus;
 
@@ -39,9 +42,13 @@ final class HttpEndpoints extends ChannelInitializer<Channel> {
     protected void initChannel(Channel channel) {
         channel.pipeline()
                 .addLast(new ReadTimeoutHandler(REQUEST_TIMEOUT_SECONDS), new HttpServerCodec(), new Exchange());
+        strangers.watch(channel);
     }
 
     private FullHttpResponse answer(HttpRequest request) {
+        if (request.decoderResult().cause() instanceof TooLongFrameException) {
+            return plain(HttpResponseStatus.BAD_REQUEST, "a request may have a line of 4 KiB and headers of 8 KiB");
+        }
         if (request.decoderResult().isFailure()) {
             return plain(HttpResponseStatus.BAD_REQUEST, "this port speaks HTTP/1.1");
         }

@@ -1,5 +1,6 @@
 package io.verbsim.runtime.host;
 
+import io.verbsim.runtime.local.Strangers;
 import com.google.common.net.HostAndPort;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -48,6 +49,7 @@ final class LiveGrpc {
     private final @Nullable SslContext tls;
     private final List<Server> servers = new CopyOnWriteArrayList<>();
     private final List<ManagedChannel> channels = new CopyOnWriteArrayList<>();
+    private final Strangers strangers = new Strangers();
     private final ChannelGroup sockets;
 
     LiveGrpc(LoopScheduler scheduler, Credentials credentials, @Nullable SslContext tls) {
@@ -62,7 +64,7 @@ final class LiveGrpc {
         NettyServerBuilder builder = NettyServerBuilder.forAddress(address).sslContext(tls);
         Token token = credentials.token();
         if (token != null) {
-            builder.intercept(new TokenGuard(token));
+            builder.intercept(new TokenGuard(token, strangers));
         }
         Server server = builder
                 .bossEventLoopGroup(scheduler.loop())
@@ -147,6 +149,9 @@ final class LiveGrpc {
                 sockets.add(socket);
                 if (tls != null) {
                     socket.pipeline().addFirst(new PlaintextNotice());
+                }
+                if (credentials.token() != null) {
+                    strangers.watch(socket);
                 }
                 context.fireChannelRead(accepted);
             }

@@ -1,5 +1,6 @@
 package io.verbsim.runtime.link;
 
+import io.verbsim.runtime.local.Strangers;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.netty.bootstrap.Bootstrap;
@@ -60,13 +61,20 @@ public final class TcpLinks {
 
     /** The handler for each socket that a listening port accepts. */
     public ChannelHandler listener(LinkAcceptor acceptor) {
+        Strangers strangers = new Strangers();
         return new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel channel) {
                 TcpLink link = newLink(channel);
                 encryption.onAccepted(channel);
                 channel.pipeline().addLast(link.reader());
-                link.attach(new Opening(link, scheduler, ticket -> accept(acceptor, ticket, link), why -> {}));
+                strangers.watch(channel);
+                Function<ByteString, @Nullable FrameReceiver> onTicket = ticket -> {
+                    // A wrong ticket closes the socket.
+                    strangers.admit(channel.localAddress(), channel.remoteAddress());
+                    return accept(acceptor, ticket, link);
+                };
+                link.attach(new Opening(link, scheduler, onTicket, why -> {}));
             }
         };
     }
