@@ -1,13 +1,13 @@
 package io.verbsim.cli;
 
-import io.netty.util.NetUtil;
-import io.verbsim.runtime.host.LiveHost;
-import java.net.InetAddress;
 import com.google.common.base.Suppliers;
+import io.netty.util.NetUtil;
 import io.verbsim.internal.security.Credentials;
 import io.verbsim.internal.security.Identity;
 import io.verbsim.internal.security.Trust;
+import io.verbsim.runtime.host.LiveHost;
 import io.verbsim.runtime.host.Security;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.Set;
@@ -52,7 +52,9 @@ final class BindOptions {
     private final Supplier<Security> security = Suppliers.memoize(() -> credentials.checked(this::readSecurity));
 
     InetAddress address() {
-        if (!bind.isLoopbackAddress() && !insecure && security.get().credentials().token() == null) {
+        if (!bind.isLoopbackAddress()
+                && !insecure
+                && security.get().credentials().token() == null) {
             throw new ParameterException(
                     command.commandLine(),
                     "Binding " + NetUtil.toAddressString(bind)

@@ -1,9 +1,9 @@
 package io.verbsim.cli;
 
 import com.google.common.net.HostAndPort;
-import io.verbsim.sdk.Cluster;
 import io.verbsim.internal.security.Credentials;
 import io.verbsim.internal.security.Token;
+import io.verbsim.sdk.Cluster;
 import java.time.Duration;
 import java.util.Optional;
 import picocli.CommandLine.Mixin;

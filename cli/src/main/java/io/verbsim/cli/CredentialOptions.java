@@ -19,7 +19,8 @@ final class CredentialOptions {
     @Option(
             names = "--token",
             paramLabel = "TOKEN",
-            description = "The cluster's token. Others on this machine can see a flag, so prefer the variable or a file.")
+            description =
+                    "The cluster's token. Others on this machine can see a flag, so prefer the variable or a file.")
     @Nullable
     String token;
 

@@ -1,8 +1,8 @@
 package io.verbsim.cli;
 
-import picocli.CommandLine;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import picocli.CommandLine;
 
 /** Runs one command as a process. */
 public final class Main {

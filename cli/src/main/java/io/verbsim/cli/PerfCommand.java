@@ -98,10 +98,8 @@ final class PerfCommand implements Callable<Integer> {
 
     /** From outside the cluster's network only the fabric can be reached, and an agent's address may be another's. */
     private boolean agentsAnswer() {
-        try (Cluster probe = client.builder()
-                .direct(true)
-                .timeout(DIRECT_PATIENCE)
-                .connect()) {
+        try (Cluster probe =
+                client.builder().direct(true).timeout(DIRECT_PATIENCE).connect()) {
             probe.open(from);
             probe.open(to);
             return true;

@@ -94,7 +94,8 @@ final class SecurityTest {
     @ValueSource(strings = {"lf", "bom-crlf", "utf-16"})
     void tokenFileReadsTheSameFromAnyEditor(String file) {
         HostAndPort fabric = fabric("--token " + TOKEN).address();
-        assertThat(client("nodes --json --token-file @" + file, fabric).succeeded()).contains("nodes");
+        assertThat(client("nodes --json --token-file @" + file, fabric).succeeded())
+                .contains("nodes");
     }
 
     @ParameterizedTest
@@ -250,13 +251,16 @@ final class SecurityTest {
     @Test
     void flagOverridesTheVariableOfTheOtherTokenFlag() {
         String nodes = "nodes --fabric " + fabric("--token-file @lf").address();
-        Outcome.of(Map.of("VERBSIM_TOKEN", "wrong"), files.expand(nodes + " --token-file @lf")).succeeded();
-        Outcome.of(Map.of("VERBSIM_TOKEN_FILE", "absent"), nodes + " --token " + TOKEN).succeeded();
+        Outcome.of(Map.of("VERBSIM_TOKEN", "wrong"), files.expand(nodes + " --token-file @lf"))
+                .succeeded();
+        Outcome.of(Map.of("VERBSIM_TOKEN_FILE", "absent"), nodes + " --token " + TOKEN)
+                .succeeded();
     }
 
     @Test
     void tokenAllowsAnyAddress() {
-        assertThat(options("--bind 0.0.0.0 --token-file @lf").address().isAnyLocalAddress()).isTrue();
+        assertThat(options("--bind 0.0.0.0 --token-file @lf").address().isAnyLocalAddress())
+                .isTrue();
     }
 
     @ParameterizedTest
@@ -288,7 +292,8 @@ final class SecurityTest {
     }
 
     private ManagedChannel plainChannel(HostAndPort address) {
-        ManagedChannel channel = Grpc.newChannelBuilder(address.toString(), InsecureChannelCredentials.create()).build();
+        ManagedChannel channel = Grpc.newChannelBuilder(address.toString(), InsecureChannelCredentials.create())
+                .build();
         stops.add(channel::shutdownNow);
         return channel;
     }

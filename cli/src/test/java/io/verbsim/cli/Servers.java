@@ -70,7 +70,8 @@ final class Servers implements AfterEachCallback {
     }
 
     String address(String name, String kind) {
-        return Objects.requireNonNull(Objects.requireNonNull(addresses.get(name)).get(kind));
+        return Objects.requireNonNull(
+                Objects.requireNonNull(addresses.get(name)).get(kind));
     }
 
     Cluster connect(boolean direct) {

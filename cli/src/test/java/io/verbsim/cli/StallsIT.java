@@ -114,7 +114,8 @@ final class StallsIT {
                 .addCommands(Command.newBuilder()
                         .setAllocBuffer(AllocBufferRequest.newBuilder().setLength(MEBIBYTE)))
                 .build());
-        long address = readUntil(session, Reply::hasAllocBuffer).getAllocBuffer().getAddr();
+        long address =
+                readUntil(session, Reply::hasAllocBuffer).getAllocBuffer().getAddr();
         Command read = Command.newBuilder()
                 .setReadBuffer(ReadBufferRequest.newBuilder().setAddr(address).setLength(MEBIBYTE))
                 .build();

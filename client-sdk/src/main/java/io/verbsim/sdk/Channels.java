@@ -25,7 +25,8 @@ final class Channels implements AutoCloseable {
 
     Channels(String fabricAddress, Duration timeout, CredentialSettings credentials) {
         this.fabricAddress = fabricAddress;
-        this.transport = Objects.requireNonNullElseGet(Transport.IN_PROCESS.get(fabricAddress), () -> new TcpTransport(credentials.resolve(System.getenv())));
+        this.transport = Objects.requireNonNullElseGet(
+                Transport.IN_PROCESS.get(fabricAddress), () -> new TcpTransport(credentials.resolve(System.getenv())));
         this.timeout = timeout;
     }
 

@@ -31,7 +31,10 @@ final class CredentialSettings {
                 shown,
                 trust != null
                         ? trust
-                        : variable(environment, "VERBSIM_TLS_CA").map(Path::of).map(Trust::read).orElse(null),
+                        : variable(environment, "VERBSIM_TLS_CA")
+                                .map(Path::of)
+                                .map(Trust::read)
+                                .orElse(null),
                 serverName != null
                         ? serverName
                         : variable(environment, "VERBSIM_TLS_SERVER_NAME").orElse(null));

@@ -1,7 +1,5 @@
 package io.verbsim.fabric;
 
-import java.time.Duration;
-import io.verbsim.fabric.membership.HeadStart;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
 import io.verbsim.fabric.diagnosis.DiagnosisCalls;
@@ -10,12 +8,14 @@ import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.forwarding.TopologyCalls;
 import io.verbsim.fabric.membership.Admission;
 import io.verbsim.fabric.membership.Directory;
+import io.verbsim.fabric.membership.HeadStart;
 import io.verbsim.fabric.membership.MembershipService;
 import io.verbsim.fabric.relay.VerbsRelay;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.metrics.Exporter;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -31,7 +31,8 @@ public final class FabricServer implements AutoCloseable {
      * @param file empty for one ideal switch that any agent may join
      * @param headStart how long new agents wait for those of an earlier fabric to come back
      */
-    public record Settings(int port, int linkPort, OptionalInt httpPort, Optional<FabricFile> file, Duration headStart) {
+    public record Settings(
+            int port, int linkPort, OptionalInt httpPort, Optional<FabricFile> file, Duration headStart) {
         /** One ideal switch. */
         public Settings(int port, int linkPort, OptionalInt httpPort) {
             this(port, linkPort, httpPort, Optional.empty(), Duration.ZERO);

@@ -16,8 +16,10 @@ import org.junit.jupiter.api.Test;
 
 /** A node that is full refuses with the figure, and has room again once something is freed. */
 final class NodeLimitsTest {
-    private final TestCluster cluster =
-            TestCluster.builder().virtualTime(true).node(NodeSpec.of("hns").name("full")).start();
+    private final TestCluster cluster = TestCluster.builder()
+            .virtualTime(true)
+            .node(NodeSpec.of("hns").name("full"))
+            .start();
 
     @AfterEach
     void stop() {

@@ -157,7 +157,8 @@ public final class Directory {
         PortAddress old = node.address();
         lids.release(old.lid());
         if (hello.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND) {
-            int lid = old.lid() != 0 ? old.lid() : lids.claim(hello.getPrevious().getLid());
+            int lid =
+                    old.lid() != 0 ? old.lid() : lids.claim(hello.getPrevious().getLid());
             lids.take(lid, node);
             node.address(PortAddress.infiniband(old.guid(), old.ipv4(), lid));
         } else {

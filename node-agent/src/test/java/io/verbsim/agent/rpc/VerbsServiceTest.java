@@ -151,7 +151,10 @@ class VerbsServiceTest {
         }
 
         assertThat(refusal(watch(context, address)).getCause()).isEqualTo("TOO_MANY_WAITS");
-        var read = ReadBufferRequest.newBuilder().setContext(context).setAddr(address).setLength((1 << 20) + 1);
+        var read = ReadBufferRequest.newBuilder()
+                .setContext(context)
+                .setAddr(address)
+                .setLength((1 << 20) + 1);
         assertThat(refusal(verbs.readBuffer(read.build())).getMessage()).contains("1048576");
     }
 

@@ -27,8 +27,10 @@ import org.jspecify.annotations.Nullable;
  * @param trust null for no TLS
  * @param serverName null to expect the host that is dialled
  */
-public record Credentials(@Nullable Token token, @Nullable Trust trust, @Nullable String serverName)
-        implements ClientInterceptor {
+public record Credentials(
+        @Nullable Token token,
+        @Nullable Trust trust,
+        @Nullable String serverName) implements ClientInterceptor {
     public static final Credentials NONE = new Credentials(null, null, null);
 
     /** What a server with TLS tells a caller without. */

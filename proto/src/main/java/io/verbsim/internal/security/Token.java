@@ -11,7 +11,8 @@ import java.util.Optional;
 
 /** The one secret of a cluster, which travels as a bearer token (RFC 6750). No message or toString shows it. */
 public final class Token {
-    private static final Metadata.Key<String> HEADER = Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Metadata.Key<String> HEADER =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
     private static final String SCHEME = "Bearer ";
     private static final int MAX_LENGTH = 1024;
 
@@ -54,7 +55,8 @@ public final class Token {
         if (header == null || !header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
             return Optional.of("it needs a bearer token, and none was given");
         }
-        return MessageDigest.isEqual(digest, digest(header.substring(SCHEME.length()).strip()))
+        return MessageDigest.isEqual(
+                        digest, digest(header.substring(SCHEME.length()).strip()))
                 ? Optional.empty()
                 : Optional.of("it has another token than the one given");
     }

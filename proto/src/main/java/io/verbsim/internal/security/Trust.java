@@ -41,7 +41,8 @@ public final class Trust extends X509ExtendedTrustManager {
 
     /** Believes the certificates in a PEM file, and those that they have signed. */
     public static Trust read(Path path) {
-        return new Trust(managerOf(Pem.certificates(new SecretFile("CA", path))), "is not signed by any in " + path, null);
+        return new Trust(
+                managerOf(Pem.certificates(new SecretFile("CA", path))), "is not signed by any in " + path, null);
     }
 
     /** Believes whoever has the caller's own certificate and key, at any address, and those that others believe. */

@@ -1,6 +1,5 @@
 package io.verbsim.runtime.host;
 
-import io.verbsim.runtime.local.Strangers;
 import com.google.common.net.HostAndPort;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -21,16 +20,17 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
-import io.verbsim.runtime.local.Sockets;
 import io.netty.handler.ssl.SslContext;
 import io.verbsim.internal.security.Credentials;
 import io.verbsim.internal.security.Token;
-import org.jspecify.annotations.Nullable;
+import io.verbsim.runtime.local.Sockets;
+import io.verbsim.runtime.local.Strangers;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The gRPC servers and channels of one event loop. */
 final class LiveGrpc {
@@ -66,8 +66,7 @@ final class LiveGrpc {
         if (token != null) {
             builder.intercept(new TokenGuard(token, strangers));
         }
-        Server server = builder
-                .bossEventLoopGroup(scheduler.loop())
+        Server server = builder.bossEventLoopGroup(scheduler.loop())
                 .workerEventLoopGroup(scheduler.loop())
                 .channelFactory(this::newListeningSocket)
                 .directExecutor()
@@ -85,7 +84,8 @@ final class LiveGrpc {
     }
 
     ManagedChannel dial(HostAndPort address) {
-        ManagedChannel channel = NettyChannelBuilder.forAddress(address.getHost(), address.getPort(), credentials.channelCredentials())
+        ManagedChannel channel = NettyChannelBuilder.forAddress(
+                        address.getHost(), address.getPort(), credentials.channelCredentials())
                 .overrideAuthority(credentials.authority(address).toString())
                 .eventLoopGroup(scheduler.loop())
                 .channelFactory(this::newSocket)

@@ -1,6 +1,5 @@
 package io.verbsim.runtime.link;
 
-import io.verbsim.runtime.local.Strangers;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.netty.bootstrap.Bootstrap;
@@ -13,6 +12,7 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoop;
 import io.verbsim.runtime.local.Sockets;
+import io.verbsim.runtime.local.Strangers;
 import io.verbsim.runtime.time.Scheduler;
 import java.nio.charset.StandardCharsets;
 import java.util.HashSet;

@@ -97,7 +97,8 @@ final class StrangersTest {
                         .answered
                         .get())
                 .isTrue();
-        assertThatThrownBy(() -> health().check(CHECK.toBuilder().setService(much).build()))
+        assertThatThrownBy(
+                        () -> health().check(CHECK.toBuilder().setService(much).build()))
                 .extracting(error -> Status.fromThrowable(error).getCode())
                 .isIn(Status.Code.UNAVAILABLE, Status.Code.UNKNOWN);
     }
