@@ -96,6 +96,14 @@ final class TcpTransport implements Transport {
     @Override
     public void close() {
         channels.values().forEach(ManagedChannel::shutdownNow);
+        try {
+            // gRPC's resolver may still be at work on its own thread, and would find the loop gone.
+            for (ManagedChannel channel : channels.values()) {
+                channel.awaitTermination(1, TimeUnit.SECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
         loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
     }
 }
