@@ -3,6 +3,7 @@ package io.verbsim.cli;
 import com.google.common.base.Splitter;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,6 +48,11 @@ public final class Running {
     /** Unlike the process itself, its handle sends signals without closing the streams. */
     public ProcessHandle handle() {
         return process.toHandle();
+    }
+
+    /** Writes a line to its standard input. */
+    public void say(String line) {
+        new PrintWriter(process.outputWriter(), true).println(line);
     }
 
     /** Returns the next line of output that starts with the text. */

@@ -1,0 +1,160 @@
+package io.verbsim.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Lists;
+import io.verbsim.cli.exec.LocalDevice;
+import io.verbsim.sdk.Cluster;
+import io.verbsim.sdk.Node;
+import io.verbsim.sdk.QueuePairInfo;
+import io.verbsim.testkit.NodeSpec;
+import io.verbsim.testkit.TestCluster;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** {@code verbsim exec} itself, and what the agent does for one program. */
+final class ExecIT {
+    @RegisterExtension
+    static final StockRig RIG = new StockRig("mlx4,hns", false);
+
+    @BeforeEach
+    void start() throws Exception {
+        RIG.start();
+    }
+
+    /** The shell in front gives an argument that is not UTF-8, and one more descriptor. */
+    @Test
+    void programGetsTheProcessWithItsArgumentsStreamsAndStatus() throws Exception {
+        String script = "echo $$; printf '<%s>' \"$1\" \"$2\" \"$3\" \"$4\"; printf %s \"$5\" | od -An -tx1;"
+                + " ls /proc/$$/fd; read line; echo $line >&2; echo also >&7; exit 9";
+        List<String> command = Lists.newArrayList("sh", "-c", "exec \"$@\" \"$(printf '\\377')\" 7>&2", "sh");
+        command.addAll(RIG.execCommand("NODE-A", "sh", "-c", script, "sh", "two words", "", "--", "--help"));
+        command.remove("--");
+        Running program = RIG.run(command);
+        program.say("typed");
+
+        assertThat(program.finish())
+                .isEqualTo(new Outcome(
+                        9, program.handle().pid() + "\n<two words><><--><--help> ff\n0\n1\n2\n7\n", "typed\nalso\n"));
+    }
+
+    @Test
+    void signalsReachTheProgram() throws Exception {
+        Running program = RIG.exec("node-a", "cat");
+        program.say("started");
+        program.awaitLine("started");
+
+        assertThat(Path.of("/proc/" + program.handle().pid() + "/status"))
+                .content()
+                .containsPattern("SigBlk:\t0+\n");
+        assertThat(program.terminate().status()).isEqualTo(128 + 15);
+    }
+
+    @Test
+    void missingProgramHasTheStatusOfAShell() throws Exception {
+        assertThat(RIG.exec("node-a", "no-such-program").finish().failedWith(127))
+                .isEqualTo("verbsim exec: no-such-program: command not found");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "node-b | node-b has the device hns, and stock programs run only on mlx4",
+                "node-z | the cluster has no node node-z"
+            })
+    void unfitNodeIsOneSentence(String node, String sentence) throws Exception {
+        assertThat(RIG.exec(node, "true").finish().failedWith(1)).contains(sentence);
+    }
+
+    /** Like an agent on another machine, one that has gone has no socket here. */
+    @Test
+    void agentThatIsElsewhereIsOneSentence() {
+        try (TestCluster other =
+                TestCluster.builder().node(NodeSpec.of("mlx4").name("far")).start()) {
+            Node node = other.client().nodes().get(0);
+            other.kill("far");
+
+            assertThatThrownBy(() -> LocalDevice.of(node, Duration.ofMinutes(1)))
+                    .hasMessageContaining("the agent of far", "is not running on this machine");
+        }
+    }
+
+    @Test
+    void anotherUserIsNotServed() throws Exception {
+        assumeTrue(StockRig.callerIsAnotherUser(), "Only root can run two users");
+
+        Outcome exec =
+                RIG.runAsCaller(Map.of(), RIG.execCommand("node-a", "true")).finish();
+        Outcome library = RIG.runAsCaller(RIG.environmentOf("node-a"), List.of("ibv_devinfo"))
+                .finish();
+
+        assertThat(exec.failedWith(1)).contains("the agent runs as another user");
+        assertThat(library.status()).isNotZero();
+        assertThat(library.err()).contains("the agent runs as another user");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "query",
+                "unmapped_region",
+                "unmapped_ring",
+                "flush",
+                "window",
+                "multicast",
+                "unread_events",
+                "async_events",
+                "other_files"
+            })
+    void deviceFileBehavesAsTheKernels(String name) throws Exception {
+        RIG.on("node-a", RIG.compile("cases"), name).finish().succeeded();
+    }
+
+    @Test
+    void refusalGivesTheProgramAnErrnoAndExplainASentence() throws Exception {
+        RIG.on("node-a", RIG.compile("cases"), "refusals").finish().succeeded();
+
+        assertThat(RIG.ask("explain node-a").out())
+                .contains("from INIT to RTR needs ah_attr", "ibv_resize_cq is not emulated", "are not readable memory");
+    }
+
+    @Test
+    void programIsSeenFromOutsideUntilItIsKilled() throws Exception {
+        Cluster cluster = RIG.cluster();
+        Running program = RIG.on("node-a", RIG.compile("cases"), "stuck");
+        List<Integer> told = Splitter.on(' ')
+                .splitToStream(program.awaitLine(""))
+                .map(Integer::valueOf)
+                .toList();
+        ProcessHandle child = ProcessHandle.of(told.get(2)).orElseThrow();
+        try {
+            int qp = told.get(0);
+            QueuePairInfo seen = cluster.rings("node-a", qp).queuePair();
+            assertThat(seen.outstandingSends()).isEqualTo(told.get(1)).isEqualTo(seen.maxSendWr());
+            assertThat(seen.outstandingReceives()).isOne();
+            assertThat(RIG.ask("rings node-a " + qp).succeeded()).contains("RDMA_WRITE", "RECV", "cqe");
+            assertThat(RIG.ask("explain node-a " + qp).out()).contains("full of " + told.get(1) + " unsignaled");
+
+            program.handle().destroyForcibly();
+
+            while (!cluster.queuePairs("node-a").isEmpty()) {
+                Thread.sleep(10);
+            }
+            assertThat(child.isAlive()).isTrue();
+        } finally {
+            child.destroyForcibly();
+        }
+    }
+}

@@ -1,0 +1,201 @@
+package io.verbsim.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import io.verbsim.sdk.Cluster;
+import io.verbsim.testkit.internal.LocalCluster;
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** A cluster and stock programs on it, none of which runs as root. A test class registers it as a static field. */
+final class StockRig implements AfterAllCallback {
+    private static final String FREE_PORTS = " --port 0 --http-port 0";
+    private static final boolean ROOT = System.getProperty("user.name").equals("root");
+    private static final int NOBODY = 65_534;
+
+    private final Processes processes = new Processes();
+    private final Map<String, Map<String, String>> environments = new HashMap<>();
+    private final String devices;
+    private final boolean infiniband;
+    private Path home;
+    private String fabric;
+    private Cluster cluster;
+
+    /** An InfiniBand cluster has a process for each server, and a RoCE cluster is one {@code up}. */
+    StockRig(String devices, boolean infiniband) {
+        this.devices = devices;
+        this.infiniband = infiniband;
+    }
+
+    /** Starts the servers if they are not running, or skips the test if a program is missing. */
+    StockRig start() throws Exception {
+        if (cluster != null) {
+            return this;
+        }
+        processes.require("sh", "-c", "command -v ibv_devinfo && command -v ib_write_bw && command -v setpriv");
+        processes.require("sh", "-c", "echo '#include <infiniband/mlx4dv.h>' | cc -E - >/dev/null");
+        home = Files.setPosixFilePermissions(
+                Files.createTempDirectory("stock"), PosixFilePermissions.fromString("rwxrwxrwx"));
+        share(Files.copy(Path.of(Processes.JAR), home.resolve("verbsim.jar")));
+        if (infiniband) {
+            fabric = run(verbsim("fabric --link-port 0" + FREE_PORTS))
+                    .awaitReady()
+                    .get("grpc");
+            List<Running> agents = new ArrayList<>();
+            for (String device : Splitter.on(',').split(devices)) {
+                String name = LocalCluster.nodeName(agents.size());
+                agents.add(run(verbsim("agent --link ib --name " + name + " --device " + device + FREE_PORTS)));
+            }
+            for (Running agent : agents) {
+                agent.awaitReady();
+            }
+        } else {
+            fabric = run(verbsim("up --link-port 0 --devices " + devices + FREE_PORTS))
+                    .awaitReady()
+                    .get("grpc");
+        }
+        cluster = Cluster.connect(fabric);
+        return this;
+    }
+
+    Cluster cluster() {
+        return cluster;
+    }
+
+    /** Runs a client command in this JVM. */
+    Outcome ask(String commandLine) {
+        return Outcome.of(Map.of("VERBSIM_FABRIC", fabric), commandLine);
+    }
+
+    /** Builds one of the programs in {@code src/test/c}, and returns its path. */
+    String compile(String name) throws Exception {
+        Path program = home.resolve(name);
+        if (!Files.exists(program)) {
+            String command =
+                    "cc -Wall -Wextra -Werror -D_GNU_SOURCE -o \"$0\" src/test/c/" + name + ".c -libverbs -lmlx4";
+            processes
+                    .start(List.of("sh", "-c", command, program.toString()))
+                    .finish()
+                    .succeeded();
+            share(program);
+        }
+        return program.toString();
+    }
+
+    Running exec(String node, String... program) throws IOException {
+        return run(execCommand(node, program));
+    }
+
+    List<String> execCommand(String node, String... program) {
+        List<String> command = verbsim("exec --node " + node + " --");
+        Collections.addAll(command, program);
+        return command;
+    }
+
+    /** Runs a program as a child of one that {@code exec} started would run, which spares a JVM. */
+    Running on(String node, String... program) throws Exception {
+        return run(environmentOf(node), List.of(program));
+    }
+
+    Map<String, String> environmentOf(String node) throws Exception {
+        if (!environments.containsKey(node)) {
+            String script = "env | grep -E '^(LD_PRELOAD|SYSFS_PATH|VERBSIM_LOCAL_SOCKET)='";
+            String lines = exec(node, "sh", "-c", script).finish().succeeded().strip();
+            environments.put(node, Splitter.on('\n').withKeyValueSeparator('=').split(lines));
+        }
+        return environments.get(node);
+    }
+
+    /** Runs a server on node-a and its client on node-b, and returns what the client printed. */
+    String pair(String commandLine) throws Exception {
+        int port;
+        try (Socket free = Outcome.deadPort()) {
+            port = free.getLocalPort();
+        }
+        String command = commandLine + " -p " + port;
+        Running server = on("node-a", command.split(" ", -1));
+        while (!listens(port) && server.handle().isAlive()) {
+            Thread.sleep(10);
+        }
+        Outcome client = on("node-b", (command + " 127.0.0.1").split(" ", -1)).finish();
+        if (client.status() != 0) {
+            server.handle().destroy();
+        }
+        Outcome served = server.finish();
+        assertThat(List.of(served, client)).allMatch(end -> end.status() == 0);
+        return client.out();
+    }
+
+    Running run(List<String> command) throws IOException {
+        return run(Map.of(), command);
+    }
+
+    /** Runs the command as the user of the tests, which is another than the cluster's only if that is root. */
+    Running runAsCaller(Map<String, String> environment, List<String> command) throws IOException {
+        Map<String, String> all = new HashMap<>(environment);
+        all.putAll(Map.of("TMPDIR", home.toString(), "VERBSIM_FABRIC", Strings.nullToEmpty(fabric)));
+        return processes.start(all, command);
+    }
+
+    static boolean callerIsAnotherUser() {
+        return ROOT;
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) throws IOException {
+        if (cluster != null) {
+            cluster.close();
+        }
+        processes.afterEach(context);
+        if (home != null) {
+            MoreFiles.deleteRecursively(home, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+    }
+
+    private Running run(Map<String, String> environment, List<String> command) throws IOException {
+        List<String> dropped = new ArrayList<>();
+        if (ROOT) {
+            Collections.addAll(dropped, "setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups");
+        }
+        dropped.addAll(command);
+        return runAsCaller(environment, dropped);
+    }
+
+    /** The checkout may be closed to other users, so they get a copy of the jar. */
+    private List<String> verbsim(String arguments) {
+        List<String> command = Processes.verbsim(arguments);
+        Collections.replaceAll(
+                command, Processes.JAR, home.resolve("verbsim.jar").toString());
+        return command;
+    }
+
+    private static void share(Path file) throws IOException {
+        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));
+    }
+
+    /** These servers take one connection, so trying them would use it up. */
+    private static boolean listens(int port) throws IOException {
+        Pattern listening = Pattern.compile(":%04X 0+:0000 0A ".formatted(port));
+        for (Path table : List.of(Path.of("/proc/net/tcp"), Path.of("/proc/net/tcp6"))) {
+            if (Files.exists(table) && Files.readAllLines(table).stream().anyMatch(listening.asPredicate())) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
