@@ -7,17 +7,24 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 /* The parts of infiniband/verbs.h that are needed. Programs have these offsets compiled in, so they never change. */
 struct qp;
 typedef int post_fn(struct qp *qp, void *requests, void **bad);
+typedef int poll_fn(void *cq, int most, void *completions);
 typedef int bind_fn(struct qp *qp, void *window, void *request);
 
 struct context {
     void *before_bind[9];
     bind_fn *bind_mw;
-    void *before_post[16];
+    void *before_poll;
+    void *create_cq;
+    poll_fn *poll_cq;
+    void *before_post[13];
     post_fn *post_send;
     post_fn *post_recv;
     void *after_post[5];
@@ -47,6 +54,17 @@ static void *in_libibverbs(const char *name) {
 static int ring(struct qp *qp) {
     struct device *device = device_of(qp->context->cmd_fd);
     return device ? device_wake(device, qp->qp_num) : EIO;
+}
+
+static poll_fn *_Atomic driver_poll_cq;
+static int mode;
+static int poll_cq(void *cq, int most, void *completions) {
+    int found = driver_poll_cq(cq, most, completions);
+    static __thread int empty;
+    if (found) empty = 0;
+    else if (mode == 1 || (mode == 2 && ++empty < 100)) sched_yield();
+    else if (mode == 2) usleep(20);
+    return found;
 }
 
 static int bind_mw(struct qp *qp, void *window, void *request) {
@@ -84,6 +102,7 @@ EXPORT int ibv_cmd_alloc_pd(
         driver_post_send = context->post_send;
         driver_post_recv = context->post_recv;
         context->bind_mw = bind_mw;
+ driver_poll_cq = context->poll_cq; context->poll_cq = poll_cq; mode = atoi(getenv("PM") ?: "0");
         context->post_send = post_send;
         context->post_recv = post_recv;
     }

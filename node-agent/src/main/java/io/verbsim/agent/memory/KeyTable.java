@@ -84,11 +84,31 @@ public final class KeyTable {
     }
 
     public void read(Accessor accessor, int key, long address, int right, ByteBuf into, int index, int length) {
-        copy(accessor, key, address, right, into, index, length, false);
+        copy(accessor, key, address, right, into, index, length, false, true, 0);
+    }
+
+    /** As {@link AddressSpace#readPart}. */
+    public void readPart(
+            Accessor accessor,
+            int key,
+            long address,
+            int right,
+            ByteBuf into,
+            int index,
+            int length,
+            boolean first,
+            long following) {
+        copy(accessor, key, address, right, into, index, length, false, first, following);
     }
 
     public void write(Accessor accessor, int key, long address, int right, ByteBuf from, int index, int length) {
-        copy(accessor, key, address, right, from, index, length, true);
+        copy(accessor, key, address, right, from, index, length, true, true, 0);
+    }
+
+    /** As {@link AddressSpace#writePart}. */
+    public void writePart(
+            Accessor accessor, int key, long address, int right, ByteBuf from, int index, int length, long following) {
+        copy(accessor, key, address, right, from, index, length, true, false, following);
     }
 
     /** Whether the key, whatever its tag, is of this kind. */
@@ -216,17 +236,29 @@ public final class KeyTable {
     }
 
     private void copy(
-            Accessor accessor, int key, long address, int right, ByteBuf buffer, int index, int length, boolean store) {
+            Accessor accessor,
+            int key,
+            long address,
+            int right,
+            ByteBuf buffer,
+            int index,
+            int length,
+            boolean store,
+            boolean first,
+            long following) {
         Key entry = find(accessor, key);
         Translation translation = translate(entry, accessor, key, address, length, right);
         long offset = address - Objects.requireNonNull(entry).iova;
         AddressSpace memory = entry.memory();
+        long ahead = following > 0 && entry.covers(address, length + following) ? following : 0;
         for (int done = 0; done < length; ) {
-            int step = (int) Math.min(length - done, translation.contiguous(offset + done));
+            long run = Math.min(length - done + ahead, translation.contiguous(offset + done));
+            int step = (int) Math.min(length - done, run);
+            long at = translation.address(offset + done);
             if (store) {
-                memory.write(translation.address(offset + done), buffer, index + done, step);
+                memory.writePart(at, buffer, index + done, step, run == step);
             } else {
-                memory.read(translation.address(offset + done), buffer, index + done, step);
+                memory.readPart(at, buffer, index + done, step, first && done == 0, run - step);
             }
             done += step;
         }

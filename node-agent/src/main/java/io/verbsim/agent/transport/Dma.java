@@ -32,14 +32,19 @@ public record Dma(KeyTable keys, Accessor accessor, AddressSpace rings) {
     }
 
     public void gather(SgeList list, long offset, ByteBuf into, int index, int length) {
-        copy(list, offset, into, index, length, false);
+        copy(list, offset, into, index, length, false, false);
     }
 
     public void scatter(SgeList list, long offset, ByteBuf from, int index, int length) {
-        copy(list, offset, from, index, length, true);
+        scatter(list, offset, from, index, length, true);
     }
 
-    private void copy(SgeList list, long offset, ByteBuf packet, int index, int length, boolean store) {
+    /** Bytes that are not the last of their message may land with later ones. */
+    public void scatter(SgeList list, long offset, ByteBuf from, int index, int length, boolean last) {
+        copy(list, offset, from, index, length, true, last);
+    }
+
+    private void copy(SgeList list, long offset, ByteBuf packet, int index, int length, boolean store, boolean last) {
         long skip = offset;
         for (int entry = 0, done = 0; done < length; entry++) {
             if (skip >= list.length(entry)) {
@@ -48,12 +53,23 @@ public record Dma(KeyTable keys, Accessor accessor, AddressSpace rings) {
             }
             int step = (int) Math.min(length - done, list.length(entry) - skip);
             long address = list.address(entry) + skip;
+            long following = last ? 0 : list.length(entry) - skip - step;
             if (store) {
-                keys.write(accessor, list.lkey(entry), address, Access.LOCAL_WRITE, packet, index + done, step);
+                keys.writePart(
+                        accessor, list.lkey(entry), address, Access.LOCAL_WRITE, packet, index + done, step, following);
             } else if (list.isInline(entry)) {
                 rings.read(address, packet, index + done, step);
             } else {
-                keys.read(accessor, list.lkey(entry), address, Access.LOCAL_READ, packet, index + done, step);
+                keys.readPart(
+                        accessor,
+                        list.lkey(entry),
+                        address,
+                        Access.LOCAL_READ,
+                        packet,
+                        index + done,
+                        step,
+                        skip == 0,
+                        following);
             }
             done += step;
             skip = 0;

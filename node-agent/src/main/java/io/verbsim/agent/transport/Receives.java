@@ -61,9 +61,9 @@ public final class Receives {
     }
 
     /** Places bytes for which there is room, or throws {@link MemoryFault}. */
-    public void scatter(long offset, ByteBuf from, int index, int length) {
+    public void scatter(long offset, ByteBuf from, int index, int length, boolean last) {
         try {
-            dma.scatter(wqe.data, offset, from, index, length);
+            dma.scatter(wqe.data, offset, from, index, length, last);
         } catch (MemoryFault fault) {
             throw new MemoryFault(new Reason(fault.reason().cause(), "in the receive, " + fault.getMessage()));
         }

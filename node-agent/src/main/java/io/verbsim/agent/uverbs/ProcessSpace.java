@@ -9,27 +9,21 @@ import io.verbsim.runtime.local.ProcessMemory;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 
-/**
- * A program's own memory. Nothing can pin it, so a range that the program unmaps faults from then on.
- *
- * <p>One store into another process may show its last byte early, or store it twice. Programs and drivers wait on that
- * very byte, so it goes by itself, after the rest.
- */
+/** A program's own memory. Nothing can pin it, so a range that the program unmaps faults from then on. */
 abstract class ProcessSpace implements Pinnable {
     final ProcessMemory memory;
+    final Bursts bursts;
 
-    private final ByteBuf word;
+    private final ByteBuf word = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(Integer.BYTES));
 
-    private ProcessSpace(ProcessMemory memory) {
+    private ProcessSpace(ProcessMemory memory, Bursts bursts) {
         this.memory = memory;
-        this.word = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(Integer.BYTES));
+        this.bursts = bursts;
     }
 
     @Override
     public final void read(long address, ByteBuf into, int index, int length) {
-        if (!memory.read(address, into, index, length)) {
-            throw gone(address, length);
-        }
+        check(memory.read(address, into, index, length), address, length);
     }
 
     @Override
@@ -40,7 +34,7 @@ abstract class ProcessSpace implements Pinnable {
 
     @Override
     public final void writeInt(long address, int value) {
-        storeInOrder(address, word.setInt(0, value), 0, Integer.BYTES);
+        check(bursts.write(address, word.setInt(0, value), 0, Integer.BYTES, true), address, Integer.BYTES);
     }
 
     @Override
@@ -61,34 +55,40 @@ abstract class ProcessSpace implements Pinnable {
         }
     }
 
-    final void store(long address, ByteBuf from, int index, int length) {
-        if (length > 0 && !memory.write(address, from, index, length)) {
-            throw gone(address, length);
+    final void check(boolean reached, long address, int length) {
+        if (!reached) {
+            throw new MemoryFault(gone(address, length));
         }
     }
 
-    final void storeInOrder(long address, ByteBuf from, int index, int length) {
-        int body = Math.max(0, length - 1);
-        store(address, from, index, body);
-        store(address + body, from, index + body, length - body);
-    }
-
-    abstract MemoryFault gone(long address, int length);
+    abstract Reason gone(long address, int length);
 
     /** Registered memory. */
     static final class Data extends ProcessSpace {
-        Data(ProcessMemory memory) {
-            super(memory);
+        Data(ProcessMemory memory, Bursts bursts) {
+            super(memory, bursts);
         }
 
-        /** An aligned 64-bit word may be the target of an atomic, which must not be seen half done. */
+        @Override
+        public void readPart(long address, ByteBuf into, int index, int length, boolean first, long following) {
+            check(bursts.read(address, into, index, length, first, following), address, length);
+        }
+
         @Override
         public void write(long address, ByteBuf from, int index, int length) {
-            if (length == Long.BYTES && address % Long.BYTES == 0) {
-                store(address, from, index, length);
-            } else {
-                storeInOrder(address, from, index, length);
-            }
+            writePart(address, from, index, length, true);
+        }
+
+        /** An aligned 64-bit word may be the target of an atomic. */
+        @Override
+        public void writePart(long address, ByteBuf from, int index, int length, boolean last) {
+            boolean atomic = length == Long.BYTES && address % Long.BYTES == 0;
+            check(
+                    atomic
+                            ? bursts.writeWhole(address, from, index, length)
+                            : bursts.write(address, from, index, length, last),
+                    address,
+                    length);
         }
 
         @Override
@@ -97,13 +97,13 @@ abstract class ProcessSpace implements Pinnable {
         }
 
         @Override
-        MemoryFault gone(long address, int length) {
-            return new MemoryFault(Reason.of(
+        Reason gone(long address, int length) {
+            return Reason.of(
                     UverbsCause.NOT_IN_PROGRAM,
-                    "%d bytes at 0x%x are registered, but the program has %s",
+                    "the program has %s the registered memory at or just before the %d bytes at 0x%x",
+                    memory.hasEnded() ? "ended, and with it" : "unmapped",
                     length,
-                    address,
-                    memory.hasEnded() ? "ended" : "unmapped them"));
+                    address);
         }
     }
 
@@ -111,15 +111,15 @@ abstract class ProcessSpace implements Pinnable {
     static final class Rings extends ProcessSpace {
         private final Consumer<Reason> onFault;
 
-        Rings(ProcessMemory memory, Consumer<Reason> onFault) {
-            super(memory);
+        Rings(ProcessMemory memory, Bursts bursts, Consumer<Reason> onFault) {
+            super(memory, bursts);
             this.onFault = onFault;
         }
 
-        /** An entry is handed over by a later {@link #writeInt}. */
+        /** An entry is handed over by the {@link #writeInt} that follows. */
         @Override
         public void write(long address, ByteBuf from, int index, int length) {
-            store(address, from, index, length);
+            check(bursts.write(address, from, index, length, false), address, length);
         }
 
         @Override
@@ -128,11 +128,11 @@ abstract class ProcessSpace implements Pinnable {
         }
 
         @Override
-        MemoryFault gone(long address, int length) {
+        Reason gone(long address, int length) {
             Reason reason = Reason.of(
                     UverbsCause.RING_UNMAPPED, "the program has unmapped the ring or doorbell record at 0x%x", address);
             onFault.accept(reason);
-            return new MemoryFault(reason);
+            return reason;
         }
     }
 }

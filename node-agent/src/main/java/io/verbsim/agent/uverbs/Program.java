@@ -29,7 +29,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
     private final Uverbs server;
     private final LocalPeer peer;
     private final ProcessMemory memory;
-    private final ProcessSpace rings;
+    private final Bursts bursts;
     private final long receiveFlag;
     private final Context context;
     private final Events events;
@@ -47,10 +47,16 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
         this.peer = peer;
         this.memory = memory;
         this.receiveFlag = receiveFlag;
-        ProcessSpace data = new ProcessSpace.Data(memory);
-        rings = new ProcessSpace.Rings(memory, this::onRingFault);
-        rings.require(receiveFlag, Integer.BYTES);
-        context = server.node.open(this, new ForeignMemory(data, rings));
+        bursts = new Bursts(memory, server.scheduler);
+        ProcessSpace data = new ProcessSpace.Data(memory, bursts);
+        ProcessSpace rings = new ProcessSpace.Rings(memory, bursts, this::onRingFault);
+        try {
+            rings.require(receiveFlag, Integer.BYTES);
+            context = server.node.open(this, new ForeignMemory(data, rings));
+        } catch (Refused | MemoryFault e) {
+            bursts.close();
+            throw e;
+        }
         events = new Events(context, this);
         commands = new Commands(context, server.abi, data, rings, events);
     }
@@ -89,6 +95,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
         server.forgetInvitation(peer);
         context.close();
         events.close();
+        bursts.close();
         Uverbs.close(memory);
     }
 
@@ -147,6 +154,8 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
     private void serve(LocalMessage message) {
         switch (message.kind()) {
             case Protocol.COMMAND -> {
+                // Nothing may land after a command that ends its QP or its region.
+                bursts.flush();
                 Command begun = new Command(message.body());
                 command = begun;
                 commands.run(begun, () -> finish(new LocalMessage(Protocol.DONE, 0, begun.fitted())));

@@ -125,14 +125,16 @@ final class Answers {
             if (length > 0) {
                 port.setup()
                         .keys()
-                        .read(
+                        .readPart(
                                 qp.accessor(),
                                 answer.rkey,
                                 answer.address + offset,
                                 Access.REMOTE_READ,
                                 frame.buffer(),
                                 frame.payloadOffset(),
-                                length);
+                                length,
+                                offset == 0,
+                                answer.length - offset - length);
             }
         } else {
             frame = qp.begin(Opcode.RC_ATOMIC_ACKNOWLEDGE, answer.sendPsn, 0);

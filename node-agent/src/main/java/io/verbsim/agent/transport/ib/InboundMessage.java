@@ -104,7 +104,12 @@ final class InboundMessage {
         checkMessageLength(placed + frame.payloadLength());
         boolean whole = frame.opcode().isFirst() && frame.opcode().isLast();
         if (!whole || !receives.storeInline(frame)) {
-            receives.scatter(placed, frame.buffer(), frame.payloadOffset(), frame.payloadLength());
+            receives.scatter(
+                    placed,
+                    frame.buffer(),
+                    frame.payloadOffset(),
+                    frame.payloadLength(),
+                    frame.opcode().isLast());
         }
         if (frame.opcode().has(Extension.IETH)) {
             setup.keys()
@@ -133,14 +138,15 @@ final class InboundMessage {
         }
         if (length > 0) {
             setup.keys()
-                    .write(
+                    .writePart(
                             qp.accessor(),
                             writeKey,
                             writeAddress + placed,
                             Access.REMOTE_WRITE,
                             frame.buffer(),
                             frame.payloadOffset(),
-                            length);
+                            length,
+                            writeLength - placed - length);
         }
     }
 

@@ -276,7 +276,8 @@ final class RcRequester implements Requester {
                                 (psn - request.firstPsn) * qp.mtu(),
                                 frame.buffer(),
                                 frame.payloadOffset(),
-                                expected);
+                                expected,
+                                frame.opcode().isLast());
             } else {
                 // The value is big-endian on the wire, and in the host's order in memory.
                 sends.dma().scatter(request.wqe.data, 0, port.word().setLongLE(0, frame.original()), 0, Long.BYTES);

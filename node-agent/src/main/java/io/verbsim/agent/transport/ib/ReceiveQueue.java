@@ -48,10 +48,10 @@ final class ReceiveQueue {
         }
     }
 
-    void scatter(long offset, ByteBuf from, int index, int length) {
+    void scatter(long offset, ByteBuf from, int index, int length, boolean last) {
         requireRoom(offset + length);
         try {
-            receives.scatter(offset, from, index, length);
+            receives.scatter(offset, from, index, length, last);
         } catch (MemoryFault fault) {
             throw new Rejection(Aeth.NAK_OPERATIONAL, WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason());
         }

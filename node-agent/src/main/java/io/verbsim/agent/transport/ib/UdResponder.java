@@ -63,11 +63,11 @@ final class UdResponder implements Responder {
         if (frame.linkLayer() == LinkLayer.ETHERNET) {
             // RoCEv2 over IPv4 puts the IP header into the second half, and leaves the first undefined.
             receives.scatter(
-                    Grh.LENGTH - Ipv4.LENGTH, frame.buffer(), frame.ip().offset(), Ipv4.LENGTH);
+                    Grh.LENGTH - Ipv4.LENGTH, frame.buffer(), frame.ip().offset(), Ipv4.LENGTH, true);
         } else if (frame.hasGrh()) {
-            receives.scatter(0, frame.buffer(), frame.grh().offset(), Grh.LENGTH);
+            receives.scatter(0, frame.buffer(), frame.grh().offset(), Grh.LENGTH, true);
         }
-        receives.scatter(Grh.LENGTH, frame.buffer(), frame.payloadOffset(), frame.payloadLength());
+        receives.scatter(Grh.LENGTH, frame.buffer(), frame.payloadOffset(), frame.payloadLength(), true);
         receives.complete(frame, length);
     }
 }

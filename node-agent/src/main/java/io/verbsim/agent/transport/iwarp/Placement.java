@@ -198,7 +198,7 @@ final class Placement extends Deframer {
             return;
         }
         try {
-            receives.scatter(placed, buffer, offset, length);
+            receives.scatter(placed, buffer, offset, length, true);
             if (ddp.last() && opcode.invalidates()) {
                 subject = Subject.SEND_WITH_INVALIDATE;
                 keys.invalidate(accessor, ddp.stag(), true, "invalidated by a SEND_WITH_INV from " + qp.peer());
