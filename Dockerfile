@@ -1,12 +1,13 @@
 FROM maven:3.9.11-eclipse-temurin-17 AS build
-# Maven builds the preload library only where it finds a C compiler.
+# Without a C compiler Maven would leave the library of verbsim exec out of the jar.
 RUN apt-get update \
- && apt-get install -y --no-install-recommends gcc libc6-dev libibverbs-dev \
+ && apt-get install -y --no-install-recommends gcc libc6-dev \
  && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/root/.m2 \
-    mvn -B --no-transfer-progress -Dquick -DjarOnly -Dmaven.test.skip -pl cli -am package
+    mvn -B --no-transfer-progress -Dquick -DjarOnly -Dmaven.test.skip -pl cli -am package \
+ && jar --list --file cli/target/verbsim.jar | grep libverbsim-
 
 FROM eclipse-temurin:17.0.16_8-jre-noble
 LABEL org.opencontainers.image.title="verbsim" \
