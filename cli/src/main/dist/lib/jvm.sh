@@ -19,6 +19,13 @@ find_java() {
   [ "$java_major" -ge 17 ] || die "Java 17 or newer is needed, but $java is Java $java_major."
 }
 
+# archive_classes JAR: saves the classes of a typical run beside the jar, so that every start is faster.
+archive_classes() {
+  "$java" -XX:ArchiveClassesAtExit="$1.jsa.new" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+    -cp "$1" io.verbsim.cli.Rehearsal >/dev/null 2>&1 </dev/null || :
+  [ ! -f "$1.jsa.new" ] || mv -f "$1.jsa.new" "$1.jsa"
+}
+
 # exec_java JAR ARGUMENT...
 exec_java() {
   jar=$1
@@ -29,15 +36,23 @@ exec_java() {
     *-XX:+Use*GC*) ;;
     *) flags="$flags -XX:+UseSerialGC" ;;
   esac
-  # These end before the optimizing compiler would pay.
   case ${1:-} in
-    completion | demo | nodes | devinfo | exec) flags="$flags -XX:TieredStopAtLevel=1" ;;
+    # Compiling the data path once, and not again inside each caller, halves the time to full speed.
+    up | fabric | agent | perf) flags="$flags -XX:InlineSmallCode=700 -Dio.netty.buffer.checkAccessible=false" ;;
+    # The rest end before the optimizing compiler would pay.
+    *) flags="$flags -XX:TieredStopAtLevel=1" ;;
   esac
   if [ "$java_major" -ge 23 ]; then
     flags="$flags --sun-misc-unsafe-memory-access=allow"
   fi
 
+  set -- -jar "$jar" "$@"
+  # The JVM passes over an archive that another JDK or jar has made.
+  if [ -f "$jar.jsa" ]; then
+    set -- -XX:SharedArchiveFile="$jar.jsa" '-Xlog:cds*=off' "$@"
+  fi
+
   set -f
   # shellcheck disable=SC2086 # Both variables are lists of words.
-  exec "$java" $flags ${JAVA_OPTS:-} -jar "$jar" "$@"
+  exec "$java" $flags ${JAVA_OPTS:-} "$@"
 }

@@ -1,5 +1,6 @@
 package io.verbsim.cli;
 
+import java.lang.management.ManagementFactory;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -108,6 +109,9 @@ final class ChildServers implements AutoCloseable {
         if (Runtime.version().feature() >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }
+        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+                .filter(flag -> flag.startsWith("-XX:SharedArchiveFile=") || flag.startsWith("-Xlog:cds"))
+                .forEach(command::add);
         command.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
         Collections.addAll(command, "-cp", System.getProperty("java.class.path"), main.getName());
         Collections.addAll(command, arguments);

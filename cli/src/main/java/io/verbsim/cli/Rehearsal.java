@@ -1,0 +1,37 @@
+package io.verbsim.cli;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.PipedReader;
+import java.io.PipedWriter;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** Runs servers and clients once, so that the JVM can archive the classes that every later start will need. */
+final class Rehearsal {
+    private static final String UP = "up --port=0 --link-port=0 --http-port=0 --devices=mlx4,hns,cxgb3";
+    private static final List<String> CLIENTS =
+            List.of("nodes --await=3 --json", "perf atomic_lat -n 9 --warm-up=0", "explain", "topology");
+
+    private Rehearsal() {}
+
+    public static void main(String[] args) throws IOException {
+        PipedWriter announced = new PipedWriter();
+        BufferedReader lines = new BufferedReader(new PipedReader(announced));
+        new Thread(() -> {
+                    run(UP, announced);
+                    System.exit(1);
+                })
+                .start();
+        String fabric = Objects.requireNonNull(lines.readLine()).replaceAll(".*grpc=(\\S+).*", "$1");
+        CLIENTS.forEach(command -> run(command + " --fabric=" + fabric, Writer.nullWriter()));
+        System.exit(0);
+    }
+
+    private static void run(String command, Writer out) {
+        Verbsim.commandLine(Map.of()).setOut(new PrintWriter(out, true)).execute(command.split(" ", -1));
+    }
+}
