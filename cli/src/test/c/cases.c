@@ -107,6 +107,44 @@ static void unmapped_region(void) {
     }
 }
 
+/* Long messages move in bursts, which must neither mix those of two QPs, nor show old bytes, nor pass over a hole. */
+static void long_messages(void) {
+    enum { LENGTH = 50 * PAGE, QPS = 4 };
+    char *memory = mmap(NULL, (1 + QPS) * LENGTH, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct ibv_mr *mr = ibv_reg_mr(pd, memory, (1 + QPS) * LENGTH, ALL_ACCESS);
+    struct ibv_qp *qps[QPS];
+    struct ibv_sge source = sge_of(mr, 0, LENGTH), sinks[QPS];
+    struct ibv_send_wr requests[QPS];
+    for (int index = 0; index < QPS; index++) {
+        struct ibv_qp *responder = new_qp(cq, NULL);
+        bool read = index % 2;
+        qps[index] = new_qp(cq, NULL);
+        connect_to(responder, endpoint_of(qps[index]));
+        connect_to(qps[index], endpoint_of(responder));
+        sinks[index] = sge_of(mr, (1 + index) * LENGTH, LENGTH);
+        requests[index] = (struct ibv_send_wr){.wr_id = read, .opcode = read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE,
+                                               .sg_list = read ? &sinks[index] : &source, .num_sge = 1,
+                                               .wr.rdma = {read ? source.addr : sinks[index].addr, mr->rkey}};
+    }
+    for (int round = 0; round < 4; round++) {
+        bool holes = round == 3;
+        for (int at = 0; at < LENGTH; at++) {
+            memory[at] = (char)rand();
+        }
+        for (int index = 0; index < QPS; index++) {
+            CHECK(!holes || !munmap(memory + (1 + index) * LENGTH + (3 + 7 * index) * PAGE, PAGE));
+            post(qps[index], requests[index]);
+        }
+        for (int index = 0; index < QPS; index++) {
+            struct ibv_wc wc = next_completion(cq);
+            CHECK(wc.status == (!holes ? IBV_WC_SUCCESS : wc.wr_id ? IBV_WC_LOC_PROT_ERR : IBV_WC_REM_ACCESS_ERR));
+        }
+        for (int index = 0; index < QPS && !holes; index++) {
+            CHECK(!memcmp(memory, memory + (1 + index) * LENGTH, LENGTH));
+        }
+    }
+}
+
 static void unmapped_ring(void) {
     struct ibv_qp *qp = looped(cq, NULL);
     struct mlx4dv_cq ring = {0};
@@ -237,9 +275,10 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(refusals),  CASE(query),         CASE(unmapped_region), CASE(unmapped_ring),
-                 CASE(flush),     CASE(window),        CASE(multicast),       CASE(unread_events),
-                 CASE(async_events), CASE(other_files), CASE(stuck)};
+    } cases[] = {
+        CASE(refusals), CASE(query), CASE(unmapped_region), CASE(long_messages), CASE(unmapped_ring), CASE(flush),
+        CASE(window), CASE(multicast), CASE(unread_events), CASE(async_events), CASE(other_files), CASE(stuck),
+    };
     for (size_t index = 0; count == 2 && index < sizeof cases / sizeof *cases; index++) {
         if (!strcmp(arguments[1], cases[index].name)) {
             open_device();

@@ -4,6 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import org.junit.jupiter.api.io.TempDir;
+import java.util.Collections;
+import java.nio.file.Files;
+import java.nio.file.FileSystems;
+import java.nio.file.FileSystem;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import io.verbsim.cli.exec.LocalDevice;
@@ -92,6 +97,25 @@ final class ExecIT {
     }
 
     @Test
+    void buildWithoutACompilerSucceedsAndExecSaysWhatIsMissing(@TempDir Path directory) throws Exception {
+        Path jar = Files.copy(Path.of(Processes.JAR), directory.resolve("verbsim.jar"));
+        String library = "libverbsim-" + System.getProperty("os.arch") + ".so";
+        try (FileSystem content = FileSystems.newFileSystem(jar)) {
+            Files.delete(content.getPath("io/verbsim/cli/exec", library));
+        }
+        List<String> compile = List.of("sh", "../preload/src/main/compile.sh", System.getProperty("java.home"), directory.resolve(library).toString());
+
+        Outcome build = RIG.runAsCaller(Map.of("CC", "no-such-compiler"), compile).finish();
+        List<String> command = Processes.verbsim("exec --node node-a true");
+        Collections.replaceAll(command, Processes.JAR, jar.toString());
+        Outcome exec = RIG.runAsCaller(Map.of(), command).finish();
+
+        assertThat(build.failedWith(0)).contains("needs a C compiler");
+        assertThat(directory.resolve(library)).doesNotExist();
+        assertThat(exec.failedWith(1)).contains("this build has no " + library, "C compiler");
+    }
+
+    @Test
     void anotherUserIsNotServed() throws Exception {
         assumeTrue(StockRig.callerIsAnotherUser(), "Only root can run two users");
 
@@ -109,7 +133,7 @@ final class ExecIT {
     @ValueSource(
             strings = {
                 "query",
-                "unmapped_region",
+                "unmapped_region", "long_messages",
                 "unmapped_ring",
                 "flush",
                 "window",
