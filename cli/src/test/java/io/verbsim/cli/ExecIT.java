@@ -4,11 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import org.junit.jupiter.api.io.TempDir;
-import java.util.Collections;
-import java.nio.file.Files;
-import java.nio.file.FileSystems;
-import java.nio.file.FileSystem;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import io.verbsim.cli.exec.LocalDevice;
@@ -17,13 +12,18 @@ import io.verbsim.sdk.Node;
 import io.verbsim.sdk.QueuePairInfo;
 import io.verbsim.testkit.NodeSpec;
 import io.verbsim.testkit.TestCluster;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -103,9 +103,14 @@ final class ExecIT {
         try (FileSystem content = FileSystems.newFileSystem(jar)) {
             Files.delete(content.getPath("io/verbsim/cli/exec", library));
         }
-        List<String> compile = List.of("sh", "../preload/src/main/compile.sh", System.getProperty("java.home"), directory.resolve(library).toString());
+        List<String> compile = List.of(
+                "sh",
+                "../preload/src/main/compile.sh",
+                System.getProperty("java.home"),
+                directory.resolve(library).toString());
 
-        Outcome build = RIG.runAsCaller(Map.of("CC", "no-such-compiler"), compile).finish();
+        Outcome build =
+                RIG.runAsCaller(Map.of("CC", "no-such-compiler"), compile).finish();
         List<String> command = Processes.verbsim("exec --node node-a true");
         Collections.replaceAll(command, Processes.JAR, jar.toString());
         Outcome exec = RIG.runAsCaller(Map.of(), command).finish();
@@ -133,7 +138,8 @@ final class ExecIT {
     @ValueSource(
             strings = {
                 "query",
-                "unmapped_region", "long_messages",
+                "unmapped_region",
+                "long_messages",
                 "unmapped_ring",
                 "flush",
                 "window",

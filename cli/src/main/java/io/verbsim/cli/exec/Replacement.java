@@ -89,7 +89,7 @@ public final class Replacement {
             try {
                 open.put(Integer.valueOf(number), Files.readSymbolicLink(Path.of("/proc/self/fd", number)));
             } catch (NoSuchFileException closedSince) {
-                continue;
+                // The listing has ended, and another thread may have closed more.
             }
         }
         return open;
