@@ -36,8 +36,8 @@ final class Burst {
     private final End requester;
     private final End responder;
     private final RandomGenerator random;
-    private final ByteBuffer local;
-    private final ByteBuffer remote;
+    private final byte[] local;
+    private final byte[] remote;
     private final List<SendRequest> requests = new ArrayList<>();
     private final List<Arrival> arrivals = new ArrayList<>();
 
@@ -84,8 +84,8 @@ final class Burst {
                 throw new IllegalStateException("Expected " + arrival + ", but came " + received);
             }
         }
-        requester.verify(local.array(), totals);
-        responder.verify(remote.array(), totals);
+        requester.verify(local, totals);
+        responder.verify(remote, totals);
     }
 
     /** Each order of magnitude is as likely as any other. */
@@ -97,11 +97,15 @@ final class Burst {
         return operation.name().contains("ATOMIC");
     }
 
-    private ByteBuffer fill(End end, int length) {
+    private static ByteBuffer words(byte[] model) {
+        return ByteBuffer.wrap(model).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    private byte[] fill(End end, int length) {
         byte[] bytes = new byte[length];
         random.nextBytes(bytes);
         end.memory().buffer().write(0, bytes);
-        return ByteBuffer.wrap(bytes.clone()).order(ByteOrder.LITTLE_ENDIAN);
+        return bytes.clone();
     }
 
     /** Makes the request, and applies it to the models. */
@@ -112,10 +116,10 @@ final class Burst {
             return planAtomic(operation, offset, here, there);
         }
         if (operation == Operation.RDMA_READ) {
-            local.put(offset, remote, offset, length);
+            System.arraycopy(remote, offset, local, offset, length);
             return SendRequest.read(here, there);
         }
-        remote.put(offset, local, offset, length);
+        System.arraycopy(local, offset, remote, offset, length);
         boolean send = operation == Operation.SEND || operation == Operation.SEND_WITH_IMM;
         OptionalInt immediate = operation == Operation.SEND || operation == Operation.RDMA_WRITE
                 ? OptionalInt.empty()
@@ -129,11 +133,11 @@ final class Burst {
     }
 
     private SendRequest planAtomic(Operation operation, int offset, Sge here, RemoteAddress there) {
-        long old = remote.getLong(offset);
+        long old = words(remote).getLong(offset);
         long operand = random.nextLong();
-        local.putLong(offset, old);
+        words(local).putLong(offset, old);
         if (operation == Operation.ATOMIC_FETCH_AND_ADD) {
-            remote.putLong(offset, old + operand);
+            words(remote).putLong(offset, old + operand);
             return SendRequest.fetchAdd(here, there, operand);
         }
         boolean masked = operation == Operation.MASKED_ATOMIC_CMP_AND_SWP;
@@ -141,7 +145,7 @@ final class Burst {
         long swapMask = masked ? random.nextLong() : -1;
         long compare = random.nextBoolean() ? old ^ ~compareMask : ~old;
         if (((compare ^ old) & compareMask) == 0) {
-            remote.putLong(offset, (old & ~swapMask) | (operand & swapMask));
+            words(remote).putLong(offset, (old & ~swapMask) | (operand & swapMask));
         }
         return masked
                 ? SendRequest.maskedCompareSwap(here, there, compare, compareMask, operand, swapMask)
