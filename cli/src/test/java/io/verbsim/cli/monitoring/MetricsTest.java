@@ -137,7 +137,7 @@ final class MetricsTest {
         assertThat(sum("verbsim_completions_total", A)).isEqualTo(1);
         assertThat(sum("verbsim_atomics_total", B)).isEqualTo(1);
         // Ethernet, IPv4, UDP, BTH and ICRC are 58 bytes. The write adds a RETH of 16, and the atomic a header of 28.
-        long bytes = (58 + 16 + 4096) + (58 + 28);
+        int bytes = (58 + 16 + 4096) + (58 + 28);
         assertThat(sum("verbsim_port_packets_total", "transmit", A)).isEqualTo(2);
         assertThat(sum("verbsim_port_bytes_total", "transmit", A)).isEqualTo(bytes);
         assertThat(sum("verbsim_port_bytes_total", "receive", B)).isEqualTo(bytes);
