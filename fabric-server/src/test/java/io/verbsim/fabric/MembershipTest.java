@@ -176,7 +176,12 @@ final class MembershipTest {
 
     private Consumer<StreamObserver<ResolveResponse>> resolve(String host) {
         return response -> MembershipGrpc.newStub(fabric.channel)
-                .resolve(ResolveRequest.newBuilder().setHost(host).build(), response);
+                .resolve(
+                        ResolveRequest.newBuilder()
+                                .setHost(host)
+                                .setFrom("node-a")
+                                .build(),
+                        response);
     }
 
     private Status refusal(Hello.Builder hello) {

@@ -145,7 +145,8 @@ public final class AgentServer implements AutoCloseable {
         Objects.requireNonNull(uplink)
                 .resolve(
                         name,
-                        found -> onFound.accept(new Destination(found.address(), found.device(), found.transports())),
+                        found -> onFound.accept(
+                                new Destination(found.address(), found.device(), found.transports(), found.pathMtu())),
                         onFailure);
     }
 

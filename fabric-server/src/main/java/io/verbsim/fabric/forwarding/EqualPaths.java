@@ -57,6 +57,21 @@ final class EqualPaths {
         return path;
     }
 
+    /** The most payload that fits both ports and every path, since a flow may take any. */
+    int mtu() {
+        Map<Station, Integer> onwardMtu = new HashMap<>();
+        int ports = Math.min(first.traits.mtuOrLargest(), last.traits.mtuOrLargest());
+        for (Station at : tree.nearestFirst()) {
+            onwardMtu.put(
+                    at,
+                    choices(at).stream()
+                            .mapToInt(
+                                    hop -> Math.min(hop.traits.mtuOrLargest(), onwardMtu.getOrDefault(hop.to(), ports)))
+                            .reduce(ports, Math::min));
+        }
+        return onwardMtu.getOrDefault(first.to(), ports);
+    }
+
     /** Why there is no path, as a clause. */
     String obstacle() {
         return Stream.of(first.link(), last.link())

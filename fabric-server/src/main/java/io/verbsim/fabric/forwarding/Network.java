@@ -179,6 +179,11 @@ public final class Network implements Forwarding, Directory.Listener {
     }
 
     @Override
+    public int pathMtu(Node from, Node to) {
+        return new EqualPaths(routes, host(from), host(to)).mtu();
+    }
+
+    @Override
     public HostLink hostLink(Node node) {
         return HostLink.newBuilder()
                 .setBitsPerSecond(traits(node).bitsPerSecond())

@@ -16,6 +16,9 @@ public interface Forwarding {
     /** What the node's agent is told of its link, and of those beyond. */
     HostLink hostLink(Node node);
 
+    /** The most payload that fits the way between two nodes, as it is now. */
+    int pathMtu(Node from, Node to);
+
     /** Whether any link has a rate or a latency. */
     boolean takesTime();
 }

@@ -63,8 +63,10 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
             Node node = Gid.parse(request.getHost())
                     .map(directory::byGid)
                     .orElseGet(() -> directory.require(request.getHost()));
-            response.onNext(
-                    ResolveResponse.newBuilder().setNode(node.toMember()).build());
+            response.onNext(ResolveResponse.newBuilder()
+                    .setNode(node.toMember())
+                    .setPathMtu(admission.forwarding().pathMtu(directory.require(request.getFrom()), node))
+                    .build());
             response.onCompleted();
         } catch (Refused refused) {
             response.onError(refused.toStatus());

@@ -86,7 +86,7 @@ public final class CmNode {
     @Nullable
     Handshake connect(CmId id, String host, Destination to, Peer peer, CmParam param) {
         if (iwarp != null && to.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)) {
-            return iwarp.connect(id, peer, param);
+            return iwarp.connect(id, peer, to.pathMtu(), param);
         }
         boolean here = node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND);
         String device = node.queryDevice().getDevice();
@@ -108,7 +108,7 @@ public final class CmNode {
                     IpCm.PRIVATE_DATA.length(),
                     param.getPrivateData().size())));
         } else {
-            return ib.connect(id, peer, ephemeralPort(), param);
+            return ib.connect(id, peer, to.pathMtu(), ephemeralPort(), param);
         }
         return null;
     }

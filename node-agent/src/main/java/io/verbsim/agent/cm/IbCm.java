@@ -73,12 +73,12 @@ final class IbCm {
         }
     }
 
-    Handshake connect(CmId id, Peer peer, int sourcePort, CmParam param) {
+    Handshake connect(CmId id, Peer peer, int pathMtu, int sourcePort, CmParam param) {
         Route route = Route.to(peer.address());
         int commId = newCommId(route);
         IbTerms.Offer offer = offer(id, param);
         IbConnection connection = new IbConnection(
-                this, id, route, commId, peer, IbTerms.request(commId, cm.address(), sourcePort, peer, offer));
+                this, id, route, commId, peer, IbTerms.request(commId, cm.address(), sourcePort, peer, pathMtu, offer));
         connection.sendRequest(offer);
         return connection;
     }

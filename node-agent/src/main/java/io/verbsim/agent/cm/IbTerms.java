@@ -2,9 +2,9 @@ package io.verbsim.agent.cm;
 
 import com.google.protobuf.ByteString;
 import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.transport.Port;
 import io.verbsim.v1.CmParam;
 import io.verbsim.v1.DeviceAttr;
-import io.verbsim.v1.PathMtu;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
 import io.verbsim.wire.Bth;
@@ -30,7 +30,7 @@ final class IbTerms {
 
     private IbTerms() {}
 
-    static Mad request(int commId, PortAddress own, int sourcePort, Peer peer, Offer offer) {
+    static Mad request(int commId, PortAddress own, int sourcePort, Peer peer, int pathMtu, Offer offer) {
         boolean ethernet = own.linkLayer() == LinkLayer.ETHERNET;
         CmParam param = offer.param();
         return CmMessage.REQ
@@ -46,7 +46,7 @@ final class IbTerms {
                 .set(Req.LOCAL_CM_RESPONSE_TIMEOUT, Resender.RESPONSE_TIMEOUT)
                 .set(Req.RETRY_COUNT, param.getRetryCount())
                 .set(Req.PARTITION_KEY, Bth.DEFAULT_PARTITION_KEY)
-                .set(Req.PATH_MTU, PathMtu.PATH_MTU_4096_VALUE)
+                .set(Req.PATH_MTU, Port.mtuCode(pathMtu).getNumber())
                 .set(Req.RNR_RETRY_COUNT, param.getRnrRetryCount())
                 .set(Req.MAX_CM_RETRIES, Resender.MAX_RETRIES)
                 .set(Req.SRQ, offer.qp().qp().usesSrq() ? 1 : 0)

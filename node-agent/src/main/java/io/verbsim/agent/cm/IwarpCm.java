@@ -32,12 +32,13 @@ final class IwarpCm implements TcpStack.Acceptor {
 
     /** Ends the id and returns null if TCP has no room for another connection. */
     @Nullable
-    Handshake connect(CmId id, Peer peer, CmParam param) {
+    Handshake connect(CmId id, Peer peer, int pathMtu, CmParam param) {
         TcpConnection connection = tcp.create(peer.address().ipv4(), peer.port());
         if (connection == null) {
             id.onEnded(Ending.connectError(TcpStack.full()));
             return null;
         }
+        connection.fitInto(pathMtu);
         return IwarpConnection.active(this, connection, id, peer, param);
     }
 

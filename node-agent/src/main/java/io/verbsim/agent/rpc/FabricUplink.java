@@ -117,7 +117,7 @@ public final class FabricUplink implements AutoCloseable {
             host.scheduler().execute(resolution::failForLackOfFabric);
         } else {
             // Outside the context of the verb that asks, whose end would cancel the call.
-            Context.ROOT.run(() -> resolution.start(current.channel));
+            Context.ROOT.run(() -> resolution.start(current.channel, settings.name()));
         }
     }
 

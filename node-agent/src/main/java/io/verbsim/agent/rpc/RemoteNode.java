@@ -1,6 +1,7 @@
 package io.verbsim.agent.rpc;
 
 import com.google.common.net.InetAddresses;
+import io.verbsim.internal.ResolveResponse;
 import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.Member;
 import io.verbsim.v1.PortLinkLayer;
@@ -12,9 +13,12 @@ import java.util.List;
  * A node as the fabric knows it.
  *
  * @param up whether its link is up; the fabric remembers a node that has left
+ * @param pathMtu the most payload that fits the way there
  */
-public record RemoteNode(String name, String device, List<TransportType> transports, PortAddress address, boolean up) {
-    static RemoteNode of(Member member) {
+public record RemoteNode(
+        String name, String device, List<TransportType> transports, PortAddress address, boolean up, int pathMtu) {
+    static RemoteNode of(ResolveResponse answer) {
+        Member member = answer.getNode();
         int ipv4 = InetAddresses.coerceToInteger(InetAddresses.forString(member.getIp()));
         PortAddress address = member.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND
                 ? PortAddress.infiniband(member.getGuid(), ipv4, member.getLid())
@@ -24,6 +28,7 @@ public record RemoteNode(String name, String device, List<TransportType> transpo
                 member.getDevice(),
                 member.getTransportsList(),
                 address,
-                member.getState() == IbPortState.IB_PORT_STATE_ACTIVE);
+                member.getState() == IbPortState.IB_PORT_STATE_ACTIVE,
+                answer.getPathMtu());
     }
 }

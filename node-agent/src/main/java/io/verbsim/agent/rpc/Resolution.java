@@ -10,7 +10,6 @@ import io.verbsim.internal.ResolveResponse;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
-import io.verbsim.v1.Member;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -25,7 +24,7 @@ final class Resolution implements ClientResponseObserver<ResolveRequest, Resolve
     private final Consumer<Reason> onFailure;
     private final Timer timeout;
     private @Nullable ClientCallStreamObserver<ResolveRequest> call;
-    private @Nullable Member answer;
+    private @Nullable ResolveResponse answer;
 
     Resolution(Scheduler scheduler, String host, Consumer<RemoteNode> onFound, Consumer<Reason> onFailure) {
         this.host = host;
@@ -34,9 +33,9 @@ final class Resolution implements ClientResponseObserver<ResolveRequest, Resolve
         timeout = new Timer(scheduler, () -> Objects.requireNonNull(call).cancel("no answer in time", null));
     }
 
-    void start(Channel fabric) {
+    void start(Channel fabric, String from) {
         MembershipGrpc.newStub(fabric)
-                .resolve(ResolveRequest.newBuilder().setHost(host).build(), this);
+                .resolve(ResolveRequest.newBuilder().setHost(host).setFrom(from).build(), this);
         timeout.start(TIMEOUT_NS);
     }
 
@@ -51,7 +50,7 @@ final class Resolution implements ClientResponseObserver<ResolveRequest, Resolve
 
     @Override
     public void onNext(ResolveResponse response) {
-        answer = response.getNode();
+        answer = response;
     }
 
     @Override

@@ -108,7 +108,11 @@ public final class Port implements FrameReceiver {
     }
 
     public PathMtu activeMtu() {
-        return PathMtu.forNumber(Integer.numberOfTrailingZeros(mtu() / MTU_BASE));
+        return mtuCode(mtu());
+    }
+
+    public static PathMtu mtuCode(int bytes) {
+        return PathMtu.forNumber(Integer.numberOfTrailingZeros(bytes / MTU_BASE));
     }
 
     /** How long the frames already sent will keep the link busy. */

@@ -185,7 +185,7 @@ final class FabricUplinkTest {
         assertThat(answers)
                 .containsExactly(
                         ResolveCause.FABRIC_UNREACHABLE,
-                        new RemoteNode("node-b", "mlx4", List.of(), PortAddress.infiniband(22, 0x0a000002, 2), true),
+                        new RemoteNode("node-b", "mlx4", List.of(), PortAddress.infiniband(22, 0x0a000002, 2), true, 0),
                         ResolveCause.UNKNOWN_HOST,
                         ResolveCause.FABRIC_UNREACHABLE);
     }

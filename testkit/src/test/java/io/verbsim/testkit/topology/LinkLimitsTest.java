@@ -4,16 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Completion;
+import io.verbsim.sdk.Connection;
+import io.verbsim.sdk.ConnectionOptions;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.Incident;
+import io.verbsim.sdk.Listener;
 import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.QueuePair;
+import io.verbsim.sdk.SendRequest;
 import io.verbsim.testkit.Peer;
 import io.verbsim.testkit.TestCluster;
 import io.verbsim.testkit.WithCluster;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 final class LinkLimitsTest {
     private static final String SITES = "../examples/fabrics/two-sites.yaml";
@@ -45,6 +51,45 @@ final class LinkLimitsTest {
 
         assertThat(mtu).isEqualTo(1024);
         assertThat(cluster.client().incidents()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "mlx4, 256, 4096, 4096", "mlx4, 4096, 512, 4096", "mlx4, 4096, 4096, 1024",
+        "cxgb3, 256, 4096, 4096", "cxgb3, 4096, 1024, 4096", "cxgb3, 4096, 4096, 2048"
+    })
+    void connectionManagerKeepsToTheSmallestMtuOnTheWay(String device, int near, int trunk, int far) {
+        String fabric = """
+                version: 1
+                defaults: {device: %s}
+                hosts: [a, b]
+                switches: [east, west]
+                links:
+                  - {between: [a, east], mtu: %d}
+                  - [east, west]
+                  - {between: [east, west], mtu: %d}
+                  - {between: [west, b], mtu: %d}
+                """.formatted(device, near, trunk, far);
+        try (TestCluster cluster =
+                TestCluster.builder().fabric(fabric).virtualTime(true).start()) {
+            Peer a = Peer.rc(cluster.open("a"));
+            Peer b = Peer.rc(cluster.open("b"));
+            Listener listener = b.context().listen(0);
+            Connection active = a.qp().startConnect("b", listener.port(), ConnectionOptions.defaults());
+            listener.await().accept(b.qp());
+            active.awaitEstablished();
+
+            assertThat(a.run(SendRequest.read(a.memory().sge(), b.memory().remote(0)))
+                            .ok())
+                    .isTrue();
+            assertThat(b.run(SendRequest.read(b.memory().sge(), a.memory().remote(0)))
+                            .ok())
+                    .isTrue();
+            assertThat(cluster.client().incidents()).isEmpty();
+            if (device.equals("mlx4")) {
+                assertThat(b.qp().query().pathMtu()).hasValue(Math.min(near, Math.min(trunk, far)));
+            }
+        }
     }
 
     @Test

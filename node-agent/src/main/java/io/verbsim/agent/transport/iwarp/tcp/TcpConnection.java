@@ -40,6 +40,7 @@ public final class TcpConnection extends Port.Sender {
     private @Nullable TcpUser user;
     private State state = State.NEW;
     private int maxSegmentSize = MIN_MSS;
+    private int offeredSegmentSize = TcpStack.MSS;
     private int peerScale = Tcp.NO_OPTION;
     private boolean ackOwed;
     private boolean finSent;
@@ -84,6 +85,11 @@ public final class TcpConnection extends Port.Sender {
     public void open() {
         state = State.SYN_SENT;
         sender.commit(0, Tcp.SYN);
+    }
+
+    /** Before {@link #open}: keeps the segments of both ends to what links with this MTU of verbs carry. */
+    public void fitInto(int mtu) {
+        offeredSegmentSize = Math.max(MIN_MSS, TcpStack.MSS - (Port.MAX_MTU - mtu));
     }
 
     /** Whether the stream is still open in this direction. */
@@ -183,7 +189,8 @@ public final class TcpConnection extends Port.Sender {
             begin(answering ? Tcp.SYN | Tcp.ACK : Tcp.SYN, segment.sequence, 0)
                     .tcp()
                     .window(MAX_WINDOW_FIELD)
-                    .synOptions(TcpStack.MSS, answering && peerScale == Tcp.NO_OPTION ? Tcp.NO_OPTION : WINDOW_SCALE);
+                    .synOptions(
+                            offeredSegmentSize, answering && peerScale == Tcp.NO_OPTION ? Tcp.NO_OPTION : WINDOW_SCALE);
         } else {
             int flags = Tcp.ACK | segment.control | (segment.length > 0 ? Tcp.PSH : 0);
             TcpFrame frame = begin(flags, segment.sequence, segment.length);
@@ -239,7 +246,7 @@ public final class TcpConnection extends Port.Sender {
     }
 
     private void learn(Tcp syn) {
-        maxSegmentSize = Math.max(MIN_MSS, Math.min(TcpStack.MSS, syn.maxSegmentSize()));
+        maxSegmentSize = Math.max(MIN_MSS, Math.min(offeredSegmentSize, syn.maxSegmentSize()));
         peerScale = Math.min(syn.windowScale(), MAX_WINDOW_SCALE);
         receiver.start(syn.sequence());
     }
