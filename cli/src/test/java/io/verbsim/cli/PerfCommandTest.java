@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.verbsim.sdk.FaultSpec;
 import io.verbsim.testkit.NodeSpec;
 import io.verbsim.testkit.TestCluster;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The clusters run in virtual time, so that these check what is moved and printed, and not how fast. */
 final class PerfCommandTest {
@@ -99,6 +101,14 @@ final class PerfCommandTest {
             """)
     void whatCannotRunIsRefusedWithItsCause(String arguments, int status, String words) {
         assertThat(run(arguments).failedWith(status)).containsIgnoringCase(words);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"write_lat", "send_lat", "read_lat", "write_bw"})
+    void requestThatFailsIsExplained(String test) {
+        cluster.client().faults().add(FaultSpec.drop().name("cut").to("node-b"));
+
+        assertThat(run(test + " -n 5").failedWith(1)).contains("RETRY_EXC_ERR", "fault 'cut'");
     }
 
     private Outcome run(String arguments) {

@@ -118,14 +118,20 @@ final class End {
     List<Completion> completions(CompletionQueue cq) {
         List<Completion> some = cq.poll(Integer.MAX_VALUE, PATIENCE);
         if (some.isEmpty()) {
-            throw new IllegalStateException("Nothing completed on " + context.node() + " for " + PATIENCE.toSeconds()
-                    + " s; 'verbsim explain' may say why.");
+            throw silence();
         }
-        for (Completion done : some) {
-            if (!done.ok()) {
-                throw new IllegalStateException(cluster.explain(done).text());
-            }
-        }
+        some.forEach(this::requireSuccess);
         return some;
+    }
+
+    void requireSuccess(Completion done) {
+        if (!done.ok()) {
+            throw new IllegalStateException(cluster.explain(done).text());
+        }
+    }
+
+    IllegalStateException silence() {
+        return new IllegalStateException("Nothing reached " + context.node() + " for " + PATIENCE.toSeconds()
+                + " s; 'verbsim explain' may say why.");
     }
 }

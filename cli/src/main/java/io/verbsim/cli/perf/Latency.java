@@ -2,6 +2,9 @@ package io.verbsim.cli.perf;
 
 import io.verbsim.sdk.Operation;
 import io.verbsim.sdk.SendRequest;
+import io.verbsim.sdk.QueuePair;
+import io.verbsim.sdk.WaitTimeoutException;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.DoubleConsumer;
 import org.HdrHistogram.Histogram;
@@ -9,6 +12,9 @@ import org.HdrHistogram.Histogram;
 /** One request at a time. As in perftest, a read or an atomic counts its round trip, and a ping-pong half of its own. */
 final class Latency {
     private static final int DIGITS = 3;
+
+    /** How long a message is awaited before its sender is asked whether it has failed. */
+    private static final Duration GLANCE = Duration.ofMillis(500);
 
     private final Pair pair;
     private final Operation operation;
@@ -64,10 +70,21 @@ final class Latency {
     /** Returns the last byte of a write once that has arrived. */
     private byte[] pass(End sender, SendRequest request, End receiver) {
         sender.qps.get(0).submit(request);
-        if (operation == Operation.SEND) {
-            receiver.completions(receiver.receiveCq);
-            return mark;
+        for (Duration waited = GLANCE; ; waited = waited.plus(GLANCE)) {
+            try {
+                if (operation != Operation.SEND) {
+                    return receiver.inbox.buffer().awaitChange(receiver.lastByte(0), mark, GLANCE);
+                }
+                receiver.requireSuccess(receiver.receiveCq.await(GLANCE));
+                return mark;
+            } catch (WaitTimeoutException late) {
+                if (sender.qps.get(0).state() == QueuePair.State.ERR) {
+                    sender.completions(sender.sendCq);
+                }
+                if (waited.compareTo(End.PATIENCE) >= 0) {
+                    throw receiver.silence();
+                }
+            }
         }
-        return receiver.inbox.buffer().awaitChange(receiver.lastByte(0), mark, End.PATIENCE);
     }
 }
