@@ -8,6 +8,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -29,35 +31,52 @@ final class YamlItems {
     private static final int MAX_VALUES = 1_000_000;
     private static final String MERGE_KEY = "<<";
     private static final Set<String> NULLS = Set.of("", "~", "null");
+    private static final Pattern MISPLACED_NO_BREAK_SPACE = Pattern.compile("(?m)(?:^ *+-?|:)\u00a0");
 
     private final String file;
     private final Parser parser;
     private final Map<String, Item> anchors = new HashMap<>();
     private int values;
 
-    private YamlItems(String file, String text) {
+    private YamlItems(String file, StreamReader reader) {
         this.file = file;
         LoaderOptions options = new LoaderOptions();
         options.setCodePointLimit(FabricReader.MAX_BYTES);
-        parser = new ParserImpl(new StreamReader(new StringReader(text)), options);
+        parser = new ParserImpl(reader, options);
     }
 
     static Item parse(String file, String text) {
+        StreamReader reader = new StreamReader(new StringReader(text));
         try {
-            return new YamlItems(file, text).document();
+            return new YamlItems(file, reader).document();
         } catch (MarkedYAMLException e) {
             Mark start = e.getContextMark();
             throw new Place(file, e.getProblemMark().getLine() + 1)
                     .error(
-                            "this is not valid YAML: %.200s%s",
+                            "this is not valid YAML: %.200s%s%s",
                             e.getProblem(),
-                            start == null ? "" : ", " + e.getContext() + " from line " + (start.getLine() + 1));
+                            start == null ? "" : ", " + e.getContext() + " from line " + (start.getLine() + 1),
+                            invisibleCause(text));
         } catch (ReaderException e) {
-            int line = (int) text.substring(0, text.indexOf(e.getCodePoint()) + 1)
-                    .lines()
-                    .count();
+            int line = lineOf(text, text.indexOf(e.getCodePoint()));
             throw new Place(file, line).error("YAML does not allow the character U+%04X", e.getCodePoint());
+        } catch (NumberFormatException e) {
+            // The scanner lets this through for an escape that is cut short or too large.
+            throw new Place(file, reader.getLine() + 1)
+                    .error("this is not valid YAML: an escape such as \\x41 or \\U0001F600 names no character");
         }
+    }
+
+    /** Text copied from a web page has spaces that only look like those of YAML. */
+    private static String invisibleCause(String text) {
+        Matcher space = MISPLACED_NO_BREAK_SPACE.matcher(text);
+        return space.find()
+                ? "; line " + lineOf(text, space.end() - 1) + " has a no-break space (U+00A0) in place of a space"
+                : "";
+    }
+
+    private static int lineOf(String text, int index) {
+        return (int) text.substring(0, index + 1).lines().count();
     }
 
     private Item document() {

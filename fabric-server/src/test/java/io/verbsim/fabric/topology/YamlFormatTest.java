@@ -180,6 +180,17 @@ final class YamlFormatTest {
     }
 
     @Test
+    void noBreakSpaceThatSpoilsTheSyntaxIsNamed() {
+        assertRefused("version:\u00a01\nhosts: [a]", 2, "line 1 has a no-break space");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"\"\\x", "\"\\U", "\"\\UFFFFFFFF\"", "\"\\U00110000\""})
+    void escapeThatNamesNoCharacterGetsItsLine(String value) {
+        assertRefused("version: 1\nhosts:\n  - " + value, 3, "this is not valid YAML");
+    }
+
+    @Test
     void whatIsNoFabricFileIsSaidToBeNone() {
         assertRefused("# nothing\n", 1, "the file is empty");
         assertRefused("just words", 1, "neither a fabric file");
