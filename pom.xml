@@ -18,6 +18,7 @@
     <module>client-sdk</module>
     <module>testkit</module>
     <module>examples</module>
+    <module>fuzz</module>
     <module>cli</module>
     <module>benchmarks</module>
   </modules>
