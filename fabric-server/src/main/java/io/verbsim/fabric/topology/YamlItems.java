@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.events.AliasEvent;
 import org.yaml.snakeyaml.events.Event;
 import org.yaml.snakeyaml.events.NodeEvent;
@@ -60,6 +61,8 @@ final class YamlItems {
         } catch (ReaderException e) {
             int line = lineOf(text, text.indexOf(e.getCodePoint()));
             throw new Place(file, line).error("YAML does not allow the character U+%04X", e.getCodePoint());
+        } catch (YAMLException e) {
+            throw new Place(file, reader.getLine() + 1).error("this is not valid YAML: %.200s", String.valueOf(e.getMessage()));
         } catch (NumberFormatException e) {
             // The scanner lets this through for an escape that is cut short or too large.
             throw new Place(file, reader.getLine() + 1)
