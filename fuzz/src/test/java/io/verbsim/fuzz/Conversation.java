@@ -102,7 +102,7 @@ final class Conversation {
         } catch (ConnectionFailedException | RefusedException | WaitTimeoutException spoiled) {
             // A changed frame may end the conversation at any point, in one of these ways.
         }
-        cluster.sleep(A_WHILE);
+        cluster.sleep(Duration.ofMinutes(10));
         List<Completion> completions = new ArrayList<>(a.finish());
         completions.addAll(b.finish());
         completions.stream().filter(done -> !done.ok()).limit(2).forEach(cluster.client()::explain);

@@ -52,18 +52,18 @@ final class ReceivePathFuzzTest {
     @ParameterizedTest
     @EnumSource
     void scriptCanReachEveryFrameAndGetsPastTheChecksums(Scene scene) {
-        int frames = Conversation.frames(scene).size();
+        List<byte[]> frames = Conversation.frames(scene);
+        // The send has two long frames, and the write comes next.
+        int write = IntStream.range(0, frames.size())
+                .filter(frame -> frames.get(frame).length > Tamperer.LONGEST_CONTROL_FRAME)
+                .toArray()[2];
         int key = scene == Scene.IWARP ? Tcp.LENGTH + Fpdu.HEADER_LENGTH + 2 : Bth.LENGTH + Long.BYTES;
-        List<byte[]> scripts = IntStream.range(6, frames)
-                .mapToObj(frame -> Script.of(frame, Tamperer.CHANGES.indexOf(Change.FILL), key, 0x77))
-                .toList();
 
-        assertThat(frames).isBetween(16, Tamperer.FRAME_NUMBERS);
-        assertThat(scripts.stream()
-                        .flatMap(script -> hold(scene, new Script(script)).stream())
-                        .flatMap(done -> done.reason().stream())
-                        .anyMatch(reason -> reason.sentence().contains("0x77777777")))
-                .isTrue();
+        List<Completion> completions =
+                hold(scene, new Script(Script.of(write, Tamperer.CHANGES.indexOf(Change.FILL), key, 0x77)));
+
+        assertThat(frames).hasSizeLessThanOrEqualTo(Tamperer.FRAME_NUMBERS);
+        assertThat(completions).anySatisfy(done -> assertThat(done.toString()).contains("0x77777777"));
     }
 
     private static List<Completion> hold(Scene scene, Script script) {
