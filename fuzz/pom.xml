@@ -16,8 +16,9 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <fuzz.duration>3m</fuzz.duration>
-    <!-- A replay needs no coverage. -->
-    <fuzz.classes>none</fuzz.classes>
+    <!-- A replay needs no instrumentation, and is over before the optimizing compiler would pay. -->
+    <fuzz.hooks>false</fuzz.hooks>
+    <fuzz.jvm>-XX:TieredStopAtLevel=1</fuzz.jvm>
   </properties>
 
   <dependencies>
@@ -44,9 +45,10 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>--enable-native-access=ALL-UNNAMED -Djdk.attach.allowAttachSelf -Xshare:off</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED -Djdk.attach.allowAttachSelf -XX:+EnableDynamicAgentLoading -Xshare:off ${fuzz.jvm}</argLine>
           <systemPropertyVariables>
-            <jazzer.instrument>${fuzz.classes}</jazzer.instrument>
+            <jazzer.hooks>${fuzz.hooks}</jazzer.hooks>
+            <jazzer.instrument>io.verbsim.wire.**,io.verbsim.runtime.**,io.verbsim.agent.**,io.verbsim.fabric.**,org.yaml.snakeyaml.**</jazzer.instrument>
             <jazzer.max_duration>${fuzz.duration}</jazzer.max_duration>
           </systemPropertyVariables>
         </configuration>
@@ -69,7 +71,8 @@
         </property>
       </activation>
       <properties>
-        <fuzz.classes>io.verbsim.wire.**,io.verbsim.runtime.**,io.verbsim.agent.**,io.verbsim.fabric.**,org.yaml.snakeyaml.**</fuzz.classes>
+        <fuzz.hooks>true</fuzz.hooks>
+        <fuzz.jvm/>
       </properties>
     </profile>
   </profiles>

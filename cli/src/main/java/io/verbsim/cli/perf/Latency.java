@@ -1,8 +1,8 @@
 package io.verbsim.cli.perf;
 
 import io.verbsim.sdk.Operation;
-import io.verbsim.sdk.SendRequest;
 import io.verbsim.sdk.QueuePair;
+import io.verbsim.sdk.SendRequest;
 import io.verbsim.sdk.WaitTimeoutException;
 import java.time.Duration;
 import java.util.List;

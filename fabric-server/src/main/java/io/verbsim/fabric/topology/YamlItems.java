@@ -62,7 +62,8 @@ final class YamlItems {
             int line = lineOf(text, text.indexOf(e.getCodePoint()));
             throw new Place(file, line).error("YAML does not allow the character U+%04X", e.getCodePoint());
         } catch (YAMLException e) {
-            throw new Place(file, reader.getLine() + 1).error("this is not valid YAML: %.200s", String.valueOf(e.getMessage()));
+            throw new Place(file, reader.getLine() + 1)
+                    .error("this is not valid YAML: %.200s", String.valueOf(e.getMessage()));
         } catch (NumberFormatException e) {
             // The scanner lets this through for an escape that is cut short or too large.
             throw new Place(file, reader.getLine() + 1)
