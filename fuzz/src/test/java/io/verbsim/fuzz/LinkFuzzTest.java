@@ -43,7 +43,7 @@ final class LinkFuzzTest {
         byte[] stream = script.rest();
         Hearing hearing = new Hearing(new ArrayList<>());
         VirtualClock clock = new VirtualClock();
-        EmbeddedChannel channel = new EmbeddedChannel(new TcpLinks(clock)
+        EmbeddedChannel channel = new EmbeddedChannel(new TcpLinks(clock, new TcpLinks.Encryption() {})
                 .listener((ticket, link) -> ticket.size() == LinkAcceptor.TICKET_LENGTH ? hearing : null));
         UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true, true);
         channel.config().setAllocator(allocator);
