@@ -2,7 +2,6 @@ package io.verbsim.fuzz;
 
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
-import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -22,8 +21,6 @@ final class LoopedNode implements Link, Context.Listener {
     /** The retries of all requests of a script take far fewer. */
     private static final int MAX_TASKS = 200_000;
 
-    private static final MeterRegistry NO_METERS = new CompositeMeterRegistry();
-
     final Node node;
     private final VirtualClock clock = new VirtualClock();
     private ByteBuf frame;
@@ -37,7 +34,7 @@ final class LoopedNode implements Link, Context.Listener {
                 clock,
                 new SplittableRandom(1),
                 IncidentRecord.Builder::build,
-                NO_METERS);
+                new CompositeMeterRegistry());
         node.linkUp(
                 linkLayer == LinkLayer.ETHERNET
                         ? PortAddress.ethernet(1, 0x0a00_0001, 0)
