@@ -21,6 +21,7 @@ import java.util.Objects;
 /** A little-endian file, read by the pcapng specification and with none of the product's code. */
 final class Pcapng {
     /** The place is the name of the interface and its description. */
+    @SuppressWarnings("ArrayRecordComponent")
     record Packet(String place, long timeNs, byte[] bytes, int length, String comment) {}
 
     final List<Packet> packets = new ArrayList<>();
