@@ -7,10 +7,10 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <time.h>
+
+enum { EMPTY_POLLS_PER_NAP = 256 };
 
 /* The parts of infiniband/verbs.h that are needed. Programs have these offsets compiled in, so they never change. */
 struct qp;
@@ -21,8 +21,7 @@ typedef int bind_fn(struct qp *qp, void *window, void *request);
 struct context {
     void *before_bind[9];
     bind_fn *bind_mw;
-    void *before_poll;
-    void *create_cq;
+    void *before_poll[2];
     poll_fn *poll_cq;
     void *before_post[13];
     post_fn *post_send;
@@ -40,6 +39,7 @@ struct qp {
 
 /* Every context that is wrapped has the same driver. */
 static bind_fn *_Atomic driver_bind_mw;
+static poll_fn *_Atomic driver_poll_cq;
 static post_fn *_Atomic driver_post_send;
 static post_fn *_Atomic driver_post_recv;
 
@@ -54,17 +54,6 @@ static void *in_libibverbs(const char *name) {
 static int ring(struct qp *qp) {
     struct device *device = device_of(qp->context->cmd_fd);
     return device ? device_wake(device, qp->qp_num) : EIO;
-}
-
-static poll_fn *_Atomic driver_poll_cq;
-static int mode;
-static int poll_cq(void *cq, int most, void *completions) {
-    int found = driver_poll_cq(cq, most, completions);
-    static __thread int empty;
-    if (found) empty = 0;
-    else if (mode == 1 || (mode == 2 && ++empty < 100)) sched_yield();
-    else if (mode == 2) usleep(20);
-    return found;
 }
 
 static int bind_mw(struct qp *qp, void *window, void *request) {
@@ -90,6 +79,21 @@ static int post_recv(struct qp *qp, void *requests, void **bad) {
     return refused;
 }
 
+/*
+ * A card needs no CPU, but the agents do. With these naps a tight loop of polls spends most of its time asleep, while
+ * one that does other work between them hardly notices.
+ */
+static int poll_cq(void *cq, int most, void *completions) {
+    static _Thread_local unsigned empty_polls;
+    int found = driver_poll_cq(cq, most, completions);
+    empty_polls = found ? 0 : empty_polls + 1;
+    if (empty_polls == EMPTY_POLLS_PER_NAP) {
+        empty_polls = 0;
+        clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = 1000}, NULL);
+    }
+    return found;
+}
+
 /* No QP exists before a PD does, so this is early enough to wrap the calls that post to one. */
 EXPORT int ibv_cmd_alloc_pd(
         struct context *context, void *pd, void *command, size_t command_size, void *response, size_t response_size) {
@@ -99,10 +103,11 @@ EXPORT int ibv_cmd_alloc_pd(
     }
     if (device_of(context->cmd_fd) && context->post_send != post_send) {
         driver_bind_mw = context->bind_mw;
+        driver_poll_cq = context->poll_cq;
         driver_post_send = context->post_send;
         driver_post_recv = context->post_recv;
         context->bind_mw = bind_mw;
- driver_poll_cq = context->poll_cq; context->poll_cq = poll_cq; mode = atoi(getenv("PM") ?: "0");
+        context->poll_cq = poll_cq;
         context->post_send = post_send;
         context->post_recv = post_recv;
     }

@@ -30,7 +30,7 @@ final class Perftest implements Callable<Integer> {
             new Work("read_bw", "-D 2", BANDWIDTH, 1, "mib_per_s", "64 KiB, MiB/s", 0),
             new Work("send_bw", "-D 2", BANDWIDTH, 1, "mib_per_s", "64 KiB, MiB/s", 0),
             new Work("atomic_bw", "-D 2", RATE, 1e6, "ops_per_s", "fetch-adds/s", 0),
-            new Work("write_lat", "-n 20000", TYPICAL_LATENCY, 1, "p50_us", "typical, us", -1));
+            new Work("write_lat", "-n 5000", TYPICAL_LATENCY, 1, "p50_us", "typical, us", -1));
 
     @Option(names = "--rounds", defaultValue = "5", description = "How often to run each. Default: ${DEFAULT-VALUE}.")
     int rounds = 5;
