@@ -49,6 +49,8 @@ final class RingMemory implements Heap {
 
     @Override
     public void free(long address) {
+        long end = address + lengths.remove(address);
+        writes.removeIf(at -> at >= address && at < end);
         heap.free(address);
     }
 

@@ -117,11 +117,12 @@ final class HnsDriverSrq implements DriverSrq {
     }
 
     private void postOne(RecvWr request) {
-        if (head - tail >= maxWr()) {
+        int slot = busy.nextClearBit(0);
+        // A spoilt index ring can name one slot twice, and then fewer are free than the counts say.
+        if (head - tail >= maxWr() || slot == maxWr()) {
             throw WorkRequests.srqFull(maxWr());
         }
         WorkRequests.requireRoomInSrqWqe(request, maxSge());
-        int slot = busy.nextClearBit(0);
         list.draft(request);
         list.store(rings, layout.wqes(), slot);
         layout.writeIndex(rings, head++, slot);
