@@ -36,9 +36,11 @@ exec_java() {
     *-XX:+Use*GC*) ;;
     *) flags="$flags -XX:+UseSerialGC" ;;
   esac
+  # Aids for debugging Netty itself, which cost on every access to a frame.
+  netty='-Dio.netty.buffer.checkAccessible=false -Dio.netty.leakDetection.level=disabled'
   case ${1:-} in
     # Compiling the data path once, and not again inside each caller, halves the time to full speed.
-    up | fabric | agent | perf) flags="$flags -XX:InlineSmallCode=700 -Dio.netty.buffer.checkAccessible=false" ;;
+    up | fabric | agent | perf) flags="$flags -XX:InlineSmallCode=700 $netty" ;;
     # The rest end before the optimizing compiler would pay.
     *) flags="$flags -XX:TieredStopAtLevel=1" ;;
   esac
