@@ -1,5 +1,6 @@
 package io.verbsim.benchmarks;
 
+import com.google.errorprone.annotations.FormatString;
 import com.google.common.math.Quantiles;
 import com.google.errorprone.annotations.FormatMethod;
 import io.netty.buffer.PooledByteBufAllocator;
@@ -156,7 +157,7 @@ final class Footprint implements Callable<Integer> {
     }
 
     @FormatMethod
-    private static void row(String what, String format, Object... values) {
+    private static void row(String what, @FormatString String format, Object... values) {
         System.out.println("| " + what + " | " + String.format(Locale.ROOT, format, values) + " |");
     }
 }
