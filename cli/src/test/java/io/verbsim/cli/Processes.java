@@ -1,5 +1,9 @@
 package io.verbsim.cli;
 
+import com.google.common.base.Suppliers;
+import java.util.function.Supplier;
+import java.nio.file.Files;
+import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -19,18 +23,42 @@ public final class Processes implements AfterEachCallback {
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
     public static final String JAR =
             Path.of("target", "verbsim.jar").toAbsolutePath().toString();
+    private static final Supplier<String> ARCHIVE = Suppliers.memoize(Processes::archiveClasses);
 
     private final List<Process> started = new ArrayList<>();
 
     /** The command that runs the shaded jar. */
     public static List<String> verbsim(String arguments) {
-        List<String> command = new ArrayList<>(List.of(JAVA, "-XX:TieredStopAtLevel=1"));
+        List<String> command = new ArrayList<>(List.of(JAVA, "-XX:TieredStopAtLevel=1", "-XX:SharedArchiveFile=" + ARCHIVE.get(), "-Xlog:cds*=off"));
         if (Runtime.version().feature() >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }
         Collections.addAll(command, "-jar", JAR);
         command.addAll(Splitter.on(' ').splitToList(arguments));
         return command;
+    }
+
+    /** As the launcher does. The tests start so many JVMs that this saves far more than it takes. */
+    private static String archiveClasses() {
+        String archive = JAR + ".jsa";
+        try {
+            Files.deleteIfExists(Path.of(archive));
+            new ProcessBuilder(
+                            JAVA,
+                            "-XX:TieredStopAtLevel=1",
+                            "-XX:ArchiveClassesAtExit=" + archive,
+                            "-cp",
+                            JAR,
+                            Rehearsal.class.getName())
+                    .redirectErrorStream(true)
+                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                    .start()
+                    .onExit()
+                    .join();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return archive;
     }
 
     public Running start(List<String> command) throws IOException {

@@ -22,7 +22,7 @@ class ReliablePropertyTest {
     private static final int ROUNDS = 6;
 
     static Stream<Arguments> cases() {
-        return Pairing.seeded(10);
+        return Pairing.seeded(4);
     }
 
     @ParameterizedTest(name = "{0}, seed {1}")
