@@ -34,7 +34,7 @@ final class Footprint implements Callable<Integer> {
     private static final int IDLE_SECONDS = 20;
     private static final int TRIES = 5;
 
-    private record Cost(double ms, double heapBytes, double directBytes) {}
+    private record Cost(TestCluster cluster, double ms, double heapBytes, double directBytes) {}
 
     @Override
     public Integer call() throws Exception {
@@ -96,9 +96,7 @@ final class Footprint implements Callable<Integer> {
         row("`verbsim up`, until ready", "%.0f ms", Quantiles.median().compute(upMs));
         for (boolean virtual : List.of(false, true)) {
             double[] ms = IntStream.range(0, 4 * TRIES)
-                    .mapToDouble(unused -> cost(() ->
-                                    TestCluster.builder().virtualTime(virtual).start())
-                            .ms)
+                    .mapToDouble(unused -> startMs(virtual))
                     .skip(2 * TRIES)
                     .toArray();
             row(
@@ -120,10 +118,11 @@ final class Footprint implements Callable<Integer> {
                 }));
     }
 
-    /** The larger count goes first, and once more before that, so that the JVM is warm for both. */
+    /** The larger count goes once more at first, to warm the JVM. All stay open, so that no cost is net of a release. */
     private static void compare(String things, int few, IntFunction<Cost> measure) {
         List<Cost> costs =
                 IntStream.of(10 * few, 10 * few, few).mapToObj(measure).toList();
+        costs.forEach(cost -> cost.cluster.close());
         Cost large = costs.get(1);
         Cost small = costs.get(2);
         row(
@@ -139,11 +138,16 @@ final class Footprint implements Callable<Integer> {
         long heap = liveHeap();
         long direct = PooledByteBufAllocator.DEFAULT.pinnedDirectMemory();
         long startNs = System.nanoTime();
-        try (TestCluster cluster = build.get()) {
-            double ms = (System.nanoTime() - startNs) / 1e6;
-            return new Cost(ms, (double) (liveHeap() - heap), (double)
-                    (PooledByteBufAllocator.DEFAULT.pinnedDirectMemory() - direct));
-        }
+        TestCluster cluster = build.get();
+        double ms = (System.nanoTime() - startNs) / 1e6;
+        return new Cost(cluster, ms, (double) (liveHeap() - heap), (double)
+                (PooledByteBufAllocator.DEFAULT.pinnedDirectMemory() - direct));
+    }
+
+    private static double startMs(boolean virtual) {
+        Cost cost = cost(() -> TestCluster.builder().virtualTime(virtual).start());
+        cost.cluster.close();
+        return cost.ms;
     }
 
     private static long liveHeap() {
