@@ -1,8 +1,8 @@
 package io.verbsim.benchmarks;
 
-import com.google.errorprone.annotations.FormatString;
 import com.google.common.math.Quantiles;
 import com.google.errorprone.annotations.FormatMethod;
+import com.google.errorprone.annotations.FormatString;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.verbsim.sdk.Access;
 import io.verbsim.sdk.Buffer;

@@ -1,10 +1,10 @@
 package io.verbsim.cli;
 
-import java.lang.management.ManagementFactory;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;

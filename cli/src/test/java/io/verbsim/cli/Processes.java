@@ -1,19 +1,19 @@
 package io.verbsim.cli;
 
-import com.google.common.base.Suppliers;
-import java.util.function.Supplier;
-import java.nio.file.Files;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.base.Splitter;
+import com.google.common.base.Suppliers;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
@@ -29,7 +29,8 @@ public final class Processes implements AfterEachCallback {
 
     /** The command that runs the shaded jar. */
     public static List<String> verbsim(String arguments) {
-        List<String> command = new ArrayList<>(List.of(JAVA, "-XX:TieredStopAtLevel=1", "-XX:SharedArchiveFile=" + ARCHIVE.get(), "-Xlog:cds*=off"));
+        List<String> command = new ArrayList<>(
+                List.of(JAVA, "-XX:TieredStopAtLevel=1", "-XX:SharedArchiveFile=" + ARCHIVE.get(), "-Xlog:cds*=off"));
         if (Runtime.version().feature() >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }
