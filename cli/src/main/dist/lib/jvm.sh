@@ -32,8 +32,8 @@ exec_java() {
   shift
   # The heap starts small. Buffers live outside it, where the agent's own --memory is the limit.
   flags='-Xms32m -XX:MaxDirectMemorySize=1024g --enable-native-access=ALL-UNNAMED'
-  case "${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" in
-    *-XX:+Use*GC*) ;;
+  case "${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}" in
+    *+UseSerialGC* | *+UseParallelGC* | *+UseG1GC* | *+UseZGC* | *+UseShenandoahGC* | *+UseEpsilonGC*) ;;
     *) flags="$flags -XX:+UseSerialGC" ;;
   esac
   # Aids for debugging Netty itself, which cost on every access to a frame.

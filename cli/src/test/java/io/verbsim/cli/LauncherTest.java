@@ -122,6 +122,7 @@ final class LauncherTest {
 
     @Test
     void flagsSuitTheJdkAndTheUsersCollector() throws Exception {
+        environment.put("JAVA_OPTS", "-XX:+UseContainerSupport -XX:MaxGCPauseMillis=50");
         assertThat(start().finish().out()).contains("-XX:+UseSerialGC").doesNotContain("--sun-misc-unsafe");
 
         java("25");

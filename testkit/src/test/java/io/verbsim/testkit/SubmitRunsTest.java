@@ -32,6 +32,9 @@ class SubmitRunsTest {
             assertThat(refused.badIndex()).hasValue(0);
             assertThat(refused).hasMessageContaining("like 2 after it");
             assertThat(a.cq().await(7, SOON)).map(Completion::id).containsExactly(0L, 1L, 2L, 3L, 5L, 7L, 9L);
+            assertThat(cluster.client().incidents())
+                    .filteredOn(incident -> incident.code().equals(refused.code()))
+                    .hasSize(3);
         }
     }
 }

@@ -12,6 +12,8 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.Command;
 import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.PostSendRequest;
+import io.verbsim.v1.Refusal;
 import io.verbsim.v1.Reply;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -119,7 +121,11 @@ final class Client implements Context.Listener {
             boolean patient = Commands.timeoutNs(command) > 0;
             return commands.run(command, reply) || !patient;
         } catch (Refused refused) {
-            reply.setRefusal(clients.record(refused, command));
+            Refusal refusal = clients.record(refused, command);
+            reply.setRefusal(refusal);
+            if (command.getPostSend().getSeparately() && refusal.hasBadIndex()) {
+                reply.getRefusalBuilder().setLaterRefusals(postEach(command.getPostSend(), refusal.getBadIndex() + 1));
+            }
         } catch (MemoryFault fault) {
             boolean unmapped = fault.reason().cause().equals(MemoryCause.NO_SUCH_BUFFER);
             reply.setRefusal(clients.record(
@@ -136,6 +142,19 @@ final class Client implements Context.Listener {
                     command));
         }
         return true;
+    }
+
+    /** Posts the requests from this index on, one at a time, and returns how many were refused. */
+    private int postEach(PostSendRequest post, int from) {
+        int refusals = 0;
+        for (int index = from; index < post.getWrsCount(); index++) {
+            Command.Builder alone = Command.newBuilder();
+            alone.getPostSendBuilder().setQpNum(post.getQpNum()).addWrs(post.getWrs(index));
+            Reply.Builder outcome = Reply.newBuilder();
+            attempt(alone.build(), outcome);
+            refusals += outcome.hasRefusal() ? 1 : 0;
+        }
+        return refusals;
     }
 
     /** Answers the command now or later, but not before the session has carried out {@code after} commands. */

@@ -5,17 +5,13 @@ import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Cq;
 import io.verbsim.agent.verbs.Mailbox;
-import io.verbsim.agent.verbs.Qp;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.Command;
 import io.verbsim.v1.CompareSwapBufferRequest;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.PollCqRequest;
-import io.verbsim.v1.PostSendRequest;
-import io.verbsim.v1.Refusal;
 import io.verbsim.v1.Reply;
-import io.verbsim.v1.SendWr;
 import io.verbsim.v1.WaitRequest;
 import io.verbsim.v1.WaitResponse;
 import io.verbsim.v1.WatchBufferRequest;
@@ -57,7 +53,10 @@ final class Commands {
      */
     boolean run(Command command, Reply.Builder reply) {
         switch (command.getVerbCase()) {
-            case POST_SEND -> postSend(command.getPostSend());
+            case POST_SEND ->
+                context.qps()
+                        .get(command.getPostSend().getQpNum())
+                        .postSend(command.getPostSend().getWrsList());
             case POST_RECV ->
                 context.qps()
                         .get(command.getPostRecv().getQpNum())
@@ -106,33 +105,6 @@ final class Commands {
             default -> control(command, reply);
         }
         return true;
-    }
-
-    private void postSend(PostSendRequest post) {
-        Qp qp = context.qps().get(post.getQpNum());
-        try {
-            qp.postSend(post.getWrsList());
-        } catch (Refused refused) {
-            if (!post.getSeparately()) {
-                throw refused;
-            }
-            Refusal first = refused.refusal();
-            int later = postTheRest(qp, post.getWrsList(), first.getBadIndex() + 1);
-            throw new Refused(first.toBuilder().setLaterRefusals(later).build());
-        }
-    }
-
-    /** Returns how many were refused. */
-    private static int postTheRest(Qp qp, List<SendWr> requests, int from) {
-        int refusals = 0;
-        for (int index = from; index < requests.size(); index++) {
-            try {
-                qp.postSend(List.of(requests.get(index)));
-            } catch (Refused refused) {
-                refusals++;
-            }
-        }
-        return refusals;
     }
 
     private void control(Command command, Reply.Builder reply) {
