@@ -25,7 +25,7 @@ public final class Frame {
     private final Reth reth = new Reth();
     private final AtomicEth atomic = new AtomicEth();
     private final Aeth aeth = new Aeth();
-    private final Checksums checksums = new Checksums();
+    private final Icrc icrc = new Icrc();
 
     private ByteBuf buffer = Unpooled.EMPTY_BUFFER;
     private LinkLayer linkLayer = LinkLayer.ETHERNET;
@@ -54,7 +54,7 @@ public final class Frame {
         } else if (buffer.getUnsignedShortLE(icrcOffset + ICRC_LENGTH) != vcrc()) {
             return Defect.BAD_VCRC;
         }
-        return buffer.getIntLE(icrcOffset) == checksums.icrc(this, icrcOffset) ? null : Defect.BAD_ICRC;
+        return buffer.getIntLE(icrcOffset) == icrc.of(this, icrcOffset) ? null : Defect.BAD_ICRC;
     }
 
     /** Writes the pad and the checksums, once all else is in place, and returns the length of the frame. */
@@ -62,7 +62,7 @@ public final class Frame {
         for (int pad = payloadOffset + payloadLength; pad < icrcOffset; pad++) {
             buffer.setByte(pad, 0);
         }
-        buffer.setIntLE(icrcOffset, checksums.icrc(this, icrcOffset));
+        buffer.setIntLE(icrcOffset, icrc.of(this, icrcOffset));
         int end = icrcOffset + ICRC_LENGTH;
         if (linkLayer == LinkLayer.ETHERNET) {
             ip.updateChecksum();
@@ -243,6 +243,6 @@ public final class Frame {
     }
 
     private int vcrc() {
-        return Checksums.vcrc(buffer, offset, icrcOffset + ICRC_LENGTH);
+        return Vcrc.of(buffer, offset, icrcOffset + ICRC_LENGTH);
     }
 }

@@ -2,16 +2,10 @@ package io.verbsim.wire;
 
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 
-/** The invariant CRC, which covers what no switch or router changes, and InfiniBand's hop-by-hop variant CRC. */
-final class Checksums {
-    /** x^16 + x^12 + x^3 + x + 1, reflected. */
-    private static final int VCRC_POLYNOMIAL = 0xd008;
-
-    private static final int[] VCRC_TABLE =
-            IntStream.range(0, 256).map(Checksums::vcrcOfByte).toArray();
+/** The invariant CRC, which covers what no switch or router changes. */
+final class Icrc {
 
     /** A packet up to this long is copied whole, since a second call of the CRC would cost more than the copy. */
     private static final int SHORT_LENGTH = 512;
@@ -19,7 +13,7 @@ final class Checksums {
     private final CRC32 crc = new CRC32();
     private final byte[] masked = new byte[SHORT_LENGTH];
 
-    int icrc(Frame frame, int end) {
+    int of(Frame frame, int end) {
         ByteBuf buffer = frame.buffer();
         int bthEnd = frame.bth().offset() + Bth.LENGTH;
         boolean roce = frame.linkLayer() == LinkLayer.ETHERNET;
@@ -44,21 +38,5 @@ final class Checksums {
             crc.update(buffer.internalNioBuffer(bthEnd, end - bthEnd));
         }
         return (int) crc.getValue();
-    }
-
-    static int vcrc(ByteBuf buffer, int start, int end) {
-        int crc = 0xffff;
-        for (int at = start; at < end; at++) {
-            crc = crc >>> 8 ^ VCRC_TABLE[(crc ^ buffer.getByte(at)) & 0xff];
-        }
-        return crc ^ 0xffff;
-    }
-
-    private static int vcrcOfByte(int value) {
-        int crc = value;
-        for (int bit = 0; bit < Byte.SIZE; bit++) {
-            crc = crc >>> 1 ^ ((crc & 1) == 0 ? 0 : VCRC_POLYNOMIAL);
-        }
-        return crc;
     }
 }
