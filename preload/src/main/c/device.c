@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -27,6 +28,7 @@ struct device {
     struct device *next;
     atomic_int fd;
     int socket;
+    ino_t socket_inode;
     pid_t owner;
     pthread_mutex_t exchanging;
     /* The agent stores here. */
@@ -36,11 +38,23 @@ struct device {
 static _Atomic(struct device *) devices;
 static char socket_name[64];
 
+static ino_t inode_of(int socket) {
+    struct stat status;
+    return fstat(socket, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+/* After close_range or dup2, the socket's number may be that of one of the program's own files. */
+static bool has_socket(const struct device *device) {
+    return device->socket >= 0 && inode_of(device->socket) == device->socket_inode;
+}
+
 /* A child must not keep its parent's contexts alive, and cannot use them: they lead into the parent's memory. */
 static void disown_devices(void) {
     for (struct device *device = devices; device; device = device->next) {
-        if (device->fd >= 0 && device->socket >= 0) {
-            close(device->socket);
+        if (device->fd >= 0) {
+            if (has_socket(device)) {
+                close(device->socket);
+            }
             device->socket = -1;
         }
     }
@@ -201,6 +215,7 @@ int device_attach(int fd) {
     pthread_mutex_init(&device->exchanging, NULL);
     int socket = dial(OPEN, 0, &flag, sizeof flag);
     device->socket = socket;
+    device->socket_inode = inode_of(socket);
     device->fd = socket < 0 ? FREE : fd;
     return socket < 0 ? -socket : 0;
 }
@@ -220,7 +235,7 @@ void device_detach(struct device *device) {
     if (device->owner != getpid() && socket >= 0) {
         return;
     }
-    if (socket >= 0) {
+    if (has_socket(device)) {
         exchange(device, CLOSE, NULL, 0, &answer);
         close(socket);
     }
