@@ -162,12 +162,6 @@ final class FakeAgent extends Responses<JoinResponse> implements LinkDialer, Fra
     }
 
     @Override
-    public void onBatchEnd() {}
-
-    @Override
-    public void onWritable() {}
-
-    @Override
     public void onClosed() {
         linkEnded.complete("closed");
     }

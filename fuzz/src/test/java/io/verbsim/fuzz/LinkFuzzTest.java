@@ -93,12 +93,6 @@ final class LinkFuzzTest {
         }
 
         @Override
-        public void onBatchEnd() {}
-
-        @Override
-        public void onWritable() {}
-
-        @Override
         public void onClosed() {
             heard.add(CLOSED);
         }

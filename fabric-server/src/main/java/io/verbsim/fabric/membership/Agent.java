@@ -132,12 +132,6 @@ public final class Agent {
             }
 
             @Override
-            public void onBatchEnd() {}
-
-            @Override
-            public void onWritable() {}
-
-            @Override
             public void onClosed() {
                 leave("its link closed");
             }

@@ -22,7 +22,7 @@ import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.link.LinkDialer;
-import io.verbsim.runtime.local.Sockets;
+import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.PortLinkLayer;

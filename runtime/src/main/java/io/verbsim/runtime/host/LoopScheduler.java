@@ -6,7 +6,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
-import io.verbsim.runtime.local.Sockets;
+import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import java.time.Duration;
 import java.time.Instant;

@@ -11,5 +11,5 @@ import org.jspecify.annotations.Nullable;
  * @param identity null to serve without TLS
  */
 public record Security(Credentials credentials, @Nullable Identity identity) {
-    public static final Security NONE = new Security(Credentials.NONE, null);
+    static final Security NONE = new Security(Credentials.NONE, null);
 }

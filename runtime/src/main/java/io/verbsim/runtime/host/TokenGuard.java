@@ -9,7 +9,7 @@ import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import io.grpc.health.v1.HealthGrpc;
 import io.verbsim.internal.security.Token;
-import io.verbsim.runtime.local.Strangers;
+import io.verbsim.runtime.socket.Strangers;
 import java.net.SocketAddress;
 import java.util.Objects;
 import java.util.Optional;

@@ -8,9 +8,10 @@ public interface FrameReceiver {
     void onFrame(ByteBuf buffer, int offset, int length);
 
     /** The frames that arrived together have all been delivered. */
-    void onBatchEnd();
+    default void onBatchEnd() {}
 
-    void onWritable();
+    /** The link wants frames again, after {@link Link#writable} was false. */
+    default void onWritable() {}
 
     /** The other end has gone. */
     void onClosed();

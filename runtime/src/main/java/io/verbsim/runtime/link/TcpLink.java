@@ -6,7 +6,7 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.verbsim.runtime.local.Sockets;
+import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import java.io.IOException;
 import javax.net.ssl.SSLException;

@@ -11,8 +11,8 @@ import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoop;
-import io.verbsim.runtime.local.Sockets;
-import io.verbsim.runtime.local.Strangers;
+import io.verbsim.runtime.socket.Sockets;
+import io.verbsim.runtime.socket.Strangers;
 import io.verbsim.runtime.time.Scheduler;
 import java.nio.charset.StandardCharsets;
 import java.util.HashSet;
@@ -72,7 +72,9 @@ public final class TcpLinks {
                 Function<ByteString, @Nullable FrameReceiver> onTicket = ticket -> {
                     // A wrong ticket closes the socket.
                     strangers.admit(channel.localAddress(), channel.remoteAddress());
-                    return accept(acceptor, ticket, link);
+                    // The answer goes ahead of any frame that the acceptor sends, and is withdrawn if it refuses.
+                    send(link, ACCEPTED);
+                    return acceptor.accept(ticket, link);
                 };
                 link.attach(new Opening(link, scheduler, onTicket, why -> {}));
             }
@@ -95,7 +97,7 @@ public final class TcpLinks {
                     if (connected.isSuccess()) {
                         send(link, ticket);
                     } else {
-                        opening.fail(String.valueOf(Sockets.why(connected.cause())));
+                        opening.fail(Sockets.why(connected.cause()));
                     }
                 }));
     }
@@ -109,12 +111,6 @@ public final class TcpLinks {
         open.add(link);
         channel.closeFuture().addListener(closed -> open.remove(link));
         return link;
-    }
-
-    /** The answer goes first, ahead of any frame that the acceptor sends, and is withdrawn if it refuses. */
-    private static @Nullable FrameReceiver accept(LinkAcceptor acceptor, ByteString ticket, TcpLink link) {
-        send(link, ACCEPTED);
-        return acceptor.accept(ticket, link);
     }
 
     private static void send(Link link, ByteString frame) {
@@ -152,12 +148,6 @@ public final class TcpLinks {
                 link.attach(receiver);
             }
         }
-
-        @Override
-        public void onBatchEnd() {}
-
-        @Override
-        public void onWritable() {}
 
         @Override
         public void onClosed() {

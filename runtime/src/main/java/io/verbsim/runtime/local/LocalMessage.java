@@ -8,8 +8,7 @@ import java.nio.ByteOrder;
 
 /** One message on a local socket: a 16-bit kind, the body's 16-bit length and a 32-bit value, all little-endian. */
 public record LocalMessage(int kind, int value, ByteBuf body) {
-    public static final int MAX_BODY = 4096;
-
+    private static final int MAX_BODY = 4096;
     private static final int LENGTH = 2;
     private static final int VALUE = 4;
     private static final int BODY = 8;

@@ -16,6 +16,8 @@ import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
+import io.verbsim.runtime.socket.Sockets;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -99,6 +101,11 @@ public final class LocalSockets {
         @Override
         protected void channelRead0(ChannelHandlerContext context, ByteBuf frame) {
             first.complete(LocalMessage.decode(Unpooled.copiedBuffer(frame)));
+        }
+
+        @Override
+        public void channelInactive(ChannelHandlerContext context) {
+            first.completeExceptionally(new EOFException("the listener hung up without a greeting"));
         }
 
         @Override

@@ -1,4 +1,4 @@
-/** The machine that a live host runs on: its kind of sockets, and the ways to another process on it. */
+/** The ways to another process on a live host's machine: a Unix socket, and its memory. */
 @NullMarked
 package io.verbsim.runtime.local;
 

@@ -91,12 +91,6 @@ final class TcpLinkTest implements FrameReceiver {
     }
 
     @Override
-    public void onBatchEnd() {}
-
-    @Override
-    public void onWritable() {}
-
-    @Override
     public void onClosed() {
         heard.add("closed");
     }

@@ -1,4 +1,4 @@
-package io.verbsim.runtime.local;
+package io.verbsim.runtime.socket;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -16,9 +16,10 @@ import org.jspecify.annotations.Nullable;
  * the oldest is closed, so that idle ones cannot lock others out. Used only on the port's event loop.
  */
 public final class Strangers {
-    public static final int MAX_CONNECTIONS = 1024;
-    public static final int MAX_BYTES = 64 << 10;
     public static final int MAX_CALLS = 8;
+
+    private static final int MAX_CONNECTIONS = 1024;
+    private static final int MAX_BYTES = 64 << 10;
 
     /** By local and remote address, which is all that gRPC tells of a connection. */
     private final Map<List<SocketAddress>, Stranger> oldestFirst = new LinkedHashMap<>();

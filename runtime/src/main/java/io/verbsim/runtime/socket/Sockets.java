@@ -1,4 +1,4 @@
-package io.verbsim.runtime.local;
+package io.verbsim.runtime.socket;
 
 import com.google.common.base.Throwables;
 import io.netty.channel.Channel;
@@ -12,7 +12,7 @@ import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 
-/** The TCP sockets of a live host. They are epoll's where there is epoll, so that {@link LocalSockets} can join them. */
+/** A live host's TCP sockets. They are epoll's where there is epoll, so that Unix sockets can share their loop. */
 public final class Sockets {
     private Sockets() {}
 

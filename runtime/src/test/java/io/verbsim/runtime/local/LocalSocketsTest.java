@@ -1,0 +1,36 @@
+package io.verbsim.runtime.local;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.verbsim.runtime.host.Host;
+import io.verbsim.runtime.host.LiveHost;
+import java.io.EOFException;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+final class LocalSocketsTest implements LocalPeer.Receiver {
+    @Test
+    void listenerThatHangsUpIsNotWaitedFor() {
+        assumeTrue(LocalSockets.available());
+        try (Host host = LiveHost.onLoopback("rude")) {
+            String name = host.serveLocal(peer -> {
+                        peer.close();
+                        return this;
+                    })
+                    .orElseThrow();
+
+            assertThatThrownBy(() -> LocalSockets.greeting(name, Duration.ofMinutes(1)))
+                    .hasCauseInstanceOf(EOFException.class);
+        }
+    }
+
+    @Override
+    public void onMessage(LocalMessage message) {}
+
+    @Override
+    public void onCaughtUp() {}
+
+    @Override
+    public void onClosed() {}
+}
