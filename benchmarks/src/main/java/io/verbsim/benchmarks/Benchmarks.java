@@ -1,15 +1,12 @@
 package io.verbsim.benchmarks;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
-import com.google.common.math.Quantiles;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
@@ -54,15 +51,16 @@ public final class Benchmarks implements Callable<Integer> {
         try (Children children = new Children()) {
             Servers servers = new Servers(children, List.of("mlx4", "mlx4", "hns", "hns", "cxgb3", "cxgb3"));
             List<Row> rows = chosen(rows(servers, children));
-            Map<String, List<Double>> figures = new LinkedHashMap<>();
+            ListMultimap<String, Double> figures = ArrayListMultimap.create();
             // Round 0 only warms the servers up.
             for (int round = 0; round <= rounds; round++) {
                 for (Row row : rows) {
                     if (round > 0 || row.beside != null) {
                         double figure = row.measure.call();
                         System.err.printf(Locale.ROOT, "round %d: %s: %,.0f%n", round, row.name, figure);
-                        figures.computeIfAbsent(round == 0 ? "" : row.name, unused -> new ArrayList<>())
-                                .add(figure);
+                        if (round > 0) {
+                            figures.put(row.name, figure);
+                        }
                     }
                 }
             }
@@ -112,32 +110,14 @@ public final class Benchmarks implements Callable<Integer> {
         return all.stream().filter(row -> wanted.contains(row.name)).toList();
     }
 
-    private static void print(List<Row> rows, Map<String, List<Double>> figures) {
+    private static void print(List<Row> rows, ListMultimap<String, Double> figures) {
         System.out.println("| Work | Median (range) | Beside | Ratio | Target |\n|---|---|---|---|---|");
         for (Row row : rows) {
-            List<Double> own = Objects.requireNonNull(figures.get(row.name));
-            double median = Quantiles.median().compute(own);
-            String verdict = "| |";
-            if (row.beside != null) {
-                double ratio = median / Quantiles.median().compute(Objects.requireNonNull(figures.get(row.beside)));
-                boolean met = row.target > 0 ? ratio >= row.target : ratio <= -row.target;
-                verdict = String.format(
-                        Locale.ROOT,
-                        "%s | %.2f | at %s %s%s",
-                        row.beside,
-                        ratio,
-                        row.target > 0 ? "least" : "most",
-                        Math.abs(row.target),
-                        met ? "" : ": **missed**");
-            }
-            System.out.printf(
-                    Locale.ROOT,
-                    "| %s | %,.0f (%,.0f-%,.0f) | %s |%n",
-                    row.name,
-                    median,
-                    Collections.min(own),
-                    Collections.max(own),
-                    verdict);
+            List<Double> own = figures.get(row.name);
+            String verdict = row.beside == null
+                    ? "| |"
+                    : row.beside + " | " + Report.ratioAndTarget(own, figures.get(row.beside), row.target);
+            System.out.println("| " + row.name + " | " + Report.medianAndRange(own) + " | " + verdict + " |");
         }
     }
 }

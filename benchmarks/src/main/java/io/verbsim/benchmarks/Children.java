@@ -4,6 +4,8 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -44,6 +46,13 @@ final class Children implements AutoCloseable {
                 main.getName());
         Collections.addAll(command, arguments);
         return start(Map.of(), command);
+    }
+
+    /** For a program that cannot pick its own. */
+    static int freePort() throws IOException {
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return free.getLocalPort();
+        }
     }
 
     /** Reads up to the first line that matches, and returns the pattern's first group. */

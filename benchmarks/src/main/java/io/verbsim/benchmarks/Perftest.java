@@ -2,13 +2,9 @@ package io.verbsim.benchmarks;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
-import com.google.common.math.Quantiles;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -60,16 +56,13 @@ final class Perftest implements Callable<Integer> {
             }
         }
         System.out.println("| Program | Median (range) | `verbsim perf` | Ratio | Target |\n|---|---|---|---|---|");
-        WORK.forEach(work -> print(work, stock.get(work), Quantiles.median().compute(own.get(work))));
+        WORK.forEach(work -> print(work, stock.get(work), own.get(work)));
         return 0;
     }
 
     private static double measure(Work work, Children children, Servers servers)
             throws IOException, InterruptedException {
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
+        int port = Children.freePort();
         String exec = "exec --fabric " + servers.address + " --node ";
         String program = " -- ib_" + work.test + " -F -p " + port + " " + work.flags;
         Process server = children.verbsim(exec + "node-b" + program);
@@ -92,22 +85,14 @@ final class Perftest implements Callable<Integer> {
         return false;
     }
 
-    private static void print(Work work, List<Double> figures, double beside) {
-        double median = Quantiles.median().compute(figures);
-        double ratio = median / beside;
-        boolean met = work.target > 0 ? ratio >= work.target : ratio <= -work.target;
-        String target =
-                (work.target > 0 ? "at least " : "at most ") + Math.abs(work.target) + (met ? "" : ": **missed**");
+    private static void print(Work work, List<Double> figures, List<Double> beside) {
         System.out.printf(
                 Locale.ROOT,
-                "| `ib_%s`, %s | %,.0f (%,.0f-%,.0f) | %,.0f | %.2f | %s |%n",
+                "| `ib_%s`, %s | %s | %,.0f | %s |%n",
                 work.test,
                 work.unit,
-                median,
-                Collections.min(figures),
-                Collections.max(figures),
-                beside,
-                ratio,
-                work.target == 0 ? "" : target);
+                Report.medianAndRange(figures),
+                Report.median(beside),
+                Report.ratioAndTarget(figures, beside, work.target));
     }
 }

@@ -1,8 +1,6 @@
 package io.verbsim.benchmarks;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.util.List;
 import java.util.Map;
 
@@ -11,10 +9,7 @@ record Ucx(Children children) {
     private static final Map<String, String> TCP = Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo");
 
     double messagesPerSecond(String test, int size, int count) throws IOException {
-        String port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = Integer.toString(free.getLocalPort());
-        }
+        String port = Integer.toString(Children.freePort());
         Process server = children.start(TCP, List.of("stdbuf", "-oL", "ucx_perftest", "-p", port));
         Children.await(server, "(Waiting) for connection");
         Process client = children.start(
