@@ -24,10 +24,10 @@ final class RestartTest {
 
     @Test
     void newNodeThatComesFirstTakesNeitherAddressNorName() {
-        pass(Duration.ofMinutes(1));
+        fabric.pass(Duration.ofMinutes(1));
         FakeAgent newcomer = knock("new");
         FakeAgent namesake = knock("old");
-        pass(Duration.ofSeconds(1));
+        fabric.pass(Duration.ofSeconds(1));
 
         fabric.join(returning("old", 1));
         fabric.await(newcomer.linked);
@@ -43,7 +43,7 @@ final class RestartTest {
         fabric.join(returning("b", 2));
         fabric.joinInfiniband("new");
         fabric.joinInfiniband("newer");
-        pass(Duration.ofHours(1));
+        fabric.pass(Duration.ofHours(1));
 
         fabric.join(returning("a", 1));
         fabric.join(returning("c", 3));
@@ -64,10 +64,10 @@ final class RestartTest {
     @Test
     void firstFabricNumbersInOrderOfAskingAndSkipsWhoHasGone() {
         FakeAgent gone = knock("gone");
-        pass(Duration.ofMillis(100));
+        fabric.pass(Duration.ofMillis(100));
         gone.host.close();
         knock("b");
-        pass(Duration.ofMillis(100));
+        fabric.pass(Duration.ofMillis(100));
 
         fabric.joinInfiniband("a");
 
@@ -76,10 +76,6 @@ final class RestartTest {
 
     private FakeAgent knock(String name) {
         return new FakeAgent(fabric.host(), fabric.server.address(), hello(name), true);
-    }
-
-    private void pass(Duration time) {
-        fabric.clock().advanceTo(fabric.clock().nowNs() + time.toNanos());
     }
 
     private static Hello.Builder hello(String name) {

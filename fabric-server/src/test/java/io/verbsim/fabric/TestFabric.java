@@ -23,6 +23,7 @@ import io.verbsim.v1.Member;
 import io.verbsim.v1.PortLinkLayer;
 import io.verbsim.v1.Refusal;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -67,6 +68,10 @@ final class TestFabric implements AutoCloseable {
 
     VirtualClock clock() {
         return network.clock();
+    }
+
+    void pass(Duration time) {
+        clock().advanceTo(clock().nowNs() + time.toNanos());
     }
 
     FakeAgent join(String name) {
