@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 /** The fabric's meters. They are read on its own thread, which serves the scrape. */
 final class FabricMetrics {
     /** Each has seven series, and forwarding waits while they are written. */
-    static final int MAX_LISTED_LINKS = 512;
+    private static final int MAX_LISTED_LINKS = 512;
 
     private final Exporter exporter;
     private final Network network;
@@ -101,11 +101,11 @@ final class FabricMetrics {
         List<Meter> meters = new ArrayList<>();
         meters.add(
                 exporter.gauge("verbsim.link.up", "1 unless a fault holds it down", named, () -> link.isUp() ? 1 : 0));
-        for (Direction way : List.of(link.forward(), link.backward())) {
+        for (Direction way : link.directions()) {
             Tags tags = named.and("from", way.from().name()).and("to", way.to().name());
             meters.add(exporter.counter("verbsim.link.packets", "Frames that went onto the link", tags, way::packets));
             meters.add(exporter.counter("verbsim.link.bytes", "Bytes of those frames", tags, way::bytes));
-            meters.add(exporter.counter("verbsim.link.drops", "Frames lost at the link", tags, () -> drops(way)));
+            meters.add(exporter.counter("verbsim.link.drops", "Frames lost at the link", tags, way::dropped));
         }
         return meters;
     }
@@ -122,15 +122,11 @@ final class FabricMetrics {
     }
 
     private static boolean hasSeenFrames(Direction way) {
-        return way.packets() > 0 || !way.drops().isEmpty();
-    }
-
-    private static long drops(Direction way) {
-        return way.drops().values().stream().mapToLong(Long::longValue).sum();
+        return way.packets() > 0 || way.dropped() > 0;
     }
 
     private static boolean isActive(Station host) {
         Node node = host.node();
-        return node != null && node.link() != null && node.hasCarrier();
+        return node != null && node.isActive();
     }
 }

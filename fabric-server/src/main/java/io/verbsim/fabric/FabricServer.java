@@ -79,7 +79,7 @@ public final class FabricServer implements AutoCloseable {
                                         new DiagnosisCalls(directory, network, journal, host.scheduler()),
                                         new TopologyCalls(network, directory),
                                         faults,
-                                        new CaptureCalls(network, host))
+                                        new CaptureCalls(network, host.scheduler()))
                                 .bindService(),
                         VerbsRelay.definition(directory)));
         host.ready(true);

@@ -1,4 +1,4 @@
-/** The fabric server, which wires membership, forwarding, diagnosis and the relay to one host. */
+/** The fabric server, which wires membership, forwarding, faults, capture, diagnosis and the relay to one host. */
 @NullMarked
 package io.verbsim.fabric;
 

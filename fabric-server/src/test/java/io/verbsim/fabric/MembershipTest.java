@@ -13,8 +13,6 @@ import io.verbsim.internal.ResolveResponse;
 import io.verbsim.runtime.link.LinkDialer;
 import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.IncidentRecord;
-import io.verbsim.v1.ListIncidentsRequest;
-import io.verbsim.v1.ListIncidentsResponse;
 import io.verbsim.v1.Member;
 import io.verbsim.v1.PortLinkLayer;
 import io.verbsim.wire.PortAddress;
@@ -153,25 +151,6 @@ final class MembershipTest {
         assertThat(fabric.call(resolve("10.0.0.2")).getNode().getName()).isEqualTo("node-b");
         assertThat(fabric.failure(resolve("10.0.0.3")))
                 .hasMessage("NOT_FOUND: there is no node '10.0.0.3'; the fabric has node-a, node-b");
-    }
-
-    @Test
-    void incidentsAreFetchedPagedFilteredAndStampedWithTheirTrueNode() {
-        FakeAgent a = fabric.join("node-a");
-        FakeAgent b = fabric.join("node-b");
-        a.record(IncidentRecord.newBuilder().setCause("ONE").setNode("node-b"));
-        a.record(IncidentRecord.newBuilder().setCause("HUGE").setMessage("x".repeat(5000)));
-        a.record(IncidentRecord.newBuilder().setCause("TWO"));
-        b.record(IncidentRecord.newBuilder().setCause("OTHER"));
-        ListIncidentsRequest.Builder ofA =
-                ListIncidentsRequest.newBuilder().setNode("node-a").setLimit(1);
-
-        ListIncidentsResponse first = fabric.incidents(ofA);
-        ListIncidentsResponse second = fabric.incidents(ofA.setCursor(first.getNextCursor()));
-
-        assertThat(first.getIncidentsList()).map(IncidentRecord::getCause).containsExactly("ONE");
-        assertThat(second.getIncidentsList()).map(IncidentRecord::getCause).containsExactly("TWO");
-        assertThat(fabric.incidents()).map(IncidentRecord::getNode).containsExactly("node-a", "node-a", "node-b");
     }
 
     private Consumer<StreamObserver<ResolveResponse>> resolve(String host) {

@@ -5,8 +5,13 @@ public final class Ethernet extends Header {
     public static final int LENGTH = 14;
     public static final int TAG_LENGTH = 4;
     public static final int TYPE_IPV4 = 0x0800;
-    public static final int TYPE_VLAN = 0x8100;
+
     public static final int TYPE_ROCE_V1 = 0x8915;
+
+    /** The id above it is reserved. */
+    public static final int MAX_VLAN = 4094;
+
+    private static final int TYPE_VLAN = 0x8100;
     private static final int VLAN_MASK = 0xfff;
     private static final int PRIORITY_SHIFT = 13;
 

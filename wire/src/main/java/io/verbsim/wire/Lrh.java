@@ -32,10 +32,6 @@ public final class Lrh extends Header {
         return this;
     }
 
-    public int virtualLane() {
-        return bits(LANE_AND_VERSION, 4, 4);
-    }
-
     public Lrh virtualLane(int value) {
         bits(LANE_AND_VERSION, 4, 4, value);
         return this;

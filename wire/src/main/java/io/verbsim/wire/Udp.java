@@ -37,10 +37,6 @@ public final class Udp extends Header {
         return this;
     }
 
-    public int checksum() {
-        return buffer.getUnsignedShort(offset + CHECKSUM);
-    }
-
     public Udp checksum(int value) {
         buffer.setShort(offset + CHECKSUM, value);
         return this;

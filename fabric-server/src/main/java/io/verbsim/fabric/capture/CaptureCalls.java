@@ -3,7 +3,6 @@ package io.verbsim.fabric.capture;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.verbsim.fabric.forwarding.Network;
-import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.CaptureRequest;
@@ -15,15 +14,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves the fabric's captures, and bounds their number. */
 public final class CaptureCalls {
-    static final int MAX_CAPTURES = 16;
+    private static final int MAX_CAPTURES = 16;
 
     private final Network network;
     private final Scheduler scheduler;
     private final Set<Recorder> recorders = new HashSet<>();
 
-    public CaptureCalls(Network network, Host host) {
+    public CaptureCalls(Network network, Scheduler scheduler) {
         this.network = network;
-        scheduler = host.scheduler();
+        this.scheduler = scheduler;
     }
 
     public StreamObserver<CaptureRequest> capture(StreamObserver<CaptureResponse> response) {

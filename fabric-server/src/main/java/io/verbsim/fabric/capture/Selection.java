@@ -19,7 +19,7 @@ import java.util.Set;
  * only there is it known what faults have made of it.
  */
 final class Selection {
-    static final int MAX_NAMES = 1024;
+    private static final int MAX_NAMES = 1024;
 
     private final Network network;
     private final Set<String> nodes = new LinkedHashSet<>();

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The part of a pcapng file that its reader has yet to take. A frame for which there is no room is only counted. */
 final class Spool {
-    static final int MAX_BYTES = 16 << 20;
+    private static final int MAX_BYTES = 16 << 20;
     private static final int CHUNK_BYTES = 256 << 10;
 
     private final int snapLength;

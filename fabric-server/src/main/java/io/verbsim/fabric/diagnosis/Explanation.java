@@ -63,7 +63,7 @@ final class Explanation {
         }
         WcStatus status = completion.getStatus();
         if (status == WcStatus.WC_STATUS_SUCCESS) {
-            String operation = completion.getOpcode().name().replace("WC_OPCODE_", "");
+            String operation = Words.name(completion.getOpcode());
             return ExplainResponse.newBuilder()
                     .setText(subject(operation) + " succeeded.")
                     .build();
@@ -75,14 +75,17 @@ final class Explanation {
             clauses.add(StatusMeanings.of(status));
             clauses.add("the completion carries no reason, so no more is known");
         }
-        String statusName = status == WcStatus.UNRECOGNIZED
-                ? "status " + completion.getStatusValue()
-                : status.name().replace("WC_STATUS_", "");
+        String statusName =
+                status == WcStatus.UNRECOGNIZED ? "status " + completion.getStatusValue() : Words.name(status);
         String operation = reason.getOperation().isEmpty() ? "Work request" : reason.getOperation();
-        return ExplainResponse.newBuilder()
-                .setText(subject(operation) + " failed with " + statusName + ": " + String.join("; ", clauses) + ".")
-                .addAllIncidents(cited)
-                .build();
+        return sentence(subject(operation) + " failed with " + statusName);
+    }
+
+    /** For a failure that is known only by its incident. The subject says what happened. */
+    ExplainResponse writeAbout(String subject) {
+        cited.add(reason);
+        addCauses(completion.getStatus());
+        return sentence(subject);
     }
 
     private ExplainResponse write(Event event) {
@@ -98,6 +101,10 @@ final class Explanation {
         } else {
             clauses.add("it carries no reason, as only errors do");
         }
+        return sentence(subject);
+    }
+
+    private ExplainResponse sentence(String subject) {
         return ExplainResponse.newBuilder()
                 .setText(subject + ": " + String.join("; ", clauses) + ".")
                 .addAllIncidents(cited)
@@ -193,16 +200,6 @@ final class Explanation {
         }
         boolean atPeer = peer != null && loss.getNode().equals(peer.name()) && loss.getQpNum() == reason.getPeerQpNum();
         return loss.getNode() + (atPeer ? " dropped it" : " dropped the answer");
-    }
-
-    /** For a failure that is known only by its incident. The subject says what happened. */
-    ExplainResponse writeAbout(String subject) {
-        cited.add(reason);
-        addCauses(completion.getStatus());
-        return ExplainResponse.newBuilder()
-                .setText(subject + ": " + String.join("; ", clauses) + ".")
-                .addAllIncidents(cited)
-                .build();
     }
 
     private static Optional<String> absence(Node node) {

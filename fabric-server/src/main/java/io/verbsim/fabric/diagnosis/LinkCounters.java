@@ -15,9 +15,7 @@ final class LinkCounters {
         Map<String, Long> values = new LinkedHashMap<>();
         values.put("port_xmit_packets", direction.packets());
         values.put("port_xmit_data", direction.bytes() / Integer.BYTES);
-        values.put(
-                "port_xmit_discards",
-                direction.drops().values().stream().mapToLong(Long::longValue).sum());
+        values.put("port_xmit_discards", direction.dropped());
         values.put("link_downed", (long) direction.link().outages());
         direction.drops().forEach((cause, count) -> values.put("drop_" + cause.toLowerCase(Locale.ROOT), count));
         CounterGroup.Builder group = CounterGroup.newBuilder()

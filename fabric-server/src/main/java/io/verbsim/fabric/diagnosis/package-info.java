@@ -1,4 +1,4 @@
-/** The Fabric service: what the cluster is, what went wrong in it, and why a request failed. */
+/** Answers what is in the cluster, what went wrong in it, and why a request failed. */
 @NullMarked
 package io.verbsim.fabric.diagnosis;
 

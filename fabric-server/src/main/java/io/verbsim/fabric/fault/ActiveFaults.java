@@ -5,6 +5,7 @@ import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.FaultAction;
@@ -14,17 +15,14 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.random.RandomGenerator;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The faults that are in force, by name and in the order in which they were added. */
 final class ActiveFaults {
-    static final int MAX_FAULTS = 256;
+    private static final int MAX_FAULTS = 256;
 
     /** Each may double what the one before it let through. */
-    static final int MAX_DUPLICATING = 8;
-
-    private static final int NAMES_IN_A_HINT = 8;
+    private static final int MAX_DUPLICATING = 8;
 
     private final Network network;
     private final RandomGenerator seeds;
@@ -69,15 +67,14 @@ final class ActiveFaults {
         if (fault != null) {
             return fault;
         }
-        String some = byName.keySet().stream().limit(NAMES_IN_A_HINT).collect(Collectors.joining(", "));
+
         throw Refused.of(
                 ErrorNumber.ERROR_NUMBER_ENOENT,
                 Reason.of(
                         FaultCause.UNKNOWN_FAULT,
-                        "there is no fault '%.80s'; the fabric has %s%s",
+                        "there is no fault '%.80s'; the fabric has %s",
                         name,
-                        byName.isEmpty() ? "none" : some,
-                        byName.size() > NAMES_IN_A_HINT ? " and more" : ""));
+                        Words.some(byName.keySet())));
     }
 
     /** Does nothing if it has been removed, even if another now has its name. */

@@ -41,7 +41,6 @@ final class Delay extends FrameFault {
             note(
                     direction,
                     frame,
-                    packet,
                     FaultCause.FAULT_DELAY,
                     () -> sentence("delayed", direction, frame) + " by " + Words.duration(waitNs));
         }

@@ -3,7 +3,6 @@ package io.verbsim.fabric.fault;
 import io.verbsim.fabric.forwarding.Direction;
 import io.verbsim.fabric.forwarding.Transit;
 import io.verbsim.v1.FaultRule;
-import io.verbsim.v1.IncidentRecord;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
@@ -54,13 +53,8 @@ abstract class FrameFault extends Fault {
     }
 
     /** Journals what was done to a frame that is not lost here. */
-    final void note(Direction direction, Transit frame, Packet packet, FaultCause cause, Supplier<String> message) {
-        pipeline.notes.note(
-                direction.link(),
-                frame,
-                cause,
-                packet.destinationQp(),
-                () -> packet.describe(IncidentRecord.newBuilder()).setMessage(message.get()));
+    final void note(Direction direction, Transit frame, FaultCause cause, Supplier<String> message) {
+        pipeline.notes.note(direction.link(), frame, cause, message);
     }
 
     final String sentence(String verb, Direction direction, Transit frame) {

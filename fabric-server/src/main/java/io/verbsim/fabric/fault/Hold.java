@@ -19,7 +19,7 @@ final class Hold extends FrameFault {
         Kept kept = keep(direction, frame);
         if (kept != null) {
             waiting.add(kept);
-            note(direction, frame, packet, FaultCause.FAULT_HOLD, () -> sentence("held", direction, frame));
+            note(direction, frame, FaultCause.FAULT_HOLD, () -> sentence("held", direction, frame));
         }
     }
 

@@ -18,7 +18,7 @@ final class InstantFault extends FrameFault {
                 passOn(direction, frame.copy());
             }
             case FAULT_ACTION_CORRUPT -> {
-                note(direction, frame, packet, FaultCause.FAULT_CORRUPT, () -> sentence("corrupted", direction, frame));
+                note(direction, frame, FaultCause.FAULT_CORRUPT, () -> sentence("corrupted", direction, frame));
                 Transit copy = frame.copy();
                 packet.read(copy).flipBit(copy, random);
                 passOn(direction, copy);

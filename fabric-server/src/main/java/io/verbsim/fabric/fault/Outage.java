@@ -9,7 +9,6 @@ import io.verbsim.fabric.forwarding.Observer;
 import io.verbsim.fabric.forwarding.Transit;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.FaultRule;
-import io.verbsim.v1.IncidentRecord;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -20,7 +19,6 @@ final class Outage extends Fault implements Observer {
     private final FrameNotes notes;
     private final Set<FabricLink> links;
     private final List<FabricLink> trunks;
-    private final Packet packet = new Packet();
 
     Outage(FaultRule rule, Network network, FrameNotes notes) {
         super(rule);
@@ -71,9 +69,7 @@ final class Outage extends Fault implements Observer {
                 link,
                 frame,
                 FaultCause.FAULT_LINK_DOWN,
-                packet.read(frame).destinationQp(),
-                () -> packet.describe(IncidentRecord.newBuilder())
-                        .setMessage("fault '" + name() + "' holds link " + link + " down"
-                                + (links.size() > 1 ? ", with all the links of " + rule.getNode() : "")));
+                () -> "fault '" + name() + "' holds link " + link + " down"
+                        + (links.size() > 1 ? ", with all the links of " + rule.getNode() : ""));
     }
 }

@@ -1,10 +1,9 @@
 package io.verbsim.fabric.fault;
 
+import io.verbsim.fabric.forwarding.Dissector;
 import io.verbsim.fabric.forwarding.Transit;
 import io.verbsim.fabric.membership.Node;
-import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.Frame;
-import io.verbsim.wire.Gid;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.PortAddress;
@@ -21,64 +20,63 @@ import org.jspecify.annotations.Nullable;
 
 /** A reusable view of what faults need to know of a frame. It holds until the frame is passed on. */
 final class Packet {
-    static final int NONE = -1;
+    static final int NONE = Dissector.NONE;
 
-    private final Frame rdma = new Frame();
-    private final TcpFrame segment = new TcpFrame();
+    private final Dissector headers = new Dissector();
+    private final Frame rdma = headers.rdma();
+    private final TcpFrame segment = headers.segment();
     private final Mad mad = new Mad();
     private final MpaFrame mpa = new MpaFrame();
     private final Ddp ddp = new Ddp();
-    private boolean isRdma;
-    private boolean isTcp;
 
     Packet read(Transit frame) {
-        isRdma = rdma.parse(frame.linkLayer(), frame.buffer(), frame.offset(), frame.length()) == null;
-        isTcp = !isRdma
-                && frame.linkLayer() == LinkLayer.ETHERNET
-                && segment.parse(frame.buffer(), frame.offset(), frame.length()) == null;
+        headers.read(frame);
         return this;
     }
 
     /** Null for a frame that no adapter would understand. */
     @Nullable
     PacketKind kind() {
-        return isRdma ? rdmaKind() : isTcp ? tcpKind() : null;
+        return headers.isRdma() ? rdmaKind() : headers.isTcp() ? tcpKind() : null;
     }
 
     int psn() {
-        return isRdma ? rdma.bth().psn() : NONE;
+        return headers.isRdma() ? rdma.bth().psn() : NONE;
     }
 
     int destinationQp() {
-        return isRdma ? rdma.bth().destinationQp() : NONE;
+        return headers.destinationQp();
     }
 
-    /** Only a datagram names it. */
     int sourceQp() {
-        return isRdma && rdma.opcode().has(Opcode.Extension.DETH) ? rdma.deth().sourceQp() : NONE;
+        return headers.sourceQp();
     }
 
     boolean hasTcpPorts(int source, int destination) {
-        return isTcp && segment.tcp().sourcePort() == source && segment.tcp().destinationPort() == destination;
+        return headers.isTcp()
+                && segment.tcp().sourcePort() == source
+                && segment.tcp().destinationPort() == destination;
     }
 
     /** Whether it is addressed to this node alone. */
     boolean isFor(Node node) {
         PortAddress address = node.address();
-        if (isRdma && rdma.linkLayer() == LinkLayer.INFINIBAND) {
-            return rdma.lrh().destination() == address.lid();
+        if (!headers.isRdma()) {
+            return headers.isTcp() && segment.ethernet().destination() == address.mac();
         }
-        return (isRdma || isTcp) && (isRdma ? rdma.ethernet() : segment.ethernet()).destination() == address.mac();
+        return rdma.linkLayer() == LinkLayer.INFINIBAND
+                ? rdma.lrh().destination() == address.lid()
+                : rdma.ethernet().destination() == address.mac();
     }
 
     /** Flips a bit of the payload, or else of what ends the headers, so that the frame still reaches its receiver. */
     void flipBit(Transit frame, RandomGenerator random) {
         int start = frame.offset();
         int length = frame.length();
-        if (isRdma) {
+        if (headers.isRdma()) {
             start = rdma.payloadOffset();
             length = rdma.payloadLength() > 0 ? rdma.payloadLength() : Frame.ICRC_LENGTH;
-        } else if (isTcp) {
+        } else if (headers.isTcp()) {
             length = segment.payloadLength() > 0 ? segment.payloadLength() : Integer.BYTES;
             start = segment.payloadOffset() + segment.payloadLength() - length;
         }
@@ -86,26 +84,6 @@ final class Packet {
             int at = start + random.nextInt(length);
             frame.buffer().setByte(at, frame.buffer().getByte(at) ^ (1 << random.nextInt(Byte.SIZE)));
         }
-    }
-
-    /** Fills in what the fabric's own drops say of a frame, by which an explanation finds the incident. */
-    IncidentRecord.Builder describe(IncidentRecord.Builder incident) {
-        if (isTcp) {
-            return incident.setOperation("TCP")
-                    .setPeerGid(Gid.ofIpv4(segment.ip().destination()).toString())
-                    .setTcpPort(segment.tcp().sourcePort())
-                    .setPeerTcpPort(segment.tcp().destinationPort());
-        }
-        if (!isRdma) {
-            return incident;
-        }
-        if (sourceQp() != NONE) {
-            incident.setQpNum(sourceQp());
-        }
-        incident.setOperation(rdma.opcode().name()).setPsn(psn()).setPeerQpNum(destinationQp());
-        return rdma.linkLayer() == LinkLayer.INFINIBAND
-                ? incident.setPeerLid(rdma.lrh().destination())
-                : incident.setPeerGid(Gid.ofIpv4(rdma.ip().destination()).toString());
     }
 
     private PacketKind rdmaKind() {

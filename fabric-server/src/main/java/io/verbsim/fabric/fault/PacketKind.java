@@ -46,7 +46,7 @@ record PacketKind(Service service, Set<String> names) {
     private static final Map<CmMessage, PacketKind> OF_CM =
             Maps.toMap(List.of(CmMessage.values()), message -> kind(Service.GSI, "CM", "CM_" + message));
 
-    static final List<PacketKind> ALL = Stream.of(
+    private static final List<PacketKind> ALL = Stream.of(
                     OF_BTH.values(),
                     OF_RDMAP.values(),
                     OF_CM.values(),

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.math.LongMath;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Duration;
+import io.verbsim.fabric.topology.Names;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.FaultAction;
 import io.verbsim.v1.FaultRule;
@@ -11,17 +12,16 @@ import io.verbsim.wire.Psn;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What a rule may say, whatever the fabric, and how it reads. Its fields are also the keys of a fabric file. */
 final class Rules {
-    static final int MAX_DISTANCE = 1024;
+    private static final int MAX_DISTANCE = 1024;
     private static final long MAX_DELAY_NS = TimeUnit.HOURS.toNanos(1);
     private static final int MAX_OPCODES = 64;
     private static final int NAMES_IN_A_DESCRIPTION = 8;
-    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,62}");
+
     private static final Set<String> OF_ALL = Set.of("name", "action");
     private static final Set<String> OF_FRAMES =
             Set.of("link", "node", "from", "to", "qp", "opcode", "psn", "probability", "nth", "every", "times", "seed");
@@ -45,12 +45,8 @@ final class Rules {
         if (!ACTIONS.contains(rule.getAction())) {
             throw BadRule.invalid("action", "a fault needs one of the actions %s", actionNames());
         }
-        if (!rule.getName().isEmpty() && !NAME.matcher(rule.getName()).matches()) {
-            throw BadRule.invalid(
-                    "name",
-                    "'%.80s' is not a fault's name, which is 1 to 63 letters, digits, '.', '_' or '-', starting with a"
-                            + " letter or digit",
-                    rule.getName());
+        if (!rule.getName().isEmpty() && !Names.isValid(rule.getName())) {
+            throw BadRule.invalid("name", "'%.80s' is not a fault's name, which is %s", rule.getName(), Names.RULE);
         }
         for (FieldDescriptor field : rule.getAllFields().keySet()) {
             if (!OF_ALL.contains(field.getName()) && !takes(rule.getAction(), field.getName())) {
@@ -82,12 +78,7 @@ final class Rules {
 
     private static String spell(Object value) {
         if (value instanceof List<?> names) {
-            int more = names.size() - NAMES_IN_A_DESCRIPTION;
-            return names.stream()
-                            .limit(NAMES_IN_A_DESCRIPTION)
-                            .map(String::valueOf)
-                            .collect(Collectors.joining(" "))
-                    + (more > 0 ? " and " + more + " more" : "");
+            return Words.some(names, NAMES_IN_A_DESCRIPTION, " ");
         }
         return value instanceof Duration time ? Words.duration(nanoseconds(time)) : value.toString();
     }

@@ -10,7 +10,6 @@ import io.verbsim.v1.FaultRule;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +39,7 @@ final class Whereabouts implements Selector {
             throw BadRule.cannotMatch(
                     "node", "frames from %s to %s do not pass %s", rule.getFrom(), rule.getTo(), node.name());
         }
-        List<Direction> candidates = link != null ? both(link) : candidates(at, from, to);
+        List<Direction> candidates = link != null ? link.directions() : candidates(at, from, to);
         places = candidates == null ? null : narrow(candidates, at, from, to);
         if (places != null && places.isEmpty()) {
             throw link != null
@@ -73,28 +72,19 @@ final class Whereabouts implements Selector {
         return name.isEmpty() ? null : BadRule.blaming(key, () -> network.requireStation(name));
     }
 
-    private static List<Direction> both(FabricLink link) {
-        return List.of(link.forward(), link.backward());
-    }
-
     private static @Nullable List<Direction> candidates(
             @Nullable Station at, @Nullable Station from, @Nullable Station to) {
         if (from != null && !from.isHost()) {
-            return exits(from).toList();
+            return from.exits();
         }
         Station entered = to != null && !to.isHost() ? to : at != null && !at.isHost() ? at : to;
         if (entered != null) {
-            return exits(entered).map(Direction::reverse).toList();
+            return entered.exits().stream().map(Direction::reverse).toList();
         }
         if (from != null) {
             return List.of(from.uplink());
         }
-        return at == null ? null : both(at.uplink().link());
-    }
-
-    private static Stream<Direction> exits(Station station) {
-        return station.links().stream()
-                .map(link -> link.forward().from().equals(station) ? link.forward() : link.backward());
+        return at == null ? null : at.uplink().link().directions();
     }
 
     private static Set<Direction> narrow(

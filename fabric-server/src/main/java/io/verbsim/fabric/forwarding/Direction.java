@@ -65,6 +65,11 @@ public final class Direction {
         return bytes;
     }
 
+    /** The sum of {@link #drops}. */
+    public long dropped() {
+        return drops.values().stream().mapToLong(AtomicLong::get).sum();
+    }
+
     /** By the name of the cause, the frames lost on entering, on the way, or at the far end. */
     public Map<String, Long> drops() {
         return Collections.unmodifiableMap(Maps.transformValues(drops, AtomicLong::get));

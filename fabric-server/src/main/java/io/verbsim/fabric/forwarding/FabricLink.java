@@ -2,6 +2,7 @@ package io.verbsim.fabric.forwarding;
 
 import com.google.common.base.Preconditions;
 import io.verbsim.fabric.topology.LinkSpec;
+import java.util.List;
 
 /** A named link of the simulated fabric, with two directions. */
 public final class FabricLink {
@@ -35,6 +36,10 @@ public final class FabricLink {
 
     public Direction backward() {
         return backward;
+    }
+
+    public List<Direction> directions() {
+        return List.of(forward, backward);
     }
 
     /** Whether nothing holds it down. It does not say whether an agent runs at its end. */

@@ -12,7 +12,7 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Lrh;
 import io.verbsim.wire.Mac;
 import io.verbsim.wire.PortAddress;
-import io.verbsim.wire.iwarp.TcpFrame;
+import io.verbsim.wire.iwarp.Tcp;
 import org.jspecify.annotations.Nullable;
 
 /** Reads from a frame's own headers where it is going. It checks no checksum, which is the receiver's job. */
@@ -29,8 +29,7 @@ final class Headers {
     private final Ipv4 ip = new Ipv4();
     private final Lrh lrh = new Lrh();
     private final Grh grh = new Grh();
-    private final Frame rdma = new Frame();
-    private final TcpFrame tcp = new TcpFrame();
+    private final Dissector inner = new Dissector();
 
     Headers(Directory directory, IntObjectMap<Station> hostsByIpv4) {
         this.directory = directory;
@@ -55,12 +54,12 @@ final class Headers {
     /** The two hosts, and the ports of UDP or TCP, or on InfiniBand the destination QP. */
     long flow(Transit frame, Node to) {
         int connection = 0;
-        if (isRdma(frame)) {
-            connection = frame.linkLayer() == LinkLayer.ETHERNET
-                    ? rdma.udp().sourcePort()
-                    : rdma.bth().destinationQp();
-        } else if (isTcp(frame)) {
-            connection = (tcp.tcp().sourcePort() << Short.SIZE) | tcp.tcp().destinationPort();
+        if (inner.read(frame).isRdma()) {
+            connection =
+                    frame.linkLayer() == LinkLayer.ETHERNET ? inner.rdma().udp().sourcePort() : inner.destinationQp();
+        } else if (inner.isTcp()) {
+            Tcp tcp = inner.segment().tcp();
+            connection = (tcp.sourcePort() << Short.SIZE) | tcp.destinationPort();
         }
         int hosts =
                 (frame.source().address().ipv4() << Short.SIZE) ^ to.address().ipv4();
@@ -69,23 +68,14 @@ final class Headers {
 
     /** What counts against an MTU. */
     int payloadLength(Transit frame) {
-        if (isRdma(frame)) {
-            return rdma.payloadLength();
+        if (inner.read(frame).isRdma()) {
+            return inner.rdma().payloadLength();
         }
-        if (isTcp(frame)) {
-            return tcp.payloadLength() <= TCP_MIN_MSS ? 0 : tcp.payloadLength() - TCP_ALLOWANCE;
+        if (inner.isTcp()) {
+            int length = inner.segment().payloadLength();
+            return length <= TCP_MIN_MSS ? 0 : length - TCP_ALLOWANCE;
         }
         return frame.length() - Frame.MAX_OVERHEAD;
-    }
-
-    private boolean isRdma(Transit frame) {
-        return rdma.parse(frame.linkLayer(), frame.buffer(), frame.offset(), frame.length()) == null;
-    }
-
-    private boolean isTcp(Transit frame) {
-        return frame.linkLayer() == LinkLayer.ETHERNET
-                && tcp.matches(frame.buffer(), frame.offset(), frame.length())
-                && tcp.parse(frame.buffer(), frame.offset(), frame.length()) == null;
     }
 
     private @Nullable DropCause resolveEthernet(Transit frame) {

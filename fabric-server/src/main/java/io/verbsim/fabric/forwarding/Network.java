@@ -16,6 +16,7 @@ import io.verbsim.internal.HostLink;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.ErrorNumber;
 import java.util.Collection;
@@ -26,21 +27,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The fabric's hosts, switches and links by name, and the places where faults and capture attach. With no topology
- * there is one switch, {@value #IDEAL_SWITCH}, and each node that has ever joined has the link {@code NODE:switch}. Used
- * only on the fabric's thread.
+ * there is one switch, and each node that has ever joined has the link {@code NODE:switch}. Used only on the fabric's
+ * thread.
  */
 public final class Network implements Forwarding, Directory.Listener {
-    public static final String IDEAL_SWITCH = Names.ONLY_SWITCH;
 
     /** The bound on what waits for a link that has no buffer size, and on what waits for an agent. */
     public static final int MAX_QUEUED_BYTES = 32 << 20;
-
-    private static final int NAMES_IN_A_HINT = 8;
 
     private final Scheduler scheduler;
     private final Map<String, Station> hosts = new LinkedHashMap<>();
@@ -66,7 +63,7 @@ public final class Network implements Forwarding, Directory.Listener {
                 .min()
                 .orElse(0);
         if (topology == null) {
-            addSwitch(IDEAL_SWITCH);
+            addSwitch(Names.ONLY_SWITCH);
             directory.listen(this);
             return;
         }
@@ -99,7 +96,7 @@ public final class Network implements Forwarding, Directory.Listener {
     }
 
     /** By its name, or as {@code A:B} or {@code A:B:N} for the first or nth link between two ends, in either order. */
-    public @Nullable FabricLink link(String name) {
+    private @Nullable FabricLink link(String name) {
         List<String> parts = Splitter.on(':').splitToList(name);
         if (links.containsKey(name) || parts.size() < 2 || parts.size() > 3) {
             return links.get(name);
@@ -130,7 +127,7 @@ public final class Network implements Forwarding, Directory.Listener {
         return station;
     }
 
-    /** As {@link #link}, or a refusal that lists some of those there are. */
+    /** The link of that name or between those ends, or a refusal that lists some of those there are. */
     public FabricLink requireLink(String name) {
         FabricLink link = link(name);
         if (link == null) {
@@ -168,16 +165,6 @@ public final class Network implements Forwarding, Directory.Listener {
         return takesTime;
     }
 
-    /** Of the node's own link. */
-    public LinkTraits traits(Node node) {
-        return host(node).uplink().traits;
-    }
-
-    /** About how long a packet and its answer take between the node and the host farthest from it. */
-    public long roundTripNs(Node node) {
-        return takesTime ? 2 * routes.farthestNs(host(node)) : 0;
-    }
-
     @Override
     public int pathMtu(Node from, Node to) {
         return new EqualPaths(routes, host(from), host(to)).mtu();
@@ -185,21 +172,23 @@ public final class Network implements Forwarding, Directory.Listener {
 
     @Override
     public HostLink hostLink(Node node) {
+        Station host = host(node);
+        LinkTraits own = host.uplink().traits;
         return HostLink.newBuilder()
-                .setBitsPerSecond(traits(node).bitsPerSecond())
-                .setMtu(traits(node).mtu())
-                .setRoundTripNs(roundTripNs(node))
+                .setBitsPerSecond(own.bitsPerSecond())
+                .setMtu(own.mtu())
+                .setRoundTripNs(takesTime ? 2 * routes.farthestNs(host) : 0)
                 .setSlowestBitsPerSecond(slowestBitsPerSecond)
                 .build();
     }
 
     @Override
     public void onAdded(Node node) {
-        String name = LinkSpec.defaultName(node.name(), IDEAL_SWITCH, 1);
+        String name = LinkSpec.defaultName(node.name(), Names.ONLY_SWITCH, 1);
         addLink(
-                new LinkSpec(name, node.name(), IDEAL_SWITCH, LinkTraits.IDEAL),
+                new LinkSpec(name, node.name(), Names.ONLY_SWITCH, LinkTraits.IDEAL),
                 addHost(node),
-                Objects.requireNonNull(switches.get(IDEAL_SWITCH)));
+                Objects.requireNonNull(switches.get(Names.ONLY_SWITCH)));
     }
 
     @Override
@@ -221,7 +210,7 @@ public final class Network implements Forwarding, Directory.Listener {
 
     void onChanged(FabricLink link) {
         routes.forget();
-        for (Direction direction : List.of(link.forward(), link.backward())) {
+        for (Direction direction : link.directions()) {
             Node node = direction.from().node();
             if (node != null && direction.from().uplink() == direction) {
                 node.carrier(link.isUp());
@@ -252,15 +241,9 @@ public final class Network implements Forwarding, Directory.Listener {
     }
 
     private static Refused unknown(NetworkCause cause, String what, String name, Set<String> known) {
-        int more = known.size() - NAMES_IN_A_HINT;
-        String some = known.stream().limit(NAMES_IN_A_HINT).collect(Collectors.joining(", "));
+
         return Refused.of(
                 ErrorNumber.ERROR_NUMBER_ENODEV,
-                Reason.of(
-                        cause,
-                        "there is no %s '%.80s'; the fabric has %s",
-                        what,
-                        name,
-                        known.isEmpty() ? "none" : some + (more > 0 ? " and " + more + " more" : "")));
+                Reason.of(cause, "there is no %s '%.80s'; the fabric has %s", what, name, Words.some(known)));
     }
 }

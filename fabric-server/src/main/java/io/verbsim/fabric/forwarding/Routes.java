@@ -1,5 +1,6 @@
 package io.verbsim.fabric.forwarding;
 
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.link.Pace;
 import java.util.ArrayList;
@@ -11,7 +12,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Shortest paths, in hops, over the links that are up. They are worked out when first needed after each change. */
@@ -101,11 +101,8 @@ final class Routes {
         Tree far = tree(target);
         // Either side's border is a cut. The smaller names the fewest links that have nothing to do with it.
         List<String> cut = Collections.min(List.of(border(near), border(far)), Comparator.comparingInt(List::size));
-        int more = cut.size() - LINKS_NAMED;
-        String names = cut.stream().limit(LINKS_NAMED).collect(Collectors.joining(", "));
-        return cut.size() == 1
-                ? "link " + names + " is down"
-                : "links " + names + (more > 0 ? " and " + more + " more" : "") + " are down";
+        String names = Words.some(cut, LINKS_NAMED, ", ");
+        return cut.size() == 1 ? "link " + names + " is down" : "links " + names + " are down";
     }
 
     /** An upper estimate of the time that a full packet takes from this host to the farthest other, with no queues. */

@@ -2,6 +2,7 @@ package io.verbsim.fabric.forwarding;
 
 import io.verbsim.fabric.membership.Node;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,10 @@ public final class Station {
     /** Null for a switch. */
     public @Nullable Node node() {
         return node;
+    }
+
+    public List<Direction> exits() {
+        return Collections.unmodifiableList(exits);
     }
 
     public List<FabricLink> links() {

@@ -7,6 +7,7 @@ import io.verbsim.fabric.topology.HostSpec;
 import io.verbsim.internal.Hello;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.PortLinkLayer;
 import io.verbsim.wire.Gid;
@@ -22,7 +23,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +37,6 @@ public final class Directory {
 
     /** The EUI-64 form of the MAC that goes with {@link #NETWORK}. */
     private static final long GUID_BASE = 0x0200_0aff_fe00_0000L;
-
-    private static final int NAMES_IN_A_HINT = 8;
 
     private final int maxNodes;
     private final TreeMap<String, Node> byName = new TreeMap<>();
@@ -95,10 +93,6 @@ public final class Directory {
         return byName.get(name);
     }
 
-    public @Nullable Node byIpv4(int address) {
-        return numbers.holder(address - NETWORK);
-    }
-
     public @Nullable Node byLid(int lid) {
         return lids.holder(lid);
     }
@@ -106,7 +100,7 @@ public final class Directory {
     /** An IPv4-mapped GID finds a node on either link layer. */
     public @Nullable Node byGid(Gid gid) {
         if (gid.isIpv4()) {
-            return byIpv4(gid.ipv4());
+            return numbers.holder(gid.ipv4() - NETWORK);
         }
         Node node = numbers.holder((int) (gid.low() - GUID_BASE));
         return node != null && node.address().gid().equals(gid) ? node : null;
@@ -190,12 +184,7 @@ public final class Directory {
     }
 
     private String hint() {
-        if (byName.isEmpty()) {
-            return "no node has joined";
-        }
-        String some = byName.keySet().stream().limit(NAMES_IN_A_HINT).collect(Collectors.joining(", "));
-        int more = byName.size() - NAMES_IN_A_HINT;
-        return "the fabric has " + some + (more > 0 ? " and " + more + " more" : "");
+        return byName.isEmpty() ? "no node has joined" : "the fabric has " + Words.some(byName.keySet());
     }
 
     /** The numbers from 1 to a limit, and who holds each. */

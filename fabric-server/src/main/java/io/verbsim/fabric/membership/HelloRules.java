@@ -9,6 +9,7 @@ import io.verbsim.fabric.topology.Names;
 import io.verbsim.internal.Hello;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.PortLinkLayer;
+import io.verbsim.wire.Ethernet;
 import io.verbsim.wire.LinkLayer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,6 @@ final class HelloRules {
 
     private static final Pattern HOST = Pattern.compile("[A-Za-z0-9._:-]{1,253}");
 
-    private static final int MAX_VLAN = 4094;
     private static final int MAX_PORT = 65_535;
 
     private HelloRules() {}
@@ -40,8 +40,8 @@ final class HelloRules {
         if (!infiniband && hello.getLinkLayer() != PortLinkLayer.PORT_LINK_LAYER_ETHERNET) {
             throw bad("link layer %d is neither Ethernet nor InfiniBand", hello.getLinkLayerValue());
         }
-        if (Integer.toUnsignedLong(hello.getVlanId()) > MAX_VLAN) {
-            throw bad("VLAN id %d is above %d", Integer.toUnsignedLong(hello.getVlanId()), MAX_VLAN);
+        if (Integer.toUnsignedLong(hello.getVlanId()) > Ethernet.MAX_VLAN) {
+            throw bad("VLAN id %d is above %d", Integer.toUnsignedLong(hello.getVlanId()), Ethernet.MAX_VLAN);
         }
         if (infiniband && hello.getVlanId() != 0) {
             throw bad("an InfiniBand port cannot have VLAN id %d, or any other", hello.getVlanId());

@@ -55,8 +55,13 @@ public final class Node {
         return agent == null || agent.silent() ? NodeStatus.getDefaultInstance() : agent.status();
     }
 
+    /** Whether its agent is connected and its simulated link is up. */
+    public boolean isActive() {
+        return link != null && carrier;
+    }
+
     /** Whether the node's simulated link is up. */
-    public boolean hasCarrier() {
+    boolean hasCarrier() {
         return carrier;
     }
 
@@ -73,7 +78,7 @@ public final class Node {
         return Member.newBuilder()
                 .setName(name)
                 .setDevice(device)
-                .setState(link != null && carrier ? IbPortState.IB_PORT_STATE_ACTIVE : IbPortState.IB_PORT_STATE_DOWN)
+                .setState(isActive() ? IbPortState.IB_PORT_STATE_ACTIVE : IbPortState.IB_PORT_STATE_DOWN)
                 .setLinkLayer(
                         ethernet ? PortLinkLayer.PORT_LINK_LAYER_ETHERNET : PortLinkLayer.PORT_LINK_LAYER_INFINIBAND)
                 .setGid(address.gid().toString())

@@ -35,7 +35,7 @@ public final class Item {
         return place;
     }
 
-    public boolean isMapping() {
+    boolean isMapping() {
         return fields != null;
     }
 

@@ -2,7 +2,7 @@ package io.verbsim.fabric.topology;
 
 import java.util.regex.Pattern;
 
-/** What nodes, switches and links may be called, and what they are called by default. */
+/** What nodes, switches, links and faults may be called, and what nodes and switches are called by default. */
 public final class Names {
     public static final String RULE = "1 to 63 letters, digits, '.', '_' and '-', starting with a letter or a digit";
 

@@ -16,8 +16,4 @@ public record Topology(
         links = List.copyOf(links);
         switchDescriptions = Map.copyOf(switchDescriptions);
     }
-
-    public Topology(List<String> switches, List<HostSpec> hosts, List<LinkSpec> links) {
-        this(switches, hosts, links, Map.of());
-    }
 }

@@ -2,6 +2,7 @@ package io.verbsim.fabric.topology;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
+import io.verbsim.wire.Ethernet;
 import io.verbsim.wire.LinkLayer;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,7 @@ final class YamlFormat {
             List.of("spines", "leaves", "hosts_per_leaf", "devices", "host_links", "spine_links");
 
     private static final List<String> MTUS = List.of("256", "512", "1024", "2048", "4096");
-    private static final int MAX_VLAN = 4094;
+
     private static final Quantity RATE = new Quantity(Units::bitsPerSecond, "1kbps", "10Tbps");
     private static final Quantity LATENCY = new Quantity(Units::nanoseconds, "0", "10s");
     private static final Quantity BUFFER = new Quantity(Units::bytes, "8KiB", "256MiB");
@@ -135,7 +136,7 @@ final class YamlFormat {
     private HostSpec host(String name, Item settings) {
         LinkLayer layer = settings.find("link_layer").map(YamlFormat::linkLayer).orElse(defaultHost.linkLayer());
         Integer vlan = settings.find("vlan")
-                .map(id -> id.integer(0, MAX_VLAN))
+                .map(id -> id.integer(0, Ethernet.MAX_VLAN))
                 .orElse(layer == LinkLayer.INFINIBAND ? null : defaultHost.vlan());
         if (layer == LinkLayer.INFINIBAND && vlan != null && vlan != 0) {
             throw settings.get("vlan").place().error("a VLAN needs 'link_layer: roce', as InfiniBand has no VLANs");

@@ -92,7 +92,7 @@ public final class Journal implements IncidentSink {
         if (counter == null) {
             counter = Counter.builder("verbsim.incidents")
                     .description("Refused calls, failed requests, NAKs and dropped frames")
-                    .tag("kind", kind.name().replace("INCIDENT_KIND_", "").toLowerCase(Locale.ROOT))
+                    .tag("kind", Words.name(kind).toLowerCase(Locale.ROOT))
                     .tag("cause", cause)
                     .tag(Exporter.NODE_LABEL, node)
                     .register(meters);

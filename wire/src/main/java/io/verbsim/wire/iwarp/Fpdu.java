@@ -6,7 +6,8 @@ import java.util.zip.CRC32C;
 /** MPA's framing of one DDP segment, without markers: a length, the segment, a pad to four bytes, and a CRC-32C. */
 public final class Fpdu extends Header {
     public static final int HEADER_LENGTH = 2;
-    public static final int CRC_LENGTH = 4;
+
+    private static final int CRC_LENGTH = 4;
 
     private final CRC32C crc = new CRC32C();
 

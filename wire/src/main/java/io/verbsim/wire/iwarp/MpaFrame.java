@@ -18,12 +18,9 @@ public final class MpaFrame extends Header {
     /** With the depths. */
     public static final int MAX_PRIVATE_LENGTH = 512;
 
-    public static final int ENHANCED_REVISION = 2;
-
     public static final int MARKERS = 0x80;
     public static final int CRC = 0x40;
     public static final int REJECT = 0x20;
-    public static final int ENHANCED = 0x10;
 
     /** A control flag: the initiator sends a ready-to-receive message, after which either end may send first. */
     public static final int PEER_TO_PEER = 0x8000_0000;
@@ -33,6 +30,8 @@ public final class MpaFrame extends Header {
 
     private static final ByteBuf REQUEST_KEY = Unpooled.wrappedBuffer("MPA ID Req Frame".getBytes(US_ASCII));
     private static final ByteBuf REPLY_KEY = Unpooled.wrappedBuffer("MPA ID Rep Frame".getBytes(US_ASCII));
+    private static final int ENHANCED_REVISION = 2;
+    private static final int ENHANCED = 0x10;
     private static final int KEY_LENGTH = 16;
     private static final int FLAGS = 16;
     private static final int REVISION = 17;
