@@ -1,8 +1,7 @@
 package io.verbsim.agent.memory;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.util.collection.IntObjectHashMap;
-import io.netty.util.collection.IntObjectMap;
+import io.verbsim.agent.table.NumberMap;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.ErrorNumber;
@@ -18,7 +17,7 @@ public final class Arena implements Heap, Pinnable, AutoCloseable {
     private static final long OFFSET_MASK = (1L << SLOT_SHIFT) - 1;
     private static final int LAST_SLOT = (1 << (Long.SIZE - SLOT_SHIFT - 1)) - 1;
 
-    private final IntObjectMap<Allocation> allocations = new IntObjectHashMap<>();
+    private final NumberMap<Allocation> allocations = new NumberMap<>();
     private final Quota quota;
     private final Runnable onWrite;
     private int nextSlot;
@@ -50,7 +49,7 @@ public final class Arena implements Heap, Pinnable, AutoCloseable {
 
     @Override
     public void free(long address) {
-        Allocation allocation = allocations.get(slot(address));
+        Allocation allocation = allocations.find(slot(address));
         if (allocation == null || (address & OFFSET_MASK) != 0) {
             throw Refused.invalid(MemoryCause.NO_SUCH_BUFFER, "no buffer of this context starts at 0x%x", address);
         }
@@ -106,7 +105,7 @@ public final class Arena implements Heap, Pinnable, AutoCloseable {
     }
 
     private Allocation find(long address, long length) {
-        Allocation allocation = allocations.get(slot(address));
+        Allocation allocation = allocations.find(slot(address));
         if (allocation == null || length < 0 || length > allocation.length() - (address & OFFSET_MASK)) {
             String range = Key.range(address, length);
             throw new MemoryFault(

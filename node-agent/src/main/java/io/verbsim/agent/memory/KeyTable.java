@@ -11,8 +11,7 @@ import static io.verbsim.agent.memory.MemoryCause.WRONG_PD;
 import static io.verbsim.agent.memory.MemoryCause.WRONG_QP;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.util.collection.IntObjectHashMap;
-import io.netty.util.collection.IntObjectMap;
+import io.verbsim.agent.table.NumberMap;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.metrics.Tally;
@@ -54,7 +53,7 @@ public final class KeyTable {
     private final KeyScheme scheme;
 
     /** The local DMA keys that are 0, by PD. */
-    private final IntObjectMap<Key> zeroKeys = new IntObjectHashMap<>();
+    private final NumberMap<Key> zeroKeys = new NumberMap<>();
 
     public KeyTable(LongSupplier nowNs, RandomGenerator random) {
         this(nowNs, random, KeyScheme.USUAL);
@@ -192,7 +191,7 @@ public final class KeyTable {
 
     @Nullable
     Key find(Accessor accessor, int key) {
-        return key == 0 ? zeroKeys.get(accessor.domain().number()) : find(key);
+        return key == 0 ? zeroKeys.find(accessor.domain().number()) : find(key);
     }
 
     private @Nullable Key find(int key) {

@@ -1,17 +1,15 @@
 package io.verbsim.agent.verbs;
 
-import io.netty.util.collection.IntObjectHashMap;
-import io.netty.util.collection.IntObjectMap;
+import io.verbsim.agent.table.NumberMap;
 import io.verbsim.runtime.incident.Refused;
-import java.util.Collection;
-import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /** The objects of one kind that a context owns, by number. */
 final class Handles<T> {
     private final NumberPool numbers;
-    private final IntObjectMap<T> objects = new IntObjectHashMap<>();
+    private final NumberMap<T> objects = new NumberMap<>();
 
     Handles(NumberPool numbers) {
         this.numbers = numbers;
@@ -21,7 +19,7 @@ final class Handles<T> {
     int create(IntFunction<T> factory) {
         int number = numbers.take();
         try {
-            put(number, factory.apply(number));
+            objects.put(number, factory.apply(number));
             return number;
         } catch (RuntimeException refused) {
             numbers.release(number);
@@ -29,12 +27,8 @@ final class Handles<T> {
         }
     }
 
-    void put(int number, T object) {
-        objects.put(number, object);
-    }
-
     T get(int number) {
-        T object = objects.get(number);
+        T object = objects.find(number);
         if (object == null) {
             throw Refused.invalid(
                     VerbsCause.NO_SUCH_OBJECT,
@@ -53,10 +47,11 @@ final class Handles<T> {
     }
 
     void destroyAll(Consumer<T> destructor) {
-        List.copyOf(objects.keySet()).forEach(number -> destroy(number, destructor));
+        objects.numbers().forEach(number -> destroy(number, destructor));
     }
 
-    Collection<T> all() {
-        return objects.values();
+    /** By number. */
+    Stream<T> all() {
+        return objects.numbers().mapToObj(objects::get);
     }
 }

@@ -72,7 +72,7 @@ public final class Inspection {
     }
 
     private Stream<Qp> qps() {
-        return contexts.stream().flatMap(context -> context.qps().all().stream());
+        return contexts.stream().flatMap(context -> context.qps().all());
     }
 
     private QpRecord describe(Qp qp) {

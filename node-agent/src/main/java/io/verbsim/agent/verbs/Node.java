@@ -229,7 +229,7 @@ public final class Node {
     /** The QPs that are stuck now, and why. */
     public List<IncidentRecord> stalls() {
         return contexts.stream()
-                .flatMap(context -> context.qps().all().stream())
+                .flatMap(context -> context.qps().all())
                 .flatMap(Qp::stalls)
                 .limit(MAX_STALLS)
                 .toList();

@@ -14,9 +14,9 @@ import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.WrOpcode;
-import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The queue pairs of a context. */
 public final class QpVerbs {
@@ -71,7 +71,7 @@ public final class QpVerbs {
         }
     }
 
-    Collection<Qp> all() {
+    Stream<Qp> all() {
         return qps.all();
     }
 

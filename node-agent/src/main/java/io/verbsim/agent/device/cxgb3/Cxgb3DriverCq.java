@@ -1,9 +1,8 @@
 package io.verbsim.agent.device.cxgb3;
 
-import io.netty.util.collection.IntObjectHashMap;
-import io.netty.util.collection.IntObjectMap;
 import io.verbsim.agent.device.DriverCq;
 import io.verbsim.agent.memory.Heap;
+import io.verbsim.agent.table.NumberMap;
 import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.Wc;
 import java.util.ArrayDeque;
@@ -30,7 +29,7 @@ final class Cxgb3DriverCq implements DriverCq {
     private final CqLayout layout;
     private final LongSupplier nowNs;
     private final Registers.OfCq adapter;
-    private final IntObjectMap<Cxgb3DriverQp> qps = new IntObjectHashMap<>(2);
+    private final NumberMap<Cxgb3DriverQp> qps = new NumberMap<>();
 
     // Both are bounded by the ring and the work queues.
     private final Deque<Held> software = new ArrayDeque<>(1);
@@ -60,7 +59,7 @@ final class Cxgb3DriverCq implements DriverCq {
             // The slot of a parked entry goes to its completion, if that follows at once.
             adapter.credit(hasSlot ? held.slots : 0);
             hasSlot |= held.slots > 0;
-            Cxgb3DriverQp qp = qps.get(held.entry.qpNumber());
+            Cxgb3DriverQp qp = qps.find(held.entry.qpNumber());
             held.passedOver = qp == null ? CompletionReader.NOTHING : qp.completions.read(this, held.entry, completion);
             if (held.passedOver != CompletionReader.NOTHING) {
                 held.slots = hasSlot ? 1 : 0;

@@ -1,11 +1,10 @@
 package io.verbsim.agent.device.cxgb3;
 
-import io.netty.util.collection.IntObjectHashMap;
-import io.netty.util.collection.IntObjectMap;
 import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Key;
 import io.verbsim.agent.memory.MemoryCause;
+import io.verbsim.agent.table.NumberMap;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.ErrorNumber;
@@ -31,7 +30,7 @@ final class Stags {
 
     private final CardMemory memory;
     private final PblSpace space;
-    private final IntObjectMap<Pbl> regions = new IntObjectHashMap<>();
+    private final NumberMap<Pbl> regions = new NumberMap<>();
     private int stag0Receives;
 
     Stags(CardMemory memory, PblSpace space) {
@@ -41,7 +40,7 @@ final class Stags {
 
     /** Makes a region's entry valid but not usable. It keeps the PBL that it has, or gets one of this size. */
     void defineRegion(int stag, int pd, int pblEntries, boolean fastRegister) {
-        Pbl pbl = regions.get(CardMemory.indexOf(stag));
+        Pbl pbl = regions.find(CardMemory.indexOf(stag));
         if (pbl == null) {
             pbl = new Pbl(space.allocate(pblEntries), pblEntries, fastRegister);
             regions.put(CardMemory.indexOf(stag), pbl);
@@ -84,7 +83,7 @@ final class Stags {
     /** The entry of the ordinary region that holds this range, or null. The view is reused. */
     @Nullable
     TptEntry regionOver(int stag, long address, long length) {
-        Pbl pbl = regions.get(CardMemory.indexOf(stag));
+        Pbl pbl = regions.find(CardMemory.indexOf(stag));
         return pbl != null && !pbl.fastRegister() && memory.entry(stag).covers(address, length)
                 ? memory.entry(stag)
                 : null;
@@ -92,7 +91,7 @@ final class Stags {
 
     /** Refuses a range that {@link #regionOver} did not find, unless it is too early to tell. */
     void refuseUnlessFastRegister(int stag, long address, long length) {
-        Pbl pbl = regions.get(CardMemory.indexOf(stag));
+        Pbl pbl = regions.find(CardMemory.indexOf(stag));
         if (pbl == null) {
             throw Refused.of(
                     ErrorNumber.ERROR_NUMBER_EIO,

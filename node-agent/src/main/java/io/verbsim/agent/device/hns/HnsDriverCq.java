@@ -1,11 +1,10 @@
 package io.verbsim.agent.device.hns;
 
-import io.netty.util.collection.IntObjectHashMap;
-import io.netty.util.collection.IntObjectMap;
 import io.verbsim.agent.device.CqCursor;
 import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.DriverContext;
 import io.verbsim.agent.device.DriverCq;
+import io.verbsim.agent.table.NumberMap;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.Wc;
@@ -19,7 +18,7 @@ final class HnsDriverCq implements DriverCq {
     private final LongSupplier nowNs;
     private final LongConsumer doorbell;
     private final CqEntry entry = new CqEntry();
-    private final IntObjectMap<HnsDriverQp> qps = new IntObjectHashMap<>(2);
+    private final NumberMap<HnsDriverQp> qps = new NumberMap<>();
     private final Runnable release = this::release;
     private int armSequence = Doorbell.FIRST_SEQUENCE;
 
@@ -46,7 +45,7 @@ final class HnsDriverCq implements DriverCq {
             return false;
         }
         int qpNumber = entry.qpNumber();
-        HnsDriverQp qp = qps.get(qpNumber);
+        HnsDriverQp qp = qps.find(qpNumber);
         if (qp == null) {
             cursor.dropNext();
             context.report(

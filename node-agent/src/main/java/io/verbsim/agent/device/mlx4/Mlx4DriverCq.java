@@ -1,10 +1,9 @@
 package io.verbsim.agent.device.mlx4;
 
-import io.netty.util.collection.IntObjectHashMap;
-import io.netty.util.collection.IntObjectMap;
 import io.verbsim.agent.device.CqCursor;
 import io.verbsim.agent.device.DriverCq;
 import io.verbsim.agent.memory.Heap;
+import io.verbsim.agent.table.NumberMap;
 import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.Wc;
 import java.util.function.LongConsumer;
@@ -21,7 +20,7 @@ final class Mlx4DriverCq implements DriverCq {
     private final LongConsumer armDoorbell;
     private final CompletionReader reader;
     private final CqEntry entry = new CqEntry();
-    private final IntObjectMap<Mlx4DriverQp> qps = new IntObjectHashMap<>(2);
+    private final NumberMap<Mlx4DriverQp> qps = new NumberMap<>();
     private final Runnable release = this::release;
     private final CqCursor cursor;
     private int armSequence = ArmWord.FIRST_SEQUENCE;
@@ -42,7 +41,7 @@ final class Mlx4DriverCq implements DriverCq {
     @Override
     public boolean peek(Wc.Builder completion) {
         while (cursor.loadNext()) {
-            Mlx4DriverQp qp = qps.get(entry.qpNumber());
+            Mlx4DriverQp qp = qps.find(entry.qpNumber());
             if (qp != null && !isPadding()) {
                 reader.read(entry, qp.profile(), completion.setWrId(qp.peek(entry)));
                 cursor.advance();

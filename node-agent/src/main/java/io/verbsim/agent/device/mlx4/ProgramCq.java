@@ -1,18 +1,17 @@
 package io.verbsim.agent.device.mlx4;
 
-import io.netty.util.collection.IntObjectHashMap;
-import io.netty.util.collection.IntObjectMap;
 import io.verbsim.agent.device.Bystander;
 import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.agent.table.NumberMap;
 import io.verbsim.v1.RingRecord;
 
 /** What can be seen of a CQ that a program polls. */
 final class ProgramCq implements Bystander.Cq {
     private final AddressSpace rings;
     private final CqLayout layout;
-    private final IntObjectMap<ProgramQp> qps = new IntObjectHashMap<>(2);
+    private final NumberMap<ProgramQp> qps = new NumberMap<>();
     private int producer;
 
     ProgramCq(AddressSpace rings, CqLayout layout) {

@@ -3,8 +3,7 @@ package io.verbsim.agent.transport.ib;
 import com.google.common.collect.Sets;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.util.collection.IntObjectHashMap;
-import io.netty.util.collection.IntObjectMap;
+import io.verbsim.agent.table.NumberMap;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.agent.transport.Stat;
@@ -39,7 +38,7 @@ public final class IbPort {
     private final Port physical;
     private final String deviceName;
     private final Set<WrOpcode> operations;
-    private final IntObjectMap<IbQp> qps = new IntObjectHashMap<>();
+    private final NumberMap<IbQp> qps = new NumberMap<>();
     private final MulticastGroups groups = new MulticastGroups();
 
     private final Frame arrived = new Frame();
@@ -149,7 +148,7 @@ public final class IbPort {
             return;
         }
         Reason misdelivery = misdelivery(frame);
-        IbQp qp = qps.get(frame.bth().destinationQp());
+        IbQp qp = qps.find(frame.bth().destinationQp());
         if (misdelivery != null) {
             drop(frame, misdelivery);
         } else if (frame.bth().destinationQp() == Bth.MULTICAST_QP) {

@@ -5,8 +5,11 @@ import io.verbsim.wire.Gid;
 
 /** What tells one of a node's TCP connections from the others. */
 public record Endpoints(int localPort, int peerAddress, int peerPort) {
+    /** Any odd factor keeps keys distinct. This one keeps consecutive ports out of one long run of a map's slots. */
+    private static final long SCATTER = 0x9e37_79b9_7f4a_7c15L;
+
     static long key(int localPort, int peerAddress, int peerPort) {
-        return (long) peerAddress << Integer.SIZE | (long) peerPort << Short.SIZE | localPort;
+        return SCATTER * ((long) peerAddress << Integer.SIZE | (long) peerPort << Short.SIZE | localPort);
     }
 
     long key() {
