@@ -101,7 +101,9 @@ public final class IbQp extends Port.Sender implements QpTransport {
         if (change.hasSqPsn()) {
             requester.restart(change.getSqPsn());
         }
-        announceDrain = next == QpState.QP_STATE_SQD && change.getEnSqdAsyncNotify();
+        if (next != state) {
+            announceDrain = change.getEnSqdAsyncNotify();
+        }
         flushReason = null;
         state = next;
         wake();

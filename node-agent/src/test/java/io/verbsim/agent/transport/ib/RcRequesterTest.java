@@ -211,4 +211,20 @@ class RcRequesterTest {
         bench.qp.modify(QpAttr.newBuilder().setQpState(QpState.QP_STATE_RTS).build());
         assertThat(bench.trace()).containsExactly("RC_SEND_ONLY 16777215");
     }
+
+    @Test
+    void changeOfAttributesWhileDrainingKeepsTheRequestForTheEvent() {
+        bench.post(WR_OPCODE_SEND, 1, 0);
+        bench.sent();
+        bench.qp.modify(QpAttr.newBuilder()
+                .setQpState(QpState.QP_STATE_SQD)
+                .setEnSqdAsyncNotify(true)
+                .build());
+        bench.qp.modify(QpAttr.newBuilder().setMinRnrTimer(1).build());
+        bench.acknowledge(SEND_PSN, Aeth.ACK);
+        bench.sent();
+        assertThat(bench.context.events().take())
+                .extracting(Event::getType)
+                .containsExactly(EventType.EVENT_TYPE_SQ_DRAINED);
+    }
 }
