@@ -6,8 +6,8 @@ import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.cm.Destination;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
-import io.verbsim.agent.rpc.FabricUplink;
 import io.verbsim.agent.rpc.VerbsService;
+import io.verbsim.agent.uplink.FabricUplink;
 import io.verbsim.agent.uverbs.Uverbs;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
@@ -142,12 +142,7 @@ public final class AgentServer implements AutoCloseable {
     }
 
     private void resolve(String name, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
-        Objects.requireNonNull(uplink)
-                .resolve(
-                        name,
-                        found -> onFound.accept(
-                                new Destination(found.address(), found.device(), found.transports(), found.pathMtu())),
-                        onFailure);
+        Objects.requireNonNull(uplink).resolve(name, onFound, onFailure);
     }
 
     private final class UplinkListener implements FabricUplink.Listener {

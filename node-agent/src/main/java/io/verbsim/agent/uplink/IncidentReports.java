@@ -1,4 +1,4 @@
-package io.verbsim.agent.rpc;
+package io.verbsim.agent.uplink;
 
 import io.grpc.stub.CallStreamObserver;
 import io.verbsim.internal.JoinRequest;

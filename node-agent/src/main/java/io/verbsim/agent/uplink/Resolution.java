@@ -1,15 +1,20 @@
-package io.verbsim.agent.rpc;
+package io.verbsim.agent.uplink;
 
+import com.google.common.net.InetAddresses;
 import io.grpc.Channel;
 import io.grpc.Status;
 import io.grpc.stub.ClientCallStreamObserver;
 import io.grpc.stub.ClientResponseObserver;
+import io.verbsim.agent.cm.Destination;
 import io.verbsim.internal.MembershipGrpc;
 import io.verbsim.internal.ResolveRequest;
 import io.verbsim.internal.ResolveResponse;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
+import io.verbsim.v1.Member;
+import io.verbsim.v1.PortLinkLayer;
+import io.verbsim.wire.PortAddress;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -20,13 +25,13 @@ final class Resolution implements ClientResponseObserver<ResolveRequest, Resolve
     private static final long TIMEOUT_NS = TimeUnit.SECONDS.toNanos(5);
 
     private final String host;
-    private final Consumer<RemoteNode> onFound;
+    private final Consumer<Destination> onFound;
     private final Consumer<Reason> onFailure;
     private final Timer timeout;
     private @Nullable ClientCallStreamObserver<ResolveRequest> call;
     private @Nullable ResolveResponse answer;
 
-    Resolution(Scheduler scheduler, String host, Consumer<RemoteNode> onFound, Consumer<Reason> onFailure) {
+    Resolution(Scheduler scheduler, String host, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
         this.host = host;
         this.onFound = onFound;
         this.onFailure = onFailure;
@@ -67,6 +72,15 @@ final class Resolution implements ClientResponseObserver<ResolveRequest, Resolve
     @Override
     public void onCompleted() {
         timeout.close();
-        onFound.accept(RemoteNode.of(Objects.requireNonNull(answer)));
+        onFound.accept(destination(Objects.requireNonNull(answer)));
+    }
+
+    private static Destination destination(ResolveResponse answer) {
+        Member member = answer.getNode();
+        int ipv4 = InetAddresses.coerceToInteger(InetAddresses.forString(member.getIp()));
+        PortAddress address = member.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND
+                ? PortAddress.infiniband(member.getGuid(), ipv4, member.getLid())
+                : PortAddress.ethernet(member.getGuid(), ipv4, member.getVlanId());
+        return new Destination(address, member.getDevice(), member.getTransportsList(), answer.getPathMtu());
     }
 }

@@ -1,4 +1,4 @@
-package io.verbsim.agent.rpc;
+package io.verbsim.agent.uplink;
 
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;

@@ -1,4 +1,4 @@
-package io.verbsim.agent.rpc;
+package io.verbsim.agent.uplink;
 
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
@@ -8,6 +8,7 @@ import io.grpc.Status;
 import io.grpc.stub.ClientCallStreamObserver;
 import io.grpc.stub.ClientResponseObserver;
 import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.cm.Destination;
 import io.verbsim.internal.Addresses;
 import io.verbsim.internal.Hello;
 import io.verbsim.internal.HostLink;
@@ -38,10 +39,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A node's membership of the fabric, and its link. It keeps trying while the fabric is away, and asks a restarted one
- * for the addresses it had. Used only on the host's thread, and calls back only from tasks of its own.
+ * A node's membership of the fabric, and its link, for as long as its host lives. It keeps trying while the fabric is
+ * away, and asks a restarted one for the addresses it had. Used only on the host's thread, and calls back only from
+ * tasks of its own.
  */
-public final class FabricUplink implements AutoCloseable {
+public final class FabricUplink {
     private static final Logger LOG = LoggerFactory.getLogger(FabricUplink.class);
     private static final long FIRST_RETRY_NS = TimeUnit.MILLISECONDS.toNanos(25);
     private static final long LONGEST_RETRY_NS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -110,7 +112,7 @@ public final class FabricUplink implements AutoCloseable {
     }
 
     /** Looks up a node by name or IPv4 address. One of the two callbacks is called, within five seconds. */
-    public void resolve(String nameOrAddress, Consumer<RemoteNode> onFound, Consumer<Reason> onFailure) {
+    public void resolve(String nameOrAddress, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
         Resolution resolution = new Resolution(host.scheduler(), nameOrAddress, onFound, onFailure);
         Attempt current = attempt;
         if (current == null) {
@@ -118,15 +120,6 @@ public final class FabricUplink implements AutoCloseable {
         } else {
             // Outside the context of the verb that asks, whose end would cancel the call.
             Context.ROOT.run(() -> resolution.start(current.channel, settings.name()));
-        }
-    }
-
-    /** Leaves the fabric. The listener and the receiver hear nothing more. */
-    @Override
-    public void close() {
-        retry.close();
-        if (attempt != null) {
-            attempt.end();
         }
     }
 
@@ -302,7 +295,7 @@ public final class FabricUplink implements AutoCloseable {
             }
         }
 
-        void end() {
+        private void end() {
             attempt = null;
             timeout.cancel();
             reports.disconnect();

@@ -1,10 +1,11 @@
-package io.verbsim.agent.rpc;
+package io.verbsim.agent.uplink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.net.HostAndPort;
 import io.grpc.Status;
 import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.cm.Destination;
 import io.verbsim.internal.Hello;
 import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Report;
@@ -121,19 +122,6 @@ final class FabricUplinkTest {
     }
 
     @Test
-    void closedUplinkDropsItsLinkAndFallsSilent() {
-        startFabric();
-        passMs(1);
-
-        uplink.close();
-        passMs(1);
-
-        assertThat(node.heard).containsExactly(UP);
-        assertThat(switchPort.heard).containsExactly("closed");
-        assertThat(network.clock().idle()).isTrue();
-    }
-
-    @Test
     void incidentsAreReportedOnceEachWithoutBeingAskedFor() {
         record(3);
         ScriptedFabric fabric = startFabric();
@@ -185,7 +173,7 @@ final class FabricUplinkTest {
         assertThat(answers)
                 .containsExactly(
                         ResolveCause.FABRIC_UNREACHABLE,
-                        new RemoteNode("node-b", "mlx4", List.of(), PortAddress.infiniband(22, 0x0a000002, 2), true, 0),
+                        new Destination(PortAddress.infiniband(22, 0x0a000002, 2), "mlx4", List.of(), 0),
                         ResolveCause.UNKNOWN_HOST,
                         ResolveCause.FABRIC_UNREACHABLE);
     }
