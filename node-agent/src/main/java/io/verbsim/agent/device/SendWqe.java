@@ -58,4 +58,8 @@ public final class SendWqe {
 
     public int remoteQp;
     public int qkey;
+
+    public boolean isRead() {
+        return opcode == WrOpcode.WR_OPCODE_RDMA_READ || opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV;
+    }
 }

@@ -35,10 +35,6 @@ public record Dma(KeyTable keys, Accessor accessor, AddressSpace rings) {
         copy(list, offset, into, index, length, false, false);
     }
 
-    public void scatter(SgeList list, long offset, ByteBuf from, int index, int length) {
-        scatter(list, offset, from, index, length, true);
-    }
-
     /** Bytes that are not the last of their message may land with later ones. */
     public void scatter(SgeList list, long offset, ByteBuf from, int index, int length, boolean last) {
         copy(list, offset, from, index, length, true, last);

@@ -115,6 +115,10 @@ public final class Port implements FrameReceiver {
         return PathMtu.forNumber(Integer.numberOfTrailingZeros(bytes / MTU_BASE));
     }
 
+    public static int mtuBytes(PathMtu code) {
+        return MTU_BASE << code.getNumber();
+    }
+
     /** How long the frames already sent will keep the link busy. */
     public long backlogNs() {
         return pacer.backlogNs();

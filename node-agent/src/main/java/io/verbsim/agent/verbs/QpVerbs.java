@@ -3,7 +3,7 @@ package io.verbsim.agent.verbs;
 import com.google.common.collect.Sets;
 import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.device.Queues;
-import io.verbsim.agent.transport.ib.IbPort;
+import io.verbsim.agent.transport.Port;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
@@ -104,7 +104,7 @@ public final class QpVerbs {
         Checks.atMost("max_recv_wr", cap.getMaxRecvWr(), device.getMaxQpWr());
         Checks.atMost("max_send_sge", cap.getMaxSendSge(), device.getMaxSge());
         Checks.atMost("max_recv_sge", cap.getMaxRecvSge(), device.getMaxSge());
-        Checks.atMost("max_inline_data", cap.getMaxInlineData(), IbPort.MTU);
+        Checks.atMost("max_inline_data", cap.getMaxInlineData(), Port.MAX_MTU);
         return new Qp(
                 context,
                 new QpSpec(

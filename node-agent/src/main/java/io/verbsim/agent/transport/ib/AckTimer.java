@@ -12,7 +12,7 @@ import io.verbsim.wire.Frame;
  */
 final class AckTimer {
     /** Each switch stores a packet before it forwards it, and the responder may be in another QP's turn. */
-    private static final long PATH_BYTES = Port.PACKETS_PER_TURN * (IbPort.MTU + Frame.MAX_OVERHEAD);
+    private static final long PATH_BYTES = Port.PACKETS_PER_TURN * (Port.MAX_MTU + Frame.MAX_OVERHEAD);
 
     private static final long TIMEOUT_UNIT_NS = 4096;
 

@@ -27,9 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The InfiniBand transports' side of a port. It checks arriving packets and hands them to their QPs. */
 public final class IbPort {
-    /** The largest payload of a packet. */
-    public static final int MTU = 4096;
-
     /** How much all RC QPs together may have unacknowledged before each is held to one packet. */
     static final long BUDGET_BYTES = 4 << 20;
 

@@ -212,7 +212,12 @@ public final class IbQp extends Port.Sender implements QpTransport {
 
     /** The largest payload of a packet. */
     int mtu() {
-        return attributes.hasPathMtu() ? 128 << attributes.getPathMtuValue() : IbPort.MTU;
+        return attributes.hasPathMtu() ? Port.mtuBytes(attributes.getPathMtu()) : Port.MAX_MTU;
+    }
+
+    /** How many packets a message takes. An empty one takes one. */
+    long packets(long length) {
+        return Math.max(1, (length + mtu() - 1) / mtu());
     }
 
     /** Starts a packet to the connected QP. */

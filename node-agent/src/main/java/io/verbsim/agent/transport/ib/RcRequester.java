@@ -1,6 +1,5 @@
 package io.verbsim.agent.transport.ib;
 
-import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
@@ -11,7 +10,6 @@ import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.WcStatus;
-import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode.Operation;
@@ -23,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * PSN after a loss. PSNs here count on without wrapping, and unackedPsn <= sendPsn <= sentPsn <= nextPsn.
  */
 final class RcRequester implements Requester {
-
     private static final int RNR_RETRY_FOR_EVER = 7;
 
     private final IbQp qp;
@@ -251,50 +248,12 @@ final class RcRequester implements Requester {
 
     private void onData(Frame frame, long psn) {
         Request request = requests.get(0);
-        boolean read = frame.opcode().operation() == Operation.READ_RESPONSE;
-        int expected = request.isRead() ? request.payloadLength(psn, qp.mtu()) : 0;
-        if (!request.awaitsData
-                || read != request.isRead()
-                || frame.payloadLength() != expected
-                || frame.opcode().isLast() != (psn + 1 == request.endPsn)) {
-            fail(
-                    WcStatus.WC_STATUS_BAD_RESP_ERR,
-                    Reason.of(
-                            TransportCause.BAD_RESPONSE,
-                            "it was answered by %s with %d bytes where %d were due at a path MTU of %d",
-                            frame.opcode(),
-                            frame.payloadLength(),
-                            expected,
-                            qp.mtu()));
-            return;
+        sends.place(request, psn, frame);
+        if (request.failure == null) {
+            advanceTo(psn + 1);
+        } else {
+            retire();
         }
-        try {
-            if (read) {
-                sends.dma()
-                        .scatter(
-                                request.wqe.data,
-                                (psn - request.firstPsn) * qp.mtu(),
-                                frame.buffer(),
-                                frame.payloadOffset(),
-                                expected,
-                                frame.opcode().isLast());
-            } else {
-                // The value is big-endian on the wire, and in the host's order in memory.
-                sends.dma().scatter(request.wqe.data, 0, port.word().setLongLE(0, frame.original()), 0, Long.BYTES);
-            }
-        } catch (MemoryFault fault) {
-            fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason());
-            return;
-        }
-        if (frame.opcode().isLast() && request.wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV) {
-            try {
-                sends.invalidateSink(request);
-            } catch (MemoryFault fault) {
-                fail(WcStatus.WC_STATUS_MW_BIND_ERR, fault.reason());
-                return;
-            }
-        }
-        advanceTo(psn + 1);
     }
 
     private void onNak(Aeth aeth, long psn) {

@@ -283,7 +283,7 @@ final class RcResponder implements Responder {
     }
 
     private long packets(Reth reth) {
-        return Math.max(1, (Integer.toUnsignedLong(reth.dmaLength()) + qp.mtu() - 1) / qp.mtu());
+        return qp.packets(Integer.toUnsignedLong(reth.dmaLength()));
     }
 
     private int nextMsn() {

@@ -3,7 +3,6 @@ package io.verbsim.agent.transport.ib;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.WcStatus;
-import io.verbsim.v1.WrOpcode;
 import org.jspecify.annotations.Nullable;
 
 /** A fetched send WQE and its progress. Instances are reused. PSNs here count on without wrapping. */
@@ -38,10 +37,6 @@ final class Request {
 
     long length() {
         return wqe.data.totalLength();
-    }
-
-    boolean isRead() {
-        return wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ || wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV;
     }
 
     /** The payload of the packet with this PSN, whichever way the data goes. */

@@ -3,6 +3,7 @@ package io.verbsim.agent.transport.ib;
 import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Dma;
+import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.Sends;
 import io.verbsim.agent.transport.TransportCause;
@@ -16,8 +17,9 @@ import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Psn;
+import org.jspecify.annotations.Nullable;
 
-/** What every requester does with a send WQE: fetch it, check it, turn it into packets, and complete it. */
+/** What a requester does with a send WQE: fetch it, check it, send its packets, place its response, and complete it. */
 final class SendQueue {
     private static final int ATOMIC_LENGTH = Long.BYTES;
 
@@ -35,11 +37,6 @@ final class SendQueue {
 
     Dma dma() {
         return sends.dma();
-    }
-
-    /** Ends a read with invalidate whose data has all landed, or throws {@link MemoryFault}. */
-    void invalidateSink(Request read) {
-        sends.invalidate(read.wqe);
     }
 
     boolean fetch(Request request) {
@@ -81,7 +78,7 @@ final class SendQueue {
             if (!request.awaitsData) {
                 dma().checkReadable(request.wqe.data);
             }
-            request.endPsn += request.wqe.prebuilt ? 1 : Math.max(1, (request.length() + qp.mtu() - 1) / qp.mtu());
+            request.endPsn += request.wqe.prebuilt ? 1 : qp.packets(request.length());
         } catch (MemoryFault fault) {
             request.fail(local ? WcStatus.WC_STATUS_MW_BIND_ERR : WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), -1);
         }
@@ -125,6 +122,47 @@ final class SendQueue {
         }
     }
 
+    /** Takes the response with this PSN to a read or an atomic, or else marks the request as failed. */
+    void place(Request request, long psn, Frame response) {
+        Reason misfit = misfit(request, psn, response);
+        if (misfit != null) {
+            request.fail(WcStatus.WC_STATUS_BAD_RESP_ERR, misfit, psn);
+            return;
+        }
+        boolean last = response.opcode().isLast();
+        try {
+            if (request.wqe.isRead()) {
+                long offset = (psn - request.firstPsn) * qp.mtu();
+                dma().scatter(
+                                request.wqe.data,
+                                offset,
+                                response.buffer(),
+                                response.payloadOffset(),
+                                response.payloadLength(),
+                                last);
+            } else {
+                // The value is big-endian on the wire, and in the host's order in memory.
+                dma().scatter(
+                                request.wqe.data,
+                                0,
+                                port.word().setLongLE(0, response.original()),
+                                0,
+                                ATOMIC_LENGTH,
+                                true);
+            }
+        } catch (MemoryFault fault) {
+            request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), psn);
+            return;
+        }
+        if (last && request.wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV) {
+            try {
+                sends.invalidate(request.wqe);
+            } catch (MemoryFault fault) {
+                request.fail(WcStatus.WC_STATUS_MW_BIND_ERR, fault.reason(), psn);
+            }
+        }
+    }
+
     /** Writes the completion, if the request asked for one or failed. A failure then changes the QP's state. */
     void complete(Request request) {
         Reason failure = request.failure;
@@ -158,8 +196,8 @@ final class SendQueue {
     private void checkLength(Request request) {
         long length = request.length();
         boolean datagram = setup.service() == Opcode.Service.UD;
-        long limit = datagram ? IbPort.MTU : port.setup().maxMessageLength();
-        if (request.awaitsData && !request.isRead() && length != ATOMIC_LENGTH) {
+        long limit = datagram ? Port.MAX_MTU : port.setup().maxMessageLength();
+        if (request.awaitsData && !request.wqe.isRead() && length != ATOMIC_LENGTH) {
             request.fail(
                     WcStatus.WC_STATUS_LOC_LEN_ERR,
                     Reason.of(
@@ -178,6 +216,24 @@ final class SendQueue {
                             length),
                     -1);
         }
+    }
+
+    private @Nullable Reason misfit(Request request, long psn, Frame response) {
+        boolean read = request.wqe.isRead();
+        int expected = read ? request.payloadLength(psn, qp.mtu()) : 0;
+        if (request.awaitsData
+                && read == (response.opcode().operation() == Opcode.Operation.READ_RESPONSE)
+                && response.payloadLength() == expected
+                && response.opcode().isLast() == (psn + 1 == request.endPsn)) {
+            return null;
+        }
+        return Reason.of(
+                TransportCause.BAD_RESPONSE,
+                "it was answered by %s with %d bytes where %d were due at a path MTU of %d",
+                response.opcode(),
+                response.payloadLength(),
+                expected,
+                qp.mtu());
     }
 
     private Frame beginDatagram(SendWqe wqe, Opcode opcode, long psn, int length) {

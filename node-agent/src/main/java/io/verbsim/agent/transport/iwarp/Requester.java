@@ -107,7 +107,7 @@ final class Requester {
 
     private boolean mustWait(SendWqe wqe) {
         boolean fenced = wqe.fence || wqe.strongOrder;
-        return (fenced && !reads.isEmpty()) || (isRead(wqe) && reads.size() >= ord);
+        return (fenced && !reads.isEmpty()) || (wqe.isRead() && reads.size() >= ord);
     }
 
     private void check(SendWqe wqe) {
@@ -226,10 +226,6 @@ final class Requester {
     private void complete(SendWqe wqe, WcStatus status, @Nullable IncidentRecord reason) {
         sends.entry().immediateOrKey = wqe.invalidateKey;
         sends.complete(wqe, status, reason);
-    }
-
-    private static boolean isRead(SendWqe wqe) {
-        return wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ || wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV;
     }
 
     private static long sinkOffset(SendWqe read) {
