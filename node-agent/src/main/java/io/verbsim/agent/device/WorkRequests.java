@@ -3,12 +3,14 @@ package io.verbsim.agent.device;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.ScatterGather;
 import io.verbsim.v1.SendWr;
+import io.verbsim.v1.WcOpcode;
 import io.verbsim.v1.WrFlag;
 import io.verbsim.v1.WrOpcode;
 import java.util.List;
@@ -68,6 +70,36 @@ public final class WorkRequests {
         } catch (MemoryFault fault) {
             throw Refused.of(ErrorNumber.ERROR_NUMBER_EFAULT, fault.reason());
         }
+    }
+
+    /** The opcode of the completion of a request. */
+    public static WcOpcode completionOf(WrOpcode operation) {
+        return switch (operation) {
+            case WR_OPCODE_SEND, WR_OPCODE_SEND_WITH_IMM, WR_OPCODE_SEND_WITH_INV -> WcOpcode.WC_OPCODE_SEND;
+            case WR_OPCODE_RDMA_WRITE, WR_OPCODE_RDMA_WRITE_WITH_IMM -> WcOpcode.WC_OPCODE_RDMA_WRITE;
+            case WR_OPCODE_RDMA_READ, WR_OPCODE_RDMA_READ_WITH_INV -> WcOpcode.WC_OPCODE_RDMA_READ;
+            case WR_OPCODE_ATOMIC_CMP_AND_SWP -> WcOpcode.WC_OPCODE_COMP_SWAP;
+            case WR_OPCODE_ATOMIC_FETCH_AND_ADD -> WcOpcode.WC_OPCODE_FETCH_ADD;
+            case WR_OPCODE_MASKED_ATOMIC_CMP_AND_SWP -> WcOpcode.WC_OPCODE_MASKED_COMP_SWAP;
+            case WR_OPCODE_MASKED_ATOMIC_FETCH_AND_ADD -> WcOpcode.WC_OPCODE_MASKED_FETCH_ADD;
+            case WR_OPCODE_FAST_REG_MR -> WcOpcode.WC_OPCODE_FAST_REG_MR;
+            case WR_OPCODE_LOCAL_INV -> WcOpcode.WC_OPCODE_LOCAL_INV;
+            case WR_OPCODE_BIND_MW -> WcOpcode.WC_OPCODE_BIND_MW;
+            case UNRECOGNIZED -> throw new IllegalArgumentException("an unknown operation has no completion");
+        };
+    }
+
+    /** The real drivers differ in the errno. */
+    public static Refused tooManySges(ErrorNumber errno, int qpNumber, String operation, int count, int limit) {
+        return Refused.of(
+                errno,
+                Reason.of(
+                        DeviceCause.TOO_MANY_SGES,
+                        "the %s has %d SGEs, and QP %d has room for %d",
+                        operation,
+                        count,
+                        qpNumber,
+                        limit));
     }
 
     public static Refused undeclared(WrOpcode operation, int qpNumber) {

@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.cxgb3;
 
+import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcFlag;
 import io.verbsim.v1.WcOpcode;
@@ -141,7 +142,8 @@ final class CompletionReader {
     private int reportSend(int count, CqEntry entry, Wc.Builder completion) {
         int passedOver = count - sends.requests.peeked();
         Operation operation = sends.operation(count);
-        describe(entry, completion.setOpcode(operation.completion()).setWrId(sends.report(count)));
+        completion.setOpcode(WorkRequests.completionOf(operation.verb())).setWrId(sends.report(count));
+        describe(entry, completion);
         if (operation.isRead() && !entry.failed()) {
             completion.setByteLen(entry.byteCount());
         }

@@ -4,7 +4,6 @@ import com.google.common.collect.Maps;
 import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.runtime.incident.Refused;
-import io.verbsim.v1.WcOpcode;
 import io.verbsim.v1.WrOpcode;
 import java.util.List;
 import java.util.Map;
@@ -68,16 +67,5 @@ enum Operation {
 
     boolean isRead() {
         return wqeOpcode == WqeHeader.READ;
-    }
-
-    WcOpcode completion() {
-        return switch (this) {
-            case SEND, SEND_WITH_INV -> WcOpcode.WC_OPCODE_SEND;
-            case WRITE -> WcOpcode.WC_OPCODE_RDMA_WRITE;
-            case READ, READ_WITH_INV -> WcOpcode.WC_OPCODE_RDMA_READ;
-            case FAST_REGISTER -> WcOpcode.WC_OPCODE_FAST_REG_MR;
-            case LOCAL_INVALIDATE -> WcOpcode.WC_OPCODE_LOCAL_INV;
-            case BIND -> WcOpcode.WC_OPCODE_BIND_MW;
-        };
     }
 }

@@ -7,7 +7,6 @@ import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.agent.memory.MemoryCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
-import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.BindMw;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.FastReg;
@@ -39,11 +38,7 @@ final class WqeWriter {
     Operation draft(SendWr request, int count, boolean rc) {
         Operation operation = Operation.require(request.getOpcodeValue());
         if (!qp.spec().operations().contains(operation.verb())) {
-            throw Refused.invalid(
-                    DeviceCause.UNDECLARED_OPERATION,
-                    "QP %d was not created for %s",
-                    qp.number(),
-                    Words.name(operation.verb()));
+            throw WorkRequests.undeclared(operation.verb(), qp.number());
         }
         draft.clear();
         int flits = switch (operation) {

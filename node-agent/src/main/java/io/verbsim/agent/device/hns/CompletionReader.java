@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.hns;
 
 import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.NetworkHeader;
@@ -43,7 +44,7 @@ final class CompletionReader {
             failUnknown(entry, qp, completion);
             return;
         }
-        completion.setOpcode(opcode.completion());
+        completion.setOpcode(WorkRequests.completionOf(opcode.operation()));
         if (opcode.hasImmediate()) {
             completion.setWcFlags(WcFlag.WC_FLAG_WITH_IMM_VALUE);
         } else if (opcode == WqeOpcode.LOCAL_INVALIDATE) {

@@ -1,13 +1,12 @@
 package io.verbsim.agent.device.hns;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.ReceiveSlots;
 import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.agent.memory.SgeList;
-import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.RecvWr;
 import java.util.List;
 import java.util.function.Consumer;
@@ -86,11 +85,11 @@ final class ReceiveQueue implements ReceiveSlots {
 
     private void postOne(RecvWr request) {
         if (request.getSgListCount() > ScatterList.maxSge(ring)) {
-            throw Refused.invalid(
-                    DeviceCause.TOO_MANY_SGES,
-                    "the receive has %d SGEs, and QP %d has room for %d",
-                    request.getSgListCount(),
+            throw WorkRequests.tooManySges(
+                    ErrorNumber.ERROR_NUMBER_EINVAL,
                     qp.number(),
+                    "receive",
+                    request.getSgListCount(),
                     ScatterList.maxSge(ring));
         }
         if (requests.full()) {

@@ -3,6 +3,7 @@ package io.verbsim.agent.device.hns;
 import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.SendWr;
 
@@ -16,12 +17,11 @@ final class SendChecks {
     static void requireRoomForSges(QpProfile qp, SendWr request) {
         if (request.getInlineData().isEmpty()
                 && request.getSgListCount() > qp.geometry().maxSendSge()) {
-            throw Refused.invalid(
-                    DeviceCause.TOO_MANY_SGES,
-                    "the %s has %d SGEs, and QP %d has room for %d",
+            throw WorkRequests.tooManySges(
+                    ErrorNumber.ERROR_NUMBER_EINVAL,
+                    qp.number(),
                     WorkRequests.operationName(request.getOpcodeValue()),
                     request.getSgListCount(),
-                    qp.number(),
                     qp.geometry().maxSendSge());
         }
     }

@@ -1,7 +1,6 @@
 package io.verbsim.agent.device.hns;
 
 import io.verbsim.runtime.incident.Words;
-import io.verbsim.v1.WcOpcode;
 import io.verbsim.v1.WrOpcode;
 import java.util.EnumMap;
 import java.util.Map;
@@ -9,19 +8,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The send opcodes, which WQEs and their CQEs share. */
 enum WqeOpcode {
-    SEND(0, WrOpcode.WR_OPCODE_SEND, WcOpcode.WC_OPCODE_SEND),
-    SEND_INVALIDATE(1, WrOpcode.WR_OPCODE_SEND_WITH_INV, WcOpcode.WC_OPCODE_SEND),
-    SEND_IMM(2, WrOpcode.WR_OPCODE_SEND_WITH_IMM, WcOpcode.WC_OPCODE_SEND),
-    RDMA_WRITE(3, WrOpcode.WR_OPCODE_RDMA_WRITE, WcOpcode.WC_OPCODE_RDMA_WRITE),
-    RDMA_WRITE_IMM(4, WrOpcode.WR_OPCODE_RDMA_WRITE_WITH_IMM, WcOpcode.WC_OPCODE_RDMA_WRITE),
-    RDMA_READ(5, WrOpcode.WR_OPCODE_RDMA_READ, WcOpcode.WC_OPCODE_RDMA_READ),
-    COMPARE_SWAP(6, WrOpcode.WR_OPCODE_ATOMIC_CMP_AND_SWP, WcOpcode.WC_OPCODE_COMP_SWAP),
-    FETCH_ADD(7, WrOpcode.WR_OPCODE_ATOMIC_FETCH_AND_ADD, WcOpcode.WC_OPCODE_FETCH_ADD),
-    MASKED_COMPARE_SWAP(8, WrOpcode.WR_OPCODE_MASKED_ATOMIC_CMP_AND_SWP, WcOpcode.WC_OPCODE_MASKED_COMP_SWAP),
-    MASKED_FETCH_ADD(9, WrOpcode.WR_OPCODE_MASKED_ATOMIC_FETCH_AND_ADD, WcOpcode.WC_OPCODE_MASKED_FETCH_ADD),
-    FAST_REGISTER(10, WrOpcode.WR_OPCODE_FAST_REG_MR, WcOpcode.WC_OPCODE_FAST_REG_MR),
-    LOCAL_INVALIDATE(11, WrOpcode.WR_OPCODE_LOCAL_INV, WcOpcode.WC_OPCODE_LOCAL_INV),
-    BIND(12, WrOpcode.WR_OPCODE_BIND_MW, WcOpcode.WC_OPCODE_BIND_MW);
+    SEND(0, WrOpcode.WR_OPCODE_SEND),
+    SEND_INVALIDATE(1, WrOpcode.WR_OPCODE_SEND_WITH_INV),
+    SEND_IMM(2, WrOpcode.WR_OPCODE_SEND_WITH_IMM),
+    RDMA_WRITE(3, WrOpcode.WR_OPCODE_RDMA_WRITE),
+    RDMA_WRITE_IMM(4, WrOpcode.WR_OPCODE_RDMA_WRITE_WITH_IMM),
+    RDMA_READ(5, WrOpcode.WR_OPCODE_RDMA_READ),
+    COMPARE_SWAP(6, WrOpcode.WR_OPCODE_ATOMIC_CMP_AND_SWP),
+    FETCH_ADD(7, WrOpcode.WR_OPCODE_ATOMIC_FETCH_AND_ADD),
+    MASKED_COMPARE_SWAP(8, WrOpcode.WR_OPCODE_MASKED_ATOMIC_CMP_AND_SWP),
+    MASKED_FETCH_ADD(9, WrOpcode.WR_OPCODE_MASKED_ATOMIC_FETCH_AND_ADD),
+    FAST_REGISTER(10, WrOpcode.WR_OPCODE_FAST_REG_MR),
+    LOCAL_INVALIDATE(11, WrOpcode.WR_OPCODE_LOCAL_INV),
+    BIND(12, WrOpcode.WR_OPCODE_BIND_MW);
 
     private static final @Nullable WqeOpcode[] BY_CODE = new WqeOpcode[32];
     private static final Map<WrOpcode, WqeOpcode> BY_OPERATION = new EnumMap<>(WrOpcode.class);
@@ -35,12 +34,10 @@ enum WqeOpcode {
 
     private final int code;
     private final WrOpcode operation;
-    private final WcOpcode completion;
 
-    WqeOpcode(int code, WrOpcode operation, WcOpcode completion) {
+    WqeOpcode(int code, WrOpcode operation) {
         this.code = code;
         this.operation = operation;
-        this.completion = completion;
     }
 
     /** Looks up the five bits of an opcode field. */
@@ -62,10 +59,6 @@ enum WqeOpcode {
 
     String operationName() {
         return Words.name(operation);
-    }
-
-    WcOpcode completion() {
-        return completion;
     }
 
     boolean hasImmediate() {

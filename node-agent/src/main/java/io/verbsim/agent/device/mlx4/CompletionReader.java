@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.mlx4;
 
+import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcFlag;
 import io.verbsim.v1.WcOpcode;
@@ -10,8 +11,6 @@ import java.util.function.LongSupplier;
 final class CompletionReader {
     /** IBV_WC_IP_CSUM_OK. */
     private static final int IP_CHECKSUM_OK = 4;
-
-    private static final long TIMESTAMP_MASK = (1L << CqEntry.TIMESTAMP_BITS) - 1;
 
     /** How far ahead of the driver's clock a timestamp may be without being taken for a very old one. */
     private static final long CLOCK_SKEW_NS = TimeUnit.MINUTES.toNanos(1);
@@ -44,7 +43,7 @@ final class CompletionReader {
     /** The latest time that ends in the 48 bits of a CQE, which wrap every 78 hours. */
     private static long widen(long timestamp, long now) {
         long latest = now + CLOCK_SKEW_NS;
-        return latest - ((latest - timestamp) & TIMESTAMP_MASK);
+        return latest - ((latest - timestamp) & CqEntry.TIMESTAMP_MASK);
     }
 
     private static void readSend(CqEntry entry, Flavour flavour, Wc.Builder completion) {
@@ -52,7 +51,7 @@ final class CompletionReader {
         if (opcode == null || (opcode.kernelOnly() && flavour == Flavour.USER)) {
             opcode = WqeOpcode.SEND;
         }
-        completion.setOpcode(opcode.completion());
+        completion.setOpcode(WorkRequests.completionOf(opcode.operation()));
         if (opcode.hasImmediate()) {
             completion.setWcFlags(WcFlag.WC_FLAG_WITH_IMM_VALUE);
         } else if (opcode.scatters()) {

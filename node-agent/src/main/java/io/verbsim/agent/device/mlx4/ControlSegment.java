@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.mlx4;
 
+import io.verbsim.agent.device.Ring;
 import io.verbsim.wire.Header;
 
 /** The start of every send WQE. Bytes 1, 2 and 4 to 6 are where BlueFlame leaves its marks, and mean nothing. */
@@ -28,6 +29,10 @@ final class ControlSegment extends Header {
     private static final int FLAGS = 8;
     private static final int IMMEDIATE = 12;
 
+    static boolean isHandedOver(int firstWord, Ring ring, int index) {
+        return ((firstWord & OWNER) != 0) == ring.onOddLap(index);
+    }
+
     static int sizeOf(int sizeWord) {
         return (sizeWord & SIZE_MASK) * SIZE_UNIT;
     }
@@ -55,6 +60,10 @@ final class ControlSegment extends Header {
 
     int flags() {
         return buffer.getInt(offset + FLAGS);
+    }
+
+    boolean signaled() {
+        return (flags() & SIGNALED) == SIGNALED;
     }
 
     void flags(int value) {

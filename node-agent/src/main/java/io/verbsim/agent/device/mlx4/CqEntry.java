@@ -9,7 +9,7 @@ import io.verbsim.wire.LinkLayer;
 /** A working copy of one CQE. */
 final class CqEntry {
     static final int LENGTH = 32;
-    static final int TIMESTAMP_BITS = 48;
+    static final long TIMESTAMP_MASK = (1L << 48) - 1;
 
     /** The opcodes of a receive. Those of a send are {@link WqeOpcode}'s. */
     static final int RECV_WRITE_IMM = 0x00;

@@ -1,7 +1,6 @@
 package io.verbsim.agent.device.mlx4;
 
-import io.verbsim.agent.device.DeviceCause;
-import io.verbsim.runtime.incident.Reason;
+import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.ErrorNumber;
 
@@ -17,14 +16,6 @@ enum Flavour {
     }
 
     Refused tooManySges(int qpNumber, String operation, int count, int limit) {
-        return Refused.of(
-                tooManySges,
-                Reason.of(
-                        DeviceCause.TOO_MANY_SGES,
-                        "the %s has %d SGEs, and QP %d has room for %d",
-                        operation,
-                        count,
-                        qpNumber,
-                        limit));
+        return WorkRequests.tooManySges(tooManySges, qpNumber, operation, count, limit);
     }
 }

@@ -57,7 +57,7 @@ final class Mlx4AdapterQp implements AdapterQp {
             return false;
         }
         try {
-            list.read(rings, ring.addressOf(recvIndex), ring.stride() / DataSegment.LENGTH, wqe.data);
+            list.read(rings, ring.addressOf(recvIndex), layout.maxRecvSge(), wqe.data);
         } catch (MemoryFault fault) {
             return false;
         }

@@ -51,13 +51,7 @@ final class Mlx4DriverQp implements DriverQp {
 
     @Override
     public QpCap granted() {
-        return QpCap.newBuilder()
-                .setMaxSendWr(profile.sq().maxPost())
-                .setMaxSendSge(profile.sq().maxSge())
-                .setMaxInlineData(profile.sq().maxInline())
-                .setMaxRecvWr(receiveQueue.maxWr())
-                .setMaxRecvSge(receiveQueue.maxSge())
-                .build();
+        return profile.sq().granted(profile.layout());
     }
 
     @Override

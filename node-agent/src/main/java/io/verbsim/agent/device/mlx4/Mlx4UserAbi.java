@@ -54,7 +54,7 @@ final class Mlx4UserAbi implements UserAbi {
 
     @Override
     public long timestampMask() {
-        return (1L << CqEntry.TIMESTAMP_BITS) - 1;
+        return CqEntry.TIMESTAMP_MASK;
     }
 
     /** BlueFlame is off: its copy of a WQE would go to a page that nobody reads. */
@@ -100,7 +100,7 @@ final class Mlx4UserAbi implements UserAbi {
 
         @Override
         public Device.Ends<DriverSrq, AdapterSrq> createSrq(DriverContext context, int maxWr, int maxSge) {
-            int stride = Sizes.powerOfTwo(SrqNextSegment.LENGTH + Math.max(1, maxSge) * DataSegment.LENGTH);
+            int stride = SrqLayout.strideFor(maxSge);
             SrqLayout layout = new SrqLayout(ringAt(0, Sizes.powerOfTwo(maxWr + 1), stride), maxSge, record(1));
             return new Device.Ends<>(new ProgramSrq(rings, layout), new Mlx4AdapterSrq(rings, layout, list));
         }

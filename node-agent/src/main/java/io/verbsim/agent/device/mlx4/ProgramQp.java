@@ -43,13 +43,7 @@ final class ProgramQp implements Bystander.Qp {
 
     @Override
     public QpCap granted() {
-        return QpCap.newBuilder()
-                .setMaxSendWr(sq.maxPost())
-                .setMaxSendSge(sq.maxSge())
-                .setMaxInlineData(sq.maxInline())
-                .setMaxRecvWr(layout.recv().slots())
-                .setMaxRecvSge(maxRecvSge())
-                .build();
+        return sq.granted(layout);
     }
 
     /** Flags are read only from a full queue, where they tell whether it can ever drain. */
@@ -81,10 +75,13 @@ final class ProgramQp implements Bystander.Qp {
     @Override
     public List<RingRecord> dump(int limit) {
         int producer = sendsCompleted + postedSends();
-        RingRecord sends = dump("SQ", layout.send(), sendsCompleted, producer, limit, (wqe, index) -> {
-            boolean stamped = producer + sq.spare() - index > sq.slots();
-            return WqeDump.send(wqe, layout, stamped ? SqGeometry.CHUNK : Integer.MAX_VALUE);
-        });
+        RingRecord sends = dump(
+                "SQ",
+                layout.send(),
+                sendsCompleted,
+                producer,
+                limit,
+                (wqe, index) -> WqeDump.send(wqe, layout, sq.stampedFrom(index, producer)));
         if (spec.srq() != null) {
             return List.of(sends);
         }
@@ -97,7 +94,7 @@ final class ProgramQp implements Bystander.Qp {
                         receivesCompleted,
                         posted,
                         limit,
-                        (wqe, index) -> WqeDump.receive(wqe, 0, maxRecvSge())));
+                        (wqe, index) -> WqeDump.receive(wqe, 0, layout.maxRecvSge())));
     }
 
     @Override
@@ -148,8 +145,7 @@ final class ProgramQp implements Bystander.Qp {
         for (int most = inReset ? 0 : sq.maxPost(); least < most; ) {
             int middle = (least + most) / 2;
             int index = sendsCompleted + middle;
-            boolean owner = (rings.readInt(layout.send().addressOf(index)) & ControlSegment.OWNER) != 0;
-            if (owner == layout.send().onOddLap(index)) {
+            if (ControlSegment.isHandedOver(rings.readInt(layout.send().addressOf(index)), layout.send(), index)) {
                 least = middle + 1;
             } else {
                 most = middle;
@@ -164,14 +160,9 @@ final class ProgramQp implements Bystander.Qp {
     }
 
     private boolean isSignaled(int index) {
-        int flags = new EntryDump(rings, layout.send(), index, ControlSegment.LENGTH)
+        return new EntryDump(rings, layout.send(), index, ControlSegment.LENGTH)
                 .view(new ControlSegment(), 0)
-                .flags();
-        return (flags & ControlSegment.SIGNALED) == ControlSegment.SIGNALED;
-    }
-
-    private int maxRecvSge() {
-        return spec.srq() != null ? 0 : layout.recv().stride() / DataSegment.LENGTH;
+                .signaled();
     }
 
     private Stream<ProgramCq> cqs() {

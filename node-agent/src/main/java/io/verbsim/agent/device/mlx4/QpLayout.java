@@ -30,6 +30,10 @@ record QpLayout(
         return number << Byte.SIZE;
     }
 
+    int maxRecvSge() {
+        return recv.slots() == 0 ? 0 : recv.stride() / DataSegment.LENGTH;
+    }
+
     /** The start of the buffer that the two rings share. */
     long address() {
         return Math.min(send.address(), recv.address());

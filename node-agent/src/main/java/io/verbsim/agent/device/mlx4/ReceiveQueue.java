@@ -18,6 +18,7 @@ final class ReceiveQueue implements ReceiveSlots {
     private final Mlx4DriverCq cq;
     private final ScatterList list;
     private final Ring ring;
+    private final int maxSge;
     final WorkQueue requests;
 
     ReceiveQueue(QpProfile qp, Mlx4DriverCq cq, ScatterList list) {
@@ -25,15 +26,8 @@ final class ReceiveQueue implements ReceiveSlots {
         this.cq = cq;
         this.list = list;
         this.ring = qp.layout().recv();
+        this.maxSge = qp.layout().maxRecvSge();
         this.requests = new WorkQueue(ring.slots());
-    }
-
-    int maxWr() {
-        return ring.slots();
-    }
-
-    int maxSge() {
-        return ring.slots() == 0 ? 0 : ring.stride() / DataSegment.LENGTH;
     }
 
     void post(List<RecvWr> chain) {
@@ -60,7 +54,7 @@ final class ReceiveQueue implements ReceiveSlots {
                 ring,
                 requests,
                 limit,
-                count -> WqeDump.receive(new EntryDump(qp.rings(), ring, count), 0, maxSge()));
+                count -> WqeDump.receive(new EntryDump(qp.rings(), ring, count), 0, maxSge));
     }
 
     void reset() {
@@ -75,10 +69,10 @@ final class ReceiveQueue implements ReceiveSlots {
         if (requests.full()) {
             throw requests.receiveQueueFull(qp.number(), cq.countEntries(qp.number(), false));
         }
-        if (request.getSgListCount() > maxSge()) {
-            throw qp.flavour().tooManySges(qp.number(), "receive", request.getSgListCount(), maxSge());
+        if (request.getSgListCount() > maxSge) {
+            throw qp.flavour().tooManySges(qp.number(), "receive", request.getSgListCount(), maxSge);
         }
-        list.write(qp.rings(), ring.addressOf(requests.posted()), maxSge(), request);
+        list.write(qp.rings(), ring.addressOf(requests.posted()), maxSge, request);
         requests.post(request.getWrId());
     }
 

@@ -90,11 +90,9 @@ final class SendRing {
         released = end;
     }
 
-    /** The WQE in one slot. It is stamped once the producer is within the spare slots of reusing it. */
+    /** The WQE in one slot. */
     EntryDump dump(int index) {
-        boolean isStamped = producer + sq.spare() - index > ring.slots();
-        return WqeDump.send(
-                new EntryDump(rings, ring, index), qp.layout(), isStamped ? SqGeometry.CHUNK : Integer.MAX_VALUE);
+        return WqeDump.send(new EntryDump(rings, ring, index), qp.layout(), sq.stampedFrom(index, producer));
     }
 
     /** A stamp leaves no way to tell where a WQE starts, so this goes by where the driver knows requests to end. */

@@ -58,6 +58,21 @@ record SqGeometry(int slots, int stride, int spare, int slotsPerWr, int maxSge, 
         return new SqGeometry(ring.slots(), ring.stride(), spare, 1, room / DataSegment.LENGTH, inlineRoom(room));
     }
 
+    QpCap granted(QpLayout layout) {
+        return QpCap.newBuilder()
+                .setMaxSendWr(maxPost())
+                .setMaxSendSge(maxSge)
+                .setMaxInlineData(maxInline)
+                .setMaxRecvWr(layout.recv().slots())
+                .setMaxRecvSge(layout.maxRecvSge())
+                .build();
+    }
+
+    /** The offset from which a WQE of one slot is stamped, as it is once the producer is within the spare slots. */
+    int stampedFrom(int index, int producer) {
+        return producer + spare - index > slots ? CHUNK : Integer.MAX_VALUE;
+    }
+
     int maxPost() {
         return (slots - spare) / slotsPerWr;
     }

@@ -14,9 +14,13 @@ record SrqLayout(Ring ring, int maxSge, long record) {
         Mlx4Limits.require("max_wr", maxWr, Mlx4Limits.ATTRIBUTES.getMaxSrqWr());
         Mlx4Limits.require("max_sge", maxSge, Mlx4Limits.ATTRIBUTES.getMaxSrqSge());
         int slots = Sizes.powerOfTwo(Math.max(1, maxWr) + 1);
-        int stride = Sizes.powerOfTwo(SrqNextSegment.LENGTH + Math.max(1, maxSge) * DataSegment.LENGTH);
+        int stride = strideFor(maxSge);
         Ring ring = new Ring(rings.allocate((long) slots * stride + Integer.BYTES), slots, stride);
         return new SrqLayout(ring, maxSge, ring.end());
+    }
+
+    static int strideFor(int maxSge) {
+        return Sizes.powerOfTwo(SrqNextSegment.LENGTH + Math.max(1, maxSge) * DataSegment.LENGTH);
     }
 
     long listAddress(int slot) {

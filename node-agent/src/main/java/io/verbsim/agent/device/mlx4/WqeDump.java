@@ -65,7 +65,7 @@ final class WqeDump {
                 .number("ds", control.size() / DataSegment.LENGTH)
                 .flag("NEC", control.firstWordHas(ControlSegment.NO_ERROR_COMPLETION))
                 .flag("FENCE", control.fence())
-                .flag("SIGNALED", (control.flags() & ControlSegment.SIGNALED) == ControlSegment.SIGNALED);
+                .flag("SIGNALED", control.signaled());
         if (format == WqeFormat.MLX) {
             // All else is in the packet's own headers.
             return;

@@ -4,7 +4,6 @@ import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
-import io.verbsim.v1.WcOpcode;
 import io.verbsim.v1.WrOpcode;
 import java.util.EnumMap;
 import java.util.Map;
@@ -12,24 +11,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The send opcodes, which WQEs and their CQEs share, and all that follows from each. */
 enum WqeOpcode {
-    RDMA_WRITE(0x08, WrOpcode.WR_OPCODE_RDMA_WRITE, WcOpcode.WC_OPCODE_RDMA_WRITE, Shape.RDMA),
-    RDMA_WRITE_IMM(0x09, WrOpcode.WR_OPCODE_RDMA_WRITE_WITH_IMM, WcOpcode.WC_OPCODE_RDMA_WRITE, Shape.RDMA),
-    SEND(0x0a, WrOpcode.WR_OPCODE_SEND, WcOpcode.WC_OPCODE_SEND, Shape.SEND),
-    SEND_IMM(0x0b, WrOpcode.WR_OPCODE_SEND_WITH_IMM, WcOpcode.WC_OPCODE_SEND, Shape.SEND),
-    RDMA_READ(0x10, WrOpcode.WR_OPCODE_RDMA_READ, WcOpcode.WC_OPCODE_RDMA_READ, Shape.RDMA),
-    COMPARE_SWAP(0x11, WrOpcode.WR_OPCODE_ATOMIC_CMP_AND_SWP, WcOpcode.WC_OPCODE_COMP_SWAP, Shape.ATOMIC),
-    FETCH_ADD(0x12, WrOpcode.WR_OPCODE_ATOMIC_FETCH_AND_ADD, WcOpcode.WC_OPCODE_FETCH_ADD, Shape.ATOMIC),
-    LOCAL_INVALIDATE(0x1b, WrOpcode.WR_OPCODE_LOCAL_INV, WcOpcode.WC_OPCODE_LOCAL_INV, Shape.LOCAL_INVALIDATE),
-    BIND(0x18, WrOpcode.WR_OPCODE_BIND_MW, WcOpcode.WC_OPCODE_BIND_MW, Shape.BIND),
-    SEND_INVALIDATE(0x01, WrOpcode.WR_OPCODE_SEND_WITH_INV, WcOpcode.WC_OPCODE_SEND, Shape.SEND),
-    MASKED_COMPARE_SWAP(
-            0x14,
-            WrOpcode.WR_OPCODE_MASKED_ATOMIC_CMP_AND_SWP,
-            WcOpcode.WC_OPCODE_MASKED_COMP_SWAP,
-            Shape.MASKED_ATOMIC),
-    MASKED_FETCH_ADD(
-            0x15, WrOpcode.WR_OPCODE_MASKED_ATOMIC_FETCH_AND_ADD, WcOpcode.WC_OPCODE_MASKED_FETCH_ADD, Shape.ATOMIC),
-    FAST_REGISTER(0x19, WrOpcode.WR_OPCODE_FAST_REG_MR, WcOpcode.WC_OPCODE_FAST_REG_MR, Shape.FAST_REGISTER);
+    RDMA_WRITE(0x08, WrOpcode.WR_OPCODE_RDMA_WRITE, Shape.RDMA),
+    RDMA_WRITE_IMM(0x09, WrOpcode.WR_OPCODE_RDMA_WRITE_WITH_IMM, Shape.RDMA),
+    SEND(0x0a, WrOpcode.WR_OPCODE_SEND, Shape.SEND),
+    SEND_IMM(0x0b, WrOpcode.WR_OPCODE_SEND_WITH_IMM, Shape.SEND),
+    RDMA_READ(0x10, WrOpcode.WR_OPCODE_RDMA_READ, Shape.RDMA),
+    COMPARE_SWAP(0x11, WrOpcode.WR_OPCODE_ATOMIC_CMP_AND_SWP, Shape.ATOMIC),
+    FETCH_ADD(0x12, WrOpcode.WR_OPCODE_ATOMIC_FETCH_AND_ADD, Shape.ATOMIC),
+    LOCAL_INVALIDATE(0x1b, WrOpcode.WR_OPCODE_LOCAL_INV, Shape.LOCAL_INVALIDATE),
+    BIND(0x18, WrOpcode.WR_OPCODE_BIND_MW, Shape.BIND),
+    SEND_INVALIDATE(0x01, WrOpcode.WR_OPCODE_SEND_WITH_INV, Shape.SEND),
+    MASKED_COMPARE_SWAP(0x14, WrOpcode.WR_OPCODE_MASKED_ATOMIC_CMP_AND_SWP, Shape.MASKED_ATOMIC),
+    MASKED_FETCH_ADD(0x15, WrOpcode.WR_OPCODE_MASKED_ATOMIC_FETCH_AND_ADD, Shape.ATOMIC),
+    FAST_REGISTER(0x19, WrOpcode.WR_OPCODE_FAST_REG_MR, Shape.FAST_REGISTER);
 
     /** The code of padding, which is no operation. */
     static final int NOP = 0x00;
@@ -63,13 +57,11 @@ enum WqeOpcode {
 
     private final int code;
     private final WrOpcode operation;
-    private final WcOpcode completion;
     private final Shape shape;
 
-    WqeOpcode(int code, WrOpcode operation, WcOpcode completion, Shape shape) {
+    WqeOpcode(int code, WrOpcode operation, Shape shape) {
         this.code = code;
         this.operation = operation;
-        this.completion = completion;
         this.shape = shape;
     }
 
@@ -102,10 +94,6 @@ enum WqeOpcode {
 
     String operationName() {
         return Words.name(operation);
-    }
-
-    WcOpcode completion() {
-        return completion;
     }
 
     Shape shape() {

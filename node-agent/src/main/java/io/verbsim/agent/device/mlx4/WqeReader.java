@@ -40,7 +40,7 @@ final class WqeReader {
         long address = ring.addressOf(index);
         try {
             firstWord = rings.readInt(address);
-            if (((firstWord & ControlSegment.OWNER) != 0) != ring.onOddLap(index)) {
+            if (!ControlSegment.isHandedOver(firstWord, ring, index)) {
                 return false;
             }
             rings.read(address, bytes, 0, SqGeometry.CHUNK);
@@ -76,10 +76,10 @@ final class WqeReader {
         int code = firstWord & ControlSegment.OPCODE_MASK;
         WqeOpcode opcode = WqeOpcode.ofCode(code);
         boolean prebuilt = layout.format() == WqeFormat.MLX;
-        int flags = control.flags() & (prebuilt ? ControlSegment.SIGNALED : -1);
+        int flags = prebuilt ? 0 : control.flags();
         wqe.opcode = opcode == null ? WrOpcode.WR_OPCODE_SEND : opcode.operation();
         wqe.prebuilt = prebuilt;
-        wqe.signaled = (flags & ControlSegment.SIGNALED) == ControlSegment.SIGNALED;
+        wqe.signaled = control.signaled();
         wqe.solicited = (flags & ControlSegment.SOLICITED) != 0;
         wqe.strongOrder = (flags & ControlSegment.STRONG_ORDER) != 0;
         wqe.fence = control.fence();

@@ -7,30 +7,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Enums;
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.Recordings;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.runtime.incident.Words;
-import io.verbsim.v1.AccessFlag;
-import io.verbsim.v1.BindMw;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.Refusal;
-import io.verbsim.v1.ScatterGather;
 import io.verbsim.v1.SendWr;
-import io.verbsim.v1.WrFlag;
-import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.AddressVector;
-import io.verbsim.wire.Gid;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.LongStream;
 
 /** Reads the requests and the expectations of a recorded case. */
 final class Recorded {
-    private static final int NO_SUCH_OPCODE = 99;
-    private static final int IP_CSUM = 16;
+    private static final Recordings FORMAT = new Recordings("sges", "new_key", "mr_key");
 
     private Recorded() {}
 
@@ -46,63 +39,21 @@ final class Recorded {
 
     /** The memory, the window and the address handle that it refers to are set up on the bench. */
     static SendWr send(JsonNode wr, Bench bench) {
-        int access = Vectors.flags(
-                wr.path("access"),
-                name -> AccessFlag.valueOf("ACCESS_FLAG_" + name).getNumber());
-        if (wr.path("mw_type").asInt() == 2) {
-            bench.addType2Window(word(wr.path("new_key")));
-        }
-        Vectors.each(wr.path("sges"))
-                .filter(sge -> sge.has("data"))
-                .forEach(sge -> bench.storeInBuffer(number(sge.get("addr")), Vectors.bytes(sge.get("data"))));
-        String opcode = "WR_OPCODE_" + wr.get("opcode").asText().replace("REG_MR", "FAST_REG_MR");
-        int pageShift = word(wr.path("page_shift"));
-        return SendWr.newBuilder()
+        SendWr.Builder request = FORMAT.send(wr, wr.get("opcode").asText().replace("REG_MR", "FAST_REG_MR"), bench)
                 .setWrId(number(wr.path("wr_id")))
-                .setOpcodeValue(Enums.getIfPresent(WrOpcode.class, opcode)
-                        .transform(WrOpcode::getNumber)
-                        .or(NO_SUCH_OPCODE))
-                .setSendFlags(Vectors.flags(
-                        wr.path("flags"),
-                        name -> name.equals("IP_CSUM")
-                                ? IP_CSUM
-                                : WrFlag.valueOf("WR_FLAG_" + name).getNumber()))
-                .addAllSgList(sges(wr))
-                .setRemoteAddr(number(wr.path("remote_addr")))
-                .setRkey(word(wr.path("rkey")))
-                .setImmData(word(wr.path("imm")))
-                .setInvalidateRkey(word(wr.path("invalidate_rkey")))
-                .setCompareAdd(number(wr.path("compare_add")))
-                .setSwap(number(wr.path("swap")))
-                .setCompareAddMask(number(wr.path("compare_add_mask")))
-                .setSwapMask(number(wr.path("swap_mask")))
-                .setAh(wr.has("ah") ? bench.add(addressHandle(wr.get("ah"))) : 0)
-                .setRemoteQpn(word(wr.path("remote_qpn")))
-                .setRemoteQkey(word(wr.path("remote_qkey")))
-                .setBindMw(BindMw.newBuilder()
-                        .setRkey(word(wr.path("new_key")))
-                        .setLkey(word(wr.path("mr_key")))
-                        .setAddr(number(wr.path("addr")))
-                        .setLength(number(wr.path("length")))
-                        .setAccess(access))
-                .setFastReg(FastReg.newBuilder()
-                        .setKey(word(wr.path("new_key")))
-                        // A recording has only the number of pages.
-                        .addAllPages(LongStream.rangeClosed(1, wr.path("pages").asInt())
-                                .mapToObj(page -> (3 * page) << pageShift)
-                                .toList())
-                        .setPageShift(pageShift)
-                        .setIova(number(wr.path("addr")))
-                        .setLength(number(wr.path("length")))
-                        .setAccess(access))
-                .build();
+                .setAh(wr.has("ah") ? bench.add(addressHandle(wr.get("ah"))) : 0);
+        // A recording has only the number of pages.
+        FastReg.Builder mapping = request.getFastRegBuilder();
+        LongStream.rangeClosed(1, wr.path("pages").asInt())
+                .forEach(page -> mapping.addPages((3 * page) << mapping.getPageShift()));
+        return request.build();
     }
 
     static List<RecvWr> receives(JsonNode wrs) {
         return Vectors.each(wrs)
                 .map(wr -> RecvWr.newBuilder()
                         .setWrId(number(wr.path("wr_id")))
-                        .addAllSgList(sges(wr))
+                        .addAllSgList(FORMAT.sges(wr))
                         .build())
                 .toList();
     }
@@ -110,7 +61,7 @@ final class Recorded {
     /** Where the frame must go. The recorded class is the field of the WQE, which on RoCEv2 lacks the ECN bits. */
     static AddressVector destination(JsonNode ah) {
         AddressVector to = new AddressVector();
-        to.gid(gid(ah));
+        to.gid(Recordings.gid(ah.get("dgid")));
         to.mac = mac(ah);
         to.sourceGidIndex = ah.get("sgid_index").asInt();
         to.hopLimit = ah.get("hop_limit").asInt();
@@ -141,7 +92,7 @@ final class Recorded {
 
     private static HnsAh addressHandle(JsonNode ah) {
         return new HnsAh(
-                gid(ah),
+                Recordings.gid(ah.get("dgid")),
                 mac(ah),
                 ah.get("sgid_index").asInt(),
                 ah.get("hop_limit").asInt(),
@@ -152,18 +103,7 @@ final class Recorded {
                 ah.get("vlan").asInt());
     }
 
-    private static Gid gid(JsonNode ah) {
-        ByteBuffer bytes = ByteBuffer.wrap(Vectors.bytes(ah.get("dgid")));
-        return new Gid(bytes.getLong(), bytes.getLong());
-    }
-
     private static long mac(JsonNode ah) {
         return Long.parseLong(ah.get("dmac").asText(), 16);
-    }
-
-    private static List<ScatterGather> sges(JsonNode wr) {
-        return Vectors.each(wr.path("sges"))
-                .map(sge -> Bench.sge(number(sge.get("addr")), word(sge.get("length")), word(sge.get("lkey"))))
-                .toList();
     }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.Recordings;
 import io.verbsim.agent.device.SparseMemory;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.v1.QpAttr;
@@ -51,7 +52,7 @@ final class RecordedCard {
         PortAddress port = new PortAddress(
                 ethernet ? LinkLayer.ETHERNET : LinkLayer.INFINIBAND,
                 1,
-                attributes.has("sgid") ? RecordedRequests.gid(attributes.get("sgid")) : ANY_GID,
+                attributes.has("sgid") ? Recordings.gid(attributes.get("sgid")) : ANY_GID,
                 0,
                 Long.parseLong(attributes.path("smac").asText("0"), 16),
                 ethernet ? 0 : 0x300,
