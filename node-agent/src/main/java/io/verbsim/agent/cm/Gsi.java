@@ -123,12 +123,6 @@ final class Gsi implements Context.Listener {
         }
     }
 
-    @Override
-    public void onBufferWritten() {}
-
-    @Override
-    public void onRetraction(int cq, int qpNumber) {}
-
     private void bringUp() {
         qp.modify(QpAttr.newBuilder()
                 .setQpState(QpState.QP_STATE_INIT)

@@ -81,13 +81,7 @@ public interface IwarpQp {
             boolean crc,
             boolean receiveMarkers,
             boolean sendMarkers,
-            boolean peerToPeer) {
-
-        /** With CRCs, without markers, and with the initiator's application sending first. */
-        public Settings(int tid, boolean initiator, int ord, int ird, int emss, int receiveSequence) {
-            this(tid, 0, initiator, ord, ird, emss, receiveSequence, true, false, false, false);
-        }
-    }
+            boolean peerToPeer) {}
 
     /** The transport's end of a connection. */
     interface Stream {
@@ -103,7 +97,7 @@ public interface IwarpQp {
         /** Gives the application an asynchronous event, with the reason that the transport knows. */
         void raise(EventType event);
 
-        /** The driver has completed all outstanding requests by itself, which {@code Cq.onFlushed} must tell its CQs. */
+        /** The driver has completed all outstanding requests by itself, without entries in the rings. */
         void onFlushed();
     }
 }

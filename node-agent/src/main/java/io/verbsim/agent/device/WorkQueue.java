@@ -47,12 +47,12 @@ public final class WorkQueue {
         return posted - consumed;
     }
 
-    public boolean isOutstanding(int count) {
+    boolean isOutstanding(int count) {
         return Integer.compareUnsigned(count - consumed, outstanding()) < 0;
     }
 
     /** The wr_id of a request that has been posted, until a later one takes its place. */
-    public OptionalLong wrIdOf(int count) {
+    OptionalLong wrIdOf(int count) {
         return posted - count <= places() ? OptionalLong.of(wrIds[placeOf(count)]) : OptionalLong.empty();
     }
 

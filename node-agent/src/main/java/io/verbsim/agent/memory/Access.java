@@ -1,5 +1,6 @@
 package io.verbsim.agent.memory;
 
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.AccessFlag;
 
 /** The rights of a key or a QP, as the bits of ibv_access_flags. */
@@ -23,6 +24,6 @@ public final class Access {
 
     /** The name of one right. */
     public static String name(int right) {
-        return AccessFlag.forNumber(right).name().substring("ACCESS_FLAG_".length());
+        return Words.name(AccessFlag.forNumber(right));
     }
 }

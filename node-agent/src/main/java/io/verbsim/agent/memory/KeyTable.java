@@ -194,11 +194,6 @@ public final class KeyTable {
         return key == 0 ? zeroKeys.find(accessor.domain().number()) : find(key);
     }
 
-    private @Nullable Key find(int key) {
-        int position = position(key);
-        return position >= 0 && position < entries.size() ? entries.get(position) : null;
-    }
-
     long nowNs() {
         return nowNs.getAsLong();
     }
@@ -261,6 +256,11 @@ public final class KeyTable {
             }
             done += step;
         }
+    }
+
+    private @Nullable Key find(int key) {
+        int position = position(key);
+        return position >= 0 && position < entries.size() ? entries.get(position) : null;
     }
 
     private Key current(@Nullable Key entry, int key, String role) {

@@ -4,13 +4,14 @@ import java.util.Arrays;
 
 /** A reusable scatter or gather list. An entry names registered memory, or inline bytes that lie in the ring. */
 public final class SgeList {
+    /** In place of a key, since no unsigned one equals it. */
+    private static final long INLINE = -1;
+
     private long[] addresses = new long[2];
     private long[] lengths = new long[2];
     private long[] keys = new long[2];
     private int count;
     private long totalLength;
-
-    private static final long INLINE = -1;
 
     public void clear() {
         count = 0;

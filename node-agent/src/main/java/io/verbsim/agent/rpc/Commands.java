@@ -1,5 +1,6 @@
 package io.verbsim.agent.rpc;
 
+import com.google.protobuf.Duration;
 import io.verbsim.agent.cm.CmVerbs;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
@@ -44,7 +45,7 @@ final class Commands {
                     case POLL_CQ_EVENTS -> command.getPollCqEvents().getTimeout();
                     case POLL_CM_EVENTS -> command.getPollCmEvents().getTimeout();
                     case WAIT -> command.getWait().getTimeout();
-                    default -> com.google.protobuf.Duration.getDefaultInstance();
+                    default -> Duration.getDefaultInstance();
                 });
     }
 

@@ -145,12 +145,6 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
         }
     }
 
-    @Override
-    public void onBufferWritten() {}
-
-    @Override
-    public void onRetraction(int cq, int qpNumber) {}
-
     private void serve(LocalMessage message) {
         switch (message.kind()) {
             case Protocol.COMMAND -> {

@@ -29,10 +29,10 @@ public final class Context {
         /** There is a new completion or event, or a CQ needs the client's count. */
         void onActivity();
 
-        void onBufferWritten();
+        default void onBufferWritten() {}
 
         /** Completions of this QP that were pushed and not yet polled no longer exist. */
-        void onRetraction(int cq, int qpNumber);
+        default void onRetraction(int cq, int qpNumber) {}
 
         /** A QP has entered an error state, or may be about to. */
         default void onQpError() {}

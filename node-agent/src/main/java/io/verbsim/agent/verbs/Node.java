@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One host with one device: what all its contexts share. One thread owns it and everything in it. */
 public final class Node {
-    public static final int MAX_CONTEXTS = 4096;
+    private static final int MAX_CONTEXTS = 4096;
     public static final int PORT_NUMBER = 1;
     private static final int MAX_STALLS = 1000;
     private static final int MAX_BUFFERS = 1 << 20;

@@ -211,6 +211,10 @@ public final class Qp {
         return driver;
     }
 
+    Stream<Cq> cqs() {
+        return Stream.of(uses.sendCq(), uses.recvCq()).distinct();
+    }
+
     Optional<Endpoints> tcpEndpoints() {
         return Optional.ofNullable(iwarp).map(IwarpTransport::endpoints);
     }
@@ -219,22 +223,6 @@ public final class Qp {
         return Stream.of(transport().stall(), unsignaledStall())
                 .filter(Objects::nonNull)
                 .map(IncidentRecord.Builder::build);
-    }
-
-    private IncidentRecord.@Nullable Builder unsignaledStall() {
-        WorkQueue sends = driver.outstandingSends();
-        if (!sends.full()
-                || sends.outstanding() == 0
-                || sends.unsignaled() < sends.outstanding()
-                || state() == QpState.QP_STATE_ERR) {
-            return null;
-        }
-        return Reason.of(
-                        VerbsCause.UNSIGNALED_QUEUE_FULL,
-                        "its send queue is full of %d unsignaled requests, whose slots only a later signaled one could free",
-                        sends.outstanding())
-                .toIncident(IncidentKind.INCIDENT_KIND_STALL)
-                .setQpNum(spec.number());
     }
 
     /** The entry will never be in a ring, so no driver would free the slot that it names in an SRQ. */
@@ -312,6 +300,22 @@ public final class Qp {
         }
     }
 
+    private IncidentRecord.@Nullable Builder unsignaledStall() {
+        WorkQueue sends = driver.outstandingSends();
+        if (!sends.full()
+                || sends.outstanding() == 0
+                || sends.unsignaled() < sends.outstanding()
+                || state() == QpState.QP_STATE_ERR) {
+            return null;
+        }
+        return Reason.of(
+                        VerbsCause.UNSIGNALED_QUEUE_FULL,
+                        "its send queue is full of %d unsignaled requests, whose slots only a later signaled one could free",
+                        sends.outstanding())
+                .toIncident(IncidentKind.INCIDENT_KIND_STALL)
+                .setQpNum(spec.number());
+    }
+
     private QpTransport transport() {
         return iwarp != null ? iwarp : infiniband;
     }
@@ -324,10 +328,6 @@ public final class Qp {
             context.qps().onOverrun();
         }
         cq.add(entry, reason);
-    }
-
-    Stream<Cq> cqs() {
-        return Stream.of(uses.sendCq(), uses.recvCq()).distinct();
     }
 
     private void onCleaned() {

@@ -9,8 +9,8 @@ final class RdmaOp {
     static final int READ_RESPONSE = 2;
     static final int SEND = 3;
     static final int SEND_INVALIDATE = 4;
-    static final int SEND_SOLICITED = 5;
-    static final int SEND_SOLICITED_INVALIDATE = 6;
+    private static final int SEND_SOLICITED = 5;
+    private static final int SEND_SOLICITED_INVALIDATE = 6;
     static final int TERMINATE = 7;
     static final int BIND = 9;
     static final int FAST_REGISTER = 10;

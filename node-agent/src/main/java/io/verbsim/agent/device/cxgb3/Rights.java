@@ -5,10 +5,10 @@ import io.verbsim.agent.memory.Access;
 
 /** The rights of a TPT entry, a fast-register or a bind, from and to {@link Access} bits. T3 has none for atomics. */
 final class Rights {
-    static final int REMOTE_WRITE = 1;
-    static final int REMOTE_READ = 2;
-    static final int LOCAL_WRITE = 4;
-    static final int LOCAL_READ = 8;
+    private static final int REMOTE_WRITE = 1;
+    private static final int REMOTE_READ = 2;
+    private static final int LOCAL_WRITE = 4;
+    private static final int LOCAL_READ = 8;
     static final int BIND = 0x10;
 
     private Rights() {}

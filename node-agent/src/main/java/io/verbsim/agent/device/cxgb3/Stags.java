@@ -21,7 +21,7 @@ final class Stags {
     /** A STag0 SGE may straddle two of the largest pages. */
     static final int STAG0_ENTRIES_PER_SGE = 2;
 
-    static final int MAX_STAG0_RECEIVES = 65_536;
+    private static final int MAX_STAG0_RECEIVES = 65_536;
 
     private static final int STAG0_ENTRIES = STAG0_ENTRIES_PER_SGE * Cxgb3Limits.MAX_SGE;
 

@@ -14,7 +14,7 @@ final class CqEntry {
     static final int LENGTH = 32;
 
     /** The packet types are 0 for RoCE v1, and then RoCEv2 over IPv4 and over IPv6. */
-    static final int PACKET_IPV4 = 1;
+    private static final int PACKET_IPV4 = 1;
 
     private static final Field OPCODE = Field.bits(0, 4, 0);
     private static final Field RQ_INLINE = Field.bit(0, 5);

@@ -10,7 +10,7 @@ final class DataSegment extends Header {
     static final int INLINE = 1 << 31;
 
     /** The key of the empty segment that ends a short receive list. */
-    static final int INVALID_LKEY = 0x100;
+    private static final int INVALID_LKEY = 0x100;
 
     private static final int BYTE_COUNT = 0;
     private static final int LKEY = 4;

@@ -222,7 +222,7 @@ final class RecordedCard implements Registers.OfQp, PblSpace {
 
     private void restoreState(String state) {
         if (!state.equals("IDLE")) {
-            driver.states.connect(new IwarpQp.Settings(tid, true, 1, 1, 1448, 0), stream);
+            driver.states.connect(Rig.initiator(tid, 1), stream);
         }
         switch (state) {
             case "CLOSING" -> driver.states.onClosing();

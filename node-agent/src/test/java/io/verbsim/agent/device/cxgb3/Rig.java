@@ -73,6 +73,11 @@ final class Rig implements AutoCloseable {
         bringUp();
     }
 
+    /** With CRCs, without markers, and with no opening read. */
+    static IwarpQp.Settings initiator(int tid, int readDepth) {
+        return new IwarpQp.Settings(tid, 0, true, readDepth, readDepth, 1448, 0, true, false, false, false);
+    }
+
     static Set<WrOpcode> operations(boolean kernel) {
         return kernel
                 ? Set.copyOf(Cxgb3Limits.ATTRIBUTES.getOperationsList())
@@ -139,7 +144,7 @@ final class Rig implements AutoCloseable {
     private void bringUp() {
         moveTo(QpState.QP_STATE_INIT);
         if (iwarp) {
-            driver.iwarp().connect(new IwarpQp.Settings(1, true, 8, 8, 1448, 0), stream);
+            driver.iwarp().connect(initiator(1, 8), stream);
         } else {
             moveTo(QpState.QP_STATE_RTS);
         }

@@ -22,7 +22,7 @@ import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
 /** A whole node without a link, whose CQs are polled by calls. */
-final class RecordedNode implements AutoCloseable, Context.Listener {
+final class RecordedNode implements AutoCloseable {
     final Context context;
     final int pd;
     final VirtualClock clock = new VirtualClock();
@@ -32,7 +32,6 @@ final class RecordedNode implements AutoCloseable, Context.Listener {
     private final Node node;
 
     RecordedNode() {
-
         node = new Node(
                 new HnsDevice(clock::nowNs),
                 LinkLayer.ETHERNET,
@@ -43,7 +42,7 @@ final class RecordedNode implements AutoCloseable, Context.Listener {
                 IncidentRecord.Builder::build,
                 new SimpleMeterRegistry());
         node.linkUp(RecordedCard.PORT, null);
-        context = node.open(this);
+        context = node.open(() -> {});
         pd = context.keys().allocPd().getPd();
         sendCq = createCq();
         recvCq = createCq();
@@ -92,15 +91,6 @@ final class RecordedNode implements AutoCloseable, Context.Listener {
         Stream.of(init, rtr).limit(state.getNumber()).forEach(change -> qp.modify(change.build()));
         return qp;
     }
-
-    @Override
-    public void onActivity() {}
-
-    @Override
-    public void onBufferWritten() {}
-
-    @Override
-    public void onRetraction(int cq, int qpNumber) {}
 
     @Override
     public void close() {

@@ -7,6 +7,7 @@ import com.google.common.base.Enums;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Recordings;
 import io.verbsim.agent.device.Vectors;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.Refusal;
 import io.verbsim.v1.SendWr;
@@ -62,8 +63,7 @@ final class RecordedRequests {
 
     /** Checks the errno, by its name, and the index of the refused request. */
     static void assertOutcome(Optional<Refusal> refusal, JsonNode expect) {
-        assertThat(refusal.map(it -> it.getErrorNumber().name().substring("ERROR_NUMBER_".length()))
-                        .orElse("OK"))
+        assertThat(refusal.map(it -> Words.name(it.getErrorNumber())).orElse("OK"))
                 .as("%s", refusal)
                 .isEqualTo(expect.get("errno").asText());
         assertThat(refusal.filter(Refusal::hasBadIndex)

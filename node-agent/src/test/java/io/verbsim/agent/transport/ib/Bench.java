@@ -78,7 +78,7 @@ final class Bench implements AutoCloseable {
                 this::record,
                 new SimpleMeterRegistry());
         node.linkUp(LOCAL, new Cable());
-        context = node.open(new Deaf());
+        context = node.open(() -> {});
         int pd = context.keys().allocPd().getPd();
         address = context.buffers().allocate(4 << 20);
         key = context.keys()
@@ -256,16 +256,5 @@ final class Bench implements AutoCloseable {
 
         @Override
         public void close() {}
-    }
-
-    private static final class Deaf implements Context.Listener {
-        @Override
-        public void onActivity() {}
-
-        @Override
-        public void onBufferWritten() {}
-
-        @Override
-        public void onRetraction(int cq, int qpNumber) {}
     }
 }

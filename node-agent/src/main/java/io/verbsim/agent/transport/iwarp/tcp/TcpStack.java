@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
 /** A node's TCP. It checks arriving segments and hands them to their connections, or to whoever listens. */
 public final class TcpStack {
     /** That of an Ethernet MTU of 4200, which is what carries RoCE's largest packets too. */
-    public static final int MSS = 4160;
+    static final int MSS = 4160;
 
     /** No more than there are ephemeral ports, so that one is always free. */
-    public static final int MAX_CONNECTIONS = 1 << 15;
+    private static final int MAX_CONNECTIONS = 1 << 15;
 
     private static final int FIRST_EPHEMERAL_PORT = 1 << 15;
 
