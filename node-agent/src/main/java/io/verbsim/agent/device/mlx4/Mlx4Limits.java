@@ -19,7 +19,7 @@ final class Mlx4Limits {
 
     static final int MAX_FAST_REG_PAGES = 511;
 
-    /** The size of the key table, which regions and windows share. */
+    /** The size of the card's key table. Here regions and windows may each have that many. */
     private static final int MAX_KEYS = 524_032;
 
     static final DeviceAttr ATTRIBUTES = DeviceAttr.newBuilder()
