@@ -45,6 +45,12 @@ final class Channels implements AutoCloseable {
         return call(method, request, timeout);
     }
 
+    /** A call that only observes. A program may spin on it, so time gets to pass. */
+    <Q, R> R look(MethodDescriptor<Q, R> method, Q request) {
+        transport.time().idle();
+        return call(method, request);
+    }
+
     /** The deadline is kept by the time base rather than by gRPC, whose clock is always the real one. */
     <Q, R> R call(MethodDescriptor<Q, R> method, Q request, Duration deadline) {
         ClientCall<Q, R> call = to(fabricAddress).newCall(method, CallOptions.DEFAULT);
@@ -55,9 +61,7 @@ final class Channels implements AutoCloseable {
                     () -> answer.done,
                     TimeBase.timeoutNs(deadline),
                     () -> "the fabric's answer to " + method.getBareMethodName())) {
-                throw new UnavailableException(
-                        "The fabric at " + fabricAddress + " did not answer within " + Values.text(deadline) + ".",
-                        null);
+                throw unanswered(deadline);
             }
         } finally {
             if (!answer.done) {
@@ -68,6 +72,11 @@ final class Channels implements AutoCloseable {
             throw failure(method, answer.error);
         }
         return Objects.requireNonNull(answer.value);
+    }
+
+    UnavailableException unanswered(Duration waited) {
+        return new UnavailableException(
+                "The fabric at " + fabricAddress + " did not answer within " + Values.text(waited) + ".", null);
     }
 
     private VerbsimException failure(MethodDescriptor<?, ?> method, Throwable error) {

@@ -127,8 +127,7 @@ public final class Cluster implements AutoCloseable {
 
     /** As {@link #incidents(long)}, for one node. */
     public IncidentPage incidents(String node, long cursor) {
-        channels.transport.time().idle();
-        return new IncidentPage(channels.call(
+        return new IncidentPage(channels.look(
                 FabricGrpc.getListIncidentsMethod(),
                 ListIncidentsRequest.newBuilder()
                         .setNode(node)
@@ -170,8 +169,7 @@ public final class Cluster implements AutoCloseable {
     }
 
     private List<Explanation> diagnose(DiagnoseRequest.Builder request) {
-        channels.transport.time().idle();
-        return channels.call(FabricGrpc.getDiagnoseMethod(), request.build()).getFindingsList().stream()
+        return channels.look(FabricGrpc.getDiagnoseMethod(), request.build()).getFindingsList().stream()
                 .map(Explanation::new)
                 .toList();
     }
@@ -183,9 +181,8 @@ public final class Cluster implements AutoCloseable {
 
     /** The counters of one node, its port and its link. */
     public List<Counters> counters(String node) {
-        channels.transport.time().idle();
         return channels
-                .call(
+                .look(
                         FabricGrpc.getListCountersMethod(),
                         ListCountersRequest.newBuilder().setNode(node).build())
                 .getGroupsList()

@@ -8,6 +8,7 @@ import io.verbsim.v1.CmEventType;
 import io.verbsim.v1.CounterScope;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.EventType;
+import io.verbsim.v1.FaultAction;
 import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.NetworkHeader;
@@ -55,6 +56,9 @@ final class Codes<E extends Enum<E>> {
     static final Codes<Incident.Kind> INCIDENT =
             new Codes<>(Incident.Kind.class, IncidentKind.getDescriptor(), "INCIDENT_KIND_");
 
+    static final Codes<FaultSpec.Action> FAULT_ACTION =
+            new Codes<>(FaultSpec.Action.class, FaultAction.getDescriptor(), "FAULT_ACTION_");
+
     private static final String UNKNOWN = "UNKNOWN";
 
     private final Class<E> type;
@@ -76,7 +80,7 @@ final class Codes<E extends Enum<E>> {
     int encode(E constant) {
         Integer number = numbers.get(Objects.requireNonNull(constant));
         if (number == null) {
-            throw new IllegalArgumentException(constant + " is not a " + type.getSimpleName() + " that can be set.");
+            throw new IllegalArgumentException(type.getSimpleName() + "." + constant + " cannot be set.");
         }
         return number;
     }

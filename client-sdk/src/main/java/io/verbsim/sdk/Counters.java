@@ -39,12 +39,12 @@ public final class Counters {
 
     /** For a link, the end that sends. */
     public Optional<String> from() {
-        return Optional.of(group.getFrom()).filter(name -> !name.isEmpty());
+        return Values.optional(group.getFrom());
     }
 
     /** For a link, the end that receives. */
     public Optional<String> to() {
-        return Optional.of(group.getTo()).filter(name -> !name.isEmpty());
+        return Values.optional(group.getTo());
     }
 
     /** By the names that Linux uses, such as {@code port_xmit_packets}. Later versions may add more. */

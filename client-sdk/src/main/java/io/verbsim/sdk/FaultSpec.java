@@ -1,7 +1,5 @@
 package io.verbsim.sdk;
 
-import com.google.common.base.Enums;
-import io.verbsim.v1.FaultAction;
 import io.verbsim.v1.FaultRule;
 import java.time.Duration;
 import java.util.List;
@@ -32,8 +30,6 @@ public final class FaultSpec {
         UNKNOWN
     }
 
-    private static final String ACTION_PREFIX = "FAULT_ACTION_";
-
     final FaultRule wire;
 
     FaultSpec(FaultRule wire) {
@@ -42,10 +38,7 @@ public final class FaultSpec {
 
     /** For an action that is chosen at run time. Some need more, as their own methods here show. */
     public static FaultSpec of(Action action) {
-        if (action == Action.UNKNOWN) {
-            throw new IllegalArgumentException("UNKNOWN is not an action that can be set.");
-        }
-        return with(FaultRule.newBuilder().setAction(FaultAction.valueOf(ACTION_PREFIX + action.name())));
+        return with(FaultRule.newBuilder().setActionValue(Codes.FAULT_ACTION.encode(action)));
     }
 
     /** Loses frames. */
@@ -89,8 +82,7 @@ public final class FaultSpec {
     }
 
     public Action action() {
-        return Enums.getIfPresent(Action.class, wire.getAction().name().replace(ACTION_PREFIX, ""))
-                .or(Action.UNKNOWN);
+        return Codes.FAULT_ACTION.decode(wire.getActionValue());
     }
 
     /** What listings and incidents call it. By default the fabric picks a name such as {@code drop-1}. */

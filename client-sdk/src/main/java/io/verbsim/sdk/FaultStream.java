@@ -65,7 +65,7 @@ final class FaultStream implements StreamObserver<KeepFaultResponse> {
         Throwable failure = error;
         if (failure != null) {
             throw Refusals.within(failure)
-                    .<VerbsimException>map(refusal -> new RefusedException("The fault was", refusal, null))
+                    .<VerbsimException>map(refusal -> new RefusedException("KeepFault was", refusal, null))
                     .orElseGet(() -> new UnavailableException(
                             "The fault was lost with the fabric at " + channels.fabricAddress + ": "
                                     + Refusals.why(failure),
@@ -106,10 +106,7 @@ final class FaultStream implements StreamObserver<KeepFaultResponse> {
 
     private void awaitFabric(BooleanSupplier answered) {
         if (!monitor.await(answered, TimeBase.timeoutNs(channels.timeout), () -> "the fabric's answer about a fault")) {
-            throw new UnavailableException(
-                    "The fabric at " + channels.fabricAddress + " did not answer within "
-                            + Values.text(channels.timeout) + ".",
-                    null);
+            throw channels.unanswered(channels.timeout);
         }
     }
 }

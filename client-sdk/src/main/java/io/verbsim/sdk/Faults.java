@@ -86,9 +86,8 @@ public final class Faults {
     }
 
     private List<FaultStatus> list(String name) {
-        channels.transport.time().idle();
         ListFaultsRequest request = ListFaultsRequest.newBuilder().setName(name).build();
-        return channels.call(FabricGrpc.getListFaultsMethod(), request).getFaultsList().stream()
+        return channels.look(FabricGrpc.getListFaultsMethod(), request).getFaultsList().stream()
                 .map(FaultStatus::new)
                 .toList();
     }

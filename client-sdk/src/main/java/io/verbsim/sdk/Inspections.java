@@ -40,9 +40,8 @@ final class Inspections {
     }
 
     private static <Q, R> R call(Channels channels, MethodDescriptor<Q, R> method, Q request) {
-        channels.transport.time().idle();
         try {
-            return channels.call(method, request);
+            return channels.look(method, request);
         } catch (UnavailableException e) {
             // A status with no cause of its own is the fabric's answer, so it is the node that is out of reach.
             Throwable error = e.getCause();

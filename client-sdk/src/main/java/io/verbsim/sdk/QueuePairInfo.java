@@ -35,37 +35,37 @@ public final class QueuePairInfo {
 
     /** The GID that the QP is connected to, if its path has one. */
     public Optional<String> peerGid() {
-        return Optional.of(qp.getPeerGid()).filter(gid -> !gid.isEmpty());
+        return Values.optional(qp.getPeerGid());
     }
 
     /** The LID that the QP is connected to, if its path has one. */
     public OptionalInt peerLid() {
-        return optional(qp.getPeerLid() != 0, qp.getPeerLid());
+        return Values.optional(qp.getPeerLid() != 0, qp.getPeerLid());
     }
 
     /** The QP that it is connected to. An iWARP QP does not know. */
     public OptionalInt peerQpNumber() {
-        return optional(qp.hasPeerQpNum(), qp.getPeerQpNum());
+        return Values.optional(qp.hasPeerQpNum(), qp.getPeerQpNum());
     }
 
     /** On iWARP, its end of the connection. */
     public OptionalInt tcpPort() {
-        return optional(qp.hasTcpPort(), qp.getTcpPort());
+        return Values.optional(qp.hasTcpPort(), qp.getTcpPort());
     }
 
     /** On iWARP, the peer's end of the connection. */
     public OptionalInt peerTcpPort() {
-        return optional(qp.hasPeerTcpPort(), qp.getPeerTcpPort());
+        return Values.optional(qp.hasPeerTcpPort(), qp.getPeerTcpPort());
     }
 
     /** The PSN that its next request will get. There is none before RTS, or on iWARP. */
     public OptionalInt sendPsn() {
-        return optional(qp.hasSqPsn(), qp.getSqPsn());
+        return Values.optional(qp.hasSqPsn(), qp.getSqPsn());
     }
 
     /** The PSN that it expects next. There is none before RTR, on UD or on iWARP. */
     public OptionalInt receivePsn() {
-        return optional(qp.hasRqPsn(), qp.getRqPsn());
+        return Values.optional(qp.hasRqPsn(), qp.getRqPsn());
     }
 
     /** The sends that hold a place in the queue, which they do until the agent learns that they have been polled. */
@@ -90,7 +90,7 @@ public final class QueuePairInfo {
 
     /** The number of the SRQ that it uses. */
     public OptionalInt srqNumber() {
-        return optional(qp.hasSrq(), qp.getSrq());
+        return Values.optional(qp.hasSrq(), qp.getSrq());
     }
 
     /** The number of the CQ of its sends. */
@@ -106,9 +106,5 @@ public final class QueuePairInfo {
     @Override
     public String toString() {
         return "QP " + number() + " in " + state();
-    }
-
-    static OptionalInt optional(boolean present, int value) {
-        return present ? OptionalInt.of(value) : OptionalInt.empty();
     }
 }

@@ -1,5 +1,6 @@
 package io.verbsim.sdk;
 
+import com.google.common.base.CaseFormat;
 import com.google.common.base.Throwables;
 import com.google.protobuf.Any;
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -10,7 +11,6 @@ import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.Refusal;
 import io.verbsim.v1.SendWr;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -18,8 +18,10 @@ import java.util.Optional;
 final class Refusals {
     private Refusals() {}
 
+    /** The name of its unary call, such as PostSend. */
     static String verb(Command command) {
-        return command.getVerbCase().name().toLowerCase(Locale.ROOT);
+        return CaseFormat.UPPER_UNDERSCORE.to(
+                CaseFormat.UPPER_CAMEL, command.getVerbCase().name());
     }
 
     /** The note follows the name of the verb. */
@@ -70,6 +72,9 @@ final class Refusals {
         if (text == null) {
             text = Objects.requireNonNullElse(
                     status.getDescription(), status.getCode().name());
+        }
+        if (text.startsWith("First received frame was not SETTINGS")) {
+            return "that port does not speak gRPC.";
         }
         text = text.lines().findFirst().orElse("").strip();
         return text.endsWith(".") ? text : text + ".";

@@ -36,7 +36,7 @@ public final class RefusedException extends VerbsimException {
 
     /** For a post, the index of the refused request in its chain. Those before it stay posted, those after are not. */
     public OptionalInt badIndex() {
-        return refusal.hasBadIndex() ? OptionalInt.of(refusal.getBadIndex()) : OptionalInt.empty();
+        return Values.optional(refusal.hasBadIndex(), refusal.getBadIndex());
     }
 
     /** For a post, the id of the refused request. */

@@ -26,7 +26,7 @@ public final class Ring {
 
     /** The number of an SRQ or a CQ. */
     public OptionalInt number() {
-        return QueuePairInfo.optional(ring.hasNumber(), ring.getNumber());
+        return Values.optional(ring.hasNumber(), ring.getNumber());
     }
 
     /** How many slots it has, which may be more than the requests that it takes. */
@@ -103,7 +103,7 @@ public final class Ring {
 
         /** A sentence, if the bytes are no longer all that was written, or may mislead. */
         public Optional<String> note() {
-            return Optional.of(entry.getNote()).filter(note -> !note.isEmpty());
+            return Values.optional(entry.getNote());
         }
 
         /** Its parts, in the order of their bytes. */
@@ -132,7 +132,7 @@ public final class Ring {
 
         /** From the start of the slot. Empty if the bytes lie in another ring. */
         public OptionalInt offset() {
-            return QueuePairInfo.optional(segment.hasOffset(), segment.getOffset());
+            return Values.optional(segment.hasOffset(), segment.getOffset());
         }
 
         /** In the order of memory. */

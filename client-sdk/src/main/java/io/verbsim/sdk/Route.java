@@ -18,8 +18,7 @@ public final class Route {
     }
 
     static Route fetch(Channels channels, String from, String to) {
-        channels.transport.time().idle();
-        return new Route(channels.call(
+        return new Route(channels.look(
                 FabricGrpc.getGetRouteMethod(),
                 GetRouteRequest.newBuilder().setFrom(from).setTo(to).build()));
     }

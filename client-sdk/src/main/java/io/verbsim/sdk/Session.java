@@ -357,7 +357,7 @@ final class Session {
             if (opened) {
                 lose("its stream to " + address + " broke: " + Refusals.why(error), error);
             } else if (refusal.isPresent()) {
-                fail(() -> new RefusedException("open_context on " + node + " was", refusal.get(), null));
+                fail(() -> new RefusedException("OpenContext on " + node + " was", refusal.get(), null));
             } else {
                 fail(() -> new UnavailableException(
                         "Cannot open a context on " + node + " through " + address + ": " + Refusals.why(error),

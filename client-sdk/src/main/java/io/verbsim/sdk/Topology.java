@@ -22,8 +22,7 @@ public final class Topology {
     }
 
     static Topology fetch(Channels channels) {
-        channels.transport.time().idle();
-        return new Topology(channels.call(FabricGrpc.getGetTopologyMethod(), GetTopologyRequest.getDefaultInstance()));
+        return new Topology(channels.look(FabricGrpc.getGetTopologyMethod(), GetTopologyRequest.getDefaultInstance()));
     }
 
     /** The protocol's zero stands for no limit. */
@@ -115,7 +114,7 @@ public final class Topology {
         }
 
         /** Whether no fault holds it down. It does not say whether an agent runs at its end. */
-        public boolean isUp() {
+        public boolean up() {
             return link.getUp();
         }
 

@@ -67,7 +67,7 @@ class DeliveryTest {
         cq.arm();
 
         List<Command> commands = agent.commands();
-        assertThat(commands).map(Refusals::verb).containsExactly("polled", "req_notify_cq", "req_notify_cq");
+        assertThat(commands).map(Refusals::verb).containsExactly("Polled", "ReqNotifyCq", "ReqNotifyCq");
         assertThat(commands.get(0).getPolled()).isEqualTo(count(2, false));
     }
 
@@ -110,7 +110,7 @@ class DeliveryTest {
         automatic.arm();
 
         List<Command> commands = agent.commands();
-        assertThat(commands).map(Refusals::verb).containsExactly("create_cq", "req_notify_cq");
+        assertThat(commands).map(Refusals::verb).containsExactly("CreateCq", "ReqNotifyCq");
         assertThat(commands.get(0).getCreateCq().getDelivery()).isEqualTo(Delivery.DELIVERY_PUSH_AUTO_ACK);
     }
 
@@ -225,7 +225,7 @@ class DeliveryTest {
                 .havingCause()
                 .isInstanceOf(ConnectionFailedException.class)
                 .withMessage("Could not establish the connection from node-a to nowhere:7: ADDR_ERROR");
-        assertThat(agent.commands()).map(Refusals::verb).containsExactly("cm_connect", "cm_destroy");
+        assertThat(agent.commands()).map(Refusals::verb).containsExactly("CmConnect", "CmDestroy");
     }
 
     @Test

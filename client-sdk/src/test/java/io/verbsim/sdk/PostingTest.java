@@ -64,8 +64,7 @@ class PostingTest {
         assertThat(refused.badIndex()).hasValue(1);
         assertThat(refused.requestId()).hasValue(8);
         assertThat(refused)
-                .hasMessage(
-                        "post_send of request 8 on node-a was refused with ENOMEM (QUEUE_FULL): The agent says no.");
+                .hasMessage("PostSend of request 8 on node-a was refused with ENOMEM (QUEUE_FULL): The agent says no.");
     }
 
     @Test

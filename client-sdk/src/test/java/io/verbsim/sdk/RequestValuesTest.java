@@ -104,7 +104,7 @@ class RequestValuesTest {
                 "capacity cannot be negative", () -> agent.context.createCq(-1),
                 "retry count cannot be negative", () -> QpAttributes.none().retryCount(-1),
                 "not 1500", () -> QpAttributes.none().pathMtu(1500),
-                "UNKNOWN is not a State", () -> QpAttributes.to(QueuePair.State.UNKNOWN),
+                "State.UNKNOWN cannot be set", () -> QpAttributes.to(QueuePair.State.UNKNOWN),
                 "key tag must be from 0 to 255", () -> region.map(first).tag(256),
                 "power of two", () -> region.mapping().pageSize(5000),
                 "first-page offset must be from 0 to 4095",

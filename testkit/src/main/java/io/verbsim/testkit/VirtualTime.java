@@ -108,7 +108,7 @@ final class VirtualTime implements Timeline, TimeBase {
         }
         if (!waitingTestThread.compareAndSet(null, Thread.currentThread())) {
             throw new IllegalStateException(
-                    "In virtual time only one thread that the cluster did not spawn may use it at" + " a time, but "
+                    "In virtual time only one thread that the cluster did not spawn may use it at a time, but "
                             + Thread.currentThread().getName() + " is a second. Start it with spawn.");
         }
         try {

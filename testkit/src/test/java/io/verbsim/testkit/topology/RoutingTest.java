@@ -128,7 +128,7 @@ final class RoutingTest {
                 .hasSize(8)
                 .allMatch(incident -> incident.sentence().endsWith(why));
         assertThat(cluster.topology().links())
-                .filteredOn(link -> !link.isUp())
+                .filteredOn(link -> !link.up())
                 .map(Topology.Link::name)
                 .containsExactly("leaf-1:spine-1", "leaf-1:spine-2");
         Bulk.between(a, b, 8).write().awaitWrite();
