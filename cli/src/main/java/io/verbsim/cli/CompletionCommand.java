@@ -8,7 +8,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "completion",
-        description = "Prints the completion script for bash and zsh: source <(verbsim completion)")
+        description = "Print the completion script for bash and zsh: source <(verbsim completion)")
 final class CompletionCommand implements Runnable {
     @Spec
     CommandSpec spec;

@@ -1,6 +1,7 @@
 package io.verbsim.cli;
 
 import io.verbsim.cli.demo.Demo;
+import io.verbsim.cli.process.ChildServers;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.sdk.Capture;
 import io.verbsim.sdk.Cluster;
@@ -36,7 +37,7 @@ final class DemoCommand implements Callable<Integer> {
         PrintWriter out = spec.commandLine().getOut();
         long startNs = System.nanoTime();
         out.println("Starting a fabric and " + Demo.DEVICES.size() + " agents, each a process of its own");
-        try (ChildServers servers = new ChildServers()) {
+        try (ChildServers servers = new ChildServers(Tethered.class)) {
             try (Cluster cluster = start(servers, out)) {
                 run(cluster, out);
             } catch (RuntimeException e) {

@@ -16,6 +16,7 @@ public final class Main {
         GRPC_LOG.setLevel(Level.SEVERE);
         // Its trace would show the token.
         CommandLine.tracer().setLevel(CommandLine.TraceLevel.OFF);
-        System.exit(TokenCensor.guard(Verbsim.commandLine(System.getenv())).execute(args));
+        System.exit(
+                TokenCensor.guard(Verbsim.commandLine(System.getenv(), args)).execute(args));
     }
 }

@@ -1,5 +1,9 @@
 package io.verbsim.cli;
 
+import io.verbsim.cli.options.Converters;
+import io.verbsim.cli.output.Json;
+import io.verbsim.cli.output.Table;
+import io.verbsim.cli.process.ChildServers;
 import io.verbsim.cli.soak.History;
 import io.verbsim.cli.soak.Report;
 import io.verbsim.cli.soak.Soak;
@@ -45,7 +49,7 @@ final class SoakCommand implements Callable<Integer> {
             description = "The most work requests a second, over all nodes.")
     int rate;
 
-    @Option(names = "--json", description = "Print one JSON object.")
+    @Option(names = "--json", description = "Print JSON.")
     boolean json;
 
     @Override
@@ -116,7 +120,7 @@ final class SoakCommand implements Callable<Integer> {
         return String.format(Locale.ROOT, "%.1f > %.1f", (double) from / (1 << 20), (double) to / (1 << 20));
     }
 
-    /** As {@link ChildServers.Tethered}, and answers each byte of its standard input with its vitals. */
+    /** As {@link Tethered}, and answers each byte of its standard input with its vitals. */
     static final class Watched {
         private Watched() {}
 

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
 import com.google.common.collect.Iterables;
+import io.verbsim.cli.options.ClientOptions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +18,7 @@ import picocli.CommandLine.ParameterException;
 
 /** Gives every flag a variable: {@code --link-port} has {@code VERBSIM_LINK_PORT}. An empty one counts as unset. */
 final class Variables implements IDefaultValueProvider {
-    static final String PREFIX = "VERBSIM_";
+    private static final String PREFIX = "VERBSIM_";
 
     /** Their own flags reuse words of other commands: in an agent's container, VERBSIM_NAME must not name a fault. */
     private static final Set<String> QUALIFIED = Set.of("capture", "fault", "perf");

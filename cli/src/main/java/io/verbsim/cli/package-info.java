@@ -1,4 +1,4 @@
-/** The {@code verbsim} executable: its commands, their flags and their output. */
+/** The {@code verbsim} executable: the list of its commands, what they all share, and those that start it again. */
 @NullMarked
 package io.verbsim.cli;
 

@@ -29,6 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 final class ArchitectureTest {
     static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
+            .withImportOption(location -> !location.contains("/io/verbsim/v1/"))
             .importPackages("io.verbsim");
 
     /** What runs the same in virtual time. The servers' outer packages get their threads and sockets from a host. */
@@ -88,7 +89,7 @@ final class ArchitectureTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"agent", "fabric", "runtime"})
+    @ValueSource(strings = {"agent", "fabric", "runtime", "wire", "sdk", "testkit", "cli"})
     void packagesOfAModuleFormNoCycle(String module) {
         slices().matching("io.verbsim." + module + ".(*)..")
                 .should()

@@ -3,34 +3,16 @@ package io.verbsim.cli;
 import static io.verbsim.cli.Processes.verbsim;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
+/** Demos that are cut short. {@link DistributionIT} runs a whole one. */
 final class DemoIT {
     @RegisterExtension
     final Processes processes = new Processes();
-
-    @Test
-    void runsAcrossSixProcessesWhateverTheVariablesSay(@TempDir Path folder) throws Exception {
-        Path capture = folder.resolve("demo.pcapng");
-        Running demo = processes.start(Map.of("VERBSIM_VLAN", "none"), verbsim("demo --capture=" + capture));
-        List<ProcessHandle> servers = servers(demo);
-
-        assertThat(demo.finish().succeeded())
-                .contains("ok  the counter is 20,000", "ok  no update was lost", "All results were right")
-                .containsPattern("failed with REM_ACCESS_ERR: node-b .* invalidated")
-                .containsPattern("QP_REQ_ERR on node-e .* node-d .* invalidated")
-                .containsPattern("demo.pcapng: [0-9]{5,} frames captured.* 0 missed");
-        assertThat(Files.size(capture)).as("20,000 requests of 86 bytes").isGreaterThan(20_000 * 86);
-        assertThat(servers).noneMatch(ProcessHandle::isAlive);
-    }
 
     /** A terminal signals every process of the job. A build that runs in the background has SIGINT ignored. */
     @Test
@@ -55,7 +37,9 @@ final class DemoIT {
     @Test
     void serversEndWhenTheDemoIsKilled() throws Exception {
         Running demo = processes.start(verbsim("demo"));
-        List<ProcessHandle> servers = servers(demo);
+        demo.awaitLine("  fabric");
+        List<ProcessHandle> servers = demo.handle().children().toList();
+        assertThat(servers).isNotEmpty();
 
         demo.handle().destroyForcibly();
 
@@ -77,7 +61,7 @@ final class DemoIT {
         assertThat(servers).noneMatch(ProcessHandle::isAlive);
     }
 
-    private static List<ProcessHandle> servers(Running demo) throws InterruptedException {
+    static List<ProcessHandle> servers(Running demo) throws InterruptedException {
         demo.awaitLine("1. ");
         List<ProcessHandle> servers = demo.handle().children().toList();
         assertThat(servers)

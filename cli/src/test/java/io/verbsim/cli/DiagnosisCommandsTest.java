@@ -43,7 +43,7 @@ final class DiagnosisCommandsTest {
                 .matches(
                         "[0-9:.]{12}  RDMA_WRITE on node-a QP \\d+ failed with REM_ACCESS_ERR: node-b refused it: rkey 0x123456 was never issued.*");
         assertThat(run("explain -v node-a")).contains("\n    1970-01-01T", "NAK (UNKNOWN_KEY)");
-        assertThat(run("explain node-a 9999")).startsWith("No failure is on record on node-a QP 9999");
+        assertThat(run("explain node-a 9999")).startsWith("No failure is on record for node-a QP 9999");
     }
 
     @Test
@@ -54,9 +54,10 @@ final class DiagnosisCommandsTest {
                 new ObjectMapper().readTree(run("explain node-a --json")).at("/findings/0/incidents/1");
 
         assertThat(String.join(" ", ImmutableList.copyOf(refusal.fieldNames())))
-                .isEqualTo("time node kind code message operation qpn psn peer_gid peer_qpn link");
+                .isEqualTo(
+                        "time node kind code sentence operation qp_num psn peer_gid peer_lid peer_qp_num tcp_port peer_tcp_port link");
         assertThat(refusal.get("code").asText()).isEqualTo("UNKNOWN_KEY");
-        assertThat(refusal.get("peer_qpn").asInt()).isEqualTo(qp.number());
+        assertThat(refusal.get("peer_qp_num").asInt()).isEqualTo(qp.number());
     }
 
     @Test
@@ -82,7 +83,8 @@ final class DiagnosisCommandsTest {
     @Test
     void unknownNodeAndBadQpNumberAreRefused() {
         assertThat(outcome("counters node-z").failedWith(1)).contains("no node 'node-z'");
-        assertThat(outcome("explain node-a 0x1000000").failedWith(2)).contains("'0x1000000' is not a QP number");
+        assertThat(outcome("explain node-a 0x1000000").failedWith(2))
+                .contains("'0x1000000' is not a number of 24 bits");
     }
 
     private void writeWithAnUnknownKey() {

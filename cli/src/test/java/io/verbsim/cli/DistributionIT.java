@@ -2,6 +2,7 @@ package io.verbsim.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -37,15 +38,25 @@ final class DistributionIT {
     }
 
     @Test
-    void runsTheDemo() throws Exception {
-        assertThat(run(unpacked.resolve("bin/verbsim"), "demo")).contains("All results were right");
+    void runsTheDemoAcrossSixProcessesWhateverTheVariablesSay() throws Exception {
+        Path capture = home.resolve("demo.pcapng");
+        Running demo = start(unpacked.resolve("bin/verbsim"), "demo", "--capture=" + capture);
+        List<ProcessHandle> servers = DemoIT.servers(demo);
+
+        assertThat(demo.finish().succeeded())
+                .contains("ok  the counter is 20,000", "ok  no update was lost", "All results were right")
+                .containsPattern("failed with REM_ACCESS_ERR: node-b .* invalidated")
+                .containsPattern("QP_REQ_ERR on node-e .* node-d .* invalidated")
+                .containsPattern("demo.pcapng: [0-9]{5,} frames captured.* 0 missed");
+        assertThat(Files.size(capture)).as("20,000 requests of 86 bytes").isGreaterThan(20_000 * 86);
+        assertThat(servers).noneMatch(ProcessHandle::isAlive);
     }
 
     @Test
     void tellsItsVersionThroughASymbolicLink() throws Exception {
         Path link = Files.createSymbolicLink(home.resolve("link"), home.relativize(unpacked.resolve("bin/verbsim")));
 
-        assertThat(run(link, "--version")).isEqualTo("verbsim " + VERSION + "\n");
+        assertThat(start(link, "--version").finish().succeeded()).isEqualTo("verbsim " + VERSION + "\n");
     }
 
     @Test
@@ -57,10 +68,9 @@ final class DistributionIT {
         assertThat(unpacked.resolve("examples/fetch-add.sh")).isExecutable();
     }
 
-    private String run(Path launcher, String argument) throws Exception {
-        return processes
-                .start(Map.of("JAVA_HOME", System.getProperty("java.home")), List.of(launcher.toString(), argument))
-                .finish()
-                .succeeded();
+    private Running start(Path launcher, String... arguments) throws Exception {
+        return processes.start(
+                Map.of("JAVA_HOME", System.getProperty("java.home"), "VERBSIM_VLAN", "none"),
+                Lists.asList(launcher.toString(), arguments));
     }
 }

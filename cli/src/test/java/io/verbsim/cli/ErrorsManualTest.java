@@ -2,7 +2,6 @@ package io.verbsim.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbsim.runtime.incident.Cause;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -14,11 +13,7 @@ import org.junit.jupiter.api.Test;
 final class ErrorsManualTest {
     @Test
     void tablesListExactlyTheCodesOfEveryCause() throws IOException {
-        List<String> codes = ArchitectureTest.PRODUCT.get(Cause.class).getAllSubclasses().stream()
-                .filter(type -> type.isEnum())
-                .flatMap(type -> type.getEnumConstants().stream())
-                .map(constant -> constant.name())
-                .toList();
+        List<String> codes = Surface.codes();
         List<String> listed = Pattern.compile("^\\| `([A-Z_0-9]+)` \\| .+ \\|$", Pattern.MULTILINE)
                 .matcher(tablesOfCodes())
                 .results()

@@ -83,7 +83,7 @@ final class FaultCommandTest {
             add unknown | 2 | 'unknown' is not drop, delay,
             add delay | 2 | a delay fault needs a delay
             add delay --delay 5 | 2 | '5' is not a time
-            add drop --psn 0x1000000 | 2 | is not a number from 0 to 0xffffff
+            add drop --psn 0x1000000 | 2 | is not a number of 24 bits
             add drop --probability 1% | 2 | '1%' is not a number such as 0.01
             add drop --opcode WRIT | 2 | there is no opcode 'WRIT'
             add drop --opcode , | 2 | cannot be empty
@@ -93,7 +93,7 @@ final class FaultCommandTest {
             add drop --name kept | 1 | a fault is already named kept
             remove | 2 | Name a fault, or give --all
             remove kept typo | 1 | there is no fault 'typo'; the fabric has kept
-            release kept | 1 | only a hold fault
+            release kept | 2 | only a hold fault
             """)
     void mistakeIsOneSentenceAndChangesNothing(String commandLine, int status, String complaint) {
         run("add corrupt --name kept").succeeded();

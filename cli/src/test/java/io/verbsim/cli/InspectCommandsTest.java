@@ -99,7 +99,7 @@ final class InspectCommandsTest {
             rings node-a 99        | 1 | node-a has no QP 99
             rings node-z 72        | 1 | there is no node 'node-z'
             qps node-z             | 1 | there is no node 'node-z'
-            rings node-a 0x1000000 | 2 | is not a QP number
+            rings node-a 0x1000000 | 2 | is not a number of 24 bits
             rings node-a 72 -n 0   | 2 | '0' is not a count from 1 to 256
             rings node-a 72 -n 257 | 2 | '257' is not a count from 1 to 256
             """)

@@ -46,10 +46,10 @@ final class ListingsTest {
                 {"nodes": [
                   {"name": "node-a", "device": "mlx4", "state": "ACTIVE", "link_layer": "Ethernet", "ip": "10.0.0.1",
                    "gid": "::ffff:10.0.0.1", "mac": "02:00:0a:00:00:01", "lid": 0, "vlan": 7,
-                   "guid": "0200:0aff:fe00:0001", "agent": "AGENT"},
+                   "guid": "0200:0aff:fe00:0001", "agent_address": "AGENT"},
                   {"name": "node-b", "device": "mlx4", "state": "DOWN", "link_layer": "InfiniBand", "ip": "10.0.0.2",
                    "gid": "fe80::200:aff:fe00:2", "mac": null, "lid": 1, "vlan": 0,
-                   "guid": "0200:0aff:fe00:0002", "agent": "AGENT"}]}
+                   "guid": "0200:0aff:fe00:0002", "agent_address": "AGENT"}]}
                 """));
     }
 

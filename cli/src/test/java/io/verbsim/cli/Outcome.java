@@ -17,13 +17,12 @@ public record Outcome(int status, String out, String err) {
     static Outcome of(Map<String, String> environment, String commandLine) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int status = Verbsim.commandLine(environment)
+        String[] arguments =
+                Splitter.on(' ').omitEmptyStrings().splitToList(commandLine).toArray(String[]::new);
+        int status = Verbsim.commandLine(environment, arguments)
                 .setOut(new PrintWriter(out, true))
                 .setErr(new PrintWriter(err, true))
-                .execute(Splitter.on(' ')
-                        .omitEmptyStrings()
-                        .splitToList(commandLine)
-                        .toArray(String[]::new));
+                .execute(arguments);
         return new Outcome(status, out.toString(), err.toString());
     }
 

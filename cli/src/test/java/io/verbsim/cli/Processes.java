@@ -29,8 +29,12 @@ public final class Processes implements AfterEachCallback {
 
     /** The command that runs the shaded jar. */
     public static List<String> verbsim(String arguments) {
-        List<String> command = new ArrayList<>(
-                List.of(JAVA, "-XX:TieredStopAtLevel=1", "-XX:SharedArchiveFile=" + ARCHIVE.get(), "-Xlog:cds*=off"));
+        List<String> command = new ArrayList<>(List.of(
+                JAVA,
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-XX:SharedArchiveFile=" + ARCHIVE.get(),
+                "-Xlog:cds*=off"));
         if (Runtime.version().feature() >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }

@@ -21,6 +21,7 @@ import io.grpc.reflection.v1.ServerReflectionGrpc;
 import io.grpc.stub.ClientCalls;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.cli.server.BindOptions;
 import io.verbsim.fabric.FabricServer;
 import io.verbsim.internal.MembershipGrpc;
 import io.verbsim.internal.security.Token;
@@ -323,7 +324,7 @@ final class SecurityTest {
     private static BindOptions options(String flags) {
         CommandLine line = Verbsim.commandLine(Map.of());
         line.parseArgs(words("fabric " + files.expand(flags)));
-        return line.getSubcommands().get("fabric").<FabricCommand>getCommand().bind;
+        return (BindOptions) line.getSubcommands().get("fabric").getMixins().get("bind");
     }
 
     private static String[] words(String commandLine) {

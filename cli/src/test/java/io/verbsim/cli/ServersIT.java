@@ -37,6 +37,8 @@ final class ServersIT {
         assertThat(addresses).containsOnlyKeys("grpc", "link", "http");
         assertThat(get(addresses.get("http"), "/metrics")).contains("jvm_memory_used_bytes");
         assertThat(get(agentAddresses.get("http"), "/readyz")).isNotEmpty();
+        assertThat(Outcome.of("nodes --fabric " + addresses.get("http")).failedWith(1))
+                .endsWith("that port does not speak gRPC.");
         try (Cluster cluster = Cluster.connect(addresses.get("grpc"))) {
             Node node = cluster.nodes().get(0);
             assertThat(node.vlan()).isEqualTo(9);

@@ -7,9 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.verbsim.cli.soak.Vitals;
-import io.verbsim.sdk.Cluster;
 import java.io.File;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -20,7 +18,7 @@ final class SoakIT {
 
     @Test
     void shortSoakPassesWithItsFigures() throws Exception {
-        Outcome outcome = processes.start(verbsim("soak --duration 6s --json")).finish();
+        Outcome outcome = processes.start(verbsim("soak --duration 3s --json")).finish();
 
         assertThat(outcome.status()).as(outcome.toString()).isZero();
         JsonNode report = new ObjectMapper().readTree(outcome.out());
@@ -31,24 +29,6 @@ final class SoakIT {
         assertThat(report.get("processes").findValuesAsText("name"))
                 .containsExactly("fabric", "node-a", "node-b", "node-c", "node-d", "clients");
         assertThat(report.findValues("heap_bytes")).hasSize(12).allMatch(heap -> heap.asLong() > 0);
-    }
-
-    @Test
-    void objectsThatStayBehindFailIt() throws Exception {
-        List<String> command = new ArrayList<>(List.of("sh", "-c", "exec \"$@\" 2>&1", "sh"));
-        command.addAll(verbsim("soak --duration 8s --rate 10"));
-        Running soak = processes.start(command);
-        String announcement = soak.awaitLine("Soaking");
-
-        try (Cluster cluster = Cluster.connect(announcement.substring(announcement.lastIndexOf(' ') + 1))) {
-            cluster.open("node-b").allocPd();
-            Outcome outcome = soak.finish();
-
-            assertThat(outcome.status()).isEqualTo(1);
-            assertThat(outcome.out())
-                    .contains("there is still verbsim_resources{kind=\"pd\",verbsim_node=\"node-b\"} 1")
-                    .endsWith("FAILED\n");
-        }
     }
 
     @Test

@@ -2,25 +2,33 @@ package io.verbsim.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.graph.Traverser;
+import com.google.common.net.HostAndPort;
 import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.cli.options.Converters;
+import io.verbsim.cli.server.BindOptions;
+import io.verbsim.wire.LinkLayer;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
 final class UsageTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             node | verbsim: Unknown command: 'node'; did you mean 'nodes'?
+            version | Unknown command: 'version'; see 'verbsim --help'
+            help fault drop | Unknown command: 'drop'
             nodes --jsn | verbsim nodes: Unknown option: '--jsn'; did you mean '--json'?
             agent | Missing required option: '--name=NAME'; see 'verbsim agent --help'
             agent --name a --device e1000 | 'e1000' is not one of the devices:
@@ -80,6 +88,13 @@ final class UsageTest {
         assertThat(Outcome.of(commandLine).succeeded()).matches("verbsim \\d+\\.\\d+\\.\\d+\\S*\\R");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "up", "fault add"})
+    void helpIsACommandToo(String command) {
+        assertThat(Outcome.of("help " + command).succeeded())
+                .isEqualTo(Outcome.of(command + " --help").succeeded());
+    }
+
     @Test
     void helpShowsEachFlagsVariableButNotItsValue() {
         assertThat(Outcome.of(Map.of("VERBSIM_LINK_PORT", "1234"), "fabric --help")
@@ -92,9 +107,8 @@ final class UsageTest {
     void manualListsEveryFlag() throws IOException {
         String manual = Files.readString(Path.of("../docs/commands.md"));
 
-        assertThat(Traverser.<CommandLine>forTree(line -> line.getSubcommands().values())
-                        .breadthFirst(Verbsim.commandLine(Map.of())))
-                .flatMap(command -> command.getCommandSpec().options())
+        assertThat(Surface.commands())
+                .flatMap(CommandSpec::options)
                 .map(OptionSpec::longestName)
                 .filteredOn(flag -> !manual.contains("`" + flag + " ") && !manual.contains("`" + flag + "`"))
                 .isEmpty();
@@ -105,11 +119,10 @@ final class UsageTest {
         Map<String, String> environment =
                 Map.of("VERBSIM_LINK", "ib", "VERBSIM_CAPTURE_COUNT", "3", "VERBSIM_FABRIC", "localhost:9");
 
-        CaptureCommand capture = parse(CaptureCommand.class, environment, "capture", "--write=-");
-
-        assertThat(capture.links).isEmpty();
-        assertThat(capture.count).isEqualTo(3);
-        assertThat(capture.client.fabric).hasToString("localhost:9");
+        assertThat(parse(environment, "capture", "--write=-"))
+                .containsEntry("--link", List.of())
+                .containsEntry("--count", 3)
+                .containsEntry("--fabric", HostAndPort.fromParts("localhost", 9));
     }
 
     @Test
@@ -126,20 +139,21 @@ final class UsageTest {
                 "VERBSIM_VLAN",
                 "");
 
-        AgentCommand agent = parse(AgentCommand.class, environment, "agent", "--port=3");
-
-        assertThat(agent.name).isEqualTo("x");
-        assertThat(agent.httpPort).isEqualTo(1);
-        assertThat(agent.port).isEqualTo(3);
-        assertThat(agent.bind.insecure).isTrue();
-        assertThat(agent.link.vlan).isZero();
+        assertThat(parse(environment, "agent", "--port=3"))
+                .containsAllEntriesOf(
+                        Map.of("--name", "x", "--http-port", 1, "--port", 3, "--insecure", true, "--vlan", 0));
     }
 
     @Test
     void flagReplacesAListFromAVariable() {
-        UpCommand up = parse(UpCommand.class, Map.of("VERBSIM_DEVICES", "mlx4,mlx4"), "up", "--devices=MLX4");
+        assertThat(parse(Map.of("VERBSIM_DEVICES", "mlx4,mlx4"), "up", "--devices=MLX4"))
+                .containsEntry("--devices", List.of("mlx4"));
+    }
 
-        assertThat(up.devices).containsExactly("mlx4");
+    @ParameterizedTest
+    @CsvSource({"roce,ETHERNET", "Ethernet,ETHERNET", "IB,INFINIBAND", "InfiniBand,INFINIBAND"})
+    void linkLayerIsTakenAsAFabricFileOrAListingSpellsIt(String text, LinkLayer layer) {
+        assertThat(parse(Map.of(), "up", "--link", text)).containsEntry("--link", layer);
     }
 
     @Test
@@ -150,17 +164,17 @@ final class UsageTest {
 
     @Test
     void insecureAllowsAnyAddress() {
-        FabricCommand fabric = parse(FabricCommand.class, Map.of(), "fabric", "--bind=0.0.0.0", "--insecure");
+        BindOptions options = CommandLine.populateCommand(new BindOptions(), "--bind=0.0.0.0", "--insecure");
 
-        assertThat(fabric.bind.address().isAnyLocalAddress()).isTrue();
+        assertThat(options.address().isAnyLocalAddress()).isTrue();
     }
 
     @Test
     void agentHasTheLimitsOfAnyOtherLiveNode() {
-        AgentCommand agent = parse(AgentCommand.class, Map.of(), "agent", "--name=a");
-
-        assertThat(new NodeLimits(agent.memory, agent.contextMemory, agent.minAckTimeout))
-                .isEqualTo(NodeLimits.LIVE);
+        assertThat(parse(Map.of(), "agent", "--name=a"))
+                .containsEntry("--memory", NodeLimits.LIVE.memoryBytes())
+                .containsEntry("--context-memory", NodeLimits.LIVE.contextMemoryBytes())
+                .containsEntry("--min-ack-timeout", NodeLimits.LIVE.minAckTimeout());
     }
 
     @ParameterizedTest
@@ -175,9 +189,15 @@ final class UsageTest {
         assertThat(new Converters.Time().convert(text)).isEqualTo(time);
     }
 
-    private static <T> T parse(Class<T> type, Map<String, String> environment, String... arguments) {
-        CommandLine line = Verbsim.commandLine(environment);
-        line.parseArgs(arguments);
-        return type.cast(line.getSubcommands().get(arguments[0]).getCommand());
+    /** The value that each flag of the command ends up with. */
+    private static Map<String, Object> parse(Map<String, String> environment, String... arguments) {
+        Map<String, Object> values = new HashMap<>();
+        Verbsim.commandLine(environment)
+                .parseArgs(arguments)
+                .subcommand()
+                .commandSpec()
+                .options()
+                .forEach(option -> values.put(option.longestName(), option.getValue()));
+        return values;
     }
 }

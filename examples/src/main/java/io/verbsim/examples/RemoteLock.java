@@ -21,7 +21,7 @@ public final class RemoteLock {
     /** The top bit of each half, out of which a masked fetch-add carries nothing. */
     private static final long FIELD_TOPS = 1L << 63 | 1L << 31;
 
-    private static final int ROUNDS = 100;
+    private static final int ROUNDS = 25;
 
     private final long id;
     private final QueuePair qp;

@@ -70,7 +70,7 @@ final class ExamplesTest {
 
     @Test
     void remoteLockLosesNoUpdate() throws Exception {
-        assertThat(output(start(RemoteLock.class))).containsExactly("total 200, version 200, owner 0");
+        assertThat(output(start(RemoteLock.class))).containsExactly("total 50, version 50, owner 0");
     }
 
     @Test

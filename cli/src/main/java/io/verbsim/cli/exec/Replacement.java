@@ -19,19 +19,19 @@ import java.util.Objects;
 import java.util.Set;
 
 /** Replaces the JVM with a program, which so has its pid, streams, signals and exit status. */
-public final class Replacement {
+final class Replacement {
     private static final String LIBRARY = "libverbsim-" + System.getProperty("os.arch") + ".so";
     private static final int ENOENT = 2;
     private static final int EACCES = 13;
 
     /** Why the program did not start, and the status that a shell gives for that. */
-    public record Failure(String why, int status) {}
+    record Failure(String why, int status) {}
 
     private final byte[] library;
     private final Set<Integer> inherited;
 
     /** Made before the command opens anything, so that it can tell the caller's descriptors from its own. */
-    public Replacement() throws IOException {
+    Replacement() throws IOException {
         if (!System.getProperty("os.name").equals("Linux")) {
             throw new IllegalStateException("stock programs run only on Linux");
         }
@@ -49,7 +49,7 @@ public final class Replacement {
     }
 
     /** Runs the words that end this process's command line, and returns only if that fails. */
-    public Failure become(List<String> words, LocalDevice device) throws IOException {
+    Failure become(List<String> words, LocalDevice device) throws IOException {
         Scratch scratch = new Scratch();
         String preload = scratch.library(library).toString();
         try {

@@ -1,4 +1,4 @@
-/** The tests of perftest, through the public SDK. */
+/** {@code verbsim perf}: the tests of perftest, through the public SDK. */
 @NullMarked
 package io.verbsim.cli.perf;
 

@@ -1,4 +1,4 @@
-/** Mixed traffic of which every byte is checked, for {@code workload} and {@code soak}. */
+/** Mixed traffic of which every byte is checked, for {@code verbsim workload} and {@code verbsim soak}. */
 @NullMarked
 package io.verbsim.cli.traffic;
 

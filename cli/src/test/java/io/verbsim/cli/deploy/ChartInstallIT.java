@@ -55,9 +55,8 @@ final class ChartInstallIT {
     }
 
     private void prepare() throws Exception {
-        for (String file : List.of("cluster.yaml", "everything.yaml")) {
-            Files.copy(Path.of("src/test/resources/deploy", file), directory.resolve(file));
-        }
+        Files.copy(Path.of("src/test/resources/deploy/cluster.yaml"), directory.resolve("cluster.yaml"));
+        Files.copy(Path.of("src/test/releases/0.1.0/values.yaml"), directory.resolve("everything.yaml"));
         kubernetes.run("kubectl create -f cluster.yaml");
         kubernetes.await("kubectl get serviceaccount/default && kubectl get servicemonitors,prometheusrules");
     }

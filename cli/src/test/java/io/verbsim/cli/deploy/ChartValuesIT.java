@@ -16,6 +16,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 final class ChartValuesIT {
     @RegisterExtension
@@ -105,6 +106,22 @@ final class ChartValuesIT {
                 .allMatch(object -> Chart.name(object).length() <= 52)
                 .flatMap(object -> object.findValuesAsText("image"))
                 .containsOnly("verbsim:" + Project.version());
+    }
+
+    @ParameterizedTest
+    @MethodSource("io.verbsim.cli.ReleasesTest#releases")
+    void valuesOfEachReleaseGiveTheSameAgents(Path release) throws Exception {
+        Chart chart = Chart.render(
+                processes,
+                "--values=" + release.resolve("default-values.yaml"),
+                "--values=" + release.resolve("values.yaml"));
+
+        assertThat(chart.all("StatefulSet"))
+                .zipSatisfy(
+                        Files.readAllLines(release.resolve("agents.txt")),
+                        (group, expected) -> assertThat(group.at("/spec/replicas") + " "
+                                        + String.join(" ", texts(group.at("/spec/template/spec/containers/0/args"))))
+                                .startsWith(expected));
     }
 
     @Test

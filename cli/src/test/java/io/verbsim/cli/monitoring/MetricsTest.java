@@ -219,16 +219,11 @@ final class MetricsTest {
         assertThat(sum("verbsim_fabric_links")).isEqualTo(16_384 + 4 * 256);
         assertThat(sum("verbsim_link_up")).isEqualTo(2);
 
-        for (int leaf = 1; leaf <= 150; leaf++) {
-            for (int spine = 1; spine <= 4; spine++) {
-                cluster.faults()
-                        .add(FaultSpec.linkDown().link("leaf-" + leaf + ":spine-" + spine))
-                        .close();
-            }
-        }
+        cluster.faults().add(FaultSpec.linkDown().node("spine-1")).close();
+        cluster.faults().add(FaultSpec.linkDown().node("spine-2")).close();
 
         assertThat(sum("verbsim_link_up")).isEqualTo(512);
-        assertThat(sum("verbsim_fabric_unlisted_links")).isEqualTo(2 + 600 - 512);
+        assertThat(sum("verbsim_fabric_unlisted_links")).isEqualTo(2 + 2 * 256 - 512);
     }
 
     private void start(FabricServer.Settings settings) {

@@ -1,0 +1,5 @@
+/** {@code verbsim fault}, which breaks the network. */
+@NullMarked
+package io.verbsim.cli.fault;
+
+import org.jspecify.annotations.NullMarked;

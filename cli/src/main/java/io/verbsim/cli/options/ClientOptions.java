@@ -1,0 +1,61 @@
+package io.verbsim.cli.options;
+
+import com.google.common.net.HostAndPort;
+import io.verbsim.internal.security.Credentials;
+import io.verbsim.internal.security.Token;
+import io.verbsim.sdk.Cluster;
+import java.time.Duration;
+import java.util.Optional;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** How a command that looks at a cluster reaches it. */
+public final class ClientOptions {
+    public static final String DEFAULT_FABRIC = "127.0.0.1:7470";
+
+    @Spec(Spec.Target.MIXEE)
+    CommandSpec command;
+
+    @Option(
+            names = "--fabric",
+            paramLabel = "HOST:PORT",
+            defaultValue = DEFAULT_FABRIC,
+            converter = Converters.Address.class,
+            description = "The fabric of the cluster.")
+    public HostAndPort fabric;
+
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            defaultValue = "30s",
+            converter = Converters.Time.class,
+            description = "How long to wait for an answer.")
+    public Duration timeout;
+
+    @Mixin
+    CredentialOptions credentials;
+
+    public Cluster connect() {
+        return builder().connect();
+    }
+
+    /** Has the address, the timeout, the token and TLS. */
+    public Cluster.Builder builder() {
+        if (timeout.isZero()) {
+            throw new ParameterException(command.commandLine(), "--timeout must be more than 0");
+        }
+        return credentials.checked(() -> {
+            if (credentials.serverName != null) {
+                Credentials.checkServerName(credentials.serverName, credentials.authorities != null);
+            }
+            Cluster.Builder builder = Cluster.builder(fabric.toString()).timeout(timeout);
+            Optional.ofNullable(credentials.token()).map(Token::reveal).ifPresent(builder::token);
+            Optional.ofNullable(credentials.authorities).ifPresent(builder::tls);
+            Optional.ofNullable(credentials.serverName).ifPresent(builder::tlsServerName);
+            return builder;
+        });
+    }
+}

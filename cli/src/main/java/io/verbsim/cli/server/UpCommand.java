@@ -1,0 +1,121 @@
+package io.verbsim.cli.server;
+
+import io.verbsim.agent.AgentServer;
+import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.cli.options.ClientOptions;
+import io.verbsim.cli.options.ConfigOption;
+import io.verbsim.cli.options.Converters;
+import io.verbsim.cli.process.StopSignal;
+import io.verbsim.fabric.topology.FabricFile;
+import io.verbsim.runtime.host.Host;
+import io.verbsim.runtime.metrics.Exporter;
+import io.verbsim.sdk.internal.TimeBase;
+import io.verbsim.testkit.internal.LocalCluster;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(name = "up", description = "Run a whole cluster in one process, until stopped.")
+public final class UpCommand implements Runnable {
+    /** Each node has a thread and several sockets. */
+    private static final int MAX_HOSTS = 1024;
+
+    private static final int MAX_DEVICES = 256;
+
+    /** Each node has over 200 series, and forwarding waits while they are written. */
+    private static final int MAX_EXPORTED = 32;
+
+    private static final int NAMES_LISTED = 8;
+
+    @Spec
+    CommandSpec spec;
+
+    @Option(
+            names = "--devices",
+            paramLabel = "DEVICE",
+            split = ",",
+            defaultValue = "mlx4,mlx4,mlx4",
+            converter = Converters.Device.class,
+            description = "The device of each node. The nodes are node-a, node-b and so on. With --config, its hosts"
+                    + " that name no device take these in turn.")
+    List<String> devices;
+
+    @Mixin
+    ConfigOption config;
+
+    @Mixin
+    LinkOptions link;
+
+    @Mixin
+    FabricPorts ports;
+
+    @Mixin
+    BindOptions bind;
+
+    @Override
+    public void run() {
+        link.check();
+        if (devices.isEmpty() || devices.size() > MAX_DEVICES) {
+            throw new ParameterException(
+                    spec.commandLine(), "--devices takes from 1 to " + MAX_DEVICES + " devices, not " + devices.size());
+        }
+        Optional<FabricFile> file = config.read();
+        int hosts = file.map(shape -> shape.topology().hosts().size()).orElse(0);
+        if (hosts > MAX_HOSTS) {
+            throw new ParameterException(
+                    spec.commandLine(),
+                    config.file + " has " + hosts + " hosts, and one process runs at most " + MAX_HOSTS);
+        }
+        PrintWriter out = spec.commandLine().getOut();
+        try (StopSignal stop = new StopSignal();
+                LocalCluster cluster = new LocalCluster(
+                        this::host, TimeBase.REAL, ports.settings().with(file))) {
+            FabricPorts.announce(cluster.fabric(), out);
+            List<AgentServer.Settings> byFlags = IntStream.range(0, devices.size())
+                    .mapToObj(index -> new AgentServer.Settings(
+                            LocalCluster.nodeName(index),
+                            devices.get(index),
+                            link.layer,
+                            link.vlan,
+                            link.strict,
+                            cluster.address(),
+                            0,
+                            NodeLimits.LIVE))
+                    .toList();
+            List<AgentServer> agents =
+                    file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream()
+                            .map(cluster::add)
+                            .toList();
+            Exporter exporter = cluster.fabric().exporter().orElseThrow();
+            agents.stream().limit(MAX_EXPORTED).forEach(agent -> agent.export(exporter));
+            out.println("ready");
+            suggest(cluster, spec.commandLine().getErr());
+            stop.await();
+        }
+    }
+
+    private Host host(String name) {
+        return name.equals(LocalCluster.FABRIC) ? bind.newHost(name) : bind.newLoopbackHost(name);
+    }
+
+    private static void suggest(LocalCluster cluster, PrintWriter err) {
+        String address = cluster.address().toString();
+        String flag = address.equals(ClientOptions.DEFAULT_FABRIC) ? "" : " --fabric " + address;
+        List<String> names = cluster.nodeNames();
+        String listed = names.size() <= NAMES_LISTED ? String.join(", ", names) : names.size() + " nodes";
+        err.printf("""
+
+                The cluster is up, with %s. Ctrl-C stops it. In another terminal, try:
+                  verbsim nodes%s
+                  verbsim devinfo %s%s
+                A program connects with Cluster.connect("%s"); examples/README.md has some to run.
+                """, listed, flag, names.get(0), flag, address);
+    }
+}
