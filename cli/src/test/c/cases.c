@@ -250,6 +250,9 @@ static void other_files(void) {
     CHECK(wait(&ends[0]) > 0 && ends[0] == 0 && ibv_alloc_pd(context));
     CHECK(!pipe(ends) && dup2(ends[1], context->cmd_fd) >= 0);
     CHECK(write(context->cmd_fd, "x", 1) == 1 && read(ends[0], &byte, 1) == 1 && byte == 'x');
+    /* The library's socket comes after the device file. Both numbers go to other files behind its back. */
+    CHECK(dup2(ends[1], context->cmd_fd + 1) >= 0 && !close(context->cmd_fd));
+    CHECK(write(context->cmd_fd + 1, "y", 1) == 1 && read(ends[0], &byte, 1) == 1 && byte == 'y');
 }
 
 /* Fills a send queue with unsignaled work, and waits to be killed. Its child does not die with it. */
