@@ -23,14 +23,14 @@ groups:
       # Drops that a fault was asked to make are not news.
       - alert: VerbsimFabricCongested
         expr: |
-          sum by (job, instance, cause) (
-            rate(verbsim_incidents_total{kind="drop", cause=~"PORT_QUEUE_FULL|BUFFER_OVERFLOW|TOO_MUCH_IN_FLIGHT"}[2m])
+          sum by (job, instance, code) (
+            rate(verbsim_incidents_total{kind="drop", code=~"PORT_QUEUE_FULL|BUFFER_OVERFLOW|TOO_MUCH_IN_FLIGHT"}[2m])
           ) > 0
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: The fabric keeps dropping frames with {{ $labels.cause }}.
+          summary: The fabric keeps dropping frames with {{ $labels.code }}.
 
       - alert: VerbsimRetriesExhausted
         expr: rate(verbsim_completions_total{status="RETRY_EXC_ERR"}[2m]) > 0

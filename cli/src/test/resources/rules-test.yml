@@ -20,8 +20,8 @@ tests:
     input_series:
       - { series: 'verbsim_port_up{verbsim_node="a"}', values: 1 0x10 }
       - { series: 'verbsim_port_up{verbsim_node="b"}', values: 1x8 0 0 }
-      - { series: 'verbsim_incidents_total{kind="drop", cause="BUFFER_OVERFLOW"}', values: 0+5x10 }
-      - { series: 'verbsim_incidents_total{kind="drop", cause="FAULT_DROP"}', values: 0+5x10 }
+      - { series: 'verbsim_incidents_total{kind="drop", code="BUFFER_OVERFLOW"}', values: 0+5x10 }
+      - { series: 'verbsim_incidents_total{kind="drop", code="FAULT_DROP"}', values: 0+5x10 }
       - { series: 'verbsim_completions_total{verbsim_node="a", status="RETRY_EXC_ERR"}', values: 0+1x10 }
       - { series: 'verbsim_completions_total{verbsim_node="b", status="RETRY_EXC_ERR"}', values: 0x7 1 1 1 }
       - { series: 'verbsim_memory_used_bytes{verbsim_node="a"}', values: 95x10 }
@@ -39,7 +39,7 @@ tests:
       - eval_time: 10m
         alertname: VerbsimFabricCongested
         exp_alerts:
-          - exp_labels: { severity: warning, cause: BUFFER_OVERFLOW }
+          - exp_labels: { severity: warning, code: BUFFER_OVERFLOW }
             exp_annotations: { summary: The fabric keeps dropping frames with BUFFER_OVERFLOW. }
       - eval_time: 10m
         alertname: VerbsimRetriesExhausted

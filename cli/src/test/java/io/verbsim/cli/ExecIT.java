@@ -1,14 +1,11 @@
 package io.verbsim.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
-import io.verbsim.cli.exec.LocalDevice;
 import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.Node;
 import io.verbsim.sdk.QueuePairInfo;
 import io.verbsim.testkit.NodeSpec;
 import io.verbsim.testkit.TestCluster;
@@ -16,7 +13,6 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -85,14 +81,16 @@ final class ExecIT {
 
     /** Like an agent on another machine, one that has gone has no socket here. */
     @Test
-    void agentThatIsElsewhereIsOneSentence() {
+    void agentThatIsElsewhereIsOneSentence() throws Exception {
         try (TestCluster other =
                 TestCluster.builder().node(NodeSpec.of("mlx4").name("far")).start()) {
-            Node node = other.client().nodes().get(0);
             other.kill("far");
 
-            assertThatThrownBy(() -> LocalDevice.of(node, Duration.ofMinutes(1)))
-                    .hasMessageContaining("the agent of far", "is not running on this machine");
+            Outcome exec = RIG.runAsCaller(
+                            Map.of(), Processes.verbsim("exec --node far --fabric " + other.address() + " true"))
+                    .finish();
+
+            assertThat(exec.failedWith(1)).contains("the agent of far", "is not running on this machine");
         }
     }
 

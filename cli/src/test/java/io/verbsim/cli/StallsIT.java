@@ -91,7 +91,7 @@ final class StallsIT {
         assertThat(sender.sendCq().await(FLOOD_MEBIBYTES, Adder.PATIENCE)).allMatch(Completion::ok);
         assertThat(servers.residentMebibytes(FABRIC) - fabricBefore).isLessThan(MAX_GROWTH_MEBIBYTES);
         assertThat(servers.residentMebibytes("a") - senderBefore).isLessThan(MAX_GROWTH_MEBIBYTES);
-        assertThat(servers.metric(FABRIC, "verbsim_incidents_total{cause=\"PORT_QUEUE_FULL\""))
+        assertThat(servers.metric(FABRIC, "verbsim_incidents_total{code=\"PORT_QUEUE_FULL\""))
                 .isPositive();
         assertThat(cluster.counters("b")).isNotEmpty();
         servers.signal("CONT", "stopped");

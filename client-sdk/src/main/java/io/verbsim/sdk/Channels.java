@@ -7,6 +7,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.StreamObserver;
+import io.verbsim.sdk.internal.TcpTransport;
 import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.sdk.internal.Transport;
 import io.verbsim.v1.Refusal;

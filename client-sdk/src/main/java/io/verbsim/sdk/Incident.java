@@ -64,12 +64,12 @@ public final class Incident {
 
     /** A stable code for the check that failed, such as {@code STALE_KEY}. New codes may be added. */
     public String code() {
-        return record.getCause();
+        return record.getCode();
     }
 
     /** One sentence with the values. Its wording is not stable. */
     public String sentence() {
-        return record.getMessage();
+        return record.getSentence();
     }
 
     /** The QP concerned, where one is known. */

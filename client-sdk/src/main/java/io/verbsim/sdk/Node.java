@@ -72,12 +72,7 @@ public final class Node {
 
     /** The real {@code HOST:PORT} of the node's agent, as the fabric reaches it. */
     public String agentAddress() {
-        return member.getVerbsAddress();
-    }
-
-    /** The abstract Unix socket by which {@code verbsim exec} reaches the agent on its own machine, if it has one. */
-    public Optional<String> localSocket() {
-        return Values.optional(member.getLocalSocket());
+        return member.getAgentAddress();
     }
 
     @Override

@@ -13,7 +13,7 @@ public final class RefusedException extends VerbsimException {
     RefusedException(String subject, Refusal refusal, @Nullable Long requestId) {
         super(
                 subject + " refused with " + Codes.ERRNO.decode(refusal.getErrorNumberValue()) + " ("
-                        + refusal.getCause() + "): " + refusal.getMessage(),
+                        + refusal.getCode() + "): " + refusal.getSentence(),
                 null);
         this.refusal = refusal;
         this.requestId = requestId;
@@ -26,12 +26,12 @@ public final class RefusedException extends VerbsimException {
 
     /** A stable code for the check that failed, as in {@link Incident#code}. */
     public String code() {
-        return refusal.getCause();
+        return refusal.getCode();
     }
 
     /** One sentence with the values. Its wording is not stable. */
     public String sentence() {
-        return refusal.getMessage();
+        return refusal.getSentence();
     }
 
     /** For a post, the index of the refused request in its chain. Those before it stay posted, those after are not. */

@@ -162,8 +162,8 @@ final class FakeAgent implements Transport, AfterEachCallback {
     static Refusal refusal(ErrorNumber errno, String code) {
         return Refusal.newBuilder()
                 .setErrorNumber(errno)
-                .setCause(code)
-                .setMessage("The agent says no.")
+                .setCode(code)
+                .setSentence("The agent says no.")
                 .build();
     }
 

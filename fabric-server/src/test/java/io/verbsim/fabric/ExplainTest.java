@@ -29,7 +29,7 @@ final class ExplainTest {
             .setQpNum(72)
             .setPeerGid(B)
             .setPeerQpNum(80)
-            .setMessage(B + " QP 80 did not answer");
+            .setSentence(B + " QP 80 did not answer");
 
     @AfterEach
     void stop() {
@@ -91,7 +91,7 @@ final class ExplainTest {
 
     @Test
     void addressOfNobodyIsSaidToBeSo() {
-        reason.setPeerGid("::ffff:10.0.0.99").setMessage("::ffff:10.0.0.99 did not answer");
+        reason.setPeerGid("::ffff:10.0.0.99").setSentence("::ffff:10.0.0.99 did not answer");
         assertThat(timeout()).endsWith("::ffff:10.0.0.99 did not answer; no node has that address.");
 
         a.send(FakeAgent.route(0x0a000063), 80, 100);
@@ -140,7 +140,7 @@ final class ExplainTest {
     void flushLeadsBackToTheRefusalBehindIt() {
         b.record(nak(9, "rkey 0x1 is unknown"));
         a.record(reason.clone().setTime(Timestamp.newBuilder().setSeconds(9).setNanos(5)));
-        reason.clearOperation().setMessage("QP 72 is in ERR, since RDMA_READ failed earlier");
+        reason.clearOperation().setSentence("QP 72 is in ERR, since RDMA_READ failed earlier");
 
         assertThat(text(WcStatus.WC_STATUS_WR_FLUSH_ERR))
                 .isEqualTo("Work request 7 on node-a QP 72 failed with WR_FLUSH_ERR: QP 72 is in ERR, since RDMA_READ"
@@ -150,7 +150,7 @@ final class ExplainTest {
     @Test
     void localErrorNeedsOnlyItsOwnReason() {
         b.record(nak(9, "beside the point"));
-        reason.setMessage("lkey 0x5 is unknown");
+        reason.setSentence("lkey 0x5 is unknown");
 
         assertThat(text(WcStatus.WC_STATUS_LOC_PROT_ERR)).endsWith("failed with LOC_PROT_ERR: lkey 0x5 is unknown.");
     }
@@ -189,7 +189,7 @@ final class ExplainTest {
                 .setKind(IncidentKind.INCIDENT_KIND_DROP)
                 .setQpNum(80)
                 .setPeerGid(A)
-                .setMessage(message);
+                .setSentence(message);
     }
 
     private static IncidentRecord.Builder nak(int second, String message) {

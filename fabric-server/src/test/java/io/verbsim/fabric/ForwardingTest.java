@@ -87,11 +87,11 @@ final class ForwardingTest {
     void frameForNobodyIsRecordedWithItsQpAndPsn() {
         a.send(route(NOBODY), 72, 99);
 
-        assertThat(drop(DropCause.NO_ROUTE).toBuilder().clearTime().build())
+        assertThat(drop(DropCause.UNKNOWN_DESTINATION).toBuilder().clearTime().build())
                 .isEqualTo(IncidentRecord.newBuilder()
                         .setKind(IncidentKind.INCIDENT_KIND_DROP)
-                        .setCause("NO_ROUTE")
-                        .setMessage("node-a sent to MAC 02:00:0a:00:00:63 (IP 10.0.0.99), which no node has")
+                        .setCode("UNKNOWN_DESTINATION")
+                        .setSentence("node-a sent to MAC 02:00:0a:00:00:63 (IP 10.0.0.99), which no node has")
                         .setOperation("RC_SEND_ONLY")
                         .setLink("node-a:switch")
                         .setPsn(99)
@@ -105,7 +105,7 @@ final class ForwardingTest {
         fabric.kill(b);
         a.send(route(B), 72, 1);
 
-        assertThat(drop(DropCause.DESTINATION_DOWN).getMessage()).isEqualTo("node-a sent to node-b, which is down");
+        assertThat(drop(DropCause.DESTINATION_DOWN).getSentence()).isEqualTo("node-a sent to node-b, which is down");
     }
 
     @Test
@@ -117,7 +117,7 @@ final class ForwardingTest {
 
         fabric.until(() -> fabric.counted(DropCause.LINK_LAYER_MISMATCH) == 2);
         assertThat(fabric.incidents())
-                .map(IncidentRecord::getMessage)
+                .map(IncidentRecord::getSentence)
                 .anyMatch(text -> text.startsWith("node-a is on Ethernet and sent to node-c, which is on InfiniBand"))
                 .anyMatch(text -> text.startsWith("node-c is on InfiniBand and sent to node-a, which is on Ethernet"));
         assertThat(c.frames).isEmpty();
@@ -174,7 +174,7 @@ final class ForwardingTest {
         a.send(FakeAgent.frame(a.address(), route(NOBODY), 72, 1, 8), 100_000);
         a.send(route(NOBODY), 73, 1);
 
-        fabric.until(() -> fabric.counted(DropCause.NO_ROUTE) == 100_001);
+        fabric.until(() -> fabric.counted(DropCause.UNKNOWN_DESTINATION) == 100_001);
 
         assertThat(fabric.incidents()).hasSizeLessThan(500).anyMatch(drop -> drop.getPeerQpNum() == 73);
     }
@@ -195,7 +195,7 @@ final class ForwardingTest {
             resume.complete(true);
         }
 
-        assertThat(drop(DropCause.PORT_QUEUE_FULL).getMessage()).contains("node-b", "32 MiB");
+        assertThat(drop(DropCause.PORT_QUEUE_FULL).getSentence()).contains("node-b", "32 MiB");
         long forwarded = (48 << 20) / large.size() - fabric.counted(DropCause.PORT_QUEUE_FULL);
         assertThat(forwarded * large.size()).isGreaterThan(31 << 20);
         fabric.until(() -> b.frames.size() == forwarded);

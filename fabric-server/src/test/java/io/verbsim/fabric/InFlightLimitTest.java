@@ -47,9 +47,9 @@ final class InFlightLimitTest {
 
         // The objects around a frame's bytes count too.
         assertThat(taken * large.size()).isBetween(248 * MIB, 256 * MIB);
-        assertThat(fabric.counted(DropCause.NO_ROUTE)).isEqualTo(taken);
+        assertThat(fabric.counted(DropCause.UNKNOWN_DESTINATION)).isEqualTo(taken);
         assertThat(fabric.incidents())
-                .map(IncidentRecord::getMessage)
+                .map(IncidentRecord::getSentence)
                 .contains("link b:switch could take no more, since the fabric's links already hold 256 MiB of frames");
         assertThat(a.frames).containsExactly(later);
     }

@@ -30,18 +30,18 @@ final class IncidentListingTest {
     void incidentsAreFetchedPagedFilteredAndStampedWithTheirTrueNode() {
         FakeAgent a = fabric.join("node-a");
         FakeAgent b = fabric.join("node-b");
-        a.record(IncidentRecord.newBuilder().setCause("ONE").setNode("node-b"));
-        a.record(IncidentRecord.newBuilder().setCause("HUGE").setMessage("x".repeat(5000)));
-        a.record(IncidentRecord.newBuilder().setCause("TWO"));
-        b.record(IncidentRecord.newBuilder().setCause("OTHER"));
+        a.record(IncidentRecord.newBuilder().setCode("ONE").setNode("node-b"));
+        a.record(IncidentRecord.newBuilder().setCode("HUGE").setSentence("x".repeat(5000)));
+        a.record(IncidentRecord.newBuilder().setCode("TWO"));
+        b.record(IncidentRecord.newBuilder().setCode("OTHER"));
         ListIncidentsRequest.Builder ofA =
                 ListIncidentsRequest.newBuilder().setNode("node-a").setLimit(1);
 
         ListIncidentsResponse first = fabric.incidents(ofA);
         ListIncidentsResponse second = fabric.incidents(ofA.setCursor(first.getNextCursor()));
 
-        assertThat(first.getIncidentsList()).map(IncidentRecord::getCause).containsExactly("ONE");
-        assertThat(second.getIncidentsList()).map(IncidentRecord::getCause).containsExactly("TWO");
+        assertThat(first.getIncidentsList()).map(IncidentRecord::getCode).containsExactly("ONE");
+        assertThat(second.getIncidentsList()).map(IncidentRecord::getCode).containsExactly("TWO");
         assertThat(fabric.incidents()).map(IncidentRecord::getNode).containsExactly("node-a", "node-a", "node-b");
     }
 
@@ -60,7 +60,7 @@ final class IncidentListingTest {
         fabric.pass(Duration.ofMillis(1));
 
         assertThat(fabric.incidents().get(0))
-                .extracting(IncidentRecord::getCause, IncidentRecord::getPeerLid, IncidentRecord::getPeerGid)
+                .extracting(IncidentRecord::getCode, IncidentRecord::getPeerLid, IncidentRecord::getPeerGid)
                 .containsExactly(action.name().replace("_ACTION", ""), 9, "fe80::7");
     }
 }

@@ -66,7 +66,7 @@ final class MembershipTest {
 
         assertThat(refusal.getCode()).isEqualTo(Status.Code.ALREADY_EXISTS);
         assertThat(refusal.getDescription()).isEqualTo("a live node is already named node-a");
-        assertThat(fabric.incidents()).map(IncidentRecord::getCause).containsExactly("NAME_TAKEN");
+        assertThat(fabric.incidents()).map(IncidentRecord::getCode).containsExactly("NAME_TAKEN");
         assertThat(holder.ended).isNotDone();
     }
 

@@ -35,7 +35,7 @@ final class PatienceTest {
     void stoppedAgentDelaysOneListingAndGetsOneSync() {
         FakeAgent stopped = fabric.join("node-a");
         stopped.answersSync = false;
-        fabric.join("node-b").record(IncidentRecord.newBuilder().setCause("HEARD"));
+        fabric.join("node-b").record(IncidentRecord.newBuilder().setCode("HEARD"));
         long startNs = fabric.clock().nowNs();
 
         assertThat(fabric.incidents()).hasSize(1);
@@ -78,7 +78,7 @@ final class PatienceTest {
     @Test
     void twoThousandNodesJoinAndAnswerASync() {
         for (int i = 0; i < 2000; i++) {
-            fabric.join("node-" + i).record(IncidentRecord.newBuilder().setCause("HERE"));
+            fabric.join("node-" + i).record(IncidentRecord.newBuilder().setCode("HERE"));
         }
 
         ListIncidentsResponse last =

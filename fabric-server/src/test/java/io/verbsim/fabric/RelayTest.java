@@ -241,7 +241,7 @@ final class RelayTest {
     }
 
     private String cause(MethodDescriptor<?, ?> method, Message request) throws IOException {
-        return TestFabric.refusalOf(failure(method, request)).getCause();
+        return TestFabric.refusalOf(failure(method, request)).getCode();
     }
 
     private Throwable failure(MethodDescriptor<?, ?> method, Message request) {

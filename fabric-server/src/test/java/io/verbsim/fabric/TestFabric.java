@@ -148,7 +148,7 @@ final class TestFabric implements AutoCloseable {
     }
 
     long counted(Cause cause) {
-        return (long) fabricHost.meters().find("verbsim.incidents").tag("cause", cause.name()).counters().stream()
+        return (long) fabricHost.meters().find("verbsim.incidents").tag("code", cause.name()).counters().stream()
                 .mapToDouble(Counter::count)
                 .sum();
     }

@@ -2,8 +2,11 @@ package io.verbsim.cli.exec;
 
 import com.google.common.collect.Lists;
 import io.verbsim.cli.options.ClientOptions;
+import io.verbsim.internal.MembershipGrpc;
+import io.verbsim.internal.ResolveRequest;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Node;
+import io.verbsim.sdk.internal.Transport;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,9 +51,22 @@ public final class ExecCommand implements Callable<Integer> {
                     .orElseThrow(() -> new IllegalStateException(
                             "the cluster has no node " + node + "; 'verbsim nodes' lists them"));
         }
-        Replacement.Failure failure = replacement.become(program, LocalDevice.of(found, client.timeout));
+        Replacement.Failure failure =
+                replacement.become(program, LocalDevice.of(found, socketOf(found), client.timeout));
         spec.commandLine().getErr().println(spec.qualifiedName() + ": " + program.get(0) + ": " + failure.why());
         return failure.status();
+    }
+
+    private String socketOf(Node found) {
+        try (Transport transport = client.transport()) {
+            return MembershipGrpc.newBlockingStub(transport.channel(client.fabric.toString()))
+                    .withDeadlineAfter(client.timeout)
+                    .resolve(ResolveRequest.newBuilder()
+                            .setHost(found.ip())
+                            .setFrom(found.name())
+                            .build())
+                    .getLocalSocket();
+        }
     }
 
     /** From the program's name on, every word is the program's, even one that looks like a flag. */

@@ -16,18 +16,20 @@ import java.util.regex.Pattern;
  *
  * @param sysfs the value of each file, by its path
  */
-public record LocalDevice(String socket, Map<String, String> sysfs) {
+record LocalDevice(String socket, Map<String, String> sysfs) {
     private static final String SERVED = "mlx4";
     private static final Pattern PLAIN_PATH = Pattern.compile("\\w+(/\\w+)*");
 
     /** Asks the agent, or throws an IllegalStateException with one sentence. */
-    public static LocalDevice of(Node node, Duration timeout) {
+    static LocalDevice of(Node node, String socket, Duration timeout) {
         if (!node.device().equals(SERVED)) {
             throw new IllegalStateException(
                     node.name() + " has the device " + node.device() + ", and stock programs run only on " + SERVED);
         }
+        if (socket.isEmpty()) {
+            throw notHere(node);
+        }
         LocalMessage greeting;
-        String socket = node.localSocket().orElseThrow(() -> notHere(node));
         try {
             greeting = LocalSockets.greeting(socket, timeout);
         } catch (IOException e) {

@@ -3,7 +3,10 @@ package io.verbsim.cli.options;
 import com.google.common.net.HostAndPort;
 import io.verbsim.internal.security.Credentials;
 import io.verbsim.internal.security.Token;
+import io.verbsim.internal.security.Trust;
 import io.verbsim.sdk.Cluster;
+import io.verbsim.sdk.internal.TcpTransport;
+import io.verbsim.sdk.internal.Transport;
 import java.time.Duration;
 import java.util.Optional;
 import picocli.CommandLine.Mixin;
@@ -40,6 +43,12 @@ public final class ClientOptions {
 
     public Cluster connect() {
         return builder().connect();
+    }
+
+    /** For a call that the SDK does not have. {@link #connect} has checked the flags. */
+    public Transport transport() {
+        Trust trust = credentials.authorities == null ? null : Trust.read(credentials.authorities);
+        return new TcpTransport(new Credentials(credentials.token(), trust, credentials.serverName));
     }
 
     /** Has the address, the timeout, the token and TLS. */

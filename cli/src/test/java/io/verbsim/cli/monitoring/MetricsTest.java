@@ -59,7 +59,7 @@ final class MetricsTest {
             verbsim_fast_registers_total verbsim_node
             verbsim_faults_active action
             verbsim_hw_counters_total counter verbsim_node
-            verbsim_incidents_total cause kind verbsim_node
+            verbsim_incidents_total code kind verbsim_node
             verbsim_invalidations_total origin verbsim_node
             verbsim_link_bytes_total from link to
             verbsim_link_drops_total from link to
@@ -69,7 +69,7 @@ final class MetricsTest {
             verbsim_memory_used_bytes verbsim_node
             verbsim_naks_total reason verbsim_node
             verbsim_node_info device link_layer verbsim_node
-            verbsim_packets_discarded_total cause verbsim_node
+            verbsim_packets_discarded_total code verbsim_node
             verbsim_port_bytes_total direction verbsim_node
             verbsim_port_packets_total direction verbsim_node
             verbsim_port_up verbsim_node
@@ -104,7 +104,7 @@ final class MetricsTest {
         start(FabricServer.Settings.anyPorts());
         cluster.faults().addLasting(FaultSpec.duplicate());
         run(a, SendRequest.fetchAdd(local.sge(0, 8), remote.remote(0), 1));
-        await("verbsim_packets_discarded_total{cause=\"STALE_PACKET\"", value -> value > 0);
+        await("verbsim_packets_discarded_total{code=\"STALE_PACKET\"", value -> value > 0);
 
         Map<String, Set<String>> labels = new TreeMap<>();
         for (String series : scrape()) {

@@ -1,4 +1,4 @@
-/** How the test kit puts the SDK on another network and another clock. It is not public API. */
+/** The SDK's network and clock, which the test kit replaces. It is not public API. */
 @NullMarked
 package io.verbsim.sdk.internal;
 

@@ -72,7 +72,7 @@ final class Evidence {
     List<IncidentRecord> losses() {
         Set<List<String>> seen = new HashSet<>();
         return find(incident -> concernsTheRequest(incident) && (isPeersNak(incident) || isLoss(incident)))
-                .filter(incident -> seen.add(List.of(incident.getNode(), incident.getCause())))
+                .filter(incident -> seen.add(List.of(incident.getNode(), incident.getCode())))
                 .toList();
     }
 

@@ -96,7 +96,7 @@ final class Explanation {
                 + (event.hasQpNum() ? " QP " + Integer.toUnsignedString(event.getQpNum()) : "");
         if (event.hasReason()) {
             cited.add(reason);
-            clauses.add(withNames(reason.getMessage()));
+            clauses.add(withNames(reason.getSentence()));
             addStreamCauses();
         } else {
             clauses.add("it carries no reason, as only errors do");
@@ -117,7 +117,7 @@ final class Explanation {
     }
 
     private void addCauses(WcStatus status) {
-        clauses.add(withNames(reason.getMessage()));
+        clauses.add(withNames(reason.getSentence()));
         addStreamCauses();
         if (!reason.hasPsn() || !reason.hasPeerQpNum()) {
             return;
@@ -213,7 +213,7 @@ final class Explanation {
     }
 
     private void cite(String lead, IncidentRecord incident) {
-        String message = incident.getMessage();
+        String message = incident.getSentence();
         clauses.add((lead.equals(lastLead) ? "" : lead + ": ")
                 + (incident.getNode().isEmpty() ? message : withNames(message)));
         lastLead = lead;

@@ -42,7 +42,7 @@ final class Findings {
                         || seen.add(List.of(
                                 incident.getNode(),
                                 incident.getKind(),
-                                incident.getCause(),
+                                incident.getCode(),
                                 incident.getQpNum(),
                                 incident.getPeerQpNum())))
                 .limit(MAX_FAILURES)
@@ -84,7 +84,7 @@ final class Findings {
         if (node == null) {
             String subject = incident.getNode().isEmpty() ? "The fabric dropped a frame" : subject(incident);
             return ExplainResponse.newBuilder()
-                    .setText(subject + ": " + incident.getMessage() + ".")
+                    .setText(subject + ": " + incident.getSentence() + ".")
                     .addIncidents(incident)
                     .build();
         }

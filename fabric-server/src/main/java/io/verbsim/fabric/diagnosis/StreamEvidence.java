@@ -13,7 +13,7 @@ import java.util.Set;
 /** What the journal holds about one iWARP connection, which has no PSNs and is known by its TCP ports. */
 final class StreamEvidence {
     /** The codes of a connection that TCP lost, rather than one that this end gave up. */
-    private static final Set<String> LOST = Set.of("CONNECTION_RESET", "CONNECTION_TIMED_OUT");
+    private static final Set<String> LOST = Set.of("CONNECTION_RESET", "TCP_TIMEOUT");
 
     private final Directory directory;
     private final Node node;
@@ -39,8 +39,7 @@ final class StreamEvidence {
     /** Whether the connection was lost to silence or a reset, or is on its way there. */
     boolean lost() {
         return failure.getKind() == IncidentKind.INCIDENT_KIND_STALL
-                || newestFirst.stream()
-                        .anyMatch(incident -> isOutbound(incident) && LOST.contains(incident.getCause()));
+                || newestFirst.stream().anyMatch(incident -> isOutbound(incident) && LOST.contains(incident.getCode()));
     }
 
     /** Why the peer ended the connection without a TERMINATE. */
@@ -53,7 +52,7 @@ final class StreamEvidence {
         Set<List<String>> seen = new HashSet<>();
         return newestFirst.stream()
                 .filter(incident -> incident.getKind() == IncidentKind.INCIDENT_KIND_DROP)
-                .filter(incident -> seen.add(List.of(incident.getNode(), incident.getCause())))
+                .filter(incident -> seen.add(List.of(incident.getNode(), incident.getCode())))
                 .toList();
     }
 

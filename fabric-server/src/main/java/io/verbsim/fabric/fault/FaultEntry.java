@@ -34,7 +34,7 @@ final class FaultEntry {
             throw entry.find(bad.key)
                     .orElse(entry)
                     .place()
-                    .error("%s", bad.refused.refusal().getMessage());
+                    .error("%s", bad.refused.refusal().getSentence());
         }
     }
 

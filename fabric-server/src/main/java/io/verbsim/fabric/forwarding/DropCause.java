@@ -9,7 +9,7 @@ public enum DropCause implements Cause {
     /** The frame's source address is not that of the port it came from. */
     FORGED_SOURCE,
     /** No node has the destination address. */
-    NO_ROUTE,
+    UNKNOWN_DESTINATION,
     /** The destination's agent has left, or has yet to open its link. */
     DESTINATION_DOWN,
     /** One end is on Ethernet and the other on InfiniBand. */

@@ -95,7 +95,7 @@ final class Headers {
             return null;
         }
         frame.destination = Mac.ofIpv4((int) mac) == mac ? hostsByIpv4.get((int) mac) : null;
-        return frame.destination == null ? DropCause.NO_ROUTE : null;
+        return frame.destination == null ? DropCause.UNKNOWN_DESTINATION : null;
     }
 
     private @Nullable DropCause resolveInfiniband(Transit frame) {
@@ -119,7 +119,7 @@ final class Headers {
             to = ethernetNodeInGrh();
         }
         frame.destination = to == null ? null : hostsByIpv4.get(to.address().ipv4());
-        return to == null ? DropCause.NO_ROUTE : null;
+        return to == null ? DropCause.UNKNOWN_DESTINATION : null;
     }
 
     /** An Ethernet port has no LID, so only the GRH can show that a frame was meant for one. */

@@ -56,8 +56,8 @@ public final class Admission implements LinkAcceptor {
         } catch (Refused refused) {
             journal.record(IncidentRecord.newBuilder()
                     .setKind(IncidentKind.INCIDENT_KIND_REFUSAL)
-                    .setCause(refused.refusal().getCause())
-                    .setMessage(refused.refusal().getMessage()));
+                    .setCode(refused.refusal().getCode())
+                    .setSentence(refused.refusal().getSentence()));
             throw refused;
         }
     }

@@ -65,6 +65,7 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
                     .orElseGet(() -> directory.require(request.getHost()));
             response.onNext(ResolveResponse.newBuilder()
                     .setNode(node.toMember())
+                    .setLocalSocket(node.localSocket())
                     .setPathMtu(admission.forwarding().pathMtu(directory.require(request.getFrom()), node))
                     .build());
             response.onCompleted();

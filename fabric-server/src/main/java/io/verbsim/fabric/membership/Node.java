@@ -73,6 +73,10 @@ public final class Node {
         }
     }
 
+    String localSocket() {
+        return localSocket;
+    }
+
     public Member toMember() {
         boolean ethernet = address.linkLayer() == LinkLayer.ETHERNET;
         return Member.newBuilder()
@@ -85,8 +89,7 @@ public final class Node {
                 .setIp(NetUtil.intToIpAddress(address.ipv4()))
                 .setMac(ethernet ? Mac.format(address.mac()) : "")
                 .setGuid(address.guid())
-                .setVerbsAddress(verbsAddress)
-                .setLocalSocket(localSocket)
+                .setAgentAddress(verbsAddress)
                 .setLid(address.lid())
                 .setVlanId(address.vlan())
                 .addAllTransports(transports)

@@ -171,7 +171,7 @@ final class RelayedCall extends ServerCall.Listener<byte[]> {
                 close(
                         Status.UNAVAILABLE.withDescription(
                                 node.name() + " is down or out of reach: the fabric has no connection to its agent at "
-                                        + node.toMember().getVerbsAddress()),
+                                        + node.toMember().getAgentAddress()),
                         new Metadata());
             } else if (status.getCode() == Status.Code.UNAUTHENTICATED) {
                 // Passed on as it is, the client would take it for a refusal of its own token.

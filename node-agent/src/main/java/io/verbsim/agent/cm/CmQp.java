@@ -64,6 +64,6 @@ record CmQp(int number, Qp qp) {
                 CmCause.QP_LOST,
                 "QP %d could not be connected: %s",
                 number,
-                refused.refusal().getMessage());
+                refused.refusal().getSentence());
     }
 }

@@ -177,7 +177,7 @@ final class Gsi implements Context.Listener {
                     Reason.of(
                             CmCause.BAD_MAD,
                             "a MAD has no sender that can be answered: %s",
-                            refused.refusal().getMessage()));
+                            refused.refusal().getSentence()));
             return;
         }
         if (bytes.size() == SLOT_LENGTH) {

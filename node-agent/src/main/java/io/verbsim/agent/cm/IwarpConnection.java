@@ -204,7 +204,7 @@ final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTran
         if (reason.cause() == TcpCause.CONNECTION_RESET) {
             return Ending.ECONNRESET;
         }
-        return reason.cause() == TcpCause.CONNECTION_TIMED_OUT ? Ending.ETIMEDOUT : Ending.ECONNABORTED;
+        return reason.cause() == TcpCause.TCP_TIMEOUT ? Ending.ETIMEDOUT : Ending.ECONNABORTED;
     }
 
     private void finish(Ending ending) {

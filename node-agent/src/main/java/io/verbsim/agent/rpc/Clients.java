@@ -94,8 +94,8 @@ final class Clients {
         Refusal refusal = refused.refusal();
         IncidentRecord.Builder incident = IncidentRecord.newBuilder()
                 .setKind(IncidentKind.INCIDENT_KIND_REFUSAL)
-                .setCause(refusal.getCause())
-                .setMessage(refusal.getMessage())
+                .setCode(refusal.getCode())
+                .setSentence(refusal.getSentence())
                 .setOperation(command.getVerbCase().name());
         FieldDescriptor verb =
                 Command.getDescriptor().findFieldByNumber(command.getVerbCase().getNumber());

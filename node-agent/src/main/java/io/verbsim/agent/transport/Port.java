@@ -271,7 +271,7 @@ public final class Port implements FrameReceiver {
         if (discards.get(cause) == 1) {
             FunctionCounter.builder("verbsim.packets.discarded", discards, tally -> (double) tally.get(cause))
                     .description("Packets dropped without an incident of their own")
-                    .tag("cause", cause.name())
+                    .tag("code", cause.name())
                     .register(setup.meters());
         }
     }

@@ -82,8 +82,8 @@ public final class Uverbs {
     static IncidentRecord.Builder incident(Refused refused) {
         return IncidentRecord.newBuilder()
                 .setKind(IncidentKind.INCIDENT_KIND_REFUSAL)
-                .setCause(refused.refusal().getCause())
-                .setMessage(refused.refusal().getMessage());
+                .setCode(refused.refusal().getCode())
+                .setSentence(refused.refusal().getSentence());
     }
 
     static void close(ProcessMemory memory) {
@@ -97,8 +97,8 @@ public final class Uverbs {
     private static Refused notServed(String why) {
         return new Refused(Refusal.newBuilder()
                 .setErrorNumberValue(Protocol.EACCES)
-                .setCause(UverbsCause.PROGRAM_NOT_SERVED.name())
-                .setMessage(why)
+                .setCode(UverbsCause.PROGRAM_NOT_SERVED.name())
+                .setSentence(why)
                 .build());
     }
 
@@ -145,7 +145,7 @@ public final class Uverbs {
             peer.send(Protocol.text(
                     kind,
                     refused.refusal().getErrorNumberValue(),
-                    refused.refusal().getMessage()));
+                    refused.refusal().getSentence()));
             peer.close();
         }
 

@@ -95,7 +95,7 @@ public final class SendTraffic {
                 .toList();
         int doorbells = qp.doorbells;
         Optional<Refusal> refusal = Bench.refusalOf(() -> qp.driver.postSend(chain));
-        assertThat(refusal.map(it -> it.getCause() + " at " + it.getBadIndex()))
+        assertThat(refusal.map(it -> it.getCode() + " at " + it.getBadIndex()))
                 .isEqualTo(count > room ? Optional.of("SEND_QUEUE_FULL at " + room) : Optional.empty());
         assertThat(qp.doorbells - doorbells).isEqualTo(room > 0 ? 1 : 0);
         posted.addAll(chain.subList(0, Math.min(count, room)));

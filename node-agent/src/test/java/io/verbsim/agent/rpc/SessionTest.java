@@ -78,7 +78,7 @@ final class SessionTest extends ServedNode {
         Reader session = new Reader(true);
         session.send(Command.newBuilder()
                 .setAllocBuffer(AllocBufferRequest.newBuilder().setLength(MEMORY)));
-        assertThat(refusal(allocate(open(0), 1)).getCause()).isEqualTo("MEMORY_QUOTA");
+        assertThat(refusal(allocate(open(0), 1)).getCode()).isEqualTo("MEMORY_QUOTA");
         session.stream.cancel("the client died", null);
         done(allocate(open(0), MEMORY));
     }
@@ -91,7 +91,7 @@ final class SessionTest extends ServedNode {
         done(allocate(open(0), 1));
         session.stream.request(10);
         settle(0);
-        assertThat(session.replies.get(1).getRefusal().getCause()).isEqualTo("MEMORY_QUOTA");
+        assertThat(session.replies.get(1).getRefusal().getCode()).isEqualTo("MEMORY_QUOTA");
     }
 
     @Test

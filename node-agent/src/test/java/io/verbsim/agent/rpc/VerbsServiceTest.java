@@ -38,7 +38,7 @@ final class VerbsServiceTest extends ServedNode {
                 try {
                     assertThat(Futures.getUnchecked(call)).isNotNull();
                 } catch (UncheckedExecutionException refused) {
-                    assertThat(refusal(call).getCause())
+                    assertThat(refusal(call).getCode())
                             .as(method.getFullMethodName())
                             .isNotIn("INTERNAL_ERROR", "");
                 }
@@ -54,9 +54,9 @@ final class VerbsServiceTest extends ServedNode {
         done(allocate(context, 1));
         settle(9 * SECOND);
         ContextRef other = open(0);
-        assertThat(refusal(allocate(other, 1)).getCause()).isEqualTo("MEMORY_QUOTA");
+        assertThat(refusal(allocate(other, 1)).getCode()).isEqualTo("MEMORY_QUOTA");
         settle(SECOND);
-        assertThat(refusal(allocate(context, 1)).getCause()).isEqualTo("NO_SUCH_CONTEXT");
+        assertThat(refusal(allocate(context, 1)).getCode()).isEqualTo("NO_SUCH_CONTEXT");
         done(allocate(other, MEMORY));
     }
 
@@ -68,12 +68,12 @@ final class VerbsServiceTest extends ServedNode {
             assertThat(watch(context, address)).isNotDone();
         }
 
-        assertThat(refusal(watch(context, address)).getCause()).isEqualTo("TOO_MANY_WAITS");
+        assertThat(refusal(watch(context, address)).getCode()).isEqualTo("TOO_MANY_WAITS");
         var read = ReadBufferRequest.newBuilder()
                 .setContext(context)
                 .setAddr(address)
                 .setLength((1 << 20) + 1);
-        assertThat(refusal(verbs.readBuffer(read.build())).getMessage()).contains("1048576");
+        assertThat(refusal(verbs.readBuffer(read.build())).getSentence()).contains("1048576");
     }
 
     @Test
@@ -127,7 +127,7 @@ final class VerbsServiceTest extends ServedNode {
                                 .setContext(open(0))
                                 .setPd(pd)
                                 .build()))
-                        .getCause())
+                        .getCode())
                 .isEqualTo("NO_SUCH_OBJECT");
     }
 

@@ -212,7 +212,7 @@ final class FabricUplinkTest {
     private void record(int count) {
         IntStream.range(0, count)
                 .forEach(i -> journal.record(
-                        IncidentRecord.newBuilder().setCause("WHY").setPsn(i)));
+                        IncidentRecord.newBuilder().setCode("WHY").setPsn(i)));
     }
 
     private static void send(Link link, int onlyByte) {

@@ -100,12 +100,12 @@ final class LimitsTest {
                 .withMessageContaining(figure)
                 .satisfies(refused -> {
                     assertThat(refused.refusal().getErrorNumber()).isEqualTo(ErrorNumber.ERROR_NUMBER_ENOMEM);
-                    assertThat(refused.refusal().getCause()).isEqualTo("LIMIT_EXCEEDED");
+                    assertThat(refused.refusal().getCode()).isEqualTo("LIMIT_EXCEEDED");
                 });
     }
 
     private IncidentRecord record(IncidentRecord.Builder incident) {
-        causes.add(incident.getCause());
+        causes.add(incident.getCode());
         return incident.build();
     }
 }

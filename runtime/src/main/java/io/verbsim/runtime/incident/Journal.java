@@ -63,10 +63,10 @@ public final class Journal implements IncidentSink {
     @Override
     public IncidentRecord record(IncidentRecord.Builder incident) {
         IncidentRecord stamped = incident.setNode(node)
-                .setMessage(Ascii.truncate(incident.getMessage(), MAX_MESSAGE_CHARS, "..."))
+                .setSentence(Ascii.truncate(incident.getSentence(), MAX_MESSAGE_CHARS, "..."))
                 .setTime(now())
                 .build();
-        count(stamped.getKind(), stamped.getCause());
+        count(stamped.getKind(), stamped.getCode());
         keep(stamped);
         return stamped;
     }
@@ -93,7 +93,7 @@ public final class Journal implements IncidentSink {
             counter = Counter.builder("verbsim.incidents")
                     .description("Refused calls, failed requests, NAKs and dropped frames")
                     .tag("kind", Words.name(kind).toLowerCase(Locale.ROOT))
-                    .tag("cause", cause)
+                    .tag("code", cause)
                     .tag(Exporter.NODE_LABEL, node)
                     .register(meters);
             byCause.put(cause, counter);
@@ -103,13 +103,13 @@ public final class Journal implements IncidentSink {
 
     /** Keeps an incident that another journal has stamped and counted. */
     public void keep(IncidentRecord incident) {
-        ArrayDeque<Long> sameCause = numbersByCause.computeIfAbsent(incident.getCause(), unused -> new ArrayDeque<>());
+        ArrayDeque<Long> sameCause = numbersByCause.computeIfAbsent(incident.getCode(), unused -> new ArrayDeque<>());
         sameCause.add(end);
         kept.put(end++, incident);
         if (sameCause.size() > capacityPerCause) {
-            forgetOldest(incident.getCause());
+            forgetOldest(incident.getCode());
         } else if (kept.size() > capacity) {
-            forgetOldest(kept.firstEntry().getValue().getCause());
+            forgetOldest(kept.firstEntry().getValue().getCode());
         }
         listeners.forEach(Runnable::run);
     }

@@ -13,6 +13,6 @@ public record Reason(Cause cause, String message) {
     }
 
     public IncidentRecord.Builder toIncident(IncidentKind kind) {
-        return IncidentRecord.newBuilder().setKind(kind).setCause(cause.name()).setMessage(message);
+        return IncidentRecord.newBuilder().setKind(kind).setCode(cause.name()).setSentence(message);
     }
 }

@@ -14,15 +14,15 @@ public final class Refused extends RuntimeException {
     private final Refusal refusal;
 
     public Refused(Refusal refusal) {
-        super(refusal.getMessage(), null, false, false);
+        super(refusal.getSentence(), null, false, false);
         this.refusal = refusal;
     }
 
     public static Refused of(ErrorNumber errno, Reason reason) {
         return new Refused(Refusal.newBuilder()
                 .setErrorNumber(errno)
-                .setCause(reason.cause().name())
-                .setMessage(reason.message())
+                .setCode(reason.cause().name())
+                .setSentence(reason.message())
                 .build());
     }
 
@@ -59,7 +59,7 @@ public final class Refused extends RuntimeException {
     public StatusRuntimeException toStatus() {
         return StatusProto.toStatusRuntimeException(Status.newBuilder()
                 .setCode(code().getNumber())
-                .setMessage(refusal.getMessage())
+                .setMessage(refusal.getSentence())
                 .addDetails(Any.pack(refusal))
                 .build());
     }

@@ -63,7 +63,7 @@ final class LiveHostTest {
 
         assertThat(ask(host.serveHttp(0), "GET /metrics HTTP/1.1"))
                 .contains(
-                        "verbsim_incidents_total{cause=\"WHY\",kind=\"drop\",verbsim_node=\"a\"} 1",
+                        "verbsim_incidents_total{code=\"WHY\",kind=\"drop\",verbsim_node=\"a\"} 1",
                         "verbsim_jvm_memory_used_bytes");
     }
 

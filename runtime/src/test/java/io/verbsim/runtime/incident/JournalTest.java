@@ -28,7 +28,7 @@ final class JournalTest {
         assertThat(stamped.getTime().getSeconds()).isEqualTo(3);
         assertThat(stamped.getTime().getNanos()).isEqualTo(7);
         assertThat(meters.get("verbsim.incidents")
-                        .tags("kind", "nak", "cause", "STALE_KEY")
+                        .tags("kind", "nak", "code", "STALE_KEY")
                         .counter()
                         .count())
                 .isEqualTo(2);
@@ -41,7 +41,7 @@ final class JournalTest {
         Journal.Page first = journal.read(1, 2, incident -> true);
         Journal.Page rest = journal.read(first.nextCursor(), 100, incident -> true);
 
-        assertThat(first.incidents()).map(IncidentRecord::getCause).containsExactly("CAUSE_3", "CAUSE_4");
+        assertThat(first.incidents()).map(IncidentRecord::getCode).containsExactly("CAUSE_3", "CAUSE_4");
         assertThat(first.missed()).isEqualTo(2);
         assertThat(rest.incidents()).hasSize(6);
         assertThat(rest.missed()).isZero();
@@ -56,7 +56,7 @@ final class JournalTest {
 
         Journal.Page page = journal.read(0, 100, incident -> true);
 
-        assertThat(page.incidents()).map(IncidentRecord::getCause).containsExactly("RARE", "FLOOD", "FLOOD");
+        assertThat(page.incidents()).map(IncidentRecord::getCode).containsExactly("RARE", "FLOOD", "FLOOD");
         assertThat(page.missed()).isEqualTo(998);
     }
 
@@ -70,8 +70,8 @@ final class JournalTest {
 
     @Test
     void longMessageIsCutShort() {
-        assertThat(journal.record(IncidentRecord.newBuilder().setMessage("x".repeat(5000)))
-                        .getMessage())
+        assertThat(journal.record(IncidentRecord.newBuilder().setSentence("x".repeat(5000)))
+                        .getSentence())
                 .hasSize(1000)
                 .endsWith("...");
     }

@@ -104,7 +104,7 @@ class CaptureTest {
             Pcapng file = capture(options, () -> Traffic.datagram(cluster, "node-a", NOBODY, 2));
 
             assertThat(file.places()).containsExactly(FROM_A);
-            assertThat(file.packets.get(0).comment()).startsWith("NO_ROUTE: node-a sent to MAC ");
+            assertThat(file.packets.get(0).comment()).startsWith("UNKNOWN_DESTINATION: node-a sent to MAC ");
             assertThat(file.received).isEqualTo(1);
         }
     }

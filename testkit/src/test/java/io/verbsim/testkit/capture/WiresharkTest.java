@@ -117,8 +117,8 @@ class WiresharkTest {
                         "node-a:switch\tRRoCE",
                         "node-d:switch\tInfiniBand",
                         "node-c:switch\tInfiniBand",
-                        "node-a:switch\tRRoCE\tNO_ROUTE: node-a",
-                        "node-c:switch\tInfiniBand\tNO_ROUTE: node-c sent to LID 999, which no node has")
+                        "node-a:switch\tRRoCE\tUNKNOWN_DESTINATION: node-a",
+                        "node-c:switch\tInfiniBand\tUNKNOWN_DESTINATION: node-c sent to LID 999, which no node has")
                 .contains("node-f:switch\tMPA", "node-f:switch\tDDP/RDMA");
     }
 

@@ -150,7 +150,7 @@ public final class IbQp extends Port.Sender implements QpTransport {
                             TransportCause.QP_NOT_READY,
                             "%s",
                             flushReason != null
-                                    ? flushReason.getMessage()
+                                    ? flushReason.getSentence()
                                     : "QP " + number() + " is in " + Words.name(state)));
         } else if (opcode.service() != setup.service()) {
             port.drop(
@@ -251,12 +251,12 @@ public final class IbQp extends Port.Sender implements QpTransport {
     void fail(EventType event, IncidentRecord.Builder incident) {
         IncidentRecord cause = record(incident);
         setup.owner().raise(event, cause);
-        enterError(cause.getMessage(), cause);
+        enterError(cause.getSentence(), cause);
     }
 
     /** A send has completed in error. That ends an RC QP, and of the others only the send queue, if it can. */
     void onSendFailed(IncidentRecord cause) {
-        String why = cause.getOperation() + " failed earlier: " + cause.getMessage();
+        String why = cause.getOperation() + " failed earlier: " + cause.getSentence();
         if (setup.service() == Opcode.Service.RC || !port.setup().hasSqe()) {
             enterError(why, cause);
             return;

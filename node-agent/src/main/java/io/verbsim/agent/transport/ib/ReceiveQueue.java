@@ -97,7 +97,7 @@ final class ReceiveQueue {
         }
         IncidentRecord reason = qp.record(incident.setOperation("RECV").setStatus(Words.name(status)));
         receives.complete(status, reason);
-        qp.enterError("a receive failed earlier: " + reason.getMessage(), reason);
+        qp.enterError("a receive failed earlier: " + reason.getSentence(), reason);
     }
 
     /** Flushes the held receive and the QP's own queue. Those of an SRQ are left to other QPs. */

@@ -131,7 +131,7 @@ final class Cxgb3DriverTest {
         assertThat(rig.cq.driver().peek(Wc.newBuilder())).isTrue();
 
         assertThat(rig.cq.adapter().full()).isTrue();
-        assertThat(Bench.refusalOf(() -> rig.post(send)).orElseThrow().getMessage())
+        assertThat(Bench.refusalOf(() -> rig.post(send)).orElseThrow().getSentence())
                 .contains("8 outstanding", "4 have a completion");
 
         rig.reset();

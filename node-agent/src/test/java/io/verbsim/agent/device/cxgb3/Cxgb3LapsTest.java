@@ -85,7 +85,7 @@ final class Cxgb3LapsTest {
                 .limit(1 + random.nextInt(3))
                 .toList();
         Optional<Refusal> refusal = Bench.refusalOf(() -> rig.driver.postSend(chain));
-        refusal.ifPresent(full -> assertThat(full.getCause()).isEqualTo("SEND_QUEUE_FULL"));
+        refusal.ifPresent(full -> assertThat(full.getCode()).isEqualTo("SEND_QUEUE_FULL"));
         List<SendWr> posted = chain.subList(0, refusal.map(Refusal::getBadIndex).orElse(chain.size()));
         unfetched.addAll(posted);
         unreported.addAll(posted);
@@ -136,7 +136,7 @@ final class Cxgb3LapsTest {
                     unfilled.add(request.build());
                     unreportedReceives.add(request.build());
                 })
-                .ifPresent(full -> assertThat(full.getCause()).isEqualTo("RECEIVE_QUEUE_FULL"));
+                .ifPresent(full -> assertThat(full.getCode()).isEqualTo("RECEIVE_QUEUE_FULL"));
     }
 
     /** On iWARP, reads finish in their order and all else in theirs. A WQE is checked only as it finishes. */

@@ -140,7 +140,7 @@ final class HnsDriverTest {
 
         Wc failed = Bench.poll(rig.cq);
         assertThat(failed.getStatus()).isEqualTo(WcStatus.WC_STATUS_LOC_PROT_ERR);
-        assertThat(failed.getReason().getCause()).isEqualTo("NO_SUCH_BUFFER");
+        assertThat(failed.getReason().getCode()).isEqualTo("NO_SUCH_BUFFER");
         assertThat(rig.bench.movedToError).containsExactly(qp.number);
     }
 
@@ -163,7 +163,7 @@ final class HnsDriverTest {
 
     private static void assertRefused(DeviceRig.Qp qp, SendWr request, String how) {
         Refusal refusal = qp.refusalOf(request);
-        assertThat(refusal.getErrorNumber() + " " + refusal.getCause()).isEqualTo(how);
+        assertThat(refusal.getErrorNumber() + " " + refusal.getCode()).isEqualTo(how);
     }
 
     private String hex(long address, int length) {

@@ -79,7 +79,7 @@ final class HnsFlushTest {
     private static List<String> poll(Cq cq) {
         return cq.poll(9).stream()
                 .map(wc -> wc.getWrId() + " " + Words.name(wc.getStatus()) + " "
-                        + wc.getReason().getCause())
+                        + wc.getReason().getCode())
                 .toList();
     }
 }

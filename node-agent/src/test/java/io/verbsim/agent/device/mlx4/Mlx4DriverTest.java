@@ -174,7 +174,7 @@ final class Mlx4DriverTest {
     void inlineSizeBeyondTheLargestWqeIsRefused(int inline) {
         Refusal refusal = Bench.refusalOf(() -> rc(inline, Rig.USER)).orElseThrow();
         assertRefused(refusal, "EINVAL", "QUEUE_TOO_LARGE");
-        assertThat(refusal.getMessage()).endsWith("at most 912");
+        assertThat(refusal.getSentence()).endsWith("at most 912");
     }
 
     @Test
@@ -187,7 +187,7 @@ final class Mlx4DriverTest {
         qp.complete(qp.postAndFetch(signaled));
         qp.driver.postSend(List.of(signaled));
         qp.driver.postSend(Collections.nCopies(28, DeviceRig.SEND));
-        assertThat(qp.refusalOf(signaled).getMessage())
+        assertThat(qp.refusalOf(signaled).getSentence())
                 .isEqualTo("the send queue of QP 72 is full: of its 31 outstanding requests, 28 are unsignaled"
                         + " and 2 have a completion that has not been polled");
     }
@@ -232,6 +232,6 @@ final class Mlx4DriverTest {
 
     private static void assertRefused(Refusal refusal, String errno, String cause) {
         assertThat(refusal.getErrorNumber().name()).isEqualTo("ERROR_NUMBER_" + errno);
-        assertThat(refusal.getCause()).isEqualTo(cause);
+        assertThat(refusal.getCode()).isEqualTo(cause);
     }
 }

@@ -103,7 +103,7 @@ final class Mlx4RoceV2Test {
     void gidThatIsNoIpv4AddressIsRefused() {
         try (Rig rig = rig(0)) {
             assertThat(Bench.refusalOf(() -> rig.addressHandle(to(Gid.ofGuid(1))))
-                            .map(Refusal::getCause))
+                            .map(Refusal::getCode))
                     .contains("UNRESOLVABLE_GID");
         }
     }

@@ -169,7 +169,7 @@ class RcRequesterTest {
                 .extracting(done -> Words.name(done.getStatus()))
                 .containsExactly("SUCCESS", "LOC_LEN_ERR", "WR_FLUSH_ERR");
         assertThat(completions)
-                .extracting(done -> done.getReason().getCause())
+                .extracting(done -> done.getReason().getCode())
                 .containsExactly("", "BAD_MESSAGE_LENGTH", "FLUSHED");
     }
 

@@ -88,7 +88,7 @@ class ResponderTest {
                 .containsExactly("RC_ATOMIC_ACKNOWLEDGE 100", "RC_ATOMIC_ACKNOWLEDGE 101", "RC_ACKNOWLEDGE 102 nak 61");
         assertThat(bench.byteAt(0)).isEqualTo((byte) 10);
         assertThat(bench.context.events().take())
-                .extracting(event -> event.getReason().getCause())
+                .extracting(event -> event.getReason().getCode())
                 .containsExactly("TOO_MANY_READS");
     }
 
@@ -133,7 +133,7 @@ class ResponderTest {
         bench.postReceive(0, 4096);
         bench.arrive(opcode, 100, length);
         assertThat(bench.trace()).containsExactly("RC_ACKNOWLEDGE 100 nak 61");
-        assertThat(bench.incidents.get(0).getCause()).isEqualTo(cause);
+        assertThat(bench.incidents.get(0).getCode()).isEqualTo(cause);
         assertThat(bench.byteAt(0)).isZero();
     }
 
@@ -149,7 +149,7 @@ class ResponderTest {
         assertThat(bench.trace()).isEmpty();
         assertThat(bench.poll()).isEmpty();
         assertThat(bench.incidents)
-                .extracting(IncidentRecord::getCause)
+                .extracting(IncidentRecord::getCode)
                 .containsExactly(
                         "WRONG_SOURCE", "WRONG_DESTINATION", "WRONG_PKEY", "UNKNOWN_QP", "WRONG_SERVICE", "BAD_FRAME");
     }
@@ -168,7 +168,7 @@ class ResponderTest {
             assertThat(done.getByteLen()).isEqualTo(9);
         });
         assertThat(bench.trace()).isEmpty();
-        assertThat(bench.incidents).extracting(IncidentRecord::getCause).containsExactly("OUT_OF_SEQUENCE");
+        assertThat(bench.incidents).extracting(IncidentRecord::getCode).containsExactly("OUT_OF_SEQUENCE");
     }
 
     @ParameterizedTest

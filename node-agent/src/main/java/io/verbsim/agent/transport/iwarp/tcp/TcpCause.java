@@ -11,7 +11,7 @@ public enum TcpCause implements Cause {
     /** The peer reset the connection. */
     CONNECTION_RESET,
     /** The peer stopped answering. */
-    CONNECTION_TIMED_OUT,
+    TCP_TIMEOUT,
     /** The node has all the TCP connections that it may have. */
     TOO_MANY_CONNECTIONS
 }

@@ -216,7 +216,7 @@ public final class TcpConnection extends Port.Sender {
         }
         abort();
         user().onClosed(Reason.of(
-                TcpCause.CONNECTION_TIMED_OUT,
+                TcpCause.TCP_TIMEOUT,
                 "%s acknowledged nothing for %s%s",
                 endpoints.peer(),
                 Words.duration(waitedNs),

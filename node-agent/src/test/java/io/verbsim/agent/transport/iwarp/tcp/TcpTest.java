@@ -129,7 +129,7 @@ class TcpTest {
         client.send(List.of(new byte[8]));
         hosts.pass(MINUTE);
         assertThat(triesMs).startsWith(0L, 200L, 600L, 1400L, 2400L, 3400L).endsWith(10_400L);
-        assertThat(client.events).containsExactly("connected", "CONNECTION_TIMED_OUT");
+        assertThat(client.events).containsExactly("connected", "TCP_TIMEOUT");
     }
 
     @Test
@@ -154,7 +154,7 @@ class TcpTest {
         assertThat(client.events).containsExactly("connected");
         hosts.fate = (from, frame) -> LOST;
         hosts.pass(Duration.ofSeconds(11));
-        assertThat(client.events).containsExactly("connected", "CONNECTION_TIMED_OUT");
+        assertThat(client.events).containsExactly("connected", "TCP_TIMEOUT");
     }
 
     @Test

@@ -68,7 +68,7 @@ final class TwoHosts {
 
         Host(int number, RandomGenerator random, long floorNs) {
             IncidentSink sink = incident -> {
-                incidents.add(incident.getCause());
+                incidents.add(incident.getCode());
                 return incident.build();
             };
             PortAddress address = PortAddress.ethernet(number, 0x0a000000 + number, 0);

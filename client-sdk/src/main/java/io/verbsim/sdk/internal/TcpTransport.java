@@ -1,4 +1,4 @@
-package io.verbsim.sdk;
+package io.verbsim.sdk.internal;
 
 import com.google.common.net.HostAndPort;
 import io.grpc.ConnectivityState;
@@ -10,8 +10,6 @@ import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.verbsim.internal.security.Credentials;
-import io.verbsim.sdk.internal.TimeBase;
-import io.verbsim.sdk.internal.Transport;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -19,7 +17,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 
 /** Real sockets, served by one thread that also builds the batches and delivers what arrives. */
-final class TcpTransport implements Transport {
+public final class TcpTransport implements Transport {
     private static final int FLOW_CONTROL_WINDOW = 8 << 20;
     private static final int MAX_RESPONSE_BYTES = 64 << 20;
 
@@ -33,7 +31,7 @@ final class TcpTransport implements Transport {
 
     private final Credentials credentials;
 
-    TcpTransport(Credentials credentials) {
+    public TcpTransport(Credentials credentials) {
         this.credentials = credentials;
     }
 
