@@ -30,6 +30,7 @@
     <protobuf.version>4.36.2</protobuf.version>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:AnnotatedPackages=io.verbsim -XepOpt:NullAway:UnannotatedSubPackages=io.verbsim.v1,io.verbsim.internal ${errorprone.module}</errorprone>
     <errorprone.module/>
+    <test.jit>-XX:InlineSmallCode=700</test.jit>
     <!-- The two modules with a public Java API set this to false. They get Javadoc, and are held compatible. -->
     <internal>true</internal>
   </properties>
@@ -188,7 +189,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:InlineSmallCode=700</argLine>
+            <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC ${test.jit}</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>

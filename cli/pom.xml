@@ -14,6 +14,9 @@
 
   <properties>
     <errorprone.module>-XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine</errorprone.module>
+    <!-- These tests mostly start JVMs and wait for them, so two run at a time, and none is worth optimizing. -->
+    <forkCount>2</forkCount>
+    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
   </properties>
 
   <dependencies>

@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -45,9 +45,9 @@ public final class Processes implements AfterEachCallback {
 
     /** As the launcher does. The tests start so many JVMs that this saves far more than it takes. */
     private static String archiveClasses() {
-        String archive = JAR + ".jsa";
+        String archive = JAR + "." + ProcessHandle.current().pid() + ".jsa";
+        new File(archive).deleteOnExit();
         try {
-            Files.deleteIfExists(Path.of(archive));
             new ProcessBuilder(
                             JAVA,
                             "-XX:TieredStopAtLevel=1",

@@ -10,11 +10,16 @@ import io.verbsim.v1.FastReg;
 import io.verbsim.v1.ScatterGather;
 import io.verbsim.v1.SendWr;
 import io.verbsim.v1.WrFlag;
+import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.AddressVector;
 import java.util.List;
+import java.util.Set;
 
 /** Holds what an adapter decoded against the request that was posted. */
 public final class SendWqes {
+    private static final Set<WrOpcode> ORDERED =
+            Set.of(WrOpcode.WR_OPCODE_LOCAL_INV, WrOpcode.WR_OPCODE_BIND_MW, WrOpcode.WR_OPCODE_FAST_REG_MR);
+
     private SendWqes() {}
 
     /** Checks the flags and the data of a WQE that has no defect. */
@@ -22,7 +27,7 @@ public final class SendWqes {
             Bench bench, SendWqe wqe, SendWr request, boolean signalAll, boolean inlineGranted) {
         assertCarriesInAnyOrder(bench, wqe, request, signalAll, inlineGranted);
         assertThat(wqe.fence).isEqualTo(WorkRequests.has(request, WrFlag.WR_FLAG_FENCE));
-        assertThat(wqe.strongOrder).isEqualTo(request.getOpcode().name().matches(".*(LOCAL_INV|BIND_MW|FAST_REG_MR)"));
+        assertThat(wqe.strongOrder).isEqualTo(ORDERED.contains(request.getOpcode()));
     }
 
     /** The same, but for what the WQE waits for. */
