@@ -14,6 +14,7 @@
 
   <properties>
     <internal>false</internal>
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

@@ -42,8 +42,6 @@ final class ArchitectureTest {
                 .ensureAllClassesAreContainedInArchitecture()
                 .layer("cli")
                 .definedBy("io.verbsim.cli..")
-                .layer("examples")
-                .definedBy("io.verbsim.examples..")
                 .layer("testkit")
                 .definedBy("io.verbsim.testkit..")
                 .layer("sdk")
@@ -60,8 +58,6 @@ final class ArchitectureTest {
                 .definedBy("io.verbsim.v1..", "io.verbsim.internal..")
                 .whereLayer("testkit")
                 .mayOnlyAccessLayers("sdk", "agent", "fabric", "runtime", "wire", "proto")
-                .whereLayer("examples")
-                .mayOnlyAccessLayers("sdk", "testkit")
                 .whereLayer("sdk")
                 .mayOnlyAccessLayers("proto")
                 .whereLayer("agent")
@@ -78,13 +74,13 @@ final class ArchitectureTest {
     }
 
     @Test
-    void examplesAndTheDemoUseOnlyThePublicSdk() {
+    void demoUsesOnlyThePublicSdk() {
         noClasses()
                 .that()
-                .resideInAnyPackage("io.verbsim.examples..", "io.verbsim.cli.demo")
+                .resideInAPackage("io.verbsim.cli.demo")
                 .should()
                 .dependOnClassesThat(resideInAPackage("io.verbsim..")
-                        .and(not(resideInAnyPackage("io.verbsim.sdk", "io.verbsim.examples..", "io.verbsim.cli.demo"))))
+                        .and(not(resideInAnyPackage("io.verbsim.sdk", "io.verbsim.cli.demo"))))
                 .check(PRODUCT);
     }
 
