@@ -40,7 +40,7 @@ final class ExecIT {
         String script = "echo $$; printf '<%s>' \"$1\" \"$2\" \"$3\" \"$4\"; printf %s \"$5\" | od -An -tx1;"
                 + " ls /proc/$$/fd; read line; echo $line >&2; echo also >&7; exit 9";
         List<String> command = Lists.newArrayList("sh", "-c", "exec \"$@\" \"$(printf '\\377')\" 7>&2", "sh");
-        command.addAll(RIG.execCommand("NODE-A", "sh", "-c", script, "sh", "two words", "", "--", "--help"));
+        command.addAll(RIG.execCommand("node-a", "sh", "-c", script, "sh", "two words", "", "--", "--help"));
         command.remove("--");
         Running program = RIG.run(command);
         program.say("typed");
@@ -73,6 +73,7 @@ final class ExecIT {
             delimiter = '|',
             value = {
                 "node-b | node-b has the device hns, and stock programs run only on mlx4",
+                "NODE-A | the cluster has no node NODE-A",
                 "node-z | the cluster has no node node-z"
             })
     void unfitNodeIsOneSentence(String node, String sentence) throws Exception {

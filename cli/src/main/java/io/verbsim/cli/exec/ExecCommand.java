@@ -1,6 +1,7 @@
 package io.verbsim.cli.exec;
 
 import com.google.common.collect.Lists;
+import io.grpc.StatusRuntimeException;
 import io.verbsim.cli.options.ClientOptions;
 import io.verbsim.internal.MembershipGrpc;
 import io.verbsim.internal.ResolveRequest;
@@ -46,7 +47,7 @@ public final class ExecCommand implements Callable<Integer> {
         Node found;
         try (Cluster cluster = client.connect()) {
             found = cluster.nodes().stream()
-                    .filter(each -> each.name().equalsIgnoreCase(node))
+                    .filter(each -> each.name().equals(node))
                     .findAny()
                     .orElseThrow(() -> new IllegalStateException(
                             "the cluster has no node " + node + "; 'verbsim nodes' lists them"));
@@ -66,6 +67,11 @@ public final class ExecCommand implements Callable<Integer> {
                             .setFrom(found.name())
                             .build())
                     .getLocalSocket();
+        } catch (StatusRuntimeException e) {
+            throw new IllegalStateException(
+                    "the fabric at " + client.fabric + " did not say where the agent of " + node + " is ("
+                            + e.getMessage() + ")",
+                    e);
         }
     }
 

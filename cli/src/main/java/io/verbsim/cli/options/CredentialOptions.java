@@ -1,5 +1,6 @@
 package io.verbsim.cli.options;
 
+import com.google.common.base.Suppliers;
 import io.verbsim.internal.security.Token;
 import java.nio.file.Path;
 import java.util.function.Supplier;
@@ -39,8 +40,15 @@ public final class CredentialOptions {
             description = "The name to expect in a certificate, whatever address is dialled.")
     public @Nullable String serverName;
 
-    /** Either flag overrides the variable of the other. */
+    /** Read once, since the file may be a pipe. */
+    private final Supplier<@Nullable Token> chosen = Suppliers.memoize(this::readToken);
+
     public @Nullable Token token() {
+        return chosen.get();
+    }
+
+    /** Either flag overrides the variable of the other. */
+    private @Nullable Token readToken() {
         if (token == null || tokenFile == null) {
             return token != null ? Token.of(token) : tokenFile != null ? Token.read(tokenFile) : null;
         }

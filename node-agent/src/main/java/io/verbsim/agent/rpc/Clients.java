@@ -108,7 +108,7 @@ final class Clients {
     }
 
     private void requireThisNode(String named) {
-        if (!named.isEmpty() && !named.equalsIgnoreCase(name)) {
+        if (!named.isEmpty() && !named.equals(name)) {
             throw Refused.of(
                     ErrorNumber.ERROR_NUMBER_ENODEV,
                     Reason.of(
