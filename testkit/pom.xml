@@ -14,7 +14,6 @@
 
   <properties>
     <internal>false</internal>
-    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

@@ -1,5 +1,7 @@
 package io.verbsim.cli;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -8,6 +10,8 @@ import com.google.common.base.Suppliers;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -45,25 +49,30 @@ public final class Processes implements AfterEachCallback {
 
     /** As the launcher does. The tests start so many JVMs that this saves far more than it takes. */
     private static String archiveClasses() {
-        String archive = JAR + "." + ProcessHandle.current().pid() + ".jsa";
-        new File(archive).deleteOnExit();
-        try {
-            new ProcessBuilder(
-                            JAVA,
-                            "-XX:TieredStopAtLevel=1",
-                            "-XX:ArchiveClassesAtExit=" + archive,
-                            "-cp",
-                            JAR,
-                            Rehearsal.class.getName())
-                    .redirectErrorStream(true)
-                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                    .start()
-                    .onExit()
-                    .join();
+        File archive = new File(JAR + "." + Runtime.version() + ".jsa");
+        // Whichever JVM of the tests comes first makes it for both.
+        try (FileChannel turn = FileChannel.open(Path.of(JAR + ".lock"), CREATE, WRITE);
+                FileLock unused = turn.lock()) {
+            if (archive.lastModified() <= new File(JAR).lastModified()) {
+                Files.deleteIfExists(archive.toPath());
+                new ProcessBuilder(
+                                JAVA,
+                                "-XX:TieredStopAtLevel=1",
+                                "-XX:+UseSerialGC",
+                                "-XX:ArchiveClassesAtExit=" + archive,
+                                "-cp",
+                                JAR,
+                                Rehearsal.class.getName())
+                        .redirectErrorStream(true)
+                        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                        .start()
+                        .onExit()
+                        .join();
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return archive;
+        return archive.toString();
     }
 
     public Running start(List<String> command) throws IOException {
