@@ -35,6 +35,8 @@ final class ArchitectureTest {
     /** What runs the same in virtual time. The servers' outer packages get their threads and sockets from a host. */
     private static final String[] CORE = {"io.verbsim.wire..", "io.verbsim.agent..", "io.verbsim.fabric.."};
 
+    private static final String DEVICES = "io.verbsim.agent.device.[mlx4|hns|cxgb3]..";
+
     @Test
     void modulesDependOneWay() {
         layeredArchitecture()
@@ -97,14 +99,14 @@ final class ArchitectureTest {
     void onlyTheListOfDevicesNamesADevice() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.verbsim.agent.device.*..")
+                .resideOutsideOfPackage(DEVICES)
                 .and()
                 .doNotHaveFullyQualifiedName("io.verbsim.agent.device.Devices")
                 .should()
                 .dependOnClassesThat()
-                .resideInAPackage("io.verbsim.agent.device.*..")
+                .resideInAPackage(DEVICES)
                 .check(PRODUCT);
-        slices().matching("io.verbsim.agent.device.(*)..")
+        slices().matching("io.verbsim.agent.device.(mlx4|hns|cxgb3)..")
                 .should()
                 .notDependOnEachOther()
                 .check(PRODUCT);
@@ -184,14 +186,14 @@ final class ArchitectureTest {
     }
 
     private static boolean isOfADevice(JavaClass type) {
-        return type.getPackageName().startsWith("io.verbsim.agent.device.");
+        return resideInAPackage(DEVICES).test(type);
     }
 
     /** Whether it implements such as DriverQp or AdapterCq. A record, such as an address handle, is only a value. */
     private static boolean implementsSide(JavaClass type, String side) {
         return !type.isRecord()
                 && type.getAllRawInterfaces().stream()
-                        .anyMatch(face -> face.getName().startsWith("io.verbsim.agent.device." + side));
+                        .anyMatch(face -> face.getSimpleName().startsWith(side));
     }
 
     private static DescribedPredicate<JavaClass> nameIn(String regex) {

@@ -4,12 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.google.common.reflect.Reflection;
-import io.verbsim.agent.device.AdapterQp;
-import io.verbsim.agent.device.AdapterSrq;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DriverContext;
-import io.verbsim.agent.device.RecvWqe;
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.AdapterSrq;
+import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.Heap;
 import io.verbsim.agent.memory.SgeList;
 import io.verbsim.v1.WrOpcode;

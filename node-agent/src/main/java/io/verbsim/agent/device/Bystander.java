@@ -1,5 +1,7 @@
 package io.verbsim.agent.device;
 
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.SendWr;
 import io.verbsim.v1.Wc;

@@ -1,6 +1,7 @@
 package io.verbsim.agent.device;
 
 import com.google.common.collect.ImmutableMap;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.cxgb3.Cxgb3Device;
 import io.verbsim.agent.device.hns.HnsDevice;
 import io.verbsim.agent.device.mlx4.Mlx4Device;

@@ -1,5 +1,6 @@
 package io.verbsim.agent.device;
 
+import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;

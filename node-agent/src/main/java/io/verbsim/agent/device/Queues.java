@@ -1,5 +1,9 @@
 package io.verbsim.agent.device;
 
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.AdapterSrq;
+
 /** Makes the two ends of each kind of queue. */
 public interface Queues {
     Device.Ends<DriverCq, AdapterCq> createCq(DriverContext context, int cqNumber, int entries);

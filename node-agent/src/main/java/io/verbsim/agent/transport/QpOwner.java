@@ -1,7 +1,7 @@
 package io.verbsim.agent.transport;
 
-import io.verbsim.agent.device.Cqe;
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentRecord;
 import org.jspecify.annotations.Nullable;

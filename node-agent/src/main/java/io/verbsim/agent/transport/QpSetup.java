@@ -1,7 +1,7 @@
 package io.verbsim.agent.transport;
 
-import io.verbsim.agent.device.AdapterQp;
-import io.verbsim.agent.device.ReceiveSource;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.ReceiveSource;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.wire.Opcode;

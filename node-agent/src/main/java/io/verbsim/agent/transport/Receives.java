@@ -1,9 +1,9 @@
 package io.verbsim.agent.transport;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.Cqe;
-import io.verbsim.agent.device.ReceiveSource;
-import io.verbsim.agent.device.RecvWqe;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.ReceiveSource;
+import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentRecord;

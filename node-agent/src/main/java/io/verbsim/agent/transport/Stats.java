@@ -1,7 +1,7 @@
 package io.verbsim.agent.transport;
 
 import com.google.common.collect.Sets;
-import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.runtime.metrics.Tally;
 import io.verbsim.v1.CounterGroup;
 import io.verbsim.v1.CounterScope;

@@ -1,7 +1,7 @@
 package io.verbsim.agent.transport;
 
-import io.verbsim.agent.device.Cqe;
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.runtime.metrics.LatencyHistogram;
 import io.verbsim.runtime.metrics.Tally;
 import io.verbsim.v1.WcStatus;

@@ -1,10 +1,10 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.AdapterCq;
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DriverCq;
 import io.verbsim.agent.device.Queues;
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;

@@ -1,6 +1,6 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.WcStatus;
 import java.util.ArrayDeque;

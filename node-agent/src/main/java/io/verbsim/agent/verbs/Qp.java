@@ -1,13 +1,13 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.AdapterQp;
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.device.Queues;
-import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.WorkQueue;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.transport.QpOwner;
 import io.verbsim.agent.transport.QpSetup;

@@ -1,11 +1,11 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.AdapterSrq;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DriverSrq;
 import io.verbsim.agent.device.Queues;
-import io.verbsim.agent.device.ReceiveSource;
-import io.verbsim.agent.device.RecvWqe;
+import io.verbsim.agent.device.adapter.AdapterSrq;
+import io.verbsim.agent.device.adapter.ReceiveSource;
+import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;

@@ -2,6 +2,10 @@ package io.verbsim.agent.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.Arena;
 import io.verbsim.agent.memory.Quota;
 import io.verbsim.v1.QpAttr;

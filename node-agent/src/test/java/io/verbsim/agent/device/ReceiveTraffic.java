@@ -2,6 +2,10 @@ package io.verbsim.agent.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbsim.agent.device.adapter.AdapterSrq;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.ReceiveSource;
+import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.Wc;

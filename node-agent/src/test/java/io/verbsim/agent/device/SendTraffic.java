@@ -3,6 +3,7 @@ package io.verbsim.agent.device;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.v1.BindMw;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.FastReg;

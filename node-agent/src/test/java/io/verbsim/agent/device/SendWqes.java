@@ -3,6 +3,7 @@ package io.verbsim.agent.device;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Bytes;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Mapping;
 import io.verbsim.v1.BindMw;

@@ -1,6 +1,6 @@
 package io.verbsim.agent.device.cxgb3;
 
-import io.verbsim.agent.device.IwarpQp;
+import io.verbsim.agent.device.adapter.IwarpQp;
 
 /** Writes the messages of a connection that bypass the ring. */
 final class ControlMessages {

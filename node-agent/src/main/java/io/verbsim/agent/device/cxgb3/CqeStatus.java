@@ -13,7 +13,7 @@ import static io.verbsim.v1.WcStatus.WC_STATUS_SUCCESS;
 import static io.verbsim.v1.WcStatus.WC_STATUS_WR_FLUSH_ERR;
 
 import com.google.common.collect.Maps;
-import io.verbsim.agent.device.IwarpCheck;
+import io.verbsim.agent.device.adapter.IwarpCheck;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.WcStatus;
 import java.util.List;

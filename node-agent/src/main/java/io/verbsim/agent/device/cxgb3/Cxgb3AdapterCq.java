@@ -1,8 +1,8 @@
 package io.verbsim.agent.device.cxgb3;
 
-import io.verbsim.agent.device.AdapterCq;
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.Ring;
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.v1.WrOpcode;

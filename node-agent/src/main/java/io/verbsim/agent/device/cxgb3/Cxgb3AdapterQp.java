@@ -2,11 +2,11 @@ package io.verbsim.agent.device.cxgb3;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.verbsim.agent.device.AdapterQp;
-import io.verbsim.agent.device.IwarpQp;
-import io.verbsim.agent.device.RecvWqe;
 import io.verbsim.agent.device.Ring;
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.IwarpQp;
+import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.AddressSpace;
 import org.jspecify.annotations.Nullable;
 

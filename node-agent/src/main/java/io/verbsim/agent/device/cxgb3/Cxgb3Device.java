@@ -1,8 +1,5 @@
 package io.verbsim.agent.device.cxgb3;
 
-import io.verbsim.agent.device.AdapterCq;
-import io.verbsim.agent.device.AdapterQp;
-import io.verbsim.agent.device.AdapterSrq;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.DeviceTraits;
@@ -12,6 +9,9 @@ import io.verbsim.agent.device.DriverCq;
 import io.verbsim.agent.device.DriverQp;
 import io.verbsim.agent.device.DriverSrq;
 import io.verbsim.agent.device.QpSpec;
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.AdapterSrq;
 import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;

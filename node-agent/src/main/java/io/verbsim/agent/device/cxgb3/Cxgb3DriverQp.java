@@ -2,8 +2,8 @@ package io.verbsim.agent.device.cxgb3;
 
 import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.DriverQp;
-import io.verbsim.agent.device.IwarpQp;
 import io.verbsim.agent.device.WorkQueue;
+import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;

@@ -1,6 +1,6 @@
 package io.verbsim.agent.device.cxgb3;
 
-import io.verbsim.agent.device.IwarpQp;
+import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.wire.Header;
 
 /** The body of the message that joins a QP to its TCP connection. */

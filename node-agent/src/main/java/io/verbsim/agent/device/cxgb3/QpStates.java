@@ -1,8 +1,8 @@
 package io.verbsim.agent.device.cxgb3;
 
 import io.verbsim.agent.device.DeviceCause;
-import io.verbsim.agent.device.IwarpCheck;
-import io.verbsim.agent.device.IwarpQp;
+import io.verbsim.agent.device.adapter.IwarpCheck;
+import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.QpState;

@@ -1,7 +1,7 @@
 package io.verbsim.agent.device.cxgb3;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.IwarpQp;
+import io.verbsim.agent.device.adapter.IwarpQp;
 
 /** All that a driver can do to the adapter, besides writing rings. */
 final class Registers {

@@ -1,8 +1,8 @@
 package io.verbsim.agent.device.cxgb3;
 
 import io.verbsim.agent.device.DeviceCause;
-import io.verbsim.agent.device.RecvWqe;
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.WrOpcode;
 import org.jspecify.annotations.Nullable;

@@ -2,8 +2,8 @@ package io.verbsim.agent.device.hns;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.Ring;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.Mac;

@@ -2,8 +2,8 @@ package io.verbsim.agent.device.hns;
 
 import com.google.errorprone.annotations.FormatMethod;
 import io.verbsim.agent.device.DeviceCause;
-import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.Sizes;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.Mapping;
 import io.verbsim.agent.memory.MemoryFault;

@@ -2,7 +2,7 @@ package io.verbsim.agent.device.mlx4;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.wire.LinkLayer;
 

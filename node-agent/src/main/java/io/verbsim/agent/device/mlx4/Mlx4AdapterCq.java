@@ -1,7 +1,7 @@
 package io.verbsim.agent.device.mlx4;
 
-import io.verbsim.agent.device.AdapterCq;
-import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.v1.WcStatus;

@@ -1,9 +1,9 @@
 package io.verbsim.agent.device.mlx4;
 
-import io.verbsim.agent.device.AdapterQp;
-import io.verbsim.agent.device.RecvWqe;
 import io.verbsim.agent.device.Ring;
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;
 

@@ -1,7 +1,7 @@
 package io.verbsim.agent.device.mlx4;
 
-import io.verbsim.agent.device.AdapterSrq;
-import io.verbsim.agent.device.RecvWqe;
+import io.verbsim.agent.device.adapter.AdapterSrq;
+import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;
 

@@ -1,9 +1,6 @@
 package io.verbsim.agent.device.mlx4;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.AdapterCq;
-import io.verbsim.agent.device.AdapterQp;
-import io.verbsim.agent.device.AdapterSrq;
 import io.verbsim.agent.device.Bystander;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DeviceCause;
@@ -16,6 +13,9 @@ import io.verbsim.agent.device.Queues;
 import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.Sizes;
 import io.verbsim.agent.device.UserAbi;
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.AdapterSrq;
 import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.runtime.incident.Refused;
 

@@ -1,8 +1,8 @@
 package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.Bystander;
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.RingDump;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.table.NumberMap;
 import io.verbsim.v1.RingRecord;

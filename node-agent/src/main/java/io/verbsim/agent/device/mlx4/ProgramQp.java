@@ -1,12 +1,12 @@
 package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.Bystander;
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.EntryDump;
 import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.RingDump;
 import io.verbsim.agent.device.WorkQueue;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.v1.QpAttr;

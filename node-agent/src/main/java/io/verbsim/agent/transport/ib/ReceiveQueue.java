@@ -1,7 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.Cqe;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.Receives;

@@ -1,6 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.WcStatus;
 import org.jspecify.annotations.Nullable;

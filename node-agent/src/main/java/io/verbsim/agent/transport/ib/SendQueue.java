@@ -1,6 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Dma;
 import io.verbsim.agent.transport.Port;

@@ -1,9 +1,9 @@
 package io.verbsim.agent.transport.iwarp;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.IwarpCheck;
-import io.verbsim.agent.device.IwarpQp;
-import io.verbsim.agent.device.IwarpQp.Subject;
+import io.verbsim.agent.device.adapter.IwarpCheck;
+import io.verbsim.agent.device.adapter.IwarpQp;
+import io.verbsim.agent.device.adapter.IwarpQp.Subject;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;

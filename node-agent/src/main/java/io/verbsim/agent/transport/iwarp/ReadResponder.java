@@ -1,7 +1,7 @@
 package io.verbsim.agent.transport.iwarp;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.IwarpCheck;
+import io.verbsim.agent.device.adapter.IwarpCheck;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.memory.KeyTable;

@@ -1,7 +1,7 @@
 package io.verbsim.agent.transport.iwarp;
 
 import com.google.errorprone.annotations.FormatMethod;
-import io.verbsim.agent.device.IwarpCheck;
+import io.verbsim.agent.device.adapter.IwarpCheck;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.runtime.incident.Reason;
 

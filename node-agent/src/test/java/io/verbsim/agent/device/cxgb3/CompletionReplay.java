@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Cqe;
-import io.verbsim.agent.device.IwarpCheck;
 import io.verbsim.agent.device.Vectors;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.IwarpCheck;
 import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcFlag;
 import io.verbsim.v1.WcOpcode;

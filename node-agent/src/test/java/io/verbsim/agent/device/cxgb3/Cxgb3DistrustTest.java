@@ -3,10 +3,10 @@ package io.verbsim.agent.device.cxgb3;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.RecvWqe;
 import io.verbsim.agent.device.Ring;
-import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.SparseMemory;
+import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcOpcode;

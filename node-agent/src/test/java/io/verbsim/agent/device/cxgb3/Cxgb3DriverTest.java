@@ -8,9 +8,9 @@ import static io.verbsim.v1.WrOpcode.WR_OPCODE_SEND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Cqe;
-import io.verbsim.agent.device.IwarpCheck;
-import io.verbsim.agent.device.IwarpQp;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.IwarpCheck;
+import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.SendWr;
 import io.verbsim.v1.Wc;

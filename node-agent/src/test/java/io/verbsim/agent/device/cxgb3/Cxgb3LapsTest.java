@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Cqe;
-import io.verbsim.agent.device.RecvWqe;
-import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.SendWqes;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Key;
 import io.verbsim.v1.RecvWr;

@@ -2,18 +2,18 @@ package io.verbsim.agent.device.cxgb3;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbsim.agent.device.AdapterCq;
-import io.verbsim.agent.device.AdapterQp;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.device.DriverCq;
 import io.verbsim.agent.device.DriverQp;
-import io.verbsim.agent.device.IwarpQp;
 import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.device.Ring;
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.adapter.IwarpQp;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.Arena;
 import io.verbsim.agent.memory.Domain;
 import io.verbsim.agent.memory.KeyTable;

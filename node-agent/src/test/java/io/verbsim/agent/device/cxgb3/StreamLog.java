@@ -1,6 +1,6 @@
 package io.verbsim.agent.device.cxgb3;
 
-import io.verbsim.agent.device.IwarpQp;
+import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.v1.EventType;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.DeviceRig;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.v1.BindMw;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.QpType;

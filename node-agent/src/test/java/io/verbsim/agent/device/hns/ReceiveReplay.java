@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.ReceiveSource;
-import io.verbsim.agent.device.RecvWqe;
 import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.Vectors;
+import io.verbsim.agent.device.adapter.ReceiveSource;
+import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.verbs.Qp;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.RecvWr;

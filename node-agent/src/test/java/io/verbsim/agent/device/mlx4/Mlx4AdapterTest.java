@@ -3,14 +3,14 @@ package io.verbsim.agent.device.mlx4;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
-import io.verbsim.agent.device.AdapterCq;
-import io.verbsim.agent.device.AdapterSrq;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.DeviceRig;
-import io.verbsim.agent.device.RecvWqe;
 import io.verbsim.agent.device.Ring;
-import io.verbsim.agent.device.SendWqe;
 import io.verbsim.agent.device.SendWqes;
+import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.AdapterSrq;
+import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.SendWr;

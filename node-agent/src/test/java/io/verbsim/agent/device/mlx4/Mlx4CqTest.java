@@ -3,8 +3,8 @@ package io.verbsim.agent.device.mlx4;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Cqe;
 import io.verbsim.agent.device.DeviceRig;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.SendWr;

@@ -7,7 +7,7 @@ import com.google.protobuf.ByteString;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.DeviceRig;
-import io.verbsim.agent.device.SendWqe;
+import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;

@@ -1,4 +1,4 @@
-package io.verbsim.agent.device;
+package io.verbsim.agent.device.adapter;
 
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.QpState;
@@ -17,8 +17,8 @@ public interface IwarpQp {
     QpState state();
 
     /**
-     * From IDLE to RTS, once MPA has started. Receives that are already posted are kept. From here until {@link
-     * DriverQp#onModified} reports RESET the QP is on iWARP, and that method ignores other states.
+     * From IDLE to RTS, once MPA has started. Receives that are already posted are kept. From here until it is reset, the
+     * QP is on iWARP.
      *
      * @throws Refused if the QP is not idle, or a depth is past the device's limit
      */
@@ -26,7 +26,7 @@ public interface IwarpQp {
 
     /**
      * The application asks for a state. When it is granted RESET, the caller goes on as for any QP, with {@link
-     * AdapterQp#reset} and {@link DriverQp#onModified}.
+     * AdapterQp#reset} and the driver.
      *
      * @throws Refused with EINVAL if iWARP has no such move
      */

@@ -1,4 +1,4 @@
-package io.verbsim.agent.device;
+package io.verbsim.agent.device.adapter;
 
 /** The hardware end of a shared receive queue. */
 public interface AdapterSrq extends ReceiveSource {

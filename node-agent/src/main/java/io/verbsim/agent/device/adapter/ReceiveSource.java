@@ -1,4 +1,4 @@
-package io.verbsim.agent.device;
+package io.verbsim.agent.device.adapter;
 
 /** A queue of posted receives, as the hardware sees it. */
 public interface ReceiveSource {

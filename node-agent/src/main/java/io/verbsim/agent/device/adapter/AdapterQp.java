@@ -1,4 +1,4 @@
-package io.verbsim.agent.device;
+package io.verbsim.agent.device.adapter;
 
 /** The hardware end of a QP's rings. It distrusts every byte: a WQE that makes no sense is returned with a defect. */
 public interface AdapterQp extends ReceiveSource {

@@ -1,4 +1,4 @@
-package io.verbsim.agent.device;
+package io.verbsim.agent.device.adapter;
 
 import io.verbsim.agent.memory.SgeList;
 
