@@ -7,8 +7,10 @@ import io.verbsim.agent.cm.Destination;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.rpc.VerbsService;
+import io.verbsim.agent.transport.Cable;
 import io.verbsim.agent.uplink.FabricUplink;
 import io.verbsim.agent.uverbs.Uverbs;
+import io.verbsim.agent.verbs.Counters;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.agent.verbs.NodeMetrics;
@@ -148,7 +150,12 @@ public final class AgentServer implements AutoCloseable {
     private final class UplinkListener implements FabricUplink.Listener {
         @Override
         public void onCabled(HostLink cable) {
-            node.port().cable(cable);
+            node.port()
+                    .cable(new Cable(
+                            cable.getBitsPerSecond(),
+                            cable.getMtu(),
+                            cable.getRoundTripNs(),
+                            cable.getSlowestBitsPerSecond()));
         }
 
         @Override
@@ -179,7 +186,7 @@ public final class AgentServer implements AutoCloseable {
         @Override
         public NodeStatus status() {
             return NodeStatus.newBuilder()
-                    .addAllCounters(node.port().stats().snapshot())
+                    .addAllCounters(Counters.of(node.port().stats()))
                     .addAllStalls(node.stalls())
                     .build();
         }

@@ -3,7 +3,6 @@ package io.verbsim.agent.transport;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.verbsim.internal.HostLink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
@@ -62,7 +61,7 @@ public final class Port implements FrameReceiver {
     private @Nullable Protocol tcp;
     private PortAddress address;
     private @Nullable Link link;
-    private HostLink cable = HostLink.getDefaultInstance();
+    private Cable cable = new Cable(0, 0, 0, 0);
     private boolean carrier = true;
     private long receivedBytes;
     private boolean turnsScheduled;
@@ -85,13 +84,13 @@ public final class Port implements FrameReceiver {
     }
 
     /** Learns what the link that is about to open is like. */
-    public void cable(HostLink cable) {
+    public void cable(Cable cable) {
         this.cable = cable;
         carrier = true;
-        pacer.rate(cable.getBitsPerSecond());
+        pacer.rate(cable.bitsPerSecond());
     }
 
-    public HostLink cable() {
+    public Cable cable() {
         return cable;
     }
 
@@ -104,7 +103,7 @@ public final class Port implements FrameReceiver {
 
     /** The most payload that the link takes in one packet. */
     public int mtu() {
-        return cable.getMtu() == 0 ? MAX_MTU : cable.getMtu();
+        return cable.mtu() == 0 ? MAX_MTU : cable.mtu();
     }
 
     public PathMtu activeMtu() {
@@ -131,7 +130,7 @@ public final class Port implements FrameReceiver {
 
     /** How long the fabric's slowest link takes for this many bytes. */
     public long slowestNs(long bytes) {
-        long rate = cable.getSlowestBitsPerSecond();
+        long rate = cable.slowestBitsPerSecond();
         return rate == 0 ? 0 : (long) (1e9 * Byte.SIZE * bytes / rate);
     }
 

@@ -3,16 +3,12 @@ package io.verbsim.agent.transport;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentRecord;
-import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
 import org.jspecify.annotations.Nullable;
 
 /** What carries out the work of one QP, and keeps its state. */
 public interface QpTransport {
     QpState state();
-
-    /** The attributes in force, with the state. */
-    QpAttr query();
 
     /** Whether, in SQD, work that had started is still outstanding. */
     boolean draining();

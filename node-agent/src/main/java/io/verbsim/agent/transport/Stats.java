@@ -1,21 +1,11 @@
 package io.verbsim.agent.transport;
 
-import com.google.common.collect.Sets;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.runtime.metrics.Tally;
-import io.verbsim.v1.CounterGroup;
-import io.verbsim.v1.CounterScope;
 import io.verbsim.v1.WcStatus;
-import java.util.EnumSet;
-import java.util.List;
-import java.util.Locale;
-import java.util.Set;
 
 /** The values of a node's counters. Any thread may read them. */
 public final class Stats {
-    private static final Set<Stat> OF_THE_PORT =
-            Sets.immutableEnumSet(EnumSet.range(Stat.PORT_XMIT_PACKETS, Stat.LINK_DOWNED));
-
     private final Tally<Stat> values = new Tally<>(Stat.class);
     private final WorkStats work = new WorkStats();
 
@@ -49,25 +39,7 @@ public final class Stats {
         }
     }
 
-    public List<CounterGroup> snapshot() {
-        return List.of(
-                group(CounterScope.COUNTER_SCOPE_PORT, OF_THE_PORT),
-                group(CounterScope.COUNTER_SCOPE_NODE, Sets.difference(Stat.ofLinux(), OF_THE_PORT)));
-    }
-
     void add(Stat stat, long amount) {
         values.add(stat, amount);
-    }
-
-    private CounterGroup group(CounterScope scope, Set<Stat> stats) {
-        CounterGroup.Builder group = CounterGroup.newBuilder().setScope(scope);
-        for (Stat stat : stats) {
-            // InfiniBand counts data in words of four bytes.
-            int unit = stat == Stat.PORT_XMIT_DATA || stat == Stat.PORT_RCV_DATA ? Integer.BYTES : 1;
-            group.addValuesBuilder()
-                    .setName(stat.name().toLowerCase(Locale.ROOT))
-                    .setValue(values.get(stat) / unit);
-        }
-        return group.build();
     }
 }

@@ -111,7 +111,7 @@ public final class Node {
                         attributes.getHasSqd(),
                         limits.minAckTimeout().toNanos()),
                 new PortAddress(linkLayer, 0, new Gid(0, 0), 0, 0, 0, 0));
-        this.infiniband = new IbPort(port, attributes);
+        this.infiniband = new IbPort(port, attributes.getDevice(), attributes.getOperationsList());
         this.pdNumbers = new NumberPool("PD", 1, device.traits().lastNumber(), attributes.getMaxPd());
         this.mrNumbers = new NumberPool("MR", 1, attributes.getMaxMr());
         this.mwNumbers = new NumberPool("memory window", 1, attributes.getMaxMw());
@@ -212,7 +212,7 @@ public final class Node {
                 .setState(port.isUp() ? IbPortState.IB_PORT_STATE_ACTIVE : IbPortState.IB_PORT_STATE_DOWN)
                 .setMaxMtu(PathMtu.PATH_MTU_4096)
                 .setActiveMtu(port.activeMtu())
-                .setBitsPerSecond(port.cable().getBitsPerSecond())
+                .setBitsPerSecond(port.cable().bitsPerSecond())
                 .setLinkLayer(
                         address.linkLayer() == LinkLayer.ETHERNET
                                 ? PortLinkLayer.PORT_LINK_LAYER_ETHERNET

@@ -46,6 +46,7 @@ public final class Qp {
     private final Uses uses;
     private final DriverQp driver;
     private final QpSetup setup;
+    private final TransportAttributes attributes;
     private final String name;
     private final FlushGate flushGate;
     private final PostTimes postTimes = new PostTimes();
@@ -93,6 +94,7 @@ public final class Qp {
                 srq == null ? null : new QpSetup.Shared(srq, srq.accessor),
                 new Owner());
         this.infiniband = new IbQp(context.node.infiniband, setup);
+        this.attributes = new TransportAttributes(infiniband);
         uses.users().forEach(used -> used.add(name));
     }
 
@@ -122,7 +124,7 @@ public final class Qp {
 
     public QueryQpResponse query() {
         return QueryQpResponse.newBuilder()
-                .setAttr(transport().query())
+                .setAttr(iwarp != null ? TransportAttributes.query(iwarp) : attributes.query())
                 .setCap(driver.granted())
                 .setSqDraining(transport().draining())
                 .setTransport(
@@ -293,8 +295,8 @@ public final class Qp {
             context.listener.onQpError();
             flushGate.open();
         }
-        infiniband.modify(next, change, path);
-        driver.onModified(from, infiniband.query());
+        attributes.modify(next, change, path);
+        driver.onModified(from, attributes.query());
         if (next == QpState.QP_STATE_RESET) {
             onCleaned();
         }

@@ -52,7 +52,7 @@ final class AckTimer {
     /** The expiry that ended this many tries as a clause, with what this node knows of its cause. */
     String silence(int tries) {
         String clause = "nothing came within " + Words.duration(timeoutNs + allowedNs);
-        long roundTripNs = port.physical().cable().getRoundTripNs();
+        long roundTripNs = port.physical().cable().roundTripNs();
         if (!port.physical().isUp()) {
             return clause + ", and this node's port is down";
         }

@@ -59,7 +59,7 @@ final class Answers {
 
     /** Takes a resource for a new request, or throws if the requester cannot have seen the oldest one answered. */
     Answer add(Opcode request, long psn, long packets, int msn) {
-        int depth = qp.attributes().getMaxDestRdAtomic();
+        int depth = qp.context().maxDestRdAtomic();
         boolean full = history.size() >= depth;
         if (full
                 && (depth == 0

@@ -9,7 +9,6 @@ import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.WrOpcode;
@@ -44,9 +43,9 @@ public final class IbPort {
     private FrameWriter writer;
     private long bytesInFlight;
 
-    public IbPort(Port physical, DeviceAttr device) {
-        this.deviceName = device.getDevice();
-        this.operations = Sets.immutableEnumSet(device.getOperationsList());
+    public IbPort(Port physical, String deviceName, List<WrOpcode> operations) {
+        this.deviceName = deviceName;
+        this.operations = Sets.immutableEnumSet(operations);
         this.physical = physical;
         this.address = physical.address();
         this.writer = new FrameWriter(address);

@@ -10,9 +10,7 @@ import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
-import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
-import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Psn;
@@ -29,9 +27,8 @@ public final class IbQp extends Port.Sender implements QpTransport {
     private final ReceiveQueue receives;
     private final Requester requester;
     private final Responder responder;
-    private QpAttr attributes = QpAttr.getDefaultInstance();
+    private QpContext context = QpContext.RESET;
     private QpState state = QpState.QP_STATE_RESET;
-    private AddressVector path = new AddressVector();
     private @Nullable IncidentRecord flushReason;
     private boolean announceDrain;
     private boolean established;
@@ -61,17 +58,26 @@ public final class IbQp extends Port.Sender implements QpTransport {
         return state;
     }
 
-    /** The attributes in force, with the state and the next PSNs. */
-    @Override
-    public QpAttr query() {
-        QpAttr.Builder now = attributes.toBuilder().setQpState(state);
-        if (now.hasSqPsn()) {
-            now.setSqPsn(requester.nextPsn());
-        }
-        if (now.hasRqPsn()) {
-            now.setRqPsn(responder.expectedPsn());
-        }
-        return now.build();
+    public QpContext context() {
+        return context;
+    }
+
+    /** The PSN with which the next request will start. */
+    public int sendPsn() {
+        return requester.nextPsn();
+    }
+
+    public void sendPsn(int psn) {
+        requester.restart(psn);
+    }
+
+    /** The PSN that the responder expects next. */
+    public int receivePsn() {
+        return responder.expectedPsn();
+    }
+
+    public void receivePsn(int psn) {
+        responder.restart(psn);
     }
 
     @Override
@@ -79,30 +85,11 @@ public final class IbQp extends Port.Sender implements QpTransport {
         return state == QpState.QP_STATE_SQD && !requester.drained();
     }
 
-    /** Applies the attributes that are present. The path is that of their address vector, if they have one. */
-    public void modify(QpState next, QpAttr change, @Nullable AddressVector newPath) {
-        if (next == QpState.QP_STATE_RESET) {
-            reset();
-            return;
-        }
-        if (next == QpState.QP_STATE_ERR) {
-            enterError("it was moved there by a call", null);
-            return;
-        }
-        QpAttr.Builder merged = attributes.toBuilder();
-        attributes = (change.hasAhAttr() ? merged.clearAhAttr() : merged)
-                .mergeFrom(change)
-                .clearEnSqdAsyncNotify()
-                .build();
-        path = newPath != null ? newPath : path;
-        if (change.hasRqPsn()) {
-            responder.restart(change.getRqPsn());
-        }
-        if (change.hasSqPsn()) {
-            requester.restart(change.getSqPsn());
-        }
+    /** Moves to any state but RESET and ERR. On the way to SQD the caller may ask for the event SQ_DRAINED. */
+    public void modify(QpState next, QpContext context, boolean announceDrain) {
+        this.context = context;
         if (next != state) {
-            announceDrain = change.getEnSqdAsyncNotify();
+            this.announceDrain = announceDrain;
         }
         flushReason = null;
         state = next;
@@ -161,7 +148,7 @@ public final class IbQp extends Port.Sender implements QpTransport {
                             number(),
                             setup.service(),
                             opcode.service()));
-        } else if (setup.service() != Opcode.Service.UD && !Routes.isFrom(frame, path)) {
+        } else if (setup.service() != Opcode.Service.UD && !Routes.isFrom(frame, context.path())) {
             port.drop(
                     frame,
                     Reason.of(
@@ -206,13 +193,9 @@ public final class IbQp extends Port.Sender implements QpTransport {
         return setup.accessor();
     }
 
-    QpAttr attributes() {
-        return attributes;
-    }
-
     /** The largest payload of a packet. */
     int mtu() {
-        return attributes.hasPathMtu() ? Port.mtuBytes(attributes.getPathMtu()) : Port.MAX_MTU;
+        return context.mtu();
     }
 
     /** How many packets a message takes. An empty one takes one. */
@@ -222,19 +205,19 @@ public final class IbQp extends Port.Sender implements QpTransport {
 
     /** Starts a packet to the connected QP. */
     Frame begin(Opcode opcode, long psn, int payloadLength) {
-        Frame frame = port.begin(path, number(), attributes.getDestQpNum(), opcode, payloadLength);
+        Frame frame = port.begin(context.path(), number(), context.destQp(), opcode, payloadLength);
         frame.bth().psn(Psn.wrap(psn));
         return frame;
     }
 
     String peer() {
-        return Routes.describe(path) + " QP " + attributes.getDestQpNum();
+        return Routes.describe(context.path()) + " QP " + context.destQp();
     }
 
     IncidentRecord.Builder incident(IncidentKind kind, Reason reason) {
         IncidentRecord.Builder incident = reason.toIncident(kind).setQpNum(number());
-        return attributes.hasDestQpNum()
-                ? Routes.withPeer(incident, path).setPeerQpNum(attributes.getDestQpNum())
+        return context.destQp() != QpContext.UNCONNECTED
+                ? Routes.withPeer(incident, context.path()).setPeerQpNum(context.destQp())
                 : incident;
     }
 
@@ -264,7 +247,7 @@ public final class IbQp extends Port.Sender implements QpTransport {
         beginFlush(QpState.QP_STATE_SQE, why, cause);
     }
 
-    void enterError(String why, @Nullable IncidentRecord cause) {
+    public void enterError(String why, @Nullable IncidentRecord cause) {
         if (state == QpState.QP_STATE_ERR) {
             return;
         }
@@ -285,12 +268,12 @@ public final class IbQp extends Port.Sender implements QpTransport {
         onPosted();
     }
 
-    private void reset() {
+    public void reset() {
         receives.reset();
         requester.restart(0);
         responder.restart(0);
         setup.adapter().reset();
-        attributes = QpAttr.getDefaultInstance();
+        context = QpContext.RESET;
         state = QpState.QP_STATE_RESET;
         flushReason = null;
         established = false;

@@ -50,7 +50,7 @@ final class InboundMessage {
     }
 
     void checkQpAllows(int right) {
-        if ((qp.attributes().getQpAccessFlags() & right) == 0) {
+        if ((qp.context().accessFlags() & right) == 0) {
             throw Rejection.invalid(
                     TransportCause.QP_ACCESS, "the access flags of QP %d lack %s", qp.number(), Access.name(right));
         }

@@ -142,7 +142,7 @@ final class RcRequester implements Requester {
     /** Why the oldest request is not getting through, if it is being retried or may wait for ever. */
     IncidentRecord.@Nullable Builder stall() {
         if (unackedPsn == sentPsn
-                || (rnrRetries == 0 && retries == 0 && qp.attributes().getTimeout() != 0)) {
+                || (rnrRetries == 0 && retries == 0 && qp.context().timeout() != 0)) {
             return null;
         }
         Reason reason = rnrRetries > 0
@@ -151,14 +151,14 @@ final class RcRequester implements Requester {
                         "%s has answered %d tries with an RNR NAK%s",
                         qp.peer(),
                         rnrRetries,
-                        qp.attributes().getRnrRetry() == RNR_RETRY_FOR_EVER ? ", and rnr_retry 7 retries for ever" : "")
+                        qp.context().rnrRetry() == RNR_RETRY_FOR_EVER ? ", and rnr_retry 7 retries for ever" : "")
                 : Reason.of(
                         TransportCause.WAITING_FOR_ACK,
                         "%s has not acknowledged PSN %d in %d tries%s",
                         qp.peer(),
                         Psn.wrap(unackedPsn),
                         retries + 1,
-                        qp.attributes().getTimeout() == 0 ? ", and timeout 0 waits for ever" : "");
+                        qp.context().timeout() == 0 ? ", and timeout 0 waits for ever" : "");
         return qp.incident(IncidentKind.INCIDENT_KIND_STALL, reason)
                 .setPsn(Psn.wrap(unackedPsn))
                 .setOperation(Words.name(requests.get(0).wqe.opcode));
@@ -178,7 +178,7 @@ final class RcRequester implements Requester {
             return request;
         }
         // Hardware keeps the depth as a power of two, so zero means one.
-        int depth = Math.max(1, qp.attributes().getMaxRdAtomic());
+        int depth = Math.max(1, qp.context().maxRdAtomic());
         if (!mayStart
                 || (request.wqe.fence && readsOutstanding > 0)
                 || (request.wqe.strongOrder && cursor > 0)
@@ -282,7 +282,7 @@ final class RcRequester implements Requester {
     }
 
     private void onRnrNak(long delayNs) {
-        int allowed = qp.attributes().getRnrRetry();
+        int allowed = qp.context().rnrRetry();
         if (rnrTimer.running()) {
             port.discard(TransportCause.STALE_PACKET);
             return;
@@ -321,7 +321,7 @@ final class RcRequester implements Requester {
     }
 
     private void retry(String sign) {
-        int allowed = qp.attributes().getRetryCnt();
+        int allowed = qp.context().retryCount();
         if (retries++ >= allowed) {
             fail(
                     WcStatus.WC_STATUS_RETRY_EXC_ERR,
@@ -356,8 +356,8 @@ final class RcRequester implements Requester {
     }
 
     private void startAckTimer() {
-        if (qp.attributes().getTimeout() != 0) {
-            ackTimer.start(qp.attributes().getTimeout());
+        if (qp.context().timeout() != 0) {
+            ackTimer.start(qp.context().timeout());
         }
     }
 }

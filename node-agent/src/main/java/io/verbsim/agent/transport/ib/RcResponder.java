@@ -150,7 +150,7 @@ final class RcResponder implements Responder {
         if (!message.place(frame)) {
             port.count(Stat.OUT_OF_BUFFER);
             nakSent = true;
-            owe(Aeth.RNR_NAK | qp.attributes().getMinRnrTimer(), expectedPsn);
+            owe(Aeth.RNR_NAK | qp.context().minRnrTimer(), expectedPsn);
             if (lastRnrPsn == expectedPsn) {
                 port.discard(TransportCause.NO_RECEIVE);
             } else {

@@ -240,7 +240,7 @@ final class SendQueue {
         Frame frame = port.begin(wqe.destination, setup.number(), wqe.remoteQp & Psn.MASK, opcode, length);
         frame.bth().psn(Psn.wrap(psn));
         // A Q_Key with its top bit set stands for the QP's own.
-        frame.deth().qkey(wqe.qkey < 0 ? qp.attributes().getQkey() : wqe.qkey).sourceQp(setup.number());
+        frame.deth().qkey(wqe.qkey < 0 ? qp.context().qkey() : wqe.qkey).sourceQp(setup.number());
         return frame;
     }
 }

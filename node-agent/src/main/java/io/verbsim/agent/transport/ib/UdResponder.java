@@ -23,7 +23,7 @@ final class UdResponder implements Responder {
 
     @Override
     public void onRequest(Frame frame) {
-        int qkey = qp.attributes().getQkey();
+        int qkey = qp.context().qkey();
         if (frame.deth().qkey() != qkey) {
             port.drop(
                     frame,

@@ -14,11 +14,9 @@ import io.verbsim.agent.transport.iwarp.tcp.TcpConnection;
 import io.verbsim.agent.transport.iwarp.tcp.TcpUser;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
-import io.verbsim.v1.AhAttr;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
-import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
 import io.verbsim.wire.Gid;
 import io.verbsim.wire.iwarp.RdmapOpcode;
@@ -68,7 +66,6 @@ public final class IwarpTransport implements QpTransport, TcpUser {
 
     /** Moves the QP to RTS and takes over the connection, or throws {@link Refused} having done neither. */
     public IwarpTransport(Port port, QpSetup setup, IwarpQp device, Terms terms) {
-
         this.setup = setup;
         this.device = device;
         this.terms = terms;
@@ -102,14 +99,8 @@ public final class IwarpTransport implements QpTransport, TcpUser {
         return device.state();
     }
 
-    @Override
-    public QpAttr query() {
-        return QpAttr.newBuilder()
-                .setQpState(state())
-                .setAhAttr(AhAttr.newBuilder().setDgid(peer().toString()))
-                .setMaxRdAtomic(terms.ord())
-                .setMaxDestRdAtomic(terms.ird())
-                .build();
+    public Terms terms() {
+        return terms;
     }
 
     @Override

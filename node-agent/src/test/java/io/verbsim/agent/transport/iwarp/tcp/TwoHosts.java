@@ -8,11 +8,11 @@ import io.netty.buffer.Unpooled;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.time.VirtualClock;
-import io.verbsim.v1.CounterValue;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.iwarp.TcpFrame;
 import java.time.Duration;
@@ -87,11 +87,7 @@ final class TwoHosts {
         }
 
         long retransmissions() {
-            return port.stats().snapshot().stream()
-                    .flatMap(group -> group.getValuesList().stream())
-                    .filter(counter -> counter.getName().equals("tcp_retrans_segs"))
-                    .mapToLong(CounterValue::getValue)
-                    .sum();
+            return port.stats().get(Stat.TCP_RETRANS_SEGS);
         }
 
         @Override
