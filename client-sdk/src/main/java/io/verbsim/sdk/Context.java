@@ -128,7 +128,10 @@ public final class Context implements AutoCloseable {
         });
     }
 
-    /** The asynchronous events. It keeps the newest 65,536, and closing an object discards those about it. */
+    /**
+     * The asynchronous events. The inbox keeps the newest 65,536, and counts older ones in {@link Inbox#missed}.
+     * Closing an object discards the events about it.
+     */
     public Inbox<AsyncEvent> asyncEvents() {
         return session.deliveries.asyncEvents;
     }

@@ -86,7 +86,7 @@ final class Deliveries {
             cq.failed(delivered);
         }
         if (asyncEvents.items.size() == MAX_ASYNC_EVENTS) {
-            asyncEvents.items.remove();
+            asyncEvents.dropOldest();
         }
         asyncEvents.items.add(delivered);
     }

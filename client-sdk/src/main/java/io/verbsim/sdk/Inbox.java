@@ -27,6 +27,7 @@ public sealed class Inbox<T> permits CompletionQueue, Listener {
 
     private final String item;
     private @Nullable String closedOwner;
+    private long missed;
 
     Inbox(Session session, String item) {
         this.session = session;
@@ -78,6 +79,21 @@ public sealed class Inbox<T> permits CompletionQueue, Listener {
             String some = count == 1 ? "" : " " + items.size() + " had arrived.";
             throw new WaitTimeoutException(WaitTimeoutException.sentence(awaited(count), timeout) + some + hint());
         }
+    }
+
+    /**
+     * How many have been dropped so far, oldest first, because this inbox was full. Only {@link Context#asyncEvents}
+     * drops any; for every other inbox this is 0.
+     */
+    public final long missed() {
+        synchronized (session.monitor) {
+            return missed;
+        }
+    }
+
+    final void dropOldest() {
+        items.remove();
+        missed++;
     }
 
     private @Nullable List<T> take(int least, int most, long timeoutNs) {

@@ -23,6 +23,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -179,6 +180,31 @@ class DeliveryTest {
         assertThat(event.type()).isEqualTo(AsyncEvent.Type.QP_FATAL);
         assertThat(event.qp()).containsSame(qp);
         assertThat(context.asyncEvents().poll()).isEmpty();
+    }
+
+    @Test
+    void eventsPastTheLimitDisplaceTheOldestAndAreCounted() {
+        pushPortEvents(1, 65_536);
+        assertThat(context.asyncEvents().missed()).isZero();
+
+        pushPortEvents(65_537, 65_539);
+
+        assertThat(context.asyncEvents().missed()).isEqualTo(3);
+        List<AsyncEvent> kept = context.asyncEvents().poll();
+        assertThat(kept).hasSize(65_536);
+        assertThat(kept.get(0).port()).hasValue(4);
+        assertThat(kept.get(65_535).port()).hasValue(65_539);
+        assertThat(context.asyncEvents().missed()).isEqualTo(3);
+    }
+
+    /** The port's number tells the events apart. A completion behind them shows that they have all arrived. */
+    private void pushPortEvents(int first, int last) {
+        agent.push(IntStream.rangeClosed(first, last)
+                .mapToObj(
+                        port -> Update.newBuilder().setEvent(Event.newBuilder().setPortNum(port)))
+                .toArray(Update.Builder[]::new));
+        agent.complete(cq, 9, last);
+        cq.await();
     }
 
     @Test
