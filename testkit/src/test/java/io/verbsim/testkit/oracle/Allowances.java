@@ -60,7 +60,11 @@ final class Allowances {
             fill(step, send);
             return rest;
         }
-        return errno.equals("EINVAL") ? againstGrantedLimits(step.deepCopy(), send) : step;
+        if (!errno.equals("EINVAL")) {
+            return step;
+        }
+        JsonNode refused = withBadRequest(step.deepCopy());
+        return !send && postsToAQpWithAnSrq(step) ? refused : againstGrantedLimits(refused, send);
     }
 
     /** Fills the surplus of the CQs that the next look at the events expects to have overrun. */
@@ -126,6 +130,17 @@ final class Allowances {
 
     private void topUp(long id, int surplus, Runnable post) {
         repeat(surplus - fillers.setCount(id, surplus), post);
+    }
+
+    /** A recording may name no request where the whole chain was refused. The SDK then names the first. */
+    private static JsonNode withBadRequest(JsonNode step) {
+        step.withObjectProperty("observed").putIfAbsent("bad_wr", step.at("/wrs/0/id"));
+        return step;
+    }
+
+    /** Such a QP has no receive queue, and so no limit that a receive could exceed. */
+    private boolean postsToAQpWithAnSrq(JsonNode step) {
+        return step.has("qp") && created.get(step.get("qp").asText()).has("srq");
     }
 
     /** Stretches a request with too many SGEs or too much inline data past what was granted. */
