@@ -16,6 +16,7 @@
     <module>fabric-server</module>
     <module>node-agent</module>
     <module>client-sdk</module>
+    <module>local-cluster</module>
     <module>testkit</module>
     <module>examples</module>
     <module>fuzz</module>
@@ -114,6 +115,11 @@
       <dependency>
         <groupId>io.verbsim</groupId>
         <artifactId>client-sdk</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbsim</groupId>
+        <artifactId>local-cluster</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

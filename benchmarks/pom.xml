@@ -23,6 +23,10 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.verbsim</groupId>
+      <artifactId>testkit</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>

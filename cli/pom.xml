@@ -34,7 +34,13 @@
     </dependency>
     <dependency>
       <groupId>io.verbsim</groupId>
+      <artifactId>local-cluster</artifactId>
+    </dependency>
+    <!-- For the tests, and for programs that have verbsim.jar as their class path. -->
+    <dependency>
+      <groupId>io.verbsim</groupId>
       <artifactId>testkit</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>

@@ -29,6 +29,10 @@
       <groupId>io.verbsim</groupId>
       <artifactId>node-agent</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.verbsim</groupId>
+      <artifactId>local-cluster</artifactId>
+    </dependency>
     <!-- Only the extension needs JUnit, and whoever uses that has it. -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>
