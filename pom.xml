@@ -31,7 +31,9 @@
     <protobuf.version>4.36.2</protobuf.version>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:AnnotatedPackages=io.verbsim -XepOpt:NullAway:UnannotatedSubPackages=io.verbsim.v1,io.verbsim.internal ${errorprone.module}</errorprone>
     <errorprone.module/>
-    <test.jit>-XX:InlineSmallCode=700</test.jit>
+    <!-- A module's tests are over before the optimizing compiler would pay. -->
+    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
+    <excludedGroups>slow</excludedGroups>
     <!-- The two modules with a public Java API set this to false. They get Javadoc, and are held compatible. -->
     <internal>true</internal>
   </properties>
@@ -203,21 +205,70 @@
             </systemPropertyVariables>
           </configuration>
         </plugin>
+        <plugin>
+          <groupId>com.diffplug.spotless</groupId>
+          <artifactId>spotless-maven-plugin</artifactId>
+          <version>3.11.0</version>
+          <configuration>
+            <java>
+              <palantirJavaFormat>
+                <version>2.103.0</version>
+              </palantirJavaFormat>
+            </java>
+          </configuration>
+        </plugin>
       </plugins>
     </pluginManagement>
   </build>
 
   <profiles>
-    <!-- On unless -Dquick is given, as the launcher does. -->
+    <!-- What plain 'mvn verify' leaves out, and the property tests again, for -Dverbsim.seeds to give them more seeds. -->
     <profile>
-      <id>lint</id>
+      <id>slow</id>
+      <properties>
+        <groups>slow,seeded</groups>
+        <excludedGroups/>
+      </properties>
+    </profile>
+    <!-- A test that -Dtest names runs even if it is slow. -->
+    <profile>
+      <id>named</id>
       <activation>
         <property>
-          <name>!quick</name>
+          <name>test</name>
         </property>
       </activation>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+    <profile>
+      <id>lint</id>
       <build>
         <plugins>
+          <!-- Error Prone sees only what is compiled, and the compiler would keep the classes of a plain build. -->
+          <plugin>
+            <artifactId>maven-clean-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>initialize</phase>
+                <goals>
+                  <goal>clean</goal>
+                </goals>
+                <configuration>
+                  <excludeDefaultDirectories>true</excludeDefaultDirectories>
+                  <filesets>
+                    <fileset>
+                      <directory>${project.build.outputDirectory}</directory>
+                    </fileset>
+                    <fileset>
+                      <directory>${project.build.testOutputDirectory}</directory>
+                    </fileset>
+                  </filesets>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
@@ -262,14 +313,6 @@
           <plugin>
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>
-            <version>3.11.0</version>
-            <configuration>
-              <java>
-                <palantirJavaFormat>
-                  <version>2.103.0</version>
-                </palantirJavaFormat>
-              </java>
-            </configuration>
             <executions>
               <execution>
                 <goals>
@@ -278,6 +321,19 @@
               </execution>
             </executions>
           </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- On unless -Dquick is given, as the launcher does. -->
+    <profile>
+      <id>javadoc</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
           <plugin>
             <artifactId>maven-javadoc-plugin</artifactId>
             <version>3.12.0</version>

@@ -14,9 +14,8 @@
 
   <properties>
     <errorprone.module>-XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine</errorprone.module>
-    <!-- These tests mostly start JVMs and wait for them, so two run at a time, and none is worth optimizing. -->
+    <!-- The slow tests mostly start JVMs and wait for them, so two run at a time. -->
     <forkCount>2</forkCount>
-    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
   </properties>
 
   <dependencies>
@@ -145,6 +144,36 @@
   </build>
 
   <profiles>
+    <!-- -Dtest overrides the includes. This keeps a named test from running twice, or before the jar is built. -->
+    <profile>
+      <id>named</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-test</id>
+                <configuration>
+                  <test>${test},!*IT</test>
+                </configuration>
+              </execution>
+              <execution>
+                <id>processes</id>
+                <configuration>
+                  <test>${test},!*Test</test>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- The C library of 'verbsim exec'. Without a compiler the script says so, and the jar goes without it. -->
     <profile>
       <id>preload</id>

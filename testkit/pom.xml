@@ -14,6 +14,8 @@
 
   <properties>
     <internal>false</internal>
+    <!-- Every module that is left waits for this one, so its tests can have both cores. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

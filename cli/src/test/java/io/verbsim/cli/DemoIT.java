@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Demos that are cut short. {@link DistributionIT} runs a whole one. */
+/** Demos that are cut short. {@link SmokeIT} and {@link DistributionIT} run whole ones. */
+@Tag("slow")
 final class DemoIT {
     @RegisterExtension
     final Processes processes = new Processes();

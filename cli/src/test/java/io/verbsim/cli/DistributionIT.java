@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Unpacks the archive away from the checkout, under a path with spaces. */
 @DisabledOnOs(OS.WINDOWS)
+@Tag("slow")
 final class DistributionIT {
     private static final String VERSION = System.getProperty("verbsim.version");
 

@@ -16,9 +16,11 @@ import java.net.ServerSocket;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 final class ServersIT {
     private static final String FREE_PORTS = " --port 0 --link-port 0 --http-port 0";
 

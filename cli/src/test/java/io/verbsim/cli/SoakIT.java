@@ -9,9 +9,11 @@ import io.netty.buffer.PooledByteBufAllocator;
 import io.verbsim.cli.soak.Vitals;
 import java.io.File;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 final class SoakIT {
     @RegisterExtension
     final Processes processes = new Processes();

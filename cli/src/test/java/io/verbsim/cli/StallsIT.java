@@ -31,10 +31,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** One party stops reading while far more is meant for it than the servers may grow by. */
+@Tag("slow")
 final class StallsIT {
     private static final int MEBIBYTE = 1 << 20;
     private static final int FLOOD_MEBIBYTES = 512;

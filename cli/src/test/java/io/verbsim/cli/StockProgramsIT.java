@@ -11,6 +11,7 @@ import io.verbsim.sdk.Node;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The distribution's own programs, and one of ours on its library, between two nodes. */
+@Tag("slow")
 final class StockProgramsIT {
     @RegisterExtension
     static final StockRig ROCE = new StockRig("mlx4,mlx4,hns", false);

@@ -13,10 +13,12 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs each example as a process of its own. */
 @WithCluster(nodes = 3)
+@Tag("slow")
 final class ExamplesTest {
     private final List<Process> processes = new ArrayList<>();
     private TestCluster cluster;

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.verbsim.testkit.TestCluster;
 import io.verbsim.testkit.WithCluster;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** It uses the system's own Python, for which the system's packages are installed. */
 @DisabledOnOs(OS.WINDOWS)
+@Tag("slow")
 final class PythonExampleTest {
     private static final String TOOLS_ARE_THERE = """
             command -v protoc && command -v grpc_python_plugin && /usr/bin/python3 -c 'import grpc, google.protobuf'

@@ -46,6 +46,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,6 +98,7 @@ class ConnectionWireTest {
     }
 
     @OnBothLinkLayers
+    @Tag("slow")
     void wiresharkDecodesEveryMessage(Meeting m, @TempDir Path directory) throws Exception {
         assumeTrue("true".equals(System.getenv("CI")) || onPath("tshark"), "tshark is not installed");
         Meeting.Ends ends = m.request();

@@ -8,6 +8,7 @@ import io.verbsim.cli.deploy.Kubelet.Pod;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the commands of the rendered chart, with the environment and the files that it gives them. */
 @Timeout(600)
+@Tag("slow")
 final class ChartCommandsIT {
     @RegisterExtension
     final Processes processes = new Processes();

@@ -12,11 +12,13 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The life of a release on a real API server, in a namespace that enforces the restricted Pod Security level. */
+@Tag("slow")
 final class ChartInstallIT {
     private static final String UPGRADE = "helm upgrade lab \"$CHART\" ";
     private static final String STRICTLY =

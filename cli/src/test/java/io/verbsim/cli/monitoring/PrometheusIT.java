@@ -26,10 +26,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 final class PrometheusIT {
     private static final Path MONITORING = Path.of("../monitoring").toAbsolutePath();
     private static final Duration PATIENCE = Duration.ofSeconds(90);

@@ -18,8 +18,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 final class SoakTest {
     @Test
     void objectThatStaysBehindFailsIt() throws IOException {

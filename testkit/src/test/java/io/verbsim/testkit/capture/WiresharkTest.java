@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +35,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What tshark makes of the captures of every transport. */
+@Tag("slow")
 class WiresharkTest {
     private static final NodeSpec ROCE = NodeSpec.of("mlx4");
     private static final NodeSpec INFINIBAND = ROCE.linkLayer(LinkLayer.INFINIBAND);

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -68,6 +69,7 @@ class IwarpWireTest {
     }
 
     @Test
+    @Tag("slow")
     void wiresharkDecodesEveryMessageWithGoodChecksums(@TempDir Path directory) throws Exception {
         Path capture = directory.resolve("iwarp.pcapng");
         TestCluster cluster = Stream.start(true, 1);

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -27,6 +28,7 @@ class ReliablePropertyTest {
 
     @ParameterizedTest(name = "{0}, seed {1}")
     @MethodSource("cases")
+    @Tag("seeded")
     void dataIsRightAndEachRequestCompletesOnceAndInOrder(Pairing pairing, long seed) {
         mix(pairing, seed);
     }

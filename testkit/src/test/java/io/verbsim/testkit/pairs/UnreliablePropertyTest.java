@@ -29,11 +29,13 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** UC and UD under faults: a message arrives whole or not at all, and a lost packet costs only its own message. */
+@Tag("seeded")
 class UnreliablePropertyTest {
     private static final int MESSAGES = 100;
     private static final int SLOT = 4200;
