@@ -6,6 +6,7 @@ import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.cm.Destination;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
+import io.verbsim.agent.hosted.connection.Gsi;
 import io.verbsim.agent.rpc.VerbsService;
 import io.verbsim.agent.transport.Cable;
 import io.verbsim.agent.uplink.FabricUplink;
@@ -22,6 +23,7 @@ import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.v1.DeviceAttr;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.List;
@@ -79,7 +81,15 @@ public final class AgentServer implements AutoCloseable {
                 meters);
         this.name = settings.name();
         host.exporter().ifPresent(this::export);
-        this.cm = new CmNode(node, host, journal, this::resolve);
+        DeviceAttr attributes = node.queryDevice();
+        this.cm = new CmNode(
+                new CmNode.Device(
+                        attributes.getDevice(), attributes.getTransportsList(), attributes.getLocalCaAckDelay()),
+                node.port(),
+                receiver -> new Gsi(node, scheduler, journal, receiver),
+                host,
+                journal,
+                this::resolve);
         VerbsService verbs = new VerbsService(settings.name(), node, cm, scheduler, host.random(), journal);
         this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
         Optional<String> localSocket =
@@ -88,7 +98,7 @@ public final class AgentServer implements AutoCloseable {
                 settings.fabric(),
                 settings.name(),
                 device.attributes().getDevice(),
-                node.queryDevice().getTransportsList(),
+                attributes.getTransportsList(),
                 address,
                 settings.linkLayer(),
                 settings.vlan(),

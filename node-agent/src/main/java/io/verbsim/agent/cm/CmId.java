@@ -1,244 +1,261 @@
 package io.verbsim.agent.cm;
 
 import com.google.protobuf.ByteString;
-import io.verbsim.agent.verbs.Mailbox;
-import io.verbsim.agent.verbs.Qp;
+import io.verbsim.agent.transport.iwarp.IwarpTransport;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
-import io.verbsim.runtime.time.Scheduler;
-import io.verbsim.v1.CmEvent;
 import io.verbsim.v1.CmEventType;
-import io.verbsim.v1.CmParam;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.TransportType;
-import io.verbsim.wire.LinkLayer;
-import io.verbsim.wire.PortAddress;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of a connection, as its application sees it. It counts against the node's limit until it has been destroyed
- * and its handshake has ended too.
+ * One end of a connection, as rdma_cm_id. A step that does not fit its state throws {@link Refused}. It counts against
+ * the node's limit until it has been destroyed and its handshake has ended too.
  */
-final class CmId implements Qp.Watcher {
-    private enum State {
+public final class CmId {
+    /** The names are InfiniBand's. On iWARP the request and the reply are MPA's, and DREQ_SENT is a closing stream. */
+    public enum State {
+        IDLE,
         RESOLVING,
-        CONNECTING,
-        REQUESTED,
-        ACCEPTING,
+        RESOLVED,
+        REQ_SENT,
+        REP_RECEIVED,
+        REQ_RECEIVED,
+        REP_SENT,
         ESTABLISHED,
-        DISCONNECTING,
-        /** It was established once. */
-        DISCONNECTED,
-        FAILED
+        DREQ_SENT,
+        DREQ_RECEIVED,
+        CLOSED
     }
 
+    /** The id's events. One may come from inside a step, and may take the next step itself. */
+    public interface Handler {
+        default void onResolved() {}
+
+        /** A REP has arrived, and the RTU waits for {@link #establish}. */
+        default void onConnectResponse(Peer replier) {}
+
+        default void onEstablished() {}
+
+        /** The attempt has failed, or the connection is stale and a DREQ follows. The time to flush the QP. */
+        default void onFailure(Ending ending) {}
+
+        /** The last event. If a DREQ has caused it, the DREP waits for {@link #disconnect} or {@link #destroy}. */
+        default void onEnded(Ending ending, @Nullable IncidentRecord reason) {}
+    }
+
+    /** Has an iWARP card's driver put the QP on a stream, or throws {@link Refused}. */
+    public interface Offload {
+        IwarpTransport offload(IwarpTransport.Terms terms);
+    }
+
+    private static final Handler NOBODY = new Handler() {};
+
+    int qpNumber;
+    boolean usesSrq;
+
+    @Nullable
+    Offload offload;
+
     private final CmNode cm;
-    private final Mailbox<CmEvent> events;
     private final int number;
-    private State state = State.RESOLVING;
-    private Scheduler.@Nullable Scheduled deadline;
+    private Handler handler = NOBODY;
+    private State state = State.IDLE;
+    private String host = "";
+    private @Nullable Destination destination;
+    private @Nullable Peer peer;
     private @Nullable Handshake handshake;
     private @Nullable CmListener listener;
-    private @Nullable Peer peer;
-    private @Nullable CmQp qp;
     private TransportType transport = TransportType.TRANSPORT_TYPE_UNSPECIFIED;
-    private int qpNumber;
-    private boolean awaitsAnswer;
-    private boolean silent;
     private boolean destroyed;
 
-    CmId(CmNode cm, Mailbox<CmEvent> events) {
+    /** Refuses if the node has no room for another id. */
+    public CmId(CmNode cm) {
         this.cm = cm;
-        this.events = events;
         this.number = cm.takeId();
     }
 
-    int number() {
+    public int number() {
         return number;
     }
 
-    boolean onIwarp() {
-        return transport == TransportType.TRANSPORT_TYPE_IWARP;
+    public State state() {
+        return state;
     }
 
-    /** It is there from the connect or accept for as long as a handshake can have a use for it. */
-    CmQp qp() {
-        return Objects.requireNonNull(qp);
+    /** Unspecified until a request has been sent or has arrived. */
+    public TransportType transport() {
+        return transport;
     }
 
-    void connect(CmQp chosen, String host, int port, CmParam param, long timeoutNs) {
-        attach(chosen);
-        deadline = cm.scheduler.schedule(timeoutNs, () -> onTimeout(host));
-        cm.resolver.resolve(
-                host,
-                found -> onResolved(host, found, port, param),
-                reason -> failToResolve(Ending.EHOSTUNREACH, reason));
+    public Optional<Peer> peer() {
+        return Optional.ofNullable(peer);
     }
 
-    /** What the other end asks for. Refuses unless the application has yet to answer that. */
-    CmParam request() {
-        if (!awaitsAnswer) {
-            throw Refused.invalid(CmCause.CONNECTION_STATE, "cm_id %d is not a request that awaits an answer", number);
+    /** Empty until the peer's REQ or REP has arrived, after the end, and on iWARP, where the driver moves the QP. */
+    public Optional<QpAttributes> qpAttributes() {
+        return handshake instanceof IbConnection ib && state != State.REQ_SENT
+                ? Optional.of(ib.qpAttributes())
+                : Optional.empty();
+    }
+
+    public void handleWith(Handler handler) {
+        this.handler = handler;
+    }
+
+    /** Names the QP, at any time before a connect or an accept. Only iWARP needs the offload. */
+    public void useQp(int qpNumber, boolean usesSrq, @Nullable Offload offload) {
+        this.qpNumber = qpNumber;
+        this.usesSrq = usesSrq;
+        this.offload = offload;
+    }
+
+    /** Finds the address of a node, and the route to it. */
+    public void resolve(String host, int port) {
+        step(State.IDLE, State.RESOLVING);
+        this.host = host;
+        cm.resolver.resolve(host, found -> onFound(found, port), reason -> failToResolve(Ending.EHOSTUNREACH, reason));
+    }
+
+    /** @param untilTimeOut whether a REQ is repeated until {@link #timeOut}, rather than 15 times */
+    public void connect(CmParams params, boolean untilTimeOut) {
+        step(State.RESOLVED, State.REQ_SENT);
+        cm.connect(this, host, Objects.requireNonNull(destination), params, untilTimeOut);
+    }
+
+    /** Answers a connect response with the RTU. */
+    public void establish() {
+        step(State.REP_RECEIVED, State.ESTABLISHED);
+        ((IbConnection) handshake()).establish();
+    }
+
+    public void accept(CmParams params) {
+        step(State.REQ_RECEIVED, State.REP_SENT);
+        handshake().accept(params);
+    }
+
+    /** No event follows. */
+    public void reject(ByteString privateData) {
+        require(State.REQ_RECEIVED);
+        handler = NOBODY;
+        abort(Ending.rejected(0, null, privateData));
+    }
+
+    /** As rdma_notify: the QP has had a packet, which stands in for an RTU that has not arrived. */
+    public void notifyFirstPacket() {
+        if (state == State.REP_SENT && handshake instanceof IbConnection ib) {
+            ib.onReadyToUse();
         }
-        return Objects.requireNonNull(peer).param();
     }
 
-    /** A request that has been withdrawn has had its event, so its answer does nothing. */
-    void accept(CmQp chosen, CmParam param) {
-        awaitsAnswer = false;
-        if (state == State.REQUESTED) {
-            attach(chosen);
-            enter(State.ACCEPTING);
-            handshake().accept(param);
-        }
-    }
-
-    void reject(ByteString privateData) {
-        request();
-        awaitsAnswer = false;
-        if (state == State.REQUESTED) {
-            silent = true;
-            handshake().reject(privateData);
-        }
-    }
-
-    void disconnect() {
+    /** Does nothing if the connection is already ending. */
+    public void disconnect() {
         switch (state) {
-            case RESOLVING, CONNECTING, REQUESTED, ACCEPTING ->
+            case ESTABLISHED -> {
+                state = State.DREQ_SENT;
+                handshake().disconnect();
+            }
+            case DREQ_RECEIVED -> handshake().disconnect();
+            case DREQ_SENT, CLOSED -> {}
+            default ->
                 throw Refused.invalid(
                         CmCause.CONNECTION_STATE, "cm_id %d is not established yet; destroy it to give it up", number);
-            case ESTABLISHED, DISCONNECTING, DISCONNECTED, FAILED -> end(Ending.ORDERLY);
         }
     }
 
-    void destroy() {
-        silent = true;
+    /** Gives up a look-up, or a request that has had no reply. */
+    public void timeOut() {
+        if (state == State.REQ_SENT) {
+            abort(Ending.unreachable(handshake().whyUnanswered()));
+        }
+        failToResolve(
+                Ending.ETIMEDOUT,
+                Reason.of(CmCause.CONNECTION_TIMEOUT, "the time for the connect ran out while %s was looked up", host));
+    }
+
+    /** Ends it at once, with this event here and a rejection for the peer. */
+    public void abort(Ending ending) {
+        if (handshake != null) {
+            handshake.abort(ending);
+        } else if (state != State.CLOSED) {
+            onEnded(ending);
+        }
+    }
+
+    /** Rejects or disconnects, as the state needs. No event follows. */
+    public void destroy() {
+        handler = NOBODY;
         destroyed = true;
-        end(Ending.ORDERLY);
-        releaseIfDone();
-    }
-
-    /** From now on the QP is none of this id's business. */
-    void releaseQp() {
-        if (qp != null) {
-            qp.qp().watch(null);
-            qp = null;
+        switch (state) {
+            case ESTABLISHED, DREQ_SENT, DREQ_RECEIVED -> disconnect();
+            case CLOSED -> cm.releaseId(number);
+            default -> abort(Ending.ORDERLY);
         }
     }
 
-    void onRequest(CmListener at, Handshake asking, Peer from) {
+    void onStarted(Handshake started, TransportType on) {
+        handshake = started;
+        transport = on;
+    }
+
+    void onRequest(CmListener at, Peer from) {
         listener = at;
-        handshake = asking;
-        transport = asking.transport();
         peer = from;
-        awaitsAnswer = true;
-        enter(State.REQUESTED);
-        events.add(event(CmEventType.CM_EVENT_TYPE_CONNECT_REQUEST)
-                .setListenId(at.id())
-                .setParam(from.param())
-                .build());
+        state = State.REQ_RECEIVED;
+        at.unanswered++;
+        at.onRequest.accept(at, this);
+    }
+
+    void onConnectResponse(Peer replier) {
+        state = State.REP_RECEIVED;
+        handler.onConnectResponse(replier);
     }
 
     void onEstablished(Peer known) {
         peer = known;
-        CmEvent.Builder event = event(CmEventType.CM_EVENT_TYPE_ESTABLISHED);
-        events.add((state == State.CONNECTING ? event.setParam(known.param()) : event).build());
-        enter(State.ESTABLISHED);
+        state = State.ESTABLISHED;
+        handler.onEstablished();
+    }
+
+    void onDisconnectRequest() {
+        state = State.DREQ_RECEIVED;
+        handler.onEnded(Ending.ORDERLY, null);
+    }
+
+    void onStale(Ending ending) {
+        handler.onFailure(ending);
+        disconnect();
     }
 
     void onEnded(Ending ending) {
-        boolean established = state == State.ESTABLISHED || state == State.DISCONNECTING;
-        if (!established) {
-            // As in librdmacm, only a connect that nobody has answered leaves its QP fit for another try.
-            boolean unanswered = state == State.RESOLVING
-                    || (state == State.CONNECTING
-                            && (silent || ending.type() == CmEventType.CM_EVENT_TYPE_UNREACHABLE));
-            if (qp != null && !unanswered) {
-                qp.flush();
-            }
-            releaseQp();
-        }
-        enter(established ? State.DISCONNECTED : State.FAILED);
+        Handler told = state == State.DREQ_RECEIVED ? NOBODY : handler;
+        enter(State.CLOSED);
         handshake = null;
-        report(ending);
-        releaseIfDone();
-    }
-
-    @Override
-    public void onFirstPacket() {
-        cm.scheduler.execute(() -> {
-            if (state == State.ACCEPTING) {
-                handshake().onFirstPacket();
-            }
-        });
-    }
-
-    @Override
-    public void onLost() {
-        qp = null;
-        if (!cm.stopped()) {
-            end(Ending.connectError(
-                    Reason.of(CmCause.QP_LOST, "QP %d was destroyed or reset while it was being connected", qpNumber)));
+        if (destroyed) {
+            cm.releaseId(number);
         }
+        if (ending.type() != CmEventType.CM_EVENT_TYPE_DISCONNECTED) {
+            told.onFailure(ending);
+        }
+        told.onEnded(ending, ending.reason() == null ? null : record(ending.reason()));
     }
 
-    /** Ends it from this side, in whatever state. The ending is for one that is not yet established. */
-    void end(Ending ifEarly) {
-        switch (state) {
-            case RESOLVING -> onEnded(ifEarly);
-            case CONNECTING, REQUESTED, ACCEPTING -> handshake().abort(ifEarly);
-            case ESTABLISHED, DISCONNECTING, DISCONNECTED, FAILED -> {
-                if (qp != null) {
-                    qp.flush();
-                }
-                releaseQp();
-                if (state == State.ESTABLISHED) {
-                    enter(State.DISCONNECTING);
-                    handshake().disconnect();
-                }
+    private void onFound(Destination found, int port) {
+        if (state == State.RESOLVING) {
+            destination = found;
+            peer = new Peer(found.address(), port, 0, CmParams.NONE);
+            Reason obstacle = cm.whyUnreachable(host, found);
+            if (obstacle == null) {
+                state = State.RESOLVED;
+                handler.onResolved();
+            } else {
+                failToResolve(Ending.ENETUNREACH, obstacle);
             }
         }
-    }
-
-    private void attach(CmQp chosen) {
-        chosen.init();
-        chosen.qp().watch(this);
-        qp = chosen;
-        qpNumber = chosen.number();
-    }
-
-    private void onResolved(String host, Destination found, int port, CmParam param) {
-        if (state != State.RESOLVING) {
-            return;
-        }
-        peer = new Peer(found.address(), port, 0, CmParam.getDefaultInstance());
-        String here = network(cm.address());
-        String there = network(found.address());
-        if (here.equals(there)) {
-            handshake = cm.connect(this, host, found, peer, param);
-            if (handshake != null) {
-                transport = handshake.transport();
-                state = State.CONNECTING;
-            }
-        } else {
-            failToResolve(
-                    Ending.ENETUNREACH,
-                    Reason.of(
-                            CmCause.OTHER_NETWORK,
-                            "%s is on %s and this node on %s, and frames do not cross between them",
-                            host,
-                            there,
-                            here));
-        }
-    }
-
-    private static String network(PortAddress port) {
-        if (port.linkLayer() == LinkLayer.INFINIBAND) {
-            return "InfiniBand";
-        }
-        return port.vlan() == 0 ? "untagged Ethernet" : "Ethernet VLAN " + port.vlan();
     }
 
     private void failToResolve(int errno, Reason reason) {
@@ -247,44 +264,25 @@ final class CmId implements Qp.Watcher {
         }
     }
 
-    private void onTimeout(String host) {
-        if (state == State.CONNECTING) {
-            handshake().onTimeout();
-        } else {
-            failToResolve(
-                    Ending.ETIMEDOUT,
-                    Reason.of(
-                            CmCause.CONNECTION_TIMEOUT,
-                            "the time for the connect ran out while %s was looked up",
-                            host));
+    private void require(State needed) {
+        if (state != needed) {
+            throw Refused.invalid(CmCause.CONNECTION_STATE, "cm_id %d is in %s, not %s", number, state, needed);
         }
     }
 
+    private void step(State from, State to) {
+        require(from);
+        enter(to);
+    }
+
     private void enter(State next) {
-        if (state == State.REQUESTED) {
-            Objects.requireNonNull(listener).onAnswered();
-        }
-        if (deadline != null) {
-            deadline.cancel();
-            deadline = null;
+        if (state == State.REQ_RECEIVED) {
+            Objects.requireNonNull(listener).unanswered--;
         }
         state = next;
     }
 
-    private void report(Ending ending) {
-        CmEvent.Builder event = event(ending.type()).setStatus(ending.status());
-        if (!ending.privateData().isEmpty()) {
-            event.getParamBuilder().setPrivateData(ending.privateData());
-        }
-        if (ending.reason() != null) {
-            event.setReason(cm.incidents.record(incident(ending.reason())));
-        }
-        if (!silent) {
-            events.add(event.build());
-        }
-    }
-
-    private IncidentRecord.Builder incident(Reason reason) {
+    private IncidentRecord record(Reason reason) {
         IncidentRecord.Builder incident = reason.toIncident(IncidentKind.INCIDENT_KIND_CONNECTION);
         if (qpNumber != 0) {
             incident.setQpNum(qpNumber);
@@ -296,21 +294,7 @@ final class CmId implements Qp.Watcher {
                 incident.setPeerQpNum(peer.qpNumber());
             }
         }
-        return incident;
-    }
-
-    private CmEvent.Builder event(CmEventType type) {
-        CmEvent.Builder event =
-                CmEvent.newBuilder().setType(type).setCmId(number).setTransport(transport);
-        return peer == null
-                ? event
-                : event.setPeerAddress(peer.ip()).setPeerPort(peer.port()).setPeerQpNum(peer.qpNumber());
-    }
-
-    private void releaseIfDone() {
-        if (destroyed && handshake == null) {
-            cm.releaseId(number);
-        }
+        return cm.incidents.record(incident);
     }
 
     private Handshake handshake() {

@@ -1,47 +1,42 @@
 package io.verbsim.agent.cm;
 
-/** A port at which a context takes requests. */
-final class CmListener {
-    private final CmVerbs owner;
+import io.verbsim.runtime.incident.Reason;
+import java.util.function.BiConsumer;
+
+/** A port at which the node takes requests. Each has a place in the backlog until it is answered or withdrawn. */
+public final class CmListener {
     private final int id;
     private final int port;
     private final int backlog;
-    private int unanswered;
+    final BiConsumer<CmListener, CmId> onRequest;
+    int unanswered;
 
-    CmListener(CmVerbs owner, int id, int port, int backlog) {
-        this.owner = owner;
+    CmListener(int id, int port, int backlog, BiConsumer<CmListener, CmId> onRequest) {
         this.id = id;
         this.port = port;
         this.backlog = backlog;
+        this.onRequest = onRequest;
     }
 
-    int id() {
+    public int id() {
         return id;
     }
 
-    int port() {
+    public int port() {
         return port;
-    }
-
-    int backlog() {
-        return backlog;
     }
 
     int room() {
         return backlog - unanswered;
     }
 
-    boolean full() {
-        return room() <= 0;
-    }
-
-    /** Makes the id of a request, which takes a place in the backlog until it is answered or withdrawn. */
-    CmId admit() {
-        unanswered++;
-        return owner.newConnection();
-    }
-
-    void onAnswered() {
-        unanswered--;
+    Reason backlogFull(String what, Object from) {
+        return Reason.of(
+                CmCause.BACKLOG_FULL,
+                "a %s from %s found the backlog of %d at port %d full",
+                what,
+                from,
+                backlog,
+                port);
     }
 }

@@ -1,29 +1,30 @@
 package io.verbsim.agent.cm;
 
-import io.verbsim.agent.verbs.Context;
-import io.verbsim.agent.verbs.Node;
+import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
-import io.verbsim.v1.CmParam;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.TransportType;
+import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.mad.IpCm;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The connection manager of one node: its ids and its ports. Used only on the node's thread. */
 public final class CmNode {
     /** It is less than the ephemeral ports, so one of those is always free. */
-    static final int MAX_IDS = 16_384;
+    public static final int MAX_IDS = 16_384;
 
     private static final int FIRST_EPHEMERAL_PORT = 32_768;
     private static final int LAST_EPHEMERAL_PORT = 60_999;
@@ -34,7 +35,11 @@ public final class CmNode {
         void resolve(String host, Consumer<Destination> onFound, Consumer<Reason> onFailure);
     }
 
-    final Node node;
+    /** What connections need to know of the node's device. The ACK delay is a code, as in a REP. */
+    public record Device(String name, List<TransportType> transports, int ackDelay) {}
+
+    final Device device;
+    final Port port;
     final Scheduler scheduler;
     final IncidentSink incidents;
     final Resolver resolver;
@@ -47,23 +52,22 @@ public final class CmNode {
     private int lastPort;
     private boolean stopped;
 
-    public CmNode(Node node, Host host, IncidentSink incidents, Resolver resolver) {
-        this.node = node;
+    public CmNode(Device device, Port port, MadPort.Factory gsi, Host host, IncidentSink incidents, Resolver resolver) {
+        this.device = device;
+        this.port = port;
         this.scheduler = host.scheduler();
         this.incidents = incidents;
         this.resolver = resolver;
-        this.ib = new IbCm(this, host.random());
-        this.iwarp = node.runs(TransportType.TRANSPORT_TYPE_IWARP) ? new IwarpCm(this, host.random()) : null;
+        this.ib = new IbCm(this, gsi, host.random());
+        this.iwarp = device.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)
+                ? new IwarpCm(this, host.random())
+                : null;
         this.lastPort = host.random().nextInt(FIRST_EPHEMERAL_PORT, LAST_EPHEMERAL_PORT);
-    }
-
-    public CmVerbs open(Context context) {
-        return new CmVerbs(this, context);
     }
 
     /** The node's port has its addresses. */
     public void linkUp() {
-        if (node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND)) {
+        if (hasInfiniband()) {
             ib.linkUp();
         }
     }
@@ -74,59 +78,86 @@ public final class CmNode {
         ib.close();
     }
 
-    boolean stopped() {
+    public boolean stopped() {
         return stopped;
     }
 
-    PortAddress address() {
-        return node.port().address();
+    /** Port zero picks a free one. The consumer gets the new id of each request, and becomes its owner. */
+    public CmListener listen(int port, int backlog, BiConsumer<CmListener, CmId> onRequest) {
+        if (!full() && listeners.containsKey(port)) {
+            throw Refused.of(
+                    ErrorNumber.ERROR_NUMBER_EADDRINUSE,
+                    Reason.of(CmCause.PORT_IN_USE, "the node already has a listener at port %d", port));
+        }
+        CmListener listener = new CmListener(takeId(), port == 0 ? ephemeralPort() : port, backlog, onRequest);
+        listeners.put(listener.port(), listener);
+        return listener;
     }
 
-    /** Starts a handshake on the transport that both nodes have, or else ends the id and returns null. */
+    public void remove(CmListener listener) {
+        listeners.remove(listener.port());
+        releaseId(listener.id());
+    }
+
     @Nullable
-    Handshake connect(CmId id, String host, Destination to, Peer peer, CmParam param) {
-        if (iwarp != null && to.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)) {
-            return iwarp.connect(id, peer, to.pathMtu(), param);
+    CmListener listener(int port) {
+        return listeners.get(port);
+    }
+
+    PortAddress address() {
+        return port.address();
+    }
+
+    /** Null if the two nodes share a network and a transport. */
+    @Nullable
+    Reason whyUnreachable(String host, Destination to) {
+        if (!network(address()).equals(network(to.address()))) {
+            return Reason.of(
+                    CmCause.OTHER_NETWORK,
+                    "%s is on %s and this node on %s, and frames do not cross between them",
+                    host,
+                    network(to.address()),
+                    network(address()));
         }
-        boolean here = node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND);
-        String device = node.queryDevice().getDevice();
-        if (!here || !to.transports().contains(TransportType.TRANSPORT_TYPE_INFINIBAND)) {
-            id.onEnded(Ending.addressError(
-                    Ending.ENETUNREACH,
-                    Reason.of(
-                            CmCause.NO_COMMON_TRANSPORT,
-                            "the %s of %s is strict and speaks only iWARP, which the %s of %s does not",
-                            here ? to.device() : device,
-                            here ? host : "this node",
-                            here ? device : to.device(),
-                            here ? "this node" : host)));
-        } else if (param.getPrivateData().size() > IpCm.PRIVATE_DATA.length()) {
+        if (to.transports().stream().anyMatch(device.transports()::contains)) {
+            return null;
+        }
+        String here = device.name() + " of this node";
+        String there = to.device() + " of " + host;
+        return Reason.of(
+                CmCause.NO_COMMON_TRANSPORT,
+                "the %s is strict and speaks only iWARP, which the %s does not",
+                hasInfiniband() ? there : here,
+                hasInfiniband() ? here : there);
+    }
+
+    /** Starts a handshake, on iWARP if both nodes have it, or else ends the id. */
+    void connect(CmId id, String host, Destination to, CmParams params, boolean untilTimeOut) {
+        if (iwarp != null && to.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)) {
+            iwarp.connect(id, to.pathMtu(), params);
+        } else if (params.privateData().size() > IpCm.PRIVATE_DATA.length()) {
             id.onEnded(Ending.connectError(Reason.of(
                     CmCause.PRIVATE_DATA_TOO_LONG,
                     "%s has no iWARP, and a REQ holds %d bytes of private data, not %d",
                     host,
                     IpCm.PRIVATE_DATA.length(),
-                    param.getPrivateData().size())));
+                    params.privateData().size())));
         } else {
-            return ib.connect(id, peer, to.pathMtu(), ephemeralPort(), param);
+            ib.newActive(id, to.pathMtu(), ephemeralPort(), params).sendRequest(untilTimeOut);
         }
-        return null;
     }
 
     boolean full() {
         return ids.size() >= MAX_IDS;
     }
 
-    void requireRoom() {
+    int takeId() {
         if (full()) {
             throw Refused.noMemory(
                     VerbsCause.LIMIT_EXCEEDED,
                     "the node already has the %d listeners and connections that it may have",
                     MAX_IDS);
         }
-    }
-
-    int takeId() {
         do {
             lastId = lastId % Integer.MAX_VALUE + 1;
         } while (!ids.add(lastId));
@@ -137,26 +168,15 @@ public final class CmNode {
         ids.remove(id);
     }
 
-    CmListener listen(CmVerbs owner, int port, int backlog) {
-        requireRoom();
-        if (listeners.containsKey(port)) {
-            throw Refused.of(
-                    ErrorNumber.ERROR_NUMBER_EADDRINUSE,
-                    Reason.of(CmCause.PORT_IN_USE, "the node already has a listener at port %d", port));
+    private boolean hasInfiniband() {
+        return device.transports().contains(TransportType.TRANSPORT_TYPE_INFINIBAND);
+    }
+
+    private static String network(PortAddress port) {
+        if (port.linkLayer() == LinkLayer.INFINIBAND) {
+            return "InfiniBand";
         }
-        CmListener listener = new CmListener(owner, takeId(), port == 0 ? ephemeralPort() : port, backlog);
-        listeners.put(listener.port(), listener);
-        return listener;
-    }
-
-    @Nullable
-    CmListener listener(int port) {
-        return listeners.get(port);
-    }
-
-    void remove(CmListener listener) {
-        listeners.remove(listener.port());
-        releaseId(listener.id());
+        return port.vlan() == 0 ? "untagged Ethernet" : "Ethernet VLAN " + port.vlan();
     }
 
     private int ephemeralPort() {

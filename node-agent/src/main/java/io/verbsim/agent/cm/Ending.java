@@ -2,16 +2,17 @@ package io.verbsim.agent.cm;
 
 import com.google.protobuf.ByteString;
 import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.CmEventType;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How a connection ends, or an attempt at one.
  *
- * @param status as in {@link CmEvent}
+ * @param status the reason code of a REJ, or else zero or a negative errno
  * @param reason null unless something went wrong
  */
-record Ending(CmEventType type, int status, @Nullable Reason reason, ByteString privateData) {
+public record Ending(CmEventType type, int status, @Nullable Reason reason, ByteString privateData) {
     static final int ENETUNREACH = -101;
     static final int ECONNABORTED = -103;
     static final int ECONNRESET = -104;
@@ -30,8 +31,17 @@ record Ending(CmEventType type, int status, @Nullable Reason reason, ByteString 
         return new Ending(CmEventType.CM_EVENT_TYPE_UNREACHABLE, ETIMEDOUT, reason, ByteString.EMPTY);
     }
 
-    static Ending connectError(Reason reason) {
+    public static Ending connectError(Reason reason) {
         return new Ending(CmEventType.CM_EVENT_TYPE_CONNECT_ERROR, ECONNABORTED, reason, ByteString.EMPTY);
+    }
+
+    public static Ending qpRefused(int qpNumber, Refused refused) {
+        return connectError(
+                Reason.of(CmCause.QP_LOST, "QP %d could not be connected: %s", qpNumber, refused.getMessage()));
+    }
+
+    static Ending rejected(int status, @Nullable Reason reason, ByteString privateData) {
+        return new Ending(CmEventType.CM_EVENT_TYPE_REJECTED, status, reason, privateData);
     }
 
     static Ending broken(int errno, Reason reason) {

@@ -1,27 +1,17 @@
 package io.verbsim.agent.cm;
 
-import com.google.protobuf.ByteString;
-import io.verbsim.v1.CmParam;
-import io.verbsim.v1.TransportType;
+import io.verbsim.runtime.incident.Reason;
 
-/** The protocol's side of one connection. It reports to its {@link CmId}, possibly from inside these calls. */
-interface Handshake {
-    TransportType transport();
+/** The protocol's side of one connection. Its {@link CmId} holds the state, and may be called from inside these calls. */
+sealed interface Handshake permits IbConnection, IwarpConnection {
+    void accept(CmParams params);
 
-    /** The id has been given its QP, which is in INIT. */
-    void accept(CmParam param);
-
-    void reject(ByteString privateData);
-
-    /** Ends a connection that is established. */
+    /** Sends the DREQ or the DREP, or closes the stream. */
     void disconnect();
 
-    /** Ends one that is not yet, in the way given. */
+    /** Ends the connection at once. The rejection of a request carries the ending's private data. */
     void abort(Ending ending);
 
-    /** The connect has run out of time. */
-    void onTimeout();
-
-    /** The QP has had a packet, so the other end takes the connection as established. */
-    void onFirstPacket();
+    /** How far the request has got, for a connect that has run out of time. */
+    Reason whyUnanswered();
 }

@@ -5,9 +5,9 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.v1.CmParam;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.PathMtu;
+import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.Psn;
 import io.verbsim.wire.mad.CmMessage;
 import io.verbsim.wire.mad.IpCm;
@@ -34,22 +34,25 @@ final class IbCm {
     record Key(Route route, Index index, int number) {}
 
     final CmNode cm;
+    final Map<Key, IbConnection> connections = new HashMap<>();
 
+    private final MadPort.Factory gsiFactory;
     private final RandomGenerator random;
-    private final Map<Key, IbConnection> connections = new HashMap<>();
 
     /** The ids of connections that have ended, with the REJ that this end sent, if any. They expire without a timer. */
     private final Cache<Key, Optional<Mad>> timeWait;
 
-    private @Nullable Gsi gsi;
+    private @Nullable MadPort gsi;
+    private @Nullable PortAddress gsiAddress;
 
-    IbCm(CmNode cm, RandomGenerator random) {
+    IbCm(CmNode cm, MadPort.Factory gsiFactory, RandomGenerator random) {
         this.cm = cm;
+        this.gsiFactory = gsiFactory;
         this.random = random;
         this.timeWait = CacheBuilder.newBuilder()
                 .concurrencyLevel(1)
                 .maximumSize(2L * CmNode.MAX_IDS)
-                .expireAfterAccess(Duration.ofNanos(Resender.LONGEST_PATIENCE_NS))
+                .expireAfterAccess(Duration.ofNanos(Resender.LONGEST_RETRYING_NS))
                 .ticker(new Ticker() {
                     @Override
                     public long read() {
@@ -60,9 +63,10 @@ final class IbCm {
     }
 
     void linkUp() {
-        if (gsi == null || !gsi.port().equals(cm.address())) {
+        if (!cm.address().equals(gsiAddress)) {
             close();
-            gsi = new Gsi(cm, this::onMad);
+            gsiAddress = cm.address();
+            gsi = gsiFactory.open(this::onMad);
         }
     }
 
@@ -73,30 +77,17 @@ final class IbCm {
         }
     }
 
-    Handshake connect(CmId id, Peer peer, int pathMtu, int sourcePort, CmParam param) {
-        Route route = Route.to(peer.address());
-        int commId = newCommId(route);
-        IbTerms.Offer offer = offer(id, param);
-        IbConnection connection = new IbConnection(
-                this, id, route, commId, peer, IbTerms.request(commId, cm.address(), sourcePort, peer, pathMtu, offer));
-        connection.sendRequest(offer);
-        return connection;
-    }
-
-    IbTerms.Offer offer(CmId id, CmParam param) {
-        return new IbTerms.Offer(id.qp(), random.nextInt(Psn.MASK + 1), param);
+    IbConnection newActive(CmId id, int pathMtu, int sourcePort, CmParams params) {
+        Peer peer = id.peer().orElseThrow();
+        PortAddress to = peer.address();
+        Route route = Route.of(to.linkLayer(), to.gid().toString(), to.lid());
+        IbTerms.Local local = newLocal(route);
+        Mad req = IbTerms.request(cm.address(), sourcePort, pathMtu, id, local, params);
+        return new IbConnection(this, id, route, local, peer, req);
     }
 
     void send(Route to, Mad mad) {
         Objects.requireNonNull(gsi).send(to, mad);
-    }
-
-    void add(Key key, IbConnection connection) {
-        connections.put(key, connection);
-    }
-
-    void remove(Key key, IbConnection connection) {
-        connections.remove(key, connection);
     }
 
     void enterTimeWait(Key key, @Nullable Mad rej) {
@@ -115,27 +106,21 @@ final class IbCm {
 
     /** Repeats are no news, so they are only counted. */
     void discardDuplicate() {
-        cm.node.port().discard(TransportCause.STALE_PACKET);
-    }
-
-    void drop(Route from, Reason reason) {
-        cm.incidents.record(from.incident(IncidentKind.INCIDENT_KIND_DROP, reason));
+        cm.port.discard(TransportCause.STALE_PACKET);
     }
 
     private void onMad(Route from, Mad mad) {
         CmMessage message = CmMessage.of(mad);
         if (message == null) {
-            drop(
+            cm.incidents.record(from.dropped(
+                    CmCause.BAD_MAD,
+                    "a MAD from %s has base version %d, class 0x%x of version %d, method 0x%x and attribute 0x%x, which is no message of this connection manager",
                     from,
-                    Reason.of(
-                            CmCause.BAD_MAD,
-                            "a MAD from %s has base version %d, class 0x%x of version %d, method 0x%x and attribute 0x%x, which is no message of this connection manager",
-                            from,
-                            mad.get(Mad.BASE_VERSION),
-                            mad.get(Mad.MANAGEMENT_CLASS),
-                            mad.get(Mad.CLASS_VERSION),
-                            mad.get(Mad.METHOD),
-                            mad.get(Mad.ATTRIBUTE_ID)));
+                    mad.get(Mad.BASE_VERSION),
+                    mad.get(Mad.MANAGEMENT_CLASS),
+                    mad.get(Mad.CLASS_VERSION),
+                    mad.get(Mad.METHOD),
+                    mad.get(Mad.ATTRIBUTE_ID)));
             return;
         }
         int localId = mad.get(CmMessage.REMOTE_COMM_ID);
@@ -150,23 +135,21 @@ final class IbCm {
         }
         Optional<Mad> ended = timeWait.getIfPresent(key);
         if (ended != null) {
-            onLate(from, message, mad, ended.orElse(null));
+            onMadInTimeWait(from, message, mad, ended.orElse(null));
         } else if (message == CmMessage.REQ) {
             onRequest(from, mad);
         } else {
-            drop(
+            cm.incidents.record(from.dropped(
+                    CmCause.UNEXPECTED_MAD,
+                    "a %s from %s is about the connection 0x%x, which this node does not have",
+                    message,
                     from,
-                    Reason.of(
-                            CmCause.UNEXPECTED_MAD,
-                            "a %s from %s is about the connection 0x%x, which this node does not have",
-                            message,
-                            from,
-                            key.number()));
+                    key.number()));
             answerWithoutState(from, message, mad);
         }
     }
 
-    private void onLate(Route from, CmMessage message, Mad mad, @Nullable Mad rej) {
+    private void onMadInTimeWait(Route from, CmMessage message, Mad mad, @Nullable Mad rej) {
         if (rej != null && message != CmMessage.REJ && message != CmMessage.DREQ) {
             send(from, rej);
         } else if (!answerWithoutState(from, message, mad)) {
@@ -189,53 +172,31 @@ final class IbCm {
         int port = req.get(IpCm.DESTINATION_PORT);
         long service = req.getLong(Req.SERVICE_ID);
         CmListener listener = service == IpCm.TCP_SERVICE + port ? cm.listener(port) : null;
-        int objection = objection(req);
-        if (objection != 0) {
-            turnAway(
-                    from,
-                    req,
-                    objection,
-                    Reason.of(
-                            CmCause.REJECTED_BY_CM,
-                            "a REQ from %s was rejected: %s",
-                            from,
-                            IbRejects.meaning(objection)));
+        int code = objection(req);
+        if (code != 0) {
+            Reason reason =
+                    Reason.of(CmCause.REJECTED_BY_CM, "a REQ from %s was rejected: %s", from, IbRejects.meaning(code));
+            rejectRequest(from, req, code, reason);
         } else if (endStale(from, peer.qpNumber())) {
-            turnAway(
-                    from,
-                    req,
-                    Rej.STALE_CONNECTION,
-                    Reason.of(
-                            CmCause.STALE_CONNECTION,
-                            "%s was rejected, since its QP %d still had a connection here",
-                            peer,
-                            peer.qpNumber()));
+            Reason reason = Reason.of(
+                    CmCause.STALE_CONNECTION,
+                    "%s was rejected, since its QP %d still had a connection here",
+                    peer,
+                    peer.qpNumber());
+            rejectRequest(from, req, Rej.STALE_CONNECTION, reason);
         } else if (listener == null) {
-            turnAway(
-                    from,
-                    req,
-                    Rej.INVALID_SERVICE_ID,
-                    Reason.of(
-                            CmCause.NO_LISTENER,
-                            "%s asked for port %d (service id 0x%x), where nothing listens",
-                            peer,
-                            port,
-                            service));
-        } else if (listener.full()) {
+            Reason reason = Reason.of(
+                    CmCause.NO_LISTENER,
+                    "%s asked for port %d (service id 0x%x), where nothing listens",
+                    peer,
+                    port,
+                    service);
+            rejectRequest(from, req, Rej.INVALID_SERVICE_ID, reason);
+        } else if (listener.room() <= 0) {
             // As in Linux, there is no REJ, so that a repeat can find room.
-            drop(
-                    from,
-                    Reason.of(
-                            CmCause.BACKLOG_FULL,
-                            "a REQ from %s found the backlog of %d at port %d full",
-                            peer,
-                            listener.backlog(),
-                            port));
+            cm.incidents.record(from.incident(IncidentKind.INCIDENT_KIND_DROP, listener.backlogFull("REQ", peer)));
         } else {
-            CmId id = listener.admit();
-            IbConnection connection = new IbConnection(this, id, from, newCommId(from), peer, req);
-            connection.onRequest();
-            id.onRequest(listener, connection, peer);
+            new IbConnection(this, new CmId(cm), from, newLocal(from), peer, req).onRequest(listener);
         }
     }
 
@@ -258,19 +219,19 @@ final class IbCm {
     }
 
     /** The REJ is remembered, so that a copy of the REQ cannot later become a request that nobody is making. */
-    private void turnAway(Route from, Mad req, int code, Reason reason) {
+    private void rejectRequest(Route from, Mad req, int code, Reason reason) {
         Mad rej = IbRejects.of(req, code).set(CmMessage.LOCAL_COMM_ID, 0);
         cm.incidents.record(from.incident(IncidentKind.INCIDENT_KIND_CONNECTION, reason));
         enterTimeWait(new Key(from, Index.REMOTE_ID, req.get(CmMessage.LOCAL_COMM_ID)), rej);
         send(from, rej);
     }
 
-    /** Random, so that those of a restarted node do not match what its peers remember. */
-    private int newCommId(Route route) {
+    /** The id is random, so that those of a restarted node do not match what its peers remember. */
+    private IbTerms.Local newLocal(Route route) {
         while (true) {
             Key key = new Key(route, Index.LOCAL_ID, random.nextInt());
             if (key.number() != 0 && !connections.containsKey(key) && timeWait.getIfPresent(key) == null) {
-                return key.number();
+                return new IbTerms.Local(key.number(), random.nextInt(Psn.MASK + 1));
             }
         }
     }

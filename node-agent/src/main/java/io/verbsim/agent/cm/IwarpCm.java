@@ -7,7 +7,6 @@ import io.verbsim.agent.transport.iwarp.tcp.TcpConnection;
 import io.verbsim.agent.transport.iwarp.tcp.TcpStack;
 import io.verbsim.agent.transport.iwarp.tcp.TcpUser;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.v1.CmParam;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.wire.mad.Rej;
 import java.util.Objects;
@@ -16,9 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The iWARP connection manager of a node. Its listeners' ports are TCP ports too. */
 final class IwarpCm implements TcpStack.Acceptor {
-    /** What the application may send with a connect, an accept or a reject. */
-    static final int MAX_PRIVATE_DATA = 256;
-
     final CmNode cm;
     private final TcpStack tcp;
 
@@ -27,19 +23,18 @@ final class IwarpCm implements TcpStack.Acceptor {
 
     IwarpCm(CmNode cm, RandomGenerator random) {
         this.cm = cm;
-        this.tcp = new TcpStack(cm.node.port(), random, this);
+        this.tcp = new TcpStack(cm.port, random, this);
     }
 
-    /** Ends the id and returns null if TCP has no room for another connection. */
-    @Nullable
-    Handshake connect(CmId id, Peer peer, int pathMtu, CmParam param) {
+    void connect(CmId id, int pathMtu, CmParams params) {
+        Peer peer = id.peer().orElseThrow();
         TcpConnection connection = tcp.create(peer.address().ipv4(), peer.port());
         if (connection == null) {
             id.onEnded(Ending.connectError(TcpStack.full()));
-            return null;
+        } else {
+            connection.fitInto(pathMtu);
+            IwarpConnection.connect(this, connection, id, peer, params);
         }
-        connection.fitInto(pathMtu);
-        return IwarpConnection.active(this, connection, id, peer, param);
     }
 
     @Override
@@ -52,21 +47,21 @@ final class IwarpCm implements TcpStack.Acceptor {
         Endpoints ends = connection.endpoints();
         CmListener listener = Objects.requireNonNull(cm.listener(ends.localPort()));
         if (starting.count(ends.localPort()) >= listener.room()) {
-            record(IncidentKind.INCIDENT_KIND_DROP, ends, backlogFull(listener, "SYN", ends));
+            record(IncidentKind.INCIDENT_KIND_DROP, ends, listener.backlogFull("SYN", ends.peer()));
             return null;
         }
         starting.add(ends.localPort());
         return IwarpConnection.passive(this, connection);
     }
 
-    /** Returns who is to hear of a request that has come, or null, having recorded why, if nobody can. */
+    /** Returns the listener that takes an MPA request, or records why none can and returns null. */
     @Nullable
     CmListener onRequest(Endpoints ends) {
         CmListener listener = cm.listener(ends.localPort());
         if (listener == null) {
             onNoRequest(ends, Reason.of(CmCause.NO_LISTENER, "the listener at port %d has gone", ends.localPort()));
-        } else if (listener.full()) {
-            onNoRequest(ends, backlogFull(listener, "request", ends));
+        } else if (listener.room() <= 0) {
+            onNoRequest(ends, listener.backlogFull("request", ends.peer()));
         } else if (cm.full()) {
             onNoRequest(ends, new Reason(CmCause.REJECTED_BY_CM, IbRejects.meaning(Rej.NO_RESOURCES)));
         } else {
@@ -80,16 +75,6 @@ final class IwarpCm implements TcpStack.Acceptor {
     void onNoRequest(Endpoints ends, Reason reason) {
         starting.remove(ends.localPort());
         record(IncidentKind.INCIDENT_KIND_CONNECTION, ends, reason);
-    }
-
-    private static Reason backlogFull(CmListener listener, String what, Endpoints ends) {
-        return Reason.of(
-                CmCause.BACKLOG_FULL,
-                "a %s from %s found the backlog of %d at port %d full",
-                what,
-                ends.peer(),
-                listener.backlog(),
-                listener.port());
     }
 
     private void record(IncidentKind kind, Endpoints ends, Reason reason) {

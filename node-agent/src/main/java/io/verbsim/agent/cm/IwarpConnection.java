@@ -11,8 +11,6 @@ import io.verbsim.agent.transport.iwarp.tcp.TcpConnection;
 import io.verbsim.agent.transport.iwarp.tcp.TcpUser;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
-import io.verbsim.v1.CmEventType;
-import io.verbsim.v1.CmParam;
 import io.verbsim.v1.TransportType;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.mad.Rej;
@@ -43,43 +41,32 @@ final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTran
         this.startup = new MpaStartup(tcp, request, this);
     }
 
-    static Handshake active(IwarpCm iwarp, TcpConnection tcp, CmId id, Peer peer, CmParam param) {
+    static void connect(IwarpCm iwarp, TcpConnection tcp, CmId id, Peer peer, CmParams params) {
         // The ready-to-receive message is a read, so there must be room for one.
-        MpaTerms request = new MpaTerms(
-                param.getResponderResources(), Math.max(1, param.getInitiatorDepth()), param.getPrivateData());
+        MpaTerms request =
+                new MpaTerms(params.responderResources(), Math.max(1, params.initiatorDepth()), params.privateData());
         IwarpConnection connection = new IwarpConnection(iwarp, tcp, peer, request);
         connection.id = id;
+        id.onStarted(connection, TransportType.TRANSPORT_TYPE_IWARP);
         tcp.handTo(connection.startup);
         tcp.open();
-        return connection;
     }
 
     static TcpUser passive(IwarpCm iwarp, TcpConnection tcp) {
         Endpoints ends = tcp.endpoints();
         PortAddress address =
                 PortAddress.ethernet(0, ends.peerAddress(), iwarp.cm.address().vlan());
-        Peer peer = new Peer(address, ends.peerPort(), 0, CmParam.getDefaultInstance());
+        Peer peer = new Peer(address, ends.peerPort(), 0, CmParams.NONE);
         return new IwarpConnection(iwarp, tcp, peer, null).startup;
     }
 
     @Override
-    public TransportType transport() {
-        return TransportType.TRANSPORT_TYPE_IWARP;
-    }
-
-    @Override
-    public void accept(CmParam param) {
-        MpaTerms reply = new MpaTerms(
-                Math.max(1, param.getResponderResources()), param.getInitiatorDepth(), param.getPrivateData());
+    public void accept(CmParams params) {
+        MpaTerms reply =
+                new MpaTerms(Math.max(1, params.responderResources()), params.initiatorDepth(), params.privateData());
         if (offload(reply.ird(), reply.ord())) {
             startup.accept(reply);
         }
-    }
-
-    @Override
-    public void reject(ByteString privateData) {
-        startup.reject(privateData);
-        finish(Ending.ORDERLY);
     }
 
     @Override
@@ -94,7 +81,7 @@ final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTran
         if (transport != null) {
             transport.abort();
         } else if (request == null) {
-            startup.reject(ByteString.EMPTY);
+            startup.reject(ending.privateData());
         } else {
             startup.abort();
         }
@@ -102,34 +89,23 @@ final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTran
     }
 
     @Override
-    public void onTimeout() {
-        abort(Ending.unreachable(Reason.of(
+    public Reason whyUnanswered() {
+        return Reason.of(
                 CmCause.CONNECTION_TIMEOUT,
                 startup.connected()
                         ? "%s took the TCP connection, but neither accepted nor rejected the request in time"
                         : "%s did not answer the SYN in time",
-                peer)));
+                peer);
     }
-
-    /** Only an InfiniBand QP reports that. */
-    @Override
-    public void onFirstPacket() {}
 
     @Override
     public void onTerms(MpaTerms theirs, boolean rejected) {
-        peer = new Peer(
-                peer.address(),
-                peer.port(),
-                0,
-                CmParam.newBuilder()
-                        .setPrivateData(theirs.privateData())
-                        .setResponderResources(theirs.ord())
-                        .setInitiatorDepth(theirs.ird())
-                        .build());
+        CmParams params = new CmParams(theirs.privateData(), theirs.ord(), theirs.ird(), 0, 0, 0);
+        peer = new Peer(peer.address(), peer.port(), 0, params);
         if (request == null) {
             onRequest();
         } else if (rejected) {
-            finish(rejection(Ending.ECONNREFUSED, IbRejects.explain(Rej.CONSUMER, peer), theirs.privateData()));
+            finish(Ending.rejected(Ending.ECONNREFUSED, IbRejects.explain(Rej.CONSUMER, peer), theirs.privateData()));
         } else if (offload(request.ird(), Math.min(request.ord(), theirs.ird()))) {
             onReady();
         }
@@ -167,19 +143,21 @@ final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTran
         if (listener == null) {
             startup.abort();
         } else {
-            id = listener.admit();
-            id.onRequest(listener, this, peer);
+            id = new CmId(iwarp.cm);
+            id.onStarted(this, TransportType.TRANSPORT_TYPE_IWARP);
+            id.onRequest(listener, peer);
         }
     }
 
     /** Ends the attempt if the QP cannot take the stream, as when its application has moved it meanwhile. */
     private boolean offload(int ird, int ord) {
-        CmQp qp = Objects.requireNonNull(id).qp();
+        CmId owner = Objects.requireNonNull(id);
         try {
-            transport = qp.qp().offload(new IwarpTransport.Terms(tcp, request != null, ird, ord, this));
+            transport = Objects.requireNonNull(owner.offload)
+                    .offload(new IwarpTransport.Terms(tcp, request != null, ird, ord, this));
             return true;
         } catch (Refused refused) {
-            abort(Ending.connectError(qp.lost(refused)));
+            abort(Ending.qpRefused(owner.qpNumber, refused));
             return false;
         }
     }
@@ -187,17 +165,14 @@ final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTran
     /** How an attempt ends, with the events that rdma_cm gives for each errno. */
     private Ending failure(Reason reason) {
         if (reason.cause() == TcpCause.CONNECTION_REFUSED) {
-            return rejection(Ending.ECONNREFUSED, IbRejects.explain(Rej.INVALID_SERVICE_ID, peer), ByteString.EMPTY);
+            return Ending.rejected(
+                    Ending.ECONNREFUSED, IbRejects.explain(Rej.INVALID_SERVICE_ID, peer), ByteString.EMPTY);
         }
         return switch (errno(reason)) {
-            case Ending.ECONNRESET -> rejection(Ending.ECONNRESET, reason, ByteString.EMPTY);
+            case Ending.ECONNRESET -> Ending.rejected(Ending.ECONNRESET, reason, ByteString.EMPTY);
             case Ending.ETIMEDOUT -> Ending.unreachable(reason);
             default -> Ending.connectError(reason);
         };
-    }
-
-    private static Ending rejection(int errno, Reason reason, ByteString privateData) {
-        return new Ending(CmEventType.CM_EVENT_TYPE_REJECTED, errno, reason, privateData);
     }
 
     private static int errno(Reason reason) {

@@ -3,6 +3,9 @@ package io.verbsim.agent.cm;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
+import io.verbsim.wire.mad.Mad;
+import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,31 +17,38 @@ final class Resender {
     static final int RESPONSE_TIMEOUT = 20;
 
     static final int MAX_RETRIES = 15;
-    static final long LONGEST_PATIENCE_NS = (MAX_RETRIES + 1) * nanoseconds(RESPONSE_TIMEOUT);
+    static final long LONGEST_RETRYING_NS = (MAX_RETRIES + 1) * nanoseconds(RESPONSE_TIMEOUT);
 
     private static final int FIRST_TIMEOUT = 16;
 
     private final Scheduler scheduler;
     private final Timer timer;
-    private final Runnable send;
+    private final Consumer<Mad> send;
+    private @Nullable Mad message;
     private @Nullable Runnable onExhausted;
     private int transmissions;
     private int timeout;
     private long startNs;
 
-    Resender(Scheduler scheduler, Runnable send) {
+    Resender(Scheduler scheduler, Consumer<Mad> send) {
         this.scheduler = scheduler;
         this.timer = new Timer(scheduler, this::transmit);
         this.send = send;
     }
 
     /** Sends for the first time. Without {@code onExhausted} there is no limit to the retries. */
-    void start(@Nullable Runnable onExhausted) {
+    void start(Mad message, @Nullable Runnable onExhausted) {
+        this.message = message;
         this.onExhausted = onExhausted;
         transmissions = 0;
         timeout = FIRST_TIMEOUT;
         startNs = scheduler.nowNs();
         transmit();
+    }
+
+    /** Sends a copy that does not count as a retry. */
+    void repeatNow() {
+        send.accept(Objects.requireNonNull(message));
     }
 
     /** The message has arrived, and its answer will take a while. */
@@ -52,7 +62,7 @@ final class Resender {
     }
 
     /** Such as "16 transmissions in 55.6 s". */
-    String effort() {
+    String attempts() {
         return transmissions
                 + (transmissions == 1 ? " transmission in " : " transmissions in ")
                 + Words.duration(scheduler.nowNs() - startNs);
@@ -64,7 +74,7 @@ final class Resender {
             return;
         }
         transmissions++;
-        send.run();
+        repeatNow();
         timer.start(nanoseconds(timeout));
         timeout = Math.min(timeout + 1, RESPONSE_TIMEOUT);
     }

@@ -1,25 +1,22 @@
 package io.verbsim.agent.cm;
 
+import com.google.errorprone.annotations.FormatMethod;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.v1.AhAttr;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.LinkLayer;
-import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.mad.Mad;
 
 /** Where MADs come from and go to: a GID on Ethernet, or a LID on InfiniBand, where they need no GRH. */
-record Route(String gid, int lid) {
-    static Route to(PortAddress port) {
-        return port.linkLayer() == LinkLayer.ETHERNET ? new Route(port.gid().toString(), 0) : new Route("", port.lid());
+public record Route(String gid, int lid) {
+    public static Route of(LinkLayer linkLayer, String gid, int lid) {
+        return linkLayer == LinkLayer.ETHERNET ? new Route(gid, 0) : new Route("", lid);
     }
 
-    static Route of(AhAttr address, LinkLayer linkLayer) {
-        return linkLayer == LinkLayer.ETHERNET ? new Route(address.getDgid(), 0) : new Route("", address.getDlid());
-    }
-
-    AhAttr.Builder address() {
-        return AhAttr.newBuilder().setDgid(gid).setDlid(lid);
+    /** The incident for a MAD that was dropped on its way to or from there. */
+    @FormatMethod
+    public IncidentRecord.Builder dropped(CmCause cause, String format, Object... values) {
+        return incident(IncidentKind.INCIDENT_KIND_DROP, Reason.of(cause, format, values));
     }
 
     IncidentRecord.Builder incident(IncidentKind kind, Reason reason) {

@@ -1,7 +1,7 @@
 package io.verbsim.agent.rpc;
 
 import io.verbsim.agent.cm.CmNode;
-import io.verbsim.agent.cm.CmVerbs;
+import io.verbsim.agent.hosted.connection.CmVerbs;
 import io.verbsim.agent.memory.MemoryCause;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Context;
@@ -73,7 +73,7 @@ final class Client implements Context.Listener {
     private final Clients clients;
     private final Scheduler scheduler;
     private final Context context;
-    private final CmVerbs cm;
+    final CmVerbs cm;
     private final Commands commands;
     private final @Nullable Session session;
     private final long leaseNs;
@@ -98,7 +98,7 @@ final class Client implements Context.Listener {
         this.leaseNs = leaseNs;
         this.lease = new Timer(scheduler, this::close);
         this.context = node.open(this);
-        this.cm = cmNode.open(context);
+        this.cm = new CmVerbs(cmNode, context, scheduler, clients.incidents, this::onActivity);
         this.commands = new Commands(context, cm, session != null);
         renewLease();
     }

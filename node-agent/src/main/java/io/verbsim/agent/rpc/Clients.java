@@ -36,7 +36,7 @@ final class Clients {
     private final CmNode cm;
     private final Scheduler scheduler;
     private final RandomGenerator random;
-    private final IncidentSink incidents;
+    final IncidentSink incidents;
     private final Map<String, Client> byId = new HashMap<>();
 
     Clients(String name, Node node, CmNode cm, Scheduler scheduler, RandomGenerator random, IncidentSink incidents) {

@@ -1,7 +1,7 @@
 package io.verbsim.agent.rpc;
 
 import com.google.protobuf.Duration;
-import io.verbsim.agent.cm.CmVerbs;
+import io.verbsim.agent.hosted.connection.CmVerbs;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Cq;
@@ -96,7 +96,7 @@ final class Commands {
             }
             case POLL_CM_EVENTS -> {
                 return reply.getPollCmEventsBuilder()
-                                .addAllEvents(take(context.cmEvents()))
+                                .addAllEvents(take(cm.events()))
                                 .getEventsCount()
                         > 0;
             }
@@ -232,7 +232,7 @@ final class Commands {
                         .toList())
                 .setEvents(request.getEvents() && !context.events().isEmpty())
                 .setCqEvents(request.getCqEvents() && !context.cqEvents().isEmpty())
-                .setCmEvents(request.getCmEvents() && !context.cmEvents().isEmpty())
+                .setCmEvents(request.getCmEvents() && !cm.events().isEmpty())
                 .build();
     }
 

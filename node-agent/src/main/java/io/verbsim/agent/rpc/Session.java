@@ -159,7 +159,7 @@ final class Session implements StreamObserver<SessionRequest> {
         }
         push(context.cqEvents(), Update.Builder::setCqEvent);
         push(context.events(), Update.Builder::setEvent);
-        push(context.cmEvents(), Update.Builder::setCmEvent);
+        push(client.cm.events(), Update.Builder::setCmEvent);
     }
 
     private <T> void push(Mailbox<T> mailbox, BiFunction<Update.Builder, T, Update.Builder> field) {

@@ -8,7 +8,6 @@ import io.verbsim.agent.memory.Heap;
 import io.verbsim.agent.memory.Key;
 import io.verbsim.agent.memory.Quota;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.v1.CmEvent;
 import io.verbsim.v1.CqEvent;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.IncidentKind;
@@ -50,7 +49,6 @@ public final class Context {
 
     private final Mailbox<Event> events;
     private final Mailbox<CqEvent> cqEvents;
-    private final Mailbox<CmEvent> cmEvents;
     private final BufferVerbs bufferVerbs;
     private final KeyVerbs keyVerbs;
     private final CqVerbs cqVerbs;
@@ -66,7 +64,6 @@ public final class Context {
         this.rings = new Arena(quota, 1, () -> {});
         this.events = new Mailbox<>(node.incidents, listener::onActivity);
         this.cqEvents = new Mailbox<>(node.incidents, listener::onActivity);
-        this.cmEvents = new Mailbox<>(node.incidents, listener::onActivity);
         this.bufferVerbs = new BufferVerbs(buffers, node.bufferNumbers);
         this.keyVerbs = new KeyVerbs(node, foreign == null ? buffers : foreign.data(), foreign == null);
         this.cqVerbs = new CqVerbs(this, node);
@@ -109,10 +106,6 @@ public final class Context {
 
     public Mailbox<CqEvent> cqEvents() {
         return cqEvents;
-    }
-
-    public Mailbox<CmEvent> cmEvents() {
-        return cmEvents;
     }
 
     /** Destroys every object, each before those that it uses. */

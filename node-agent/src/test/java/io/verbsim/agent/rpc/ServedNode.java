@@ -12,6 +12,7 @@ import io.grpc.ManagedChannel;
 import io.grpc.protobuf.StatusProto;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.device.Devices;
+import io.verbsim.agent.hosted.connection.Gsi;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.runtime.host.Host;
@@ -56,7 +57,13 @@ abstract class ServedNode {
         // Nothing is sent here, so the link is only ever asked whether it is writable.
         node.linkUp(
                 PortAddress.ethernet(1, 0x0a000001, 0), Reflection.newProxy(Link.class, (link, call, with) -> true));
-        CmNode cm = new CmNode(node, host, journal, (name, onFound, onFailure) -> {});
+        CmNode cm = new CmNode(
+                new CmNode.Device("mlx4", node.queryDevice().getTransportsList(), 0),
+                node.port(),
+                receiver -> new Gsi(node, host.scheduler(), journal, receiver),
+                host,
+                journal,
+                (name, onFound, onFailure) -> {});
         channel = network.dial(host.serveGrpc(
                 0,
                 List.of(new VerbsService("node-a", node, cm, host.scheduler(), host.random(), journal).bindService())));

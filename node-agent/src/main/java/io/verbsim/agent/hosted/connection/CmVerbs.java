@@ -1,21 +1,28 @@
-package io.verbsim.agent.cm;
+package io.verbsim.agent.hosted.connection;
 
+import io.verbsim.agent.cm.CmCause;
+import io.verbsim.agent.cm.CmId;
+import io.verbsim.agent.cm.CmListener;
+import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.cm.CmParams;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.verbs.Mailbox;
 import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.CmAcceptRequest;
 import io.verbsim.v1.CmConnectRequest;
 import io.verbsim.v1.CmConnectResponse;
+import io.verbsim.v1.CmEvent;
 import io.verbsim.v1.CmListenRequest;
 import io.verbsim.v1.CmListenResponse;
-import io.verbsim.v1.CmParam;
 import io.verbsim.v1.CmRejectRequest;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
@@ -26,20 +33,31 @@ public final class CmVerbs {
     private static final int MAX_HOST_LENGTH = 253;
     private static final long DEFAULT_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(30);
 
-    private final CmNode cm;
+    final CmNode cm;
+    final Scheduler scheduler;
     private final Context context;
+    private final Mailbox<CmEvent> events;
     private final Map<Integer, CmListener> listeners = new HashMap<>();
-    private final Map<Integer, CmId> connections = new LinkedHashMap<>();
+    private final Map<Integer, Connection> connections = new LinkedHashMap<>();
 
-    CmVerbs(CmNode cm, Context context) {
+    public CmVerbs(CmNode cm, Context context, Scheduler scheduler, IncidentSink incidents, Runnable onEvent) {
         this.cm = cm;
         this.context = context;
+        this.scheduler = scheduler;
+        this.events = new Mailbox<>(incidents, onEvent);
+    }
+
+    public Mailbox<CmEvent> events() {
+        return events;
     }
 
     public CmListenResponse listen(CmListenRequest request) {
         int port = Checks.atMost("port", request.getPort(), MAX_PORT);
         int backlog = Checks.atMost("backlog", request.getBacklog(), MAX_BACKLOG);
-        CmListener listener = cm.listen(this, port, backlog == 0 ? MAX_BACKLOG : backlog);
+        CmListener listener = cm.listen(
+                port,
+                backlog == 0 ? MAX_BACKLOG : backlog,
+                (at, id) -> adopt(id).onRequest(at.id()));
         listeners.put(listener.id(), listener);
         return CmListenResponse.newBuilder()
                 .setCmId(listener.id())
@@ -51,23 +69,23 @@ public final class CmVerbs {
     public CmConnectResponse connect(CmConnectRequest request, long timeoutNs) {
         Checks.inRange("the length of host", request.getHost().length(), 1, MAX_HOST_LENGTH);
         int port = Checks.inRange("port", request.getPort(), 1, MAX_PORT);
-        CmParam param = CmParams.ofConnect(request.getParam(), cm.node.queryDevice());
+        CmParams params = Params.ofConnect(request.getParam(), context.node().queryDevice());
         CmQp qp = new CmQp(context, request.getQpNum());
-        cm.requireRoom();
-        CmId id = newConnection();
-        id.connect(qp, request.getHost(), port, param, timeoutNs == 0 ? DEFAULT_TIMEOUT_NS : timeoutNs);
+        CmId id = new CmId(cm);
+        adopt(id).connect(qp, params, request.getHost(), port, timeoutNs == 0 ? DEFAULT_TIMEOUT_NS : timeoutNs);
         return CmConnectResponse.newBuilder().setCmId(id.number()).build();
     }
 
     public void accept(CmAcceptRequest request) {
-        CmId id = connection(request.getCmId());
-        CmParam param = CmParams.ofAccept(request.getParam(), id.request(), cm.node.queryDevice(), id.onIwarp());
-        id.accept(new CmQp(context, request.getQpNum()), param);
+        Connection asked = connection(request.getCmId());
+        CmParams params = Params.ofAccept(
+                request.getParam(), asked.request(), context.node().queryDevice(), asked.onIwarp());
+        asked.accept(new CmQp(context, request.getQpNum()), params);
     }
 
     public void reject(CmRejectRequest request) {
-        CmId id = connection(request.getCmId());
-        id.reject(CmParams.ofReject(request.getPrivateData(), id.onIwarp()));
+        Connection asked = connection(request.getCmId());
+        asked.reject(Params.ofReject(request.getPrivateData(), asked.onIwarp()));
     }
 
     public void disconnect(int id) {
@@ -79,35 +97,34 @@ public final class CmVerbs {
         Set<Integer> gone = new LinkedHashSet<>();
         CmListener listener = listeners.remove(id);
         if (listener == null) {
-            gone.add(connection(id).number());
+            gone.add(id);
         } else {
             cm.remove(listener);
-            context.cmEvents().removeIf(event -> event.getListenId() == id && gone.add(event.getCmId()));
+            events.removeIf(event -> event.getListenId() == id && gone.add(event.getCmId()));
         }
-        gone.forEach(
-                number -> Objects.requireNonNull(connections.remove(number)).destroy());
-        context.cmEvents().removeIf(event -> gone.contains(event.getCmId()));
+        for (int number : gone) {
+            connection(number).destroy(/* qpStays= */ true);
+            connections.remove(number);
+        }
+        events.removeIf(event -> gone.contains(event.getCmId()));
     }
 
-    /** Destroys every id. The QPs are about to go too, so they are not flushed. */
+    /** Destroys every id, just before the context's QPs go. */
     public void close() {
         listeners.values().forEach(cm::remove);
         listeners.clear();
-        for (CmId id : connections.values()) {
-            id.releaseQp();
-            id.destroy();
-        }
+        connections.values().forEach(connection -> connection.destroy(/* qpStays= */ false));
         connections.clear();
     }
 
-    CmId newConnection() {
-        CmId id = new CmId(cm, context.cmEvents());
-        connections.put(id.number(), id);
-        return id;
+    private Connection adopt(CmId id) {
+        Connection connection = new Connection(this, id);
+        connections.put(id.number(), connection);
+        return connection;
     }
 
-    private CmId connection(int id) {
-        CmId connection = connections.get(id);
+    private Connection connection(int id) {
+        Connection connection = connections.get(id);
         if (connection != null) {
             return connection;
         }

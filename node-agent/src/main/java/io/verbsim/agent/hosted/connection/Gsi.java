@@ -1,19 +1,23 @@
-package io.verbsim.agent.cm;
+package io.verbsim.agent.hosted.connection;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
+import io.verbsim.agent.cm.CmCause;
+import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.cm.MadPort;
+import io.verbsim.agent.cm.Route;
 import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Cq;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.Qp;
-import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.AllocPdResponse;
 import io.verbsim.v1.CreateAhFromWcRequest;
 import io.verbsim.v1.CreateAhFromWcResponse;
 import io.verbsim.v1.CreateCqRequest;
 import io.verbsim.v1.CreateQpRequest;
-import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
@@ -25,7 +29,7 @@ import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.Grh;
-import io.verbsim.wire.PortAddress;
+import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.mad.Mad;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -33,8 +37,8 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
-/** QP 1, used through the verbs and the rings as any other UD QP is. It works only when its CQ has news. */
-final class Gsi implements Context.Listener {
+/** QP 1, used through the verbs and the rings as any other UD QP is. It polls its CQ only when told of a completion. */
+public final class Gsi implements MadPort, Context.Listener {
     private static final int RECEIVES = 256;
     private static final int SENDS = 32;
     private static final int SLOT_LENGTH = Grh.LENGTH + Mad.LENGTH;
@@ -44,9 +48,9 @@ final class Gsi implements Context.Listener {
 
     private record Outgoing(Route to, Mad mad) {}
 
-    private final CmNode cm;
+    private final Scheduler scheduler;
+    private final IncidentSink incidents;
     private final BiConsumer<Route, Mad> receiver;
-    private final PortAddress port;
     private final Context context;
     private final AllocPdResponse pd;
     private final Cq cq;
@@ -61,11 +65,11 @@ final class Gsi implements Context.Listener {
     private boolean pollScheduled;
     private boolean closed;
 
-    Gsi(CmNode cm, BiConsumer<Route, Mad> receiver) {
-        this.cm = cm;
+    public Gsi(Node node, Scheduler scheduler, IncidentSink incidents, BiConsumer<Route, Mad> receiver) {
+        this.scheduler = scheduler;
+        this.incidents = incidents;
         this.receiver = receiver;
-        this.port = cm.address();
-        this.context = cm.node.openGsi(this);
+        this.context = node.openGsi(this);
         this.pd = context.keys().allocPd();
         this.slots = context.buffers().allocate((long) (RECEIVES + SENDS) * SLOT_LENGTH);
         int cqNumber = context.cqs()
@@ -90,27 +94,22 @@ final class Gsi implements Context.Listener {
         bringUp();
     }
 
-    /** The addresses that the driver puts into its headers. */
-    PortAddress port() {
-        return port;
-    }
-
-    void send(Route to, Mad mad) {
+    @Override
+    public void send(Route to, Mad mad) {
         if (waiting.size() >= MAX_WAITING) {
-            drop(
+            incidents.record(to.dropped(
+                    CmCause.MAD_QUEUE_FULL,
+                    "a MAD for %s was dropped, since %d are waiting to be sent",
                     to,
-                    Reason.of(
-                            CmCause.MAD_QUEUE_FULL,
-                            "a MAD for %s was dropped, since %d are waiting to be sent",
-                            to,
-                            MAX_WAITING));
+                    MAX_WAITING));
         } else {
             waiting.add(new Outgoing(to, mad));
             postWaiting();
         }
     }
 
-    void close() {
+    @Override
+    public void close() {
         closed = true;
         context.close();
     }
@@ -119,7 +118,7 @@ final class Gsi implements Context.Listener {
     public void onActivity() {
         if (!pollScheduled) {
             pollScheduled = true;
-            cm.scheduler.execute(this::poll);
+            scheduler.execute(this::poll);
         }
     }
 
@@ -161,6 +160,7 @@ final class Gsi implements Context.Listener {
         int slot = (int) completion.getWrId();
         ByteString bytes = context.buffers().read(address(slot), completion.getByteLen());
         qp.postRecv(List.of(receiveInto(slot)));
+        LinkLayer linkLayer = context.node().port().address().linkLayer();
         Route from;
         try {
             CreateAhFromWcResponse back = context.datagrams()
@@ -170,27 +170,22 @@ final class Gsi implements Context.Listener {
                             .setGrh(bytes.substring(0, Grh.LENGTH))
                             .build());
             context.datagrams().destroyAh(back.getAh());
-            from = Route.of(back.getAttr(), port.linkLayer());
+            from = Route.of(linkLayer, back.getAttr().getDgid(), back.getAttr().getDlid());
         } catch (Refused refused) {
-            drop(
-                    new Route("", completion.getSlid()),
-                    Reason.of(
-                            CmCause.BAD_MAD,
-                            "a MAD has no sender that can be answered: %s",
-                            refused.refusal().getSentence()));
+            incidents.record(new Route("", completion.getSlid())
+                    .dropped(CmCause.BAD_MAD, "a MAD has no sender that can be answered: %s", refused.getMessage()));
             return;
         }
-        if (bytes.size() == SLOT_LENGTH) {
-            receiver.accept(from, Mad.of(bytes.substring(Grh.LENGTH).toByteArray()));
+        ByteString mad = bytes.substring(Grh.LENGTH);
+        if (mad.size() == Mad.LENGTH) {
+            receiver.accept(from, Mad.of(mad.toByteArray()));
         } else {
-            drop(
+            incidents.record(from.dropped(
+                    CmCause.BAD_MAD,
+                    "a datagram from %s has %d bytes, and a MAD has %d",
                     from,
-                    Reason.of(
-                            CmCause.BAD_MAD,
-                            "a datagram from %s has %d bytes, and a MAD has %d",
-                            from,
-                            bytes.size() - Grh.LENGTH,
-                            Mad.LENGTH));
+                    mad.size(),
+                    Mad.LENGTH));
         }
     }
 
@@ -202,8 +197,8 @@ final class Gsi implements Context.Listener {
                     .write(
                             address(slot),
                             UnsafeByteOperations.unsafeWrap(next.mad().toBytes()));
-            int ah =
-                    context.datagrams().createAh(pd.getPd(), next.to().address().build());
+            int ah = context.datagrams()
+                    .createAh(pd.getPd(), CmQp.address(next.to()).build());
             qp.postSend(List.of(SendWr.newBuilder()
                     .setWrId(slot)
                     .setOpcode(WrOpcode.WR_OPCODE_SEND)
@@ -233,9 +228,5 @@ final class Gsi implements Context.Listener {
 
     private long address(int slot) {
         return slots + (long) slot * SLOT_LENGTH;
-    }
-
-    private void drop(Route peer, Reason reason) {
-        cm.incidents.record(peer.incident(IncidentKind.INCIDENT_KIND_DROP, reason));
     }
 }
