@@ -131,40 +131,35 @@ final class IbCm {
         IbConnection connection = connections.get(key);
         if (connection != null && connection.isPeer(mad.get(CmMessage.LOCAL_COMM_ID))) {
             connection.onMessage(message, mad);
+        } else {
+            onMadWithoutConnection(from, key, message, mad);
+        }
+    }
+
+    private void onMadWithoutConnection(Route from, Key key, CmMessage message, Mad mad) {
+        Optional<Mad> ended = timeWait.getIfPresent(key);
+        if (ended == null && message == CmMessage.REQ) {
+            onRequest(from, mad);
             return;
         }
-        Optional<Mad> ended = timeWait.getIfPresent(key);
-        if (ended != null) {
-            onMadInTimeWait(from, message, mad, ended.orElse(null));
-        } else if (message == CmMessage.REQ) {
-            onRequest(from, mad);
-        } else {
+        if (ended == null) {
             cm.incidents.record(from.dropped(
                     CmCause.UNEXPECTED_MAD,
                     "a %s from %s is about the connection 0x%x, which this node does not have",
                     message,
                     from,
                     key.number()));
-            answerWithoutState(from, message, mad);
         }
-    }
-
-    private void onMadInTimeWait(Route from, CmMessage message, Mad mad, @Nullable Mad rej) {
-        if (rej != null && message != CmMessage.REJ && message != CmMessage.DREQ) {
-            send(from, rej);
-        } else if (!answerWithoutState(from, message, mad)) {
-            discardDuplicate();
-        }
-    }
-
-    /** The senders of these two would otherwise go on repeating them. Returns whether there was an answer. */
-    private boolean answerWithoutState(Route from, CmMessage message, Mad mad) {
+        // A DREQ or a REP is answered even so, or its sender would go on repeating it.
         if (message == CmMessage.DREQ) {
             send(from, CmMessage.DREP.answering(mad));
+        } else if (ended != null && ended.isPresent() && message != CmMessage.REJ) {
+            send(from, ended.get());
         } else if (message == CmMessage.REP) {
             send(from, IbRejects.of(mad, Rej.INVALID_COMM_ID));
+        } else if (ended != null) {
+            discardDuplicate();
         }
-        return message == CmMessage.DREQ || message == CmMessage.REP;
     }
 
     private void onRequest(Route from, Mad req) {

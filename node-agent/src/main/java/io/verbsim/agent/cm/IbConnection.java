@@ -1,5 +1,13 @@
 package io.verbsim.agent.cm;
 
+import static io.verbsim.wire.mad.CmMessage.DREP;
+import static io.verbsim.wire.mad.CmMessage.DREQ;
+import static io.verbsim.wire.mad.CmMessage.MRA;
+import static io.verbsim.wire.mad.CmMessage.REJ;
+import static io.verbsim.wire.mad.CmMessage.REP;
+import static io.verbsim.wire.mad.CmMessage.REQ;
+import static io.verbsim.wire.mad.CmMessage.RTU;
+
 import com.google.protobuf.ByteString;
 import io.verbsim.agent.cm.CmId.State;
 import io.verbsim.runtime.incident.Reason;
@@ -44,7 +52,7 @@ final class IbConnection implements Handshake {
         this.req = req;
         this.received = req;
         this.resender = new Resender(ib.cm.scheduler, mad -> ib.send(route, mad));
-        ib.connections.put(key(IbCm.Index.LOCAL_ID), this);
+        ib.connections.put(key(IbCm.Index.LOCAL_ID, local.commId()), this);
         id.onStarted(this, TransportType.TRANSPORT_TYPE_INFINIBAND);
     }
 
@@ -56,7 +64,7 @@ final class IbConnection implements Handshake {
     /** Begins as the passive end. */
     void onRequest(CmListener listener) {
         learnPeer(req, req.get(Req.STARTING_PSN));
-        ib.connections.put(key(IbCm.Index.REMOTE_ID), this);
+        ib.connections.put(key(IbCm.Index.REMOTE_ID, remoteId), this);
         id.onRequest(listener, peer);
     }
 
@@ -76,7 +84,7 @@ final class IbConnection implements Handshake {
 
     void establish() {
         id.onEstablished(peer);
-        ib.send(route, CmMessage.RTU.answering(received));
+        ib.send(route, RTU.answering(received));
     }
 
     @Override
@@ -85,22 +93,24 @@ final class IbConnection implements Handshake {
             answerDreq();
             return;
         }
-        ib.connections.remove(key(IbCm.Index.REMOTE_QP), this);
-        Mad dreq = CmMessage.DREQ
-                .create(Integer.toUnsignedLong(local.commId()), local.commId(), remoteId)
+        ib.connections.remove(key(IbCm.Index.REMOTE_QP, peer.qpNumber()), this);
+        Mad dreq = DREQ.create(Integer.toUnsignedLong(local.commId()), local.commId(), remoteId)
                 .set(Dreq.REMOTE_QPN, peer.qpNumber());
         resender.start(dreq, () -> finish(Ending.broken(Ending.ETIMEDOUT, silence("DREQ")), null));
     }
 
     @Override
     public void abort(Ending ending) {
+        Mad rej = answer(REJ);
         if (id.state() == State.REQ_SENT || ending.type() == CmEventType.CM_EVENT_TYPE_UNREACHABLE) {
-            Mad rej = rej(Rej.TIMEOUT).set(Rej.INFO_LENGTH, Long.BYTES);
-            rejectWith(rej.set(Rej.CA_GUID, ib.cm.address().guid()), ending);
+            rej.set(Rej.REASON, Rej.TIMEOUT)
+                    .set(Rej.INFO_LENGTH, Long.BYTES)
+                    .set(Rej.CA_GUID, ib.cm.address().guid());
         } else {
-            byte[] privateData = ending.privateData().toByteArray();
-            rejectWith(rej(Rej.CONSUMER).set(Rej.PRIVATE_DATA, privateData), ending);
+            rej.set(Rej.REASON, Rej.CONSUMER)
+                    .set(Rej.PRIVATE_DATA, ending.privateData().toByteArray());
         }
+        finish(ending, rej);
     }
 
     @Override
@@ -129,57 +139,35 @@ final class IbConnection implements Handshake {
         }
     }
 
-    /** For each message, the states that act on it. In the others it is a repeat, or else out of place. */
     void onMessage(CmMessage message, Mad mad) {
         State state = id.state();
-        switch (message) {
-            case REQ -> {
-                switch (state) {
-                    case REQ_RECEIVED -> acknowledge();
-                    case REP_SENT -> resender.repeatNow();
-                    default -> ib.discardDuplicate();
-                }
-            }
-            case MRA -> {
-                if (state == State.REQ_SENT
-                        || (state == State.REP_SENT && mad.get(CmMessage.ANSWERED) == CmMessage.REP.code())) {
-                    acknowledged = true;
-                    resender.slowDown();
-                } else {
-                    ib.discardDuplicate();
-                }
-            }
-            case REP -> {
-                switch (state) {
-                    case REQ_SENT -> onReply(mad);
-                    case REP_RECEIVED -> acknowledge();
-                    case ESTABLISHED -> ib.send(route, CmMessage.RTU.answering(mad));
-                    case DREQ_SENT, DREQ_RECEIVED -> ib.discardDuplicate();
-                    default -> unexpected(message);
-                }
-            }
-            case RTU -> {
-                switch (state) {
-                    case REP_SENT -> onReadyToUse();
-                    case ESTABLISHED, DREQ_SENT, DREQ_RECEIVED -> ib.discardDuplicate();
-                    default -> unexpected(message);
-                }
-            }
-            case REJ -> onReject(mad);
-            case DREQ -> {
-                switch (state) {
-                    case REP_SENT, ESTABLISHED, DREQ_SENT -> onDisconnectRequest(mad);
-                    case DREQ_RECEIVED -> ib.discardDuplicate();
-                    default -> unexpected(message);
-                }
-            }
-            case DREP -> {
-                if (state == State.DREQ_SENT) {
-                    finish(afterDreq, null);
-                } else {
-                    unexpected(message);
-                }
-            }
+        boolean connected = state == State.ESTABLISHED || state == State.DREQ_SENT || state == State.DREQ_RECEIVED;
+        boolean aboutRep = mad.get(CmMessage.ANSWERED) == REP.code();
+        if (message == REJ) {
+            onReject(mad);
+        } else if ((message == REQ && state == State.REQ_RECEIVED) || (message == REP && state == State.REP_RECEIVED)) {
+            // As in Linux, only a repeat gets the MRA, which says that the application has yet to answer.
+            ib.send(route, answer(MRA).set(Mra.SERVICE_TIMEOUT, Resender.RESPONSE_TIMEOUT));
+        } else if (message == REQ && state == State.REP_SENT) {
+            resender.repeatNow();
+        } else if (message == MRA && (state == State.REQ_SENT || (state == State.REP_SENT && aboutRep))) {
+            acknowledged = true;
+            resender.slowDown();
+        } else if (message == REP && state == State.REQ_SENT) {
+            onReply(mad);
+        } else if (message == REP && state == State.ESTABLISHED) {
+            ib.send(route, RTU.answering(mad));
+        } else if (message == RTU && state == State.REP_SENT) {
+            onReadyToUse();
+        } else if (message == DREQ && (connected || state == State.REP_SENT)) {
+            onDisconnectRequest(mad);
+        } else if (message == DREP && state == State.DREQ_SENT) {
+            finish(afterDreq, null);
+        } else if (message == REQ || message == MRA || (connected && message != DREP)) {
+            ib.discardDuplicate();
+        } else {
+            ib.cm.incidents.record(route.dropped(
+                    CmCause.UNEXPECTED_MAD, "a %s from %s does not fit a connection in %s", message, peer, state));
         }
     }
 
@@ -195,22 +183,20 @@ final class IbConnection implements Handshake {
         int depth = peer.params().responderResources();
         int offered = req.get(Req.RESPONDER_RESOURCES);
         if (stale) {
-            rejectReply(
-                    Rej.STALE_CONNECTION,
-                    Reason.of(
-                            CmCause.STALE_CONNECTION,
-                            "%s answered with its QP %d, which still had a connection here; that has now been ended, so another try can succeed",
-                            peer,
-                            peer.qpNumber()));
+            Reason reason = Reason.of(
+                    CmCause.STALE_CONNECTION,
+                    "%s answered with its QP %d, which still had a connection here; that has now been ended, so another try can succeed",
+                    peer,
+                    peer.qpNumber());
+            finish(Ending.connectError(reason), IbRejects.of(rep, Rej.STALE_CONNECTION));
         } else if (depth > offered) {
-            rejectReply(
-                    Rej.INSUFFICIENT_RESPONDER_RESOURCES,
-                    Reason.of(
-                            CmCause.REJECTED_BY_CM,
-                            "%s answered with an initiator depth of %d, but this end serves %d",
-                            peer,
-                            depth,
-                            offered));
+            Reason reason = Reason.of(
+                    CmCause.REJECTED_BY_CM,
+                    "%s answered with an initiator depth of %d, but this end serves %d",
+                    peer,
+                    depth,
+                    offered);
+            finish(Ending.connectError(reason), IbRejects.of(rep, Rej.INSUFFICIENT_RESPONDER_RESOURCES));
         } else {
             resender.stop();
             id.onConnectResponse(peer);
@@ -246,15 +232,17 @@ final class IbConnection implements Handshake {
             onReadyToUse();
         }
         if (id.state() == State.ESTABLISHED) {
-            ib.connections.remove(key(IbCm.Index.REMOTE_QP), this);
+            ib.connections.remove(key(IbCm.Index.REMOTE_QP, peer.qpNumber()), this);
             id.onDisconnectRequest();
         } else if (id.state() == State.DREQ_SENT) {
             answerDreq();
+        } else if (id.state() == State.DREQ_RECEIVED) {
+            ib.discardDuplicate();
         }
     }
 
     private void answerDreq() {
-        ib.send(route, CmMessage.DREP.answering(received));
+        ib.send(route, DREP.answering(received));
         finish(afterDreq, null);
     }
 
@@ -262,12 +250,7 @@ final class IbConnection implements Handshake {
         received = reqOrRep;
         remoteId = reqOrRep.get(CmMessage.LOCAL_COMM_ID);
         sendPsn = startingPsn;
-        ib.connections.put(key(IbCm.Index.REMOTE_QP), this);
-    }
-
-    /** As in Linux, only a repeat gets the MRA, which says that the application has yet to answer. */
-    private void acknowledge() {
-        ib.send(route, answer(CmMessage.MRA).set(Mra.SERVICE_TIMEOUT, Resender.RESPONSE_TIMEOUT));
+        ib.connections.put(key(IbCm.Index.REMOTE_QP, peer.qpNumber()), this);
     }
 
     private Reason silence(String message) {
@@ -275,54 +258,29 @@ final class IbConnection implements Handshake {
                 CmCause.CONNECTION_TIMEOUT, "%s did not answer the %s after %s", peer, message, resender.attempts());
     }
 
-    private Mad rej(int reason) {
-        return answer(CmMessage.REJ).set(Rej.REASON, reason);
-    }
-
-    /** An MRA or a REJ, which names the REQ or the REP that awaits an answer, or else "other". */
+    /** An MRA or a REJ, which names the REQ or the REP that awaits this end's answer, or else "other". */
     private Mad answer(CmMessage type) {
-        CmMessage answered = switch (id.state()) {
-            case REQ_RECEIVED -> CmMessage.REQ;
-            case REP_RECEIVED -> CmMessage.REP;
-            default -> type;
-        };
+        CmMessage answered = id.state() == State.REQ_RECEIVED ? REQ : type;
         return type.create(req.getLong(Mad.TRANSACTION_ID), local.commId(), remoteId)
-                .set(CmMessage.ANSWERED, answered.code());
+                .set(CmMessage.ANSWERED, (id.state() == State.REP_RECEIVED ? REP : answered).code());
     }
 
-    private void rejectReply(int code, Reason reason) {
-        rejectWith(rej(code).set(CmMessage.ANSWERED, CmMessage.REP.code()), Ending.connectError(reason));
-    }
-
-    private void rejectWith(Mad rej, Ending ending) {
-        ib.send(route, rej);
-        finish(ending, rej);
-    }
-
+    /** Sends the REJ, if there is one, and keeps it to answer repeats with. */
     private void finish(Ending ending, @Nullable Mad rej) {
+        if (rej != null) {
+            ib.send(route, rej);
+        }
         resender.stop();
-        ib.connections.remove(key(IbCm.Index.REMOTE_QP), this);
-        ib.enterTimeWait(key(IbCm.Index.LOCAL_ID), rej);
+        ib.connections.remove(key(IbCm.Index.REMOTE_QP, peer.qpNumber()), this);
+        ib.enterTimeWait(key(IbCm.Index.LOCAL_ID, local.commId()), rej);
         // Only a passive end is found by the peer's id.
-        if (ib.connections.remove(key(IbCm.Index.REMOTE_ID), this)) {
-            ib.enterTimeWait(key(IbCm.Index.REMOTE_ID), rej);
+        if (ib.connections.remove(key(IbCm.Index.REMOTE_ID, remoteId), this)) {
+            ib.enterTimeWait(key(IbCm.Index.REMOTE_ID, remoteId), rej);
         }
         id.onEnded(ending);
     }
 
-    private void unexpected(CmMessage message) {
-        ib.cm.incidents.record(route.dropped(
-                CmCause.UNEXPECTED_MAD, "a %s from %s does not fit a connection in %s", message, peer, id.state()));
-    }
-
-    private IbCm.Key key(IbCm.Index index) {
-        return new IbCm.Key(
-                route,
-                index,
-                switch (index) {
-                    case LOCAL_ID -> local.commId();
-                    case REMOTE_ID -> remoteId;
-                    case REMOTE_QP -> peer.qpNumber();
-                });
+    private IbCm.Key key(IbCm.Index index, int number) {
+        return new IbCm.Key(route, index, number);
     }
 }

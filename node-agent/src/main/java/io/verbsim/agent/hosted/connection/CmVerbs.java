@@ -77,15 +77,11 @@ public final class CmVerbs {
     }
 
     public void accept(CmAcceptRequest request) {
-        Connection asked = connection(request.getCmId());
-        CmParams params = Params.ofAccept(
-                request.getParam(), asked.request(), context.node().queryDevice(), asked.onIwarp());
-        asked.accept(new CmQp(context, request.getQpNum()), params);
+        connection(request.getCmId()).accept(context, request.getQpNum(), request.getParam());
     }
 
     public void reject(CmRejectRequest request) {
-        Connection asked = connection(request.getCmId());
-        asked.reject(Params.ofReject(request.getPrivateData(), asked.onIwarp()));
+        connection(request.getCmId()).reject(request.getPrivateData());
     }
 
     public void disconnect(int id) {

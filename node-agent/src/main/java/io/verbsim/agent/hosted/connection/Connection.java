@@ -7,14 +7,17 @@ import io.verbsim.agent.cm.CmParams;
 import io.verbsim.agent.cm.Ending;
 import io.verbsim.agent.cm.Peer;
 import io.verbsim.agent.cm.QpAttributes;
+import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Qp;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.CmEvent;
 import io.verbsim.v1.CmEventType;
+import io.verbsim.v1.CmParam;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.TransportType;
+import io.verbsim.wire.mad.Rej;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -37,10 +40,6 @@ final class Connection implements CmId.Handler, Qp.Watcher {
         id.handleWith(this);
     }
 
-    boolean onIwarp() {
-        return id.transport() == TransportType.TRANSPORT_TYPE_IWARP;
-    }
-
     void connect(CmQp chosen, CmParams own, String host, int port, long timeoutNs) {
         attach(chosen, own);
         deadline.start(timeoutNs);
@@ -56,17 +55,12 @@ final class Connection implements CmId.Handler, Qp.Watcher {
                         .build());
     }
 
-    /** What the other end asks for. Refuses unless the application has yet to answer that. */
-    CmParams request() {
-        if (!awaitsAnswer) {
-            throw Refused.invalid(
-                    CmCause.CONNECTION_STATE, "cm_id %d is not a request that awaits an answer", id.number());
-        }
-        return id.peer().orElseThrow().params();
-    }
-
-    void accept(CmQp chosen, CmParams own) {
-        if (takeRequest()) {
+    /** A request that has been withdrawn has had its event, so its answer does nothing. */
+    void accept(Context context, int qpNumber, CmParam given) {
+        CmParams own = Params.ofAccept(given, request(), context.node().queryDevice(), onIwarp());
+        CmQp chosen = new CmQp(context, qpNumber);
+        awaitsAnswer = false;
+        if (id.state() == CmId.State.REQ_RECEIVED) {
             attach(chosen, own);
             if (move(chosen::readyToReceive)) {
                 id.accept(own);
@@ -75,7 +69,10 @@ final class Connection implements CmId.Handler, Qp.Watcher {
     }
 
     void reject(ByteString privateData) {
-        if (takeRequest()) {
+        Params.checkLength(privateData, Rej.PRIVATE_DATA, onIwarp());
+        request();
+        awaitsAnswer = false;
+        if (id.state() == CmId.State.REQ_RECEIVED) {
             id.reject(privateData);
         }
     }
@@ -158,11 +155,13 @@ final class Connection implements CmId.Handler, Qp.Watcher {
         }
     }
 
-    /** Returns false for a request that has been withdrawn. It has had its event, so its answer does nothing. */
-    private boolean takeRequest() {
-        request();
-        awaitsAnswer = false;
-        return id.state() == CmId.State.REQ_RECEIVED;
+    /** What the other end asks for. Refuses unless the application has yet to answer that. */
+    private CmParams request() {
+        if (!awaitsAnswer) {
+            throw Refused.invalid(
+                    CmCause.CONNECTION_STATE, "cm_id %d is not a request that awaits an answer", id.number());
+        }
+        return id.peer().orElseThrow().params();
     }
 
     private void attach(CmQp chosen, CmParams own) {
@@ -196,6 +195,10 @@ final class Connection implements CmId.Handler, Qp.Watcher {
                 .ifPresent(peer ->
                         event.setPeerAddress(peer.ip()).setPeerPort(peer.port()).setPeerQpNum(peer.qpNumber()));
         return event;
+    }
+
+    private boolean onIwarp() {
+        return id.transport() == TransportType.TRANSPORT_TYPE_IWARP;
     }
 
     private CmQp qp() {

@@ -7,7 +7,6 @@ import io.verbsim.v1.CmParam;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.TransportType;
 import io.verbsim.wire.mad.IpCm;
-import io.verbsim.wire.mad.Rej;
 import io.verbsim.wire.mad.Rep;
 import io.verbsim.wire.mad.Span;
 
@@ -62,11 +61,6 @@ final class Params {
         return iwarp ? param : param.setRnrRetryCount(sent.rnrRetryCount());
     }
 
-    static ByteString ofReject(ByteString privateData, boolean iwarp) {
-        checkLength(privateData, Rej.PRIVATE_DATA, iwarp);
-        return privateData;
-    }
-
     private static void check(CmParam given, DeviceAttr device) {
         Checks.atMost("responder_resources", given.getResponderResources(), device.getMaxQpRdAtom());
         Checks.atMost("initiator_depth", given.getInitiatorDepth(), device.getMaxQpInitRdAtom());
@@ -74,7 +68,7 @@ final class Params {
         Checks.atMost("ack_timeout", given.getAckTimeout(), MAX_TIMEOUT_CODE);
     }
 
-    private static void checkLength(ByteString privateData, Span inMad, boolean iwarp) {
+    static void checkLength(ByteString privateData, Span inMad, boolean iwarp) {
         Checks.atMost(
                 "the length of private_data",
                 privateData.size(),
