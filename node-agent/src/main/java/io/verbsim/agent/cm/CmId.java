@@ -121,7 +121,7 @@ public final class CmId {
         cm.resolver.resolve(host, found -> onFound(found, port), reason -> failToResolve(Ending.EHOSTUNREACH, reason));
     }
 
-    /** @param untilTimeOut whether a REQ is repeated until {@link #timeOut}, rather than 15 times */
+    /** Sends the request. A REQ is repeated 15 times, or if the caller asks, until it calls {@link #timeOut}. */
     public void connect(CmParams params, boolean untilTimeOut) {
         step(State.RESOLVED, State.REQ_SENT);
         cm.connect(this, host, Objects.requireNonNull(destination), params, untilTimeOut);

@@ -2,12 +2,14 @@ package io.verbsim.agent.cm;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import io.verbsim.agent.transport.iwarp.MpaTerms;
 import io.verbsim.agent.transport.iwarp.tcp.Endpoints;
 import io.verbsim.agent.transport.iwarp.tcp.TcpConnection;
 import io.verbsim.agent.transport.iwarp.tcp.TcpStack;
 import io.verbsim.agent.transport.iwarp.tcp.TcpUser;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentKind;
+import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.mad.Rej;
 import java.util.Objects;
 import java.util.random.RandomGenerator;
@@ -33,7 +35,10 @@ final class IwarpCm implements TcpStack.Acceptor {
             id.onEnded(Ending.connectError(TcpStack.full()));
         } else {
             connection.fitInto(pathMtu);
-            IwarpConnection.connect(this, connection, id, peer, params);
+            // The ready-to-receive message is a read, so there must be room for one.
+            int ord = Math.max(1, params.initiatorDepth());
+            MpaTerms request = new MpaTerms(params.responderResources(), ord, params.privateData());
+            new IwarpConnection(this, connection, peer, request).open(id);
         }
     }
 
@@ -51,7 +56,9 @@ final class IwarpCm implements TcpStack.Acceptor {
             return null;
         }
         starting.add(ends.localPort());
-        return IwarpConnection.passive(this, connection);
+        PortAddress from =
+                PortAddress.ethernet(0, ends.peerAddress(), cm.address().vlan());
+        return new IwarpConnection(this, connection, new Peer(from, ends.peerPort(), 0, CmParams.NONE), null).startup;
     }
 
     /** Returns the listener that takes an MPA request, or records why none can and returns null. */

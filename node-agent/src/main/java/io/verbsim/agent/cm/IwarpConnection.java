@@ -5,23 +5,20 @@ import io.verbsim.agent.transport.iwarp.IwarpCause;
 import io.verbsim.agent.transport.iwarp.IwarpTransport;
 import io.verbsim.agent.transport.iwarp.MpaStartup;
 import io.verbsim.agent.transport.iwarp.MpaTerms;
-import io.verbsim.agent.transport.iwarp.tcp.Endpoints;
 import io.verbsim.agent.transport.iwarp.tcp.TcpCause;
 import io.verbsim.agent.transport.iwarp.tcp.TcpConnection;
-import io.verbsim.agent.transport.iwarp.tcp.TcpUser;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.TransportType;
-import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.mad.Rej;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One end of a connection over TCP and MPA. Once MPA has started, the QP's transport has the stream. */
 final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTransport.Listener {
+    final MpaStartup startup;
     private final IwarpCm iwarp;
     private final TcpConnection tcp;
-    private final MpaStartup startup;
 
     /** Null on the passive end. */
     private final @Nullable MpaTerms request;
@@ -33,7 +30,7 @@ final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTran
     private @Nullable IwarpTransport transport;
     private boolean established;
 
-    private IwarpConnection(IwarpCm iwarp, TcpConnection tcp, Peer peer, @Nullable MpaTerms request) {
+    IwarpConnection(IwarpCm iwarp, TcpConnection tcp, Peer peer, @Nullable MpaTerms request) {
         this.iwarp = iwarp;
         this.tcp = tcp;
         this.peer = peer;
@@ -41,23 +38,12 @@ final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTran
         this.startup = new MpaStartup(tcp, request, this);
     }
 
-    static void connect(IwarpCm iwarp, TcpConnection tcp, CmId id, Peer peer, CmParams params) {
-        // The ready-to-receive message is a read, so there must be room for one.
-        MpaTerms request =
-                new MpaTerms(params.responderResources(), Math.max(1, params.initiatorDepth()), params.privateData());
-        IwarpConnection connection = new IwarpConnection(iwarp, tcp, peer, request);
-        connection.id = id;
-        id.onStarted(connection, TransportType.TRANSPORT_TYPE_IWARP);
-        tcp.handTo(connection.startup);
+    /** Begins as the active end. */
+    void open(CmId active) {
+        id = active;
+        id.onStarted(this, TransportType.TRANSPORT_TYPE_IWARP);
+        tcp.handTo(startup);
         tcp.open();
-    }
-
-    static TcpUser passive(IwarpCm iwarp, TcpConnection tcp) {
-        Endpoints ends = tcp.endpoints();
-        PortAddress address =
-                PortAddress.ethernet(0, ends.peerAddress(), iwarp.cm.address().vlan());
-        Peer peer = new Peer(address, ends.peerPort(), 0, CmParams.NONE);
-        return new IwarpConnection(iwarp, tcp, peer, null).startup;
     }
 
     @Override

@@ -15,6 +15,7 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.Member;
 import io.verbsim.v1.PortLinkLayer;
 import io.verbsim.wire.PortAddress;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -38,7 +39,7 @@ record Resolution(Scheduler scheduler, String host, Consumer<Destination> onFoun
 
     private void onDone(ListenableFuture<ResolveResponse> call) {
         try {
-            onFound.accept(destination(Futures.getDone(call)));
+            onFound.accept(destination(Objects.requireNonNull(Futures.getDone(call))));
         } catch (ExecutionException | CancellationException failure) {
             Status status = Status.fromThrowable(failure);
             if (status.getCode() == Status.Code.NOT_FOUND) {

@@ -173,7 +173,10 @@ public final class Gsi implements MadPort, Context.Listener {
             from = Route.of(linkLayer, back.getAttr().getDgid(), back.getAttr().getDlid());
         } catch (Refused refused) {
             incidents.record(new Route("", completion.getSlid())
-                    .dropped(CmCause.BAD_MAD, "a MAD has no sender that can be answered: %s", refused.getMessage()));
+                    .dropped(
+                            CmCause.BAD_MAD,
+                            "a MAD has no sender that can be answered: %s",
+                            refused.refusal().getSentence()));
             return;
         }
         ByteString mad = bytes.substring(Grh.LENGTH);
