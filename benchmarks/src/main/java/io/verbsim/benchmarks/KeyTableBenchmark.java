@@ -5,8 +5,10 @@ import io.netty.buffer.Unpooled;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.memory.Arena;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.Domain;
 import io.verbsim.agent.memory.KeyTable;
+import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.memory.Quota;
 import io.verbsim.agent.memory.Registrar;
 import java.util.SplittableRandom;
@@ -40,7 +42,8 @@ public class KeyTableBenchmark {
     private final Arena memory = new Arena(new Quota("context", 1 << 20, null), 1, () -> {});
     private final KeyTable table = new KeyTable(() -> 0, new SplittableRandom(1));
     private final Domain pd = new Domain(1, memory);
-    private final Accessor qp = new Accessor(pd, "QP 72");
+    private final Dma dma = new Dma(table, new Accessor(pd, "QP 72"), memory);
+    private final MessageCursor message = new MessageCursor();
     private final long address = memory.allocate(LENGTH);
     private final ByteBuf data = Unpooled.directBuffer(LENGTH);
     private int[] keys = {};
@@ -59,6 +62,6 @@ public class KeyTableBenchmark {
     @Benchmark
     public void write() {
         next = next + 1 == keys.length ? 0 : next + 1;
-        table.write(qp, keys[next], address, Access.REMOTE_WRITE, data, 0, LENGTH);
+        dma.write(message.open(keys[next], address, LENGTH, Access.REMOTE_WRITE), data, 0, LENGTH);
     }
 }

@@ -6,16 +6,16 @@ import io.netty.buffer.ByteBuf;
 public interface AddressSpace {
     void read(long address, ByteBuf into, int index, int length);
 
-    /** Stores in ascending address order. */
-    void write(long address, ByteBuf from, int index, int length);
-
-    /** Reads part of a message, which goes on for so many bytes after it. Those may be read ahead. */
-    default void readPart(long address, ByteBuf into, int index, int length, boolean first, long following) {
+    /** Reads part of a message. The rest of its {@linkplain MessageCursor#contiguous contiguous} bytes may be read ahead. */
+    default void read(long address, ByteBuf into, int index, int length, MessageCursor message) {
         read(address, into, index, length);
     }
 
-    /** Stores part of a message. Unless it is the last at these addresses, it may land or fault with a later part. */
-    default void writePart(long address, ByteBuf from, int index, int length, boolean last) {
+    /** Stores in ascending address order. */
+    void write(long address, ByteBuf from, int index, int length);
+
+    /** Stores part of a message. If more contiguous bytes are to come, it may land or fault with them. */
+    default void write(long address, ByteBuf from, int index, int length, MessageCursor message) {
         write(address, from, index, length);
     }
 

@@ -123,6 +123,10 @@ public final class Key {
         return binding().region().iova + binding().start();
     }
 
+    long contiguousAt(long offset) {
+        return Objects.requireNonNull(translation).contiguous(offset);
+    }
+
     Pinnable memory() {
         return Objects.requireNonNull(memory);
     }

@@ -10,7 +10,6 @@ import static io.verbsim.agent.memory.MemoryCause.WRONG_KEY_KIND;
 import static io.verbsim.agent.memory.MemoryCause.WRONG_PD;
 import static io.verbsim.agent.memory.MemoryCause.WRONG_QP;
 
-import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.table.NumberMap;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
@@ -65,49 +64,35 @@ public final class KeyTable {
         this.random = random;
     }
 
-    /** Checks a range without touching it. The right is one {@link Access} value. */
-    public void check(Accessor accessor, int key, long address, long length, int right) {
-        translate(find(accessor, key), accessor, key, address, length, right);
-    }
-
-    /** Whether a range passes {@link #check}, and the key reaches its bytes by the addresses that they have in memory. */
-    public boolean mapsToItself(Accessor accessor, int key, long address, long length, int right) {
-        Key entry = find(accessor, key);
-        try {
-            Translation translation = translate(entry, accessor, key, address, length, right);
-            long offset = address - Objects.requireNonNull(entry).iova;
-            return translation.address(offset) == address && translation.contiguous(offset) >= length;
-        } catch (MemoryFault refused) {
-            return false;
+    /** Checks a range without touching it, and returns the key's entry. The right is one {@link Access} value. */
+    public Key check(Accessor accessor, int key, long address, long length, int right) {
+        boolean remote = (right & Access.REMOTE) != 0;
+        String role = remote ? "rkey" : "lkey";
+        Key entry = current(find(accessor, key), key, role);
+        if (!entry.isMapped()) {
+            throw unusable(entry, key, role);
         }
-    }
-
-    public void read(Accessor accessor, int key, long address, int right, ByteBuf into, int index, int length) {
-        copy(accessor, key, address, right, into, index, length, false, true, 0);
-    }
-
-    /** As {@link AddressSpace#readPart}. */
-    public void readPart(
-            Accessor accessor,
-            int key,
-            long address,
-            int right,
-            ByteBuf into,
-            int index,
-            int length,
-            boolean first,
-            long following) {
-        copy(accessor, key, address, right, into, index, length, false, first, following);
-    }
-
-    public void write(Accessor accessor, int key, long address, int right, ByteBuf from, int index, int length) {
-        copy(accessor, key, address, right, from, index, length, true, true, 0);
-    }
-
-    /** As {@link AddressSpace#writePart}. */
-    public void writePart(
-            Accessor accessor, int key, long address, int right, ByteBuf from, int index, int length, long following) {
-        copy(accessor, key, address, right, from, index, length, true, false, following);
+        requireDomain(entry, accessor, role);
+        if (remote ? entry.kind == Key.Kind.LOCAL_DMA : entry.kind.isWindow()) {
+            throw MemoryFault.of(WRONG_KEY_KIND, "%s 0x%x is %s, which is no %s", role, key, entry.kind, role);
+        }
+        requireBinder(entry, accessor);
+        if ((entry.access & right) != right) {
+            throw MemoryFault.of(MISSING_RIGHT, "%s 0x%x lacks %s", role, key, Access.name(right));
+        }
+        if (!entry.covers(address, length)) {
+            throw MemoryFault.of(
+                    OUT_OF_BOUNDS,
+                    "%s reach outside %s 0x%x, which maps %s",
+                    Key.range(address, length),
+                    role,
+                    key,
+                    Key.range(entry.iova, entry.length));
+        }
+        if (entry.kind == Key.Kind.LOCAL_DMA) {
+            entry.memory().require(address, length);
+        }
+        return entry;
     }
 
     /** Whether the key, whatever its tag, is of this kind. */
@@ -189,73 +174,12 @@ public final class KeyTable {
         return entry;
     }
 
-    @Nullable
-    Key find(Accessor accessor, int key) {
-        return key == 0 ? zeroKeys.find(accessor.domain().number()) : find(key);
-    }
-
     long nowNs() {
         return nowNs.getAsLong();
     }
 
-    Translation translate(@Nullable Key found, Accessor accessor, int key, long address, long length, int right) {
-        boolean remote = (right & Access.REMOTE) != 0;
-        String role = remote ? "rkey" : "lkey";
-        Key entry = current(found, key, role);
-        Translation translation = entry.translation;
-        if (translation == null) {
-            throw unusable(entry, key, role);
-        }
-        requireDomain(entry, accessor, role);
-        if (remote ? entry.kind == Key.Kind.LOCAL_DMA : entry.kind.isWindow()) {
-            throw MemoryFault.of(WRONG_KEY_KIND, "%s 0x%x is %s, which is no %s", role, key, entry.kind, role);
-        }
-        requireBinder(entry, accessor);
-        if ((entry.access & right) != right) {
-            throw MemoryFault.of(MISSING_RIGHT, "%s 0x%x lacks %s", role, key, Access.name(right));
-        }
-        if (!entry.covers(address, length)) {
-            throw MemoryFault.of(
-                    OUT_OF_BOUNDS,
-                    "%s reach outside %s 0x%x, which maps %s",
-                    Key.range(address, length),
-                    role,
-                    key,
-                    Key.range(entry.iova, entry.length));
-        }
-        if (entry.kind == Key.Kind.LOCAL_DMA) {
-            entry.memory().require(address, length);
-        }
-        return translation;
-    }
-
-    private void copy(
-            Accessor accessor,
-            int key,
-            long address,
-            int right,
-            ByteBuf buffer,
-            int index,
-            int length,
-            boolean store,
-            boolean first,
-            long following) {
-        Key entry = find(accessor, key);
-        Translation translation = translate(entry, accessor, key, address, length, right);
-        long offset = address - Objects.requireNonNull(entry).iova;
-        AddressSpace memory = entry.memory();
-        long ahead = following > 0 && entry.covers(address, length + following) ? following : 0;
-        for (int done = 0; done < length; ) {
-            long run = Math.min(length - done + ahead, translation.contiguous(offset + done));
-            int step = (int) Math.min(length - done, run);
-            long at = translation.address(offset + done);
-            if (store) {
-                memory.writePart(at, buffer, index + done, step, run == step);
-            } else {
-                memory.readPart(at, buffer, index + done, step, first && done == 0, run - step);
-            }
-            done += step;
-        }
+    private @Nullable Key find(Accessor accessor, int key) {
+        return key == 0 ? zeroKeys.find(accessor.domain().number()) : find(key);
     }
 
     private @Nullable Key find(int key) {

@@ -5,8 +5,6 @@ import static io.verbsim.agent.memory.MemoryCause.BAD_RIGHTS;
 import static io.verbsim.agent.memory.MemoryCause.KEY_IN_USE;
 import static io.verbsim.agent.memory.MemoryCause.WRONG_KEY_KIND;
 
-import java.util.Objects;
-
 /** The ways in which a key comes to map memory. One that throws {@link MemoryFault} has changed nothing. */
 public final class Registrar {
     private final KeyTable keys;
@@ -68,16 +66,14 @@ public final class Registrar {
         if (!mapping.type2 && zeroBased) {
             throw MemoryFault.of(BAD_RIGHTS, "a type 1 window cannot be ZERO_BASED");
         }
-        Key region = keys.find(qp, mapping.regionKey);
-        Translation inner =
-                keys.translate(region, qp, mapping.regionKey, mapping.address, mapping.length, Access.MW_BIND);
+        Key region = keys.check(qp, mapping.regionKey, mapping.address, mapping.length, Access.MW_BIND);
         if (Access.modifiesRemotely(mapping.access)) {
             keys.check(qp, mapping.regionKey, mapping.address, mapping.length, Access.LOCAL_WRITE);
         }
-        Objects.requireNonNull(region).windows++;
+        region.windows++;
         window.revoke("replaced by a later bind", keys.nowNs());
         window.map(
-                new Translation.Window(region, inner, mapping.address - region.iova),
+                new Translation.Window(region, mapping.address - region.iova),
                 zeroBased ? 0 : mapping.address,
                 mapping.length,
                 mapping.access & Access.REMOTE);

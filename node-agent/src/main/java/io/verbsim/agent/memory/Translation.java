@@ -7,7 +7,9 @@ sealed interface Translation {
     long address(long offset);
 
     /** How many bytes from this offset on lie next to each other in memory. */
-    long contiguous(long offset);
+    default long contiguous(long offset) {
+        return Long.MAX_VALUE;
+    }
 
     void release();
 
@@ -25,11 +27,6 @@ sealed interface Translation {
         }
 
         @Override
-        public long contiguous(long offset) {
-            return Long.MAX_VALUE;
-        }
-
-        @Override
         public void release() {
             memory.unpin(start);
         }
@@ -43,24 +40,14 @@ sealed interface Translation {
         }
 
         @Override
-        public long contiguous(long offset) {
-            return Long.MAX_VALUE;
-        }
-
-        @Override
         public void release() {}
     }
 
-    /** Part of a region, which cannot go while the window is bound. */
-    record Window(Key region, Translation inner, long start) implements Translation {
+    /** Part of an ordinary region, which is contiguous and cannot go while the window is bound. */
+    record Window(Key region, long start) implements Translation {
         @Override
         public long address(long offset) {
-            return inner.address(start + offset);
-        }
-
-        @Override
-        public long contiguous(long offset) {
-            return inner.contiguous(start + offset);
+            return region.addressAt(start + offset);
         }
 
         @Override

@@ -4,7 +4,10 @@ import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.ReceiveSource;
 import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.WcStatus;
@@ -17,6 +20,7 @@ public final class Receives {
     private final ReceiveSource source;
     private final Dma dma;
     private final RecvWqe wqe = new RecvWqe();
+    private final MessageCursor cursor = new MessageCursor();
     private final Cqe cqe = new Cqe();
     private boolean holding;
 
@@ -31,7 +35,10 @@ public final class Receives {
 
     /** Makes sure that a receive is held, or returns false if none is posted. */
     public boolean take() {
-        holding = holding || source.nextRecv(wqe);
+        if (!holding && source.nextRecv(wqe)) {
+            holding = true;
+            cursor.open(wqe.data, Access.LOCAL_WRITE);
+        }
         return holding;
     }
 
@@ -62,8 +69,12 @@ public final class Receives {
 
     /** Places bytes for which there is room, or throws {@link MemoryFault}. */
     public void scatter(long offset, ByteBuf from, int index, int length, boolean last) {
+        cursor.seek(offset);
+        if (last) {
+            cursor.endAfter(length);
+        }
         try {
-            dma.scatter(wqe.data, offset, from, index, length, last);
+            dma.write(cursor, from, index, length);
         } catch (MemoryFault fault) {
             throw new MemoryFault(new Reason(fault.reason().cause(), "in the receive, " + fault.getMessage()));
         }

@@ -2,6 +2,7 @@ package io.verbsim.agent.transport;
 
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.Registrar;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.IncidentRecord;

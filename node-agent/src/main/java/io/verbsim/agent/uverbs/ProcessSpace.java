@@ -3,6 +3,7 @@ package io.verbsim.agent.uverbs;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.local.ProcessMemory;
@@ -12,13 +13,13 @@ import java.util.function.Consumer;
 /** A program's own memory. Nothing can pin it, so a range that the program unmaps faults from then on. */
 abstract class ProcessSpace implements Pinnable {
     final ProcessMemory memory;
-    final Bursts bursts;
+    final BufferedProcessMemory buffered;
 
     private final ByteBuf word = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(Integer.BYTES));
 
-    private ProcessSpace(ProcessMemory memory, Bursts bursts) {
+    private ProcessSpace(ProcessMemory memory, BufferedProcessMemory buffered) {
         this.memory = memory;
-        this.bursts = bursts;
+        this.buffered = buffered;
     }
 
     @Override
@@ -34,7 +35,7 @@ abstract class ProcessSpace implements Pinnable {
 
     @Override
     public final void writeInt(long address, int value) {
-        check(bursts.write(address, word.setInt(0, value), 0, Integer.BYTES, true), address, Integer.BYTES);
+        check(buffered.write(address, word.setInt(0, value), 0, Integer.BYTES), address, Integer.BYTES);
     }
 
     @Override
@@ -65,30 +66,37 @@ abstract class ProcessSpace implements Pinnable {
 
     /** Registered memory. */
     static final class Data extends ProcessSpace {
-        Data(ProcessMemory memory, Bursts bursts) {
-            super(memory, bursts);
+        Data(ProcessMemory memory, BufferedProcessMemory buffered) {
+            super(memory, buffered);
         }
 
         @Override
-        public void readPart(long address, ByteBuf into, int index, int length, boolean first, long following) {
-            check(bursts.read(address, into, index, length, first, following), address, length);
+        public void read(long address, ByteBuf into, int index, int length, MessageCursor message) {
+            check(buffered.read(address, into, index, length, message), address, length);
         }
 
         @Override
         public void write(long address, ByteBuf from, int index, int length) {
-            writePart(address, from, index, length, true);
+            check(
+                    isWord(address, length)
+                            ? buffered.writeWhole(address, from, index, length)
+                            : buffered.write(address, from, index, length),
+                    address,
+                    length);
+        }
+
+        @Override
+        public void write(long address, ByteBuf from, int index, int length, MessageCursor message) {
+            if (message.contiguous() == length || isWord(address, length)) {
+                write(address, from, index, length);
+            } else {
+                check(buffered.hold(address, from, index, length), address, length);
+            }
         }
 
         /** An aligned 64-bit word may be the target of an atomic. */
-        @Override
-        public void writePart(long address, ByteBuf from, int index, int length, boolean last) {
-            boolean atomic = length == Long.BYTES && address % Long.BYTES == 0;
-            check(
-                    atomic
-                            ? bursts.writeWhole(address, from, index, length)
-                            : bursts.write(address, from, index, length, last),
-                    address,
-                    length);
+        private static boolean isWord(long address, int length) {
+            return length == Long.BYTES && address % Long.BYTES == 0;
         }
 
         @Override
@@ -111,15 +119,15 @@ abstract class ProcessSpace implements Pinnable {
     static final class Rings extends ProcessSpace {
         private final Consumer<Reason> onFault;
 
-        Rings(ProcessMemory memory, Bursts bursts, Consumer<Reason> onFault) {
-            super(memory, bursts);
+        Rings(ProcessMemory memory, BufferedProcessMemory buffered, Consumer<Reason> onFault) {
+            super(memory, buffered);
             this.onFault = onFault;
         }
 
         /** An entry is handed over by the {@link #writeInt} that follows. */
         @Override
         public void write(long address, ByteBuf from, int index, int length) {
-            check(bursts.write(address, from, index, length, false), address, length);
+            check(buffered.hold(address, from, index, length), address, length);
         }
 
         @Override

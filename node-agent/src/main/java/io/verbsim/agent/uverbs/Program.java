@@ -29,7 +29,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
     private final Uverbs server;
     private final LocalPeer peer;
     private final ProcessMemory memory;
-    private final Bursts bursts;
+    private final BufferedProcessMemory buffered;
     private final long receiveFlag;
     private final Context context;
     private final Events events;
@@ -47,14 +47,14 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
         this.peer = peer;
         this.memory = memory;
         this.receiveFlag = receiveFlag;
-        bursts = new Bursts(memory, server.scheduler);
-        ProcessSpace data = new ProcessSpace.Data(memory, bursts);
-        ProcessSpace rings = new ProcessSpace.Rings(memory, bursts, this::onRingFault);
+        buffered = new BufferedProcessMemory(memory, server.scheduler);
+        ProcessSpace data = new ProcessSpace.Data(memory, buffered);
+        ProcessSpace rings = new ProcessSpace.Rings(memory, buffered, this::onRingFault);
         try {
             rings.require(receiveFlag, Integer.BYTES);
             context = server.node.open(this, new ForeignMemory(data, rings));
         } catch (Refused | MemoryFault e) {
-            bursts.close();
+            buffered.close();
             throw e;
         }
         events = new Events(context, this);
@@ -95,7 +95,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
         server.forgetInvitation(peer);
         context.close();
         events.close();
-        bursts.close();
+        buffered.close();
         Uverbs.close(memory);
     }
 
@@ -149,7 +149,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
         switch (message.kind()) {
             case Protocol.COMMAND -> {
                 // Nothing may land after a command that ends its QP or its region.
-                bursts.flush();
+                buffered.flush();
                 Command begun = new Command(message.body());
                 command = begun;
                 commands.run(begun, () -> finish(new LocalMessage(Protocol.DONE, 0, begun.fitted())));

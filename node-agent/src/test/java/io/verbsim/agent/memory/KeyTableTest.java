@@ -77,14 +77,7 @@ class KeyTableTest {
             int offset = random.nextInt(length);
             byte[] data = new byte[random.nextInt(1, length - offset + 1)];
             random.nextBytes(data);
-            keys.write(
-                    qp,
-                    mapping.key,
-                    mapping.address + offset,
-                    REMOTE_WRITE,
-                    Unpooled.wrappedBuffer(data),
-                    0,
-                    data.length);
+            write(mapping.key, mapping.address + offset, REMOTE_WRITE, data);
             for (int i = 0; i < data.length; i++) {
                 int at = first + offset + i;
                 model[pages[at / size] * size + at % size] = data[i];
@@ -166,7 +159,7 @@ class KeyTableTest {
     @Test
     void localDmaKeyReachesEveryBufferButNeverRemotely() {
         int key = registrar.allocateLocalDma(pd).value();
-        keys.write(qp, key, buffer + 5, LOCAL_WRITE, Unpooled.wrappedBuffer(new byte[] {9}), 0, 1);
+        write(key, buffer + 5, LOCAL_WRITE, new byte[] {9});
         assertThat(contents()[5]).isEqualTo((byte) 9);
         assertFault(MemoryCause.WRONG_KEY_KIND, () -> write(key, buffer, 1));
         assertFault(MemoryCause.NO_SUCH_BUFFER, () -> keys.check(qp, key, buffer + 1, 8 * PAGE, LOCAL_READ));
@@ -221,7 +214,12 @@ class KeyTableTest {
     private void write(int key, long address, int length) {
         byte[] ones = new byte[length];
         Arrays.fill(ones, (byte) -1);
-        keys.write(qp, key, address, REMOTE_WRITE, Unpooled.wrappedBuffer(ones), 0, length);
+        write(key, address, REMOTE_WRITE, ones);
+    }
+
+    private void write(int key, long address, int right, byte[] data) {
+        MessageCursor message = new MessageCursor().open(key, address, data.length, right);
+        new Dma(keys, qp, memory).write(message, Unpooled.wrappedBuffer(data), 0, data.length);
     }
 
     private byte[] contents() {

@@ -1,13 +1,14 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
-import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Opcode.Operation;
 import io.verbsim.wire.Opcode.Position;
+import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Reth;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,20 +28,14 @@ final class Answers {
         int msn;
         long original;
 
-        /** A read's range, which begins at startPsn. That is past firstPsn if the read was resumed. */
-        long startPsn;
+        /** What is left to send of a read. A duplicate request starts it again from the address that it names. */
+        final MessageCursor data = new MessageCursor();
 
-        long address;
-        long length;
-        int rkey;
         long arrivalBatch;
         boolean sentInFull;
 
-        void read(Reth reth, long psn) {
-            address = reth.address();
-            length = Integer.toUnsignedLong(reth.dmaLength());
-            rkey = reth.rkey();
-            startPsn = psn;
+        void read(Reth reth) {
+            data.open(reth.rkey(), reth.address(), Integer.toUnsignedLong(reth.dmaLength()), Access.REMOTE_READ);
         }
     }
 
@@ -117,25 +112,11 @@ final class Answers {
     void sendNext(Answer answer) {
         Frame frame;
         if (answer.request == Opcode.RC_READ_REQUEST) {
-            long offset = (answer.sendPsn - answer.startPsn) * qp.mtu();
-            int length = (int) Math.min(qp.mtu(), answer.length - offset);
-            Position position = Position.of(offset == 0, answer.sendPsn + 1 == answer.endPsn);
+            int length = (int) Math.min(qp.mtu(), answer.data.remaining());
+            Position position = Position.of(answer.data.position() == 0, answer.sendPsn + 1 == answer.endPsn);
             frame = qp.begin(
                     Opcode.of(Opcode.Service.RC, Operation.READ_RESPONSE, position, null), answer.sendPsn, length);
-            if (length > 0) {
-                port.setup()
-                        .keys()
-                        .readPart(
-                                qp.accessor(),
-                                answer.rkey,
-                                answer.address + offset,
-                                Access.REMOTE_READ,
-                                frame.buffer(),
-                                frame.payloadOffset(),
-                                length,
-                                offset == 0,
-                                answer.length - offset - length);
-            }
+            qp.dma().read(answer.data, frame.buffer(), frame.payloadOffset(), length);
         } else {
             frame = qp.begin(Opcode.RC_ATOMIC_ACKNOWLEDGE, answer.sendPsn, 0);
             frame.original(answer.original);

@@ -1,6 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
-import io.verbsim.agent.memory.Accessor;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.QpTransport;
@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class IbQp extends Port.Sender implements QpTransport {
     private final IbPort port;
     private final QpSetup setup;
+    private final Dma dma;
     private final SendQueue sends;
     private final ReceiveQueue receives;
     private final Requester requester;
@@ -36,6 +37,7 @@ public final class IbQp extends Port.Sender implements QpTransport {
     public IbQp(IbPort port, QpSetup setup) {
         this.port = port;
         this.setup = setup;
+        this.dma = new Dma(port.setup().keys(), setup.accessor(), setup.rings());
         this.sends = new SendQueue(this, port, setup);
         this.receives = new ReceiveQueue(this, port, setup);
         this.requester = setup.service() == Opcode.Service.RC
@@ -189,8 +191,8 @@ public final class IbQp extends Port.Sender implements QpTransport {
         return setup.service();
     }
 
-    Accessor accessor() {
-        return setup.accessor();
+    Dma dma() {
+        return dma;
     }
 
     /** The largest payload of a packet. */

@@ -2,13 +2,14 @@ package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.wire.Frame;
-import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Opcode.Operation;
+import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Reth;
 import org.jspecify.annotations.Nullable;
 
@@ -18,11 +19,9 @@ final class InboundMessage {
     private final IbPort port;
     private final PortSetup setup;
     private final ReceiveQueue receives;
+    final MessageCursor remote = new MessageCursor();
     private @Nullable Operation inProgress;
     private long placed;
-    private long writeAddress;
-    private long writeLength;
-    private int writeKey;
 
     InboundMessage(IbQp qp, IbPort port, ReceiveQueue receives) {
         this.qp = qp;
@@ -60,9 +59,7 @@ final class InboundMessage {
     void checkRange(int rkey, long address, long length, int right) {
         checkMessageLength(length);
         try {
-            if (length > 0) {
-                setup.keys().check(qp.accessor(), rkey, address, length, right);
-            }
+            qp.dma().check(remote.open(rkey, address, length, right));
         } catch (MemoryFault fault) {
             throw Rejection.access(fault);
         }
@@ -112,9 +109,7 @@ final class InboundMessage {
                     frame.opcode().isLast());
         }
         if (frame.opcode().has(Extension.IETH)) {
-            setup.keys()
-                    .invalidate(
-                            qp.accessor(), frame.trailer(), true, "invalidated by a SEND_WITH_INV from " + qp.peer());
+            qp.dma().invalidateFor(qp.peer(), frame.trailer());
         }
     }
 
@@ -122,32 +117,18 @@ final class InboundMessage {
         int length = frame.payloadLength();
         if (frame.opcode().isFirst()) {
             Reth reth = frame.reth();
-            writeAddress = reth.address();
-            writeLength = Integer.toUnsignedLong(reth.dmaLength());
-            writeKey = reth.rkey();
-            checkRange(writeKey, writeAddress, writeLength, Access.REMOTE_WRITE);
+            checkRange(reth.rkey(), reth.address(), Integer.toUnsignedLong(reth.dmaLength()), Access.REMOTE_WRITE);
             port.count(Stat.RX_WRITE_REQUESTS);
         }
-        if (frame.opcode().isLast() ? placed + length != writeLength : placed + length >= writeLength) {
+        if (frame.opcode().isLast() ? length != remote.remaining() : length >= remote.remaining()) {
             throw Rejection.invalid(
                     TransportCause.BAD_PAYLOAD_LENGTH,
                     "a write declared %d bytes, but %s brings it to %d",
-                    writeLength,
+                    placed + remote.remaining(),
                     frame.opcode(),
                     placed + length);
         }
-        if (length > 0) {
-            setup.keys()
-                    .writePart(
-                            qp.accessor(),
-                            writeKey,
-                            writeAddress + placed,
-                            Access.REMOTE_WRITE,
-                            frame.buffer(),
-                            frame.payloadOffset(),
-                            length,
-                            writeLength - placed - length);
-        }
+        qp.dma().write(remote, frame.buffer(), frame.payloadOffset(), length);
     }
 
     private void checkPayloadLength(Frame frame) {

@@ -2,7 +2,6 @@ package io.verbsim.agent.transport.ib;
 
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Access;
-import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.Stat;
@@ -170,7 +169,7 @@ final class RcResponder implements Responder {
         message.checkQpAllows(Access.REMOTE_READ);
         message.checkRange(reth.rkey(), reth.address(), Integer.toUnsignedLong(reth.dmaLength()), Access.REMOTE_READ);
         Answer answer = answers.add(Opcode.RC_READ_REQUEST, expectedPsn, packets(reth), nextMsn());
-        answer.read(reth, expectedPsn);
+        answer.read(reth);
         port.count(Stat.RX_READ_REQUESTS);
         return answer;
     }
@@ -194,9 +193,8 @@ final class RcResponder implements Responder {
     }
 
     private void execute(Opcode opcode, AtomicEth request, Answer answer) {
-        KeyTable keys = port.setup().keys();
         ByteBuf word = port.word();
-        keys.read(qp.accessor(), request.rkey(), request.address(), Access.REMOTE_ATOMIC, word, 0, Long.BYTES);
+        qp.dma().read(message.remote, word, 0, Long.BYTES);
         answer.original = word.getLongLE(0);
         boolean masks = opcode == Opcode.RC_MASKED_COMPARE_SWAP;
         word.setLongLE(
@@ -208,7 +206,7 @@ final class RcResponder implements Responder {
                         request.compare(),
                         masks ? request.swapMask() : 0,
                         masks ? request.compareMask() : 0));
-        keys.write(qp.accessor(), request.rkey(), request.address(), Access.REMOTE_ATOMIC, word, 0, Long.BYTES);
+        qp.dma().write(message.remote.seek(0), word, 0, Long.BYTES);
     }
 
     /** The response acknowledges all before it, so no ACK is owed any more. */
@@ -226,7 +224,7 @@ final class RcResponder implements Responder {
         Answer answer = answers.find(opcode, psn);
         if (answer != null && (!read || psn + packets(frame.reth()) == answer.endPsn)) {
             if (read) {
-                answer.read(frame.reth(), psn);
+                answer.read(frame.reth());
             }
             answers.owe(answer, psn);
             return;

@@ -1,6 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.WcStatus;
 import org.jspecify.annotations.Nullable;
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** A fetched send WQE and its progress. Instances are reused. PSNs here count on without wrapping. */
 final class Request {
     final SendWqe wqe = new SendWqe();
+    final MessageCursor data = new MessageCursor();
     boolean started;
     long firstPsn;
 

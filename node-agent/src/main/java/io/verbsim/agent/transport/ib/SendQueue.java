@@ -1,8 +1,9 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
-import io.verbsim.agent.transport.Dma;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.Sends;
@@ -14,8 +15,8 @@ import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.Frame;
-import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Opcode.Extension;
+import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Psn;
 import org.jspecify.annotations.Nullable;
 
@@ -75,8 +76,9 @@ final class SendQueue {
                 sends.changeKey(request.wqe);
                 return;
             }
+            request.data.open(request.wqe.data, request.awaitsData ? Access.LOCAL_WRITE : Access.LOCAL_READ);
             if (!request.awaitsData) {
-                dma().checkReadable(request.wqe.data);
+                dma().check(request.data);
             }
             request.endPsn += request.wqe.prebuilt ? 1 : qp.packets(request.length());
         } catch (MemoryFault fault) {
@@ -115,7 +117,7 @@ final class SendQueue {
             frame.trailer(opcode.has(Extension.IETH) ? wqe.invalidateKey : wqe.immediate);
         }
         try {
-            dma().gather(wqe.data, offset, frame.buffer(), frame.payloadOffset(), length);
+            dma().read(request.data.seek(offset), frame.buffer(), frame.payloadOffset(), length);
             port.send(frame);
         } catch (MemoryFault fault) {
             request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), psn);
@@ -129,32 +131,19 @@ final class SendQueue {
             request.fail(WcStatus.WC_STATUS_BAD_RESP_ERR, misfit, psn);
             return;
         }
-        boolean last = response.opcode().isLast();
         try {
             if (request.wqe.isRead()) {
-                long offset = (psn - request.firstPsn) * qp.mtu();
-                dma().scatter(
-                                request.wqe.data,
-                                offset,
-                                response.buffer(),
-                                response.payloadOffset(),
-                                response.payloadLength(),
-                                last);
+                request.data.seek((psn - request.firstPsn) * qp.mtu());
+                dma().write(request.data, response.buffer(), response.payloadOffset(), response.payloadLength());
             } else {
                 // The value is big-endian on the wire, and in the host's order in memory.
-                dma().scatter(
-                                request.wqe.data,
-                                0,
-                                port.word().setLongLE(0, response.original()),
-                                0,
-                                ATOMIC_LENGTH,
-                                true);
+                dma().write(request.data, port.word().setLongLE(0, response.original()), 0, ATOMIC_LENGTH);
             }
         } catch (MemoryFault fault) {
             request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), psn);
             return;
         }
-        if (last && request.wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV) {
+        if (response.opcode().isLast() && request.wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV) {
             try {
                 sends.invalidate(request.wqe);
             } catch (MemoryFault fault) {

@@ -87,7 +87,7 @@ final class UnreliableRequester implements Requester {
         int pad = (ethernet ? Ethernet.LENGTH - length : -length) & 3;
         ByteBuf buffer = port.frameBuffer(length);
         try {
-            sends.dma().gather(request.wqe.data, 0, buffer, buffer.writerIndex(), length);
+            sends.dma().read(request.data, buffer, buffer.writerIndex(), length);
         } catch (MemoryFault fault) {
             request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), -1);
             return;

@@ -2,8 +2,9 @@ package io.verbsim.agent.transport.iwarp;
 
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.adapter.IwarpCheck;
-import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.agent.device.adapter.IwarpQp.Subject;
+import io.verbsim.agent.device.adapter.IwarpQp;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
@@ -72,8 +73,9 @@ public final class IwarpTransport implements QpTransport, TcpUser {
         this.tcp = terms.tcp();
         this.writer = new SegmentWriter(tcp);
         this.requester = new Requester(this, port.setup(), setup, writer, terms.ord());
-        this.responder = new ReadResponder(port.setup().keys(), setup.accessor(), writer, terms.ird());
-        this.placement = new Placement(this, port, setup, requester, responder);
+        Dma dma = new Dma(port.setup().keys(), setup.accessor(), setup.rings());
+        this.responder = new ReadResponder(dma, writer, terms.ird());
+        this.placement = new Placement(this, port, setup, dma, requester, responder);
         this.incidents = new StreamIncidents(port.setup().incidents(), tcp.endpoints(), setup.number());
         this.ready = terms.initiator();
         device.connect(

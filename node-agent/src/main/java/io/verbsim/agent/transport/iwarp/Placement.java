@@ -5,9 +5,9 @@ import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.IwarpCheck;
 import io.verbsim.agent.device.adapter.IwarpQp.Subject;
 import io.verbsim.agent.memory.Access;
-import io.verbsim.agent.memory.Accessor;
-import io.verbsim.agent.memory.KeyTable;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.Receives;
@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 final class Placement extends Deframer {
     private final IwarpTransport qp;
     private final Stats stats;
-    private final KeyTable keys;
-    private final Accessor accessor;
+    private final Dma dma;
+    private final MessageCursor segment = new MessageCursor();
     private final Receives receives;
     private final Requester requester;
     private final ReadResponder responder;
@@ -48,12 +48,11 @@ final class Placement extends Deframer {
     /** The buffer of the segment that is being dealt with, for a TERMINATE to quote. */
     private @Nullable ByteBuf current;
 
-    Placement(IwarpTransport qp, Port port, QpSetup setup, Requester requester, ReadResponder responder) {
+    Placement(IwarpTransport qp, Port port, QpSetup setup, Dma dma, Requester requester, ReadResponder responder) {
         super(Fpdu.HEADER_LENGTH);
         this.qp = qp;
         this.stats = port.stats();
-        this.keys = port.setup().keys();
-        this.accessor = setup.accessor();
+        this.dma = dma;
         this.receives = new Receives(port.setup(), setup);
         this.requester = requester;
         this.responder = responder;
@@ -173,9 +172,7 @@ final class Placement extends Deframer {
             stats.count(Stat.RX_WRITE_REQUESTS);
         }
         try {
-            if (length > 0) {
-                keys.write(accessor, ddp.stag(), ddp.taggedOffset(), Access.REMOTE_WRITE, buffer, offset, length);
-            }
+            dma.write(segment.open(ddp.stag(), ddp.taggedOffset(), length, Access.REMOTE_WRITE), buffer, offset, length);
         } catch (MemoryFault fault) {
             throw Violation.of(fault, ddp.taggedOffset(), length);
         }
@@ -201,7 +198,7 @@ final class Placement extends Deframer {
             receives.scatter(placed, buffer, offset, length, true);
             if (ddp.last() && opcode.invalidates()) {
                 subject = Subject.SEND_WITH_INVALIDATE;
-                keys.invalidate(accessor, ddp.stag(), true, "invalidated by a SEND_WITH_INV from " + qp.peer());
+                dma.invalidateFor(qp.peer().toString(), ddp.stag());
             }
         } catch (MemoryFault fault) {
             failReceive(Violation.of(fault));

@@ -5,8 +5,8 @@ import io.verbsim.agent.device.adapter.IwarpCheck;
 import io.verbsim.agent.device.adapter.IwarpQp.Subject;
 import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.Access;
-import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.Sends;
@@ -31,9 +31,10 @@ final class Requester {
     private final IwarpTransport qp;
     private final Sends sends;
     private final SegmentWriter writer;
-    private final Accessor accessor;
     private final long maxMessageLength;
     private final int ord;
+    private final MessageCursor source = new MessageCursor();
+    private final MessageCursor sink = new MessageCursor();
     private final ReadRequest readRequest = new ReadRequest();
 
     /** Those that await their responses, oldest first. */
@@ -51,7 +52,6 @@ final class Requester {
         this.qp = qp;
         this.sends = new Sends(port, setup);
         this.writer = writer;
-        this.accessor = setup.accessor();
         this.maxMessageLength = port.maxMessageLength();
         // As on InfiniBand, a depth of zero lets one read out, for the peer to refuse.
         this.ord = Math.max(1, ord);
@@ -145,12 +145,12 @@ final class Requester {
 
     private void sendSegment(SendWqe wqe, RdmapOpcode opcode, int stag, long start) {
         if (sent == 0) {
-            sends.dma().checkReadable(wqe.data);
+            sends.dma().check(source.open(wqe.data, Access.LOCAL_READ));
         }
-        int length = writer.fit(opcode, wqe.data.totalLength() - sent);
-        boolean last = sent + length == wqe.data.totalLength();
+        int length = writer.fit(opcode, source.remaining());
+        boolean last = length == source.remaining();
         ByteBuf buffer = writer.begin(opcode, last, stag, start + sent);
-        sends.dma().gather(wqe.data, sent, buffer, writer.payloadOffset(), length);
+        sends.dma().read(source, buffer, writer.payloadOffset(), length);
         writer.send(length);
         sent += length;
         if (last) {
@@ -189,9 +189,7 @@ final class Requester {
                             read.invalidateKey));
         }
         try {
-            if (length > 0) {
-                sends.dma().keys().write(accessor, ddp.stag(), address, Access.REMOTE_WRITE, buffer, offset, length);
-            }
+            sends.dma().write(sink.open(ddp.stag(), address, length, Access.REMOTE_WRITE), buffer, offset, length);
             placed += length;
             if (ddp.last() && read.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV) {
                 sends.invalidate(read);
