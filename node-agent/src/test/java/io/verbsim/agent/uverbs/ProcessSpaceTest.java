@@ -1,0 +1,189 @@
+package io.verbsim.agent.uverbs;
+
+import static io.verbsim.agent.memory.Access.LOCAL_READ;
+import static io.verbsim.agent.memory.Access.LOCAL_WRITE;
+import static io.verbsim.agent.memory.Access.REMOTE_READ;
+import static io.verbsim.agent.memory.Access.REMOTE_WRITE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.buffer.UnpooledHeapByteBuf;
+import io.verbsim.agent.memory.Accessor;
+import io.verbsim.agent.memory.Dma;
+import io.verbsim.agent.memory.Domain;
+import io.verbsim.agent.memory.KeyTable;
+import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.memory.MessageCursor;
+import io.verbsim.agent.memory.Registrar;
+import io.verbsim.agent.memory.SgeList;
+import io.verbsim.runtime.local.ProcessMemory;
+import io.verbsim.runtime.time.VirtualClock;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+/** What a message's cursor guarantees in a program's memory. The program is this JVM. */
+@EnabledOnOs(OS.LINUX)
+class ProcessSpaceTest {
+    private static final int PACKET = 256;
+    private static final int LENGTH = 4 * PACKET;
+
+    private final VirtualClock clock = new VirtualClock();
+    private final ByteBuf program = Unpooled.directBuffer(LENGTH).writeZero(LENGTH);
+    private final long address = program.memoryAddress();
+    private final MessageCursor message = new MessageCursor();
+    private final ProcessMemory memory;
+    private final BufferedProcessMemory buffered;
+    private final Dma dma;
+    private final int key;
+
+    ProcessSpaceTest() throws IOException {
+        memory = new ProcessMemory(ProcessHandle.current().pid());
+        buffered = new BufferedProcessMemory(memory, clock);
+        Domain pd = new Domain(1, new ProcessSpace.Data(memory, buffered));
+        KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1));
+        key = new Registrar(keys).register(pd, address, LENGTH, address, LOCAL_WRITE | REMOTE_WRITE | REMOTE_READ).value();
+        dma = new Dma(keys, new Accessor(pd, "QP 72"), pd.memory());
+    }
+
+    @AfterEach
+    void close() throws IOException {
+        buffered.close();
+        memory.close();
+        program.release();
+    }
+
+    @Test
+    void packetsOfOneMessageShareOneRead() {
+        fill(1);
+        read(message.open(key, address, LENGTH, REMOTE_READ), PACKET);
+        fill(2);
+        assertThat(read(message, 3 * PACKET)).containsOnly(1);
+    }
+
+    @Test
+    void nextMessageGetsNoBytesThatWereReadAheadBeforeIt() {
+        read(message.open(key, address, LENGTH, REMOTE_READ), PACKET);
+        fill(1);
+        assertThat(read(message.open(key, address + PACKET, 3 * PACKET, REMOTE_READ), PACKET)).containsOnly(1);
+    }
+
+    @Test
+    void messageOfAnotherQpGetsNoBytesThatWereReadAheadBeforeIt() {
+        read(message.open(key, address, LENGTH, REMOTE_READ), PACKET);
+        fill(1);
+        assertThat(read(new MessageCursor().open(key, address + PACKET, PACKET, REMOTE_READ), PACKET)).containsOnly(1);
+    }
+
+    @Test
+    void retransmissionResumesInTheMiddleOfAGatherList() {
+        SgeList list = new SgeList();
+        list.add(address + 10, 2, key);
+        list.add(address, 3, key);
+        program.setBytes(0, new byte[] {3, 4, 5}).setBytes(10, new byte[] {1, 2});
+        assertThat(read(message.open(list, LOCAL_READ), 5)).containsExactly(1, 2, 3, 4, 5);
+        assertThat(read(message.seek(1), 2)).containsExactly(2, 3);
+        assertThat(read(message.seek(4), 1)).containsExactly(5);
+    }
+
+    @Test
+    void packetsAreHeldUntilTheLastOfTheirMessage() {
+        write(message.open(key, address, LENGTH, REMOTE_WRITE), 3 * PACKET);
+        assertThat(bytes(0, LENGTH)).containsOnly(0);
+        write(message, PACKET);
+        assertThat(bytes(0, LENGTH)).containsOnly(7);
+    }
+
+    @Test
+    void messageThatEndsBeforeItsReceiveDoesLandsAtOnce() {
+        write(message.open(key, address, LENGTH, LOCAL_WRITE), PACKET);
+        message.endAfter(5);
+        write(message, 5);
+        assertThat(bytes(0, PACKET + 5)).containsOnly(7);
+        assertThat(bytes(PACKET + 5, PACKET)).containsOnly(0);
+    }
+
+    @Test
+    void heldBytesLandByTheThreadsNextTask() {
+        write(message.open(key, address, LENGTH, REMOTE_WRITE), PACKET);
+        clock.advanceTo(clock.nowNs());
+        assertThat(bytes(0, PACKET)).containsOnly(7);
+    }
+
+    @Test
+    void nothingLandsAfterTheFlushThatPrecedesACommand() {
+        write(message.open(key, address, LENGTH, REMOTE_WRITE), PACKET);
+        buffered.flush();
+        assertThat(bytes(0, PACKET)).containsOnly(7);
+        fill(0);
+        clock.advanceTo(clock.nowNs());
+        assertThat(bytes(0, LENGTH)).containsOnly(0);
+    }
+
+    @Test
+    void lastByteIsStoredLastAndAlone() {
+        assertThat(storesOf(address, 100)).containsExactly(99, 1);
+        assertThat(storesOf(address + 1, Long.BYTES)).containsExactly(7, 1);
+    }
+
+    @Test
+    void alignedWordIsStoredInOneCall() {
+        assertThat(storesOf(address, Long.BYTES)).containsExactly(8);
+    }
+
+    @Test
+    void packetThatRunsOutOfItsKeyFaultsWithoutHoldingBackTheOneBefore() {
+        write(message.open(key, address + 3 * PACKET, 2 * PACKET, LOCAL_WRITE), PACKET);
+        assertThat(bytes(3 * PACKET, PACKET)).containsOnly(7);
+        assertThatThrownBy(() -> write(message, PACKET)).isInstanceOf(MemoryFault.class).hasMessageContaining("reach outside");
+    }
+
+    /** The length of each system call that stores a message of one packet. */
+    private List<Integer> storesOf(long to, int length) {
+        List<Integer> calls = new ArrayList<>();
+        ByteBuf packet = new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, length, length) {
+            @Override
+            public ByteBuffer internalNioBuffer(int index, int count) {
+                calls.add(count);
+                return super.internalNioBuffer(index, count);
+            }
+        };
+        dma.write(message.open(key, to, length, REMOTE_WRITE), packet, 0, length);
+        return calls;
+    }
+
+    private byte[] read(MessageCursor from, int length) {
+        byte[] packet = new byte[length];
+        dma.read(from, Unpooled.wrappedBuffer(packet), 0, length);
+        return packet;
+    }
+
+    private void write(MessageCursor to, int length) {
+        dma.write(to, filled(7, length), 0, length);
+    }
+
+    private void fill(int value) {
+        program.setBytes(0, filled(value, LENGTH));
+    }
+
+    private byte[] bytes(int offset, int length) {
+        return ByteBufUtil.getBytes(program, offset, length);
+    }
+
+    private static ByteBuf filled(int value, int length) {
+        byte[] bytes = new byte[length];
+        Arrays.fill(bytes, (byte) value);
+        return Unpooled.wrappedBuffer(bytes);
+    }
+}
