@@ -6,4 +6,9 @@ package io.verbsim.agent.transport;
  * @param roundTripNs to the farthest host and back, with no queues
  * @param slowestBitsPerSecond of all the links that the node's frames may cross
  */
-public record Cable(long bitsPerSecond, int mtu, long roundTripNs, long slowestBitsPerSecond) {}
+public record Cable(long bitsPerSecond, int mtu, long roundTripNs, long slowestBitsPerSecond) {
+    /** How long the fabric's slowest link takes for this many bytes. */
+    public long slowestNs(long bytes) {
+        return slowestBitsPerSecond == 0 ? 0 : (long) (1e9 * Byte.SIZE * bytes / slowestBitsPerSecond);
+    }
+}

@@ -6,7 +6,7 @@ import io.verbsim.runtime.time.Timer;
 import org.jspecify.annotations.Nullable;
 
 /** Holds a port to the rate of its link, so that what the link cannot take yet stays in the work queues. */
-final class Pacer {
+public final class Pacer {
     /** How much of a link's time a sender may book before the others, and their ACKs, get a turn. */
     private static final long TURN_NS = 100_000;
 
@@ -44,11 +44,13 @@ final class Pacer {
         return waitNs <= 0;
     }
 
-    boolean turnIsOver() {
+    /** Whether the link is so slow that a sender should end its turn early. */
+    public boolean turnIsOver() {
         return backlogNs() > 2 * leadNs + TURN_NS;
     }
 
-    long backlogNs() {
+    /** How long the frames already sent will keep the link busy. */
+    public long backlogNs() {
         return pace == null ? 0 : pace.backlogNs(scheduler.nowNs());
     }
 }

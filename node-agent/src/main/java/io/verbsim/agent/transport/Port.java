@@ -1,12 +1,10 @@
 package io.verbsim.agent.transport;
 
-import io.micrometer.core.instrument.FunctionCounter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
-import io.verbsim.runtime.metrics.Tally;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.PathMtu;
 import io.verbsim.wire.Defect;
@@ -48,9 +46,8 @@ public final class Port implements FrameReceiver {
 
     private final PortSetup setup;
     private final Pacer pacer;
-    private final Stats stats = new Stats();
+    private final Stats stats;
     private final Deque<Sender> waiting = new ArrayDeque<>();
-    private final Tally<TransportCause> discards = new Tally<>(TransportCause.class);
     private final Runnable giveTurns = this::giveTurns;
     private final TcpFrame arrived = new TcpFrame();
 
@@ -63,13 +60,13 @@ public final class Port implements FrameReceiver {
     private @Nullable Link link;
     private Cable cable = new Cable(0, 0, 0, 0);
     private boolean carrier = true;
-    private long receivedBytes;
     private boolean turnsScheduled;
     private long batch;
 
     public Port(PortSetup setup, PortAddress address) {
         this.setup = setup;
         this.pacer = new Pacer(setup.scheduler(), this::takeTurns);
+        this.stats = new Stats(setup.meters());
         this.address = address;
     }
 
@@ -118,24 +115,8 @@ public final class Port implements FrameReceiver {
         return MTU_BASE << code.getNumber();
     }
 
-    /** How long the frames already sent will keep the link busy. */
-    public long backlogNs() {
-        return pacer.backlogNs();
-    }
-
-    /** Whether the link is so slow that a sender should end its turn early. */
-    public boolean turnIsOver() {
-        return pacer.turnIsOver();
-    }
-
-    /** How long the fabric's slowest link takes for this many bytes. */
-    public long slowestNs(long bytes) {
-        long rate = cable.slowestBitsPerSecond();
-        return rate == 0 ? 0 : (long) (1e9 * Byte.SIZE * bytes / rate);
-    }
-
-    public long receivedBytes() {
-        return receivedBytes;
+    public Pacer pacer() {
+        return pacer;
     }
 
     public void linkUp(PortAddress address, Link link) {
@@ -169,7 +150,6 @@ public final class Port implements FrameReceiver {
     public void onFrame(ByteBuf buffer, int offset, int length) {
         stats.count(Stat.PORT_RCV_PACKETS);
         stats.add(Stat.PORT_RCV_DATA, length);
-        receivedBytes += length;
         (tcp != null && arrived.matches(buffer, offset, length) ? tcp : infiniband).onFrame(buffer, offset, length);
     }
 
@@ -235,13 +215,9 @@ public final class Port implements FrameReceiver {
     /** Drops a frame that cannot be read or trusted, and records why. */
     public void drop(Defect defect, int length) {
         stats.count(Stat.PORT_RCV_ERRORS);
-        setup.incidents()
-                .record(Reason.of(
-                                TransportCause.BAD_FRAME,
-                                "a frame of %d bytes was dropped: %s",
-                                length,
-                                defect.clause())
-                        .toIncident(IncidentKind.INCIDENT_KIND_DROP));
+        Reason reason =
+                Reason.of(TransportCause.BAD_FRAME, "a frame of %d bytes was dropped: %s", length, defect.clause());
+        setup.incidents().record(reason.toIncident(IncidentKind.INCIDENT_KIND_DROP));
     }
 
     /** Why a frame with this header does not belong on this port, if it does not. */
@@ -264,15 +240,8 @@ public final class Port implements FrameReceiver {
                 address.gid());
     }
 
-    /** Drops a packet that is no news: one of a run whose first was recorded, or a repeat. It is only counted. */
     public void discard(TransportCause cause) {
-        discards.add(cause, 1);
-        if (discards.get(cause) == 1) {
-            FunctionCounter.builder("verbsim.packets.discarded", discards, tally -> (double) tally.get(cause))
-                    .description("Packets dropped without an incident of their own")
-                    .tag("code", cause.name())
-                    .register(setup.meters());
-        }
+        stats.discard(cause);
     }
 
     private void scheduleTurns() {

@@ -3,7 +3,9 @@ package io.verbsim.agent.transport;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.runtime.incident.IncidentSink;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.time.Scheduler;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the transports of a node have in common.
@@ -18,4 +20,15 @@ public record PortSetup(
         MeterRegistry meters,
         long maxMessageLength,
         boolean hasSqe,
-        long minAckTimeoutNs) {}
+        long minAckTimeoutNs) {
+    /** Why a message cannot have this length, or null if it can. */
+    public @Nullable Reason tooLong(long length) {
+        return length <= maxMessageLength
+                ? null
+                : Reason.of(
+                        TransportCause.BAD_MESSAGE_LENGTH,
+                        "a message holds at most %d bytes, not %d",
+                        maxMessageLength,
+                        length);
+    }
+}

@@ -11,7 +11,9 @@ public interface QpTransport {
     QpState state();
 
     /** Whether, in SQD, work that had started is still outstanding. */
-    boolean draining();
+    default boolean draining() {
+        return false;
+    }
 
     /** There may be new WQEs. */
     void onPosted();
@@ -20,9 +22,7 @@ public interface QpTransport {
     void fail(EventType event, Reason reason);
 
     /** Why a request is not getting through just now, if one is not. */
-    default IncidentRecord.@Nullable Builder stall() {
-        return null;
-    }
+    IncidentRecord.@Nullable Builder stall();
 
     void destroy();
 }

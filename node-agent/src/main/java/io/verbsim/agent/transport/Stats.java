@@ -1,5 +1,7 @@
 package io.verbsim.agent.transport;
 
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.runtime.metrics.Tally;
 import io.verbsim.v1.WcStatus;
@@ -8,6 +10,12 @@ import io.verbsim.v1.WcStatus;
 public final class Stats {
     private final Tally<Stat> values = new Tally<>(Stat.class);
     private final WorkStats work = new WorkStats();
+    private final Tally<TransportCause> discards = new Tally<>(TransportCause.class);
+    private final MeterRegistry meters;
+
+    Stats(MeterRegistry meters) {
+        this.meters = meters;
+    }
 
     public void count(Stat stat) {
         values.add(stat, 1);
@@ -36,6 +44,17 @@ public final class Stats {
             case WC_STATUS_RNR_RETRY_EXC_ERR -> count(Stat.REQ_RNR_RETRIES_EXCEEDED);
             case WC_STATUS_LOC_LEN_ERR -> add(Stat.RESP_LOCAL_LENGTH_ERROR, entry.send ? 0 : 1);
             default -> {}
+        }
+    }
+
+    /** Counts a dropped packet that needs no incident: a repeat, or one of a run whose first was recorded. */
+    public void discard(TransportCause cause) {
+        discards.add(cause, 1);
+        if (discards.get(cause) == 1) {
+            FunctionCounter.builder("verbsim.packets.discarded", discards, tally -> (double) tally.get(cause))
+                    .description("Packets dropped without an incident of their own")
+                    .tag("code", cause.name())
+                    .register(meters);
         }
     }
 

@@ -25,7 +25,7 @@ public final class WorkStats {
                 case WR_OPCODE_SEND, WR_OPCODE_SEND_WITH_IMM, WR_OPCODE_SEND_WITH_INV -> SEND;
                 case WR_OPCODE_RDMA_WRITE, WR_OPCODE_RDMA_WRITE_WITH_IMM -> WRITE;
                 case WR_OPCODE_RDMA_READ, WR_OPCODE_RDMA_READ_WITH_INV -> READ;
-                default -> Sends.isLocal(opcode) ? KEY : ATOMIC;
+                default -> SendEngine.isLocal(opcode) ? KEY : ATOMIC;
             };
         }
     }

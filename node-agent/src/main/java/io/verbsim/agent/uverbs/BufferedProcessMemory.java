@@ -40,6 +40,7 @@ final class BufferedProcessMemory {
 
     /** The address just past {@link #held}. */
     private long nextWrite;
+
     private boolean flushDue;
 
     BufferedProcessMemory(ProcessMemory memory, Scheduler scheduler) {
@@ -53,7 +54,8 @@ final class BufferedProcessMemory {
         if (!sameMessage || address != nextRead || !ahead.isReadable(length)) {
             ahead.clear();
             // Past the end of its turn, another QP may come between.
-            int burst = (int) Math.min(message.contiguous(), Math.min(BUFFER_SIZE, (long) length * Port.PACKETS_PER_TURN));
+            int burst =
+                    (int) Math.min(message.contiguous(), Math.min(BUFFER_SIZE, (long) length * Port.PACKETS_PER_TURN));
             if (burst <= length || !memory.read(address, ahead.ensureWritable(burst), 0, burst)) {
                 return memory.read(address, into, index, length);
             }
@@ -92,7 +94,8 @@ final class BufferedProcessMemory {
         if (before == 0) {
             return storeInOrder(address, from, index, length);
         }
-        return storeInOrder(address - before, held.writeBytes(from, index, length).clear(), 0, before + length);
+        return storeInOrder(
+                address - before, held.writeBytes(from, index, length).clear(), 0, before + length);
     }
 
     /** Stores a word in one call, so that it is not seen half done. */

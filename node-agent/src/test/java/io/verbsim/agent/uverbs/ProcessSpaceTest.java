@@ -53,7 +53,9 @@ class ProcessSpaceTest {
         buffered = new BufferedProcessMemory(memory, clock);
         Domain pd = new Domain(1, new ProcessSpace.Data(memory, buffered));
         KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1));
-        key = new Registrar(keys).register(pd, address, LENGTH, address, LOCAL_WRITE | REMOTE_WRITE | REMOTE_READ).value();
+        key = new Registrar(keys)
+                .register(pd, address, LENGTH, address, LOCAL_WRITE | REMOTE_WRITE | REMOTE_READ)
+                .value();
         dma = new Dma(keys, new Accessor(pd, "QP 72"), pd.memory());
     }
 
@@ -76,14 +78,16 @@ class ProcessSpaceTest {
     void nextMessageGetsNoBytesThatWereReadAheadBeforeIt() {
         read(message.open(key, address, LENGTH, REMOTE_READ), PACKET);
         fill(1);
-        assertThat(read(message.open(key, address + PACKET, 3 * PACKET, REMOTE_READ), PACKET)).containsOnly(1);
+        assertThat(read(message.open(key, address + PACKET, 3 * PACKET, REMOTE_READ), PACKET))
+                .containsOnly(1);
     }
 
     @Test
     void messageOfAnotherQpGetsNoBytesThatWereReadAheadBeforeIt() {
         read(message.open(key, address, LENGTH, REMOTE_READ), PACKET);
         fill(1);
-        assertThat(read(new MessageCursor().open(key, address + PACKET, PACKET, REMOTE_READ), PACKET)).containsOnly(1);
+        assertThat(read(new MessageCursor().open(key, address + PACKET, PACKET, REMOTE_READ), PACKET))
+                .containsOnly(1);
     }
 
     @Test
@@ -146,7 +150,9 @@ class ProcessSpaceTest {
     void packetThatRunsOutOfItsKeyFaultsWithoutHoldingBackTheOneBefore() {
         write(message.open(key, address + 3 * PACKET, 2 * PACKET, LOCAL_WRITE), PACKET);
         assertThat(bytes(3 * PACKET, PACKET)).containsOnly(7);
-        assertThatThrownBy(() -> write(message, PACKET)).isInstanceOf(MemoryFault.class).hasMessageContaining("reach outside");
+        assertThatThrownBy(() -> write(message, PACKET))
+                .isInstanceOf(MemoryFault.class)
+                .hasMessageContaining("reach outside");
     }
 
     /** The length of each system call that stores a message of one packet. */

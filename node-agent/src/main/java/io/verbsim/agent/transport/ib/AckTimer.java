@@ -1,6 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.wire.Frame;
@@ -16,15 +17,17 @@ final class AckTimer {
 
     private static final long TIMEOUT_UNIT_NS = 4096;
 
-    private final IbPort port;
+    private final Port port;
+    private final SendWindow.Budget budget;
     private final Timer timer;
     private final Runnable onExpiry;
     private long timeoutNs;
     private long allowedNs;
     private long receivedBefore;
 
-    AckTimer(IbPort port, Runnable onExpiry) {
+    AckTimer(Port port, SendWindow.Budget budget, Runnable onExpiry) {
         this.port = port;
+        this.budget = budget;
         this.onExpiry = onExpiry;
         timer = new Timer(port.setup().scheduler(), this::onTimer);
     }
@@ -33,8 +36,8 @@ final class AckTimer {
     void start(int code) {
         timeoutNs = Math.max(TIMEOUT_UNIT_NS << code, port.setup().minAckTimeoutNs());
         allowedNs = 0;
-        receivedBefore = port.physical().receivedBytes();
-        timer.start(timeoutNs + port.physical().backlogNs());
+        receivedBefore = port.stats().get(Stat.PORT_RCV_DATA);
+        timer.start(timeoutNs + port.pacer().backlogNs());
     }
 
     boolean running() {
@@ -49,11 +52,11 @@ final class AckTimer {
         timer.close();
     }
 
-    /** The expiry that ended this many tries as a clause, with what this node knows of its cause. */
-    String silence(int tries) {
+    /** Describes the last of so many expiries for a reason's sentence, with what this node knows of the cause. */
+    String describeExpiry(int tries) {
         String clause = "nothing came within " + Words.duration(timeoutNs + allowedNs);
-        long roundTripNs = port.physical().cable().roundTripNs();
-        if (!port.physical().isUp()) {
+        long roundTripNs = port.cable().roundTripNs();
+        if (!port.isUp()) {
             return clause + ", and this node's port is down";
         }
         return tries * (timeoutNs + allowedNs) < roundTripNs
@@ -63,8 +66,8 @@ final class AckTimer {
 
     private void onTimer() {
         // What has arrived meanwhile may have stood ahead of the ACK, but no more of it than a peer has in flight.
-        long received = Math.min(port.physical().receivedBytes() - receivedBefore, IbPort.BUDGET_BYTES);
-        long neededNs = port.physical().slowestNs(PATH_BYTES + port.bytesInFlight() + received + received / 2);
+        long received = Math.min(port.stats().get(Stat.PORT_RCV_DATA) - receivedBefore, SendWindow.Budget.LIMIT_BYTES);
+        long neededNs = port.cable().slowestNs(PATH_BYTES + budget.inFlight + received + received / 2);
         if (neededNs > allowedNs) {
             timer.start(neededNs - allowedNs);
             allowedNs = neededNs;

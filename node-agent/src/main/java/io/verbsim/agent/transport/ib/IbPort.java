@@ -6,7 +6,6 @@ import io.netty.buffer.Unpooled;
 import io.verbsim.agent.table.NumberMap;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
-import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentKind;
@@ -26,27 +25,29 @@ import org.jspecify.annotations.Nullable;
 
 /** The InfiniBand transports' side of a port. It checks arriving packets and hands them to their QPs. */
 public final class IbPort {
-    /** How much all RC QPs together may have unacknowledged before each is held to one packet. */
-    static final long BUDGET_BYTES = 4 << 20;
-
     private static final int PARTITION_MASK = 0x7fff;
 
-    private final Port physical;
-    private final String deviceName;
-    private final Set<WrOpcode> operations;
+    final Port physical;
+    final PortSetup setup;
+    final String deviceName;
+    final Set<WrOpcode> operations;
+    final SendWindow.Budget budget = new SendWindow.Budget();
+
+    /** Scratch space for the value of an atomic. */
+    final ByteBuf word = Unpooled.buffer(Long.BYTES);
+
     private final NumberMap<IbQp> qps = new NumberMap<>();
     private final MulticastGroups groups = new MulticastGroups();
 
     private final Frame arrived = new Frame();
-    private final ByteBuf word = Unpooled.buffer(Long.BYTES);
     private PortAddress address;
     private FrameWriter writer;
-    private long bytesInFlight;
 
     public IbPort(Port physical, String deviceName, List<WrOpcode> operations) {
         this.deviceName = deviceName;
         this.operations = Sets.immutableEnumSet(operations);
         this.physical = physical;
+        this.setup = physical.setup();
         this.address = physical.address();
         this.writer = new FrameWriter(address);
         physical.serveInfiniband(this::onFrame);
@@ -56,45 +57,12 @@ public final class IbPort {
         return groups;
     }
 
-    Port physical() {
-        return physical;
-    }
-
-    /** A device carries out for its peers only what it can ask of them. */
-    void checkDeviceHas(Opcode request) {
-        if (!operations.contains(Operations.posted(request))) {
-            throw Rejection.invalid(
-                    TransportCause.OPERATION_NOT_FOR_DEVICE, "%s has no %s", deviceName, Operations.name(request));
-        }
-    }
-
-    PortSetup setup() {
-        return physical.setup();
-    }
-
     void add(IbQp qp) {
         qps.put(qp.number(), qp);
     }
 
     void remove(IbQp qp) {
         qps.remove(qp.number());
-    }
-
-    /** Scratch space for the value of an atomic. */
-    ByteBuf word() {
-        return word;
-    }
-
-    boolean overBudget() {
-        return bytesInFlight >= BUDGET_BYTES;
-    }
-
-    long bytesInFlight() {
-        return bytesInFlight;
-    }
-
-    void addInFlight(long bytes) {
-        bytesInFlight += bytes;
     }
 
     /** Lends the buffer in which the next frame is built, from its writer index on. */
@@ -124,15 +92,7 @@ public final class IbPort {
         if (frame.opcode().service() == Opcode.Service.UD) {
             incident.setPeerQpNum(frame.deth().sourceQp());
         }
-        setup().incidents().record(Routes.withPeer(incident, Routes.replyTo(frame)));
-    }
-
-    void count(Stat stat) {
-        physical.stats().count(stat);
-    }
-
-    void discard(TransportCause cause) {
-        physical.discard(cause);
+        setup.incidents().record(Routes.withPeer(incident, Routes.replyTo(frame)));
     }
 
     private void onFrame(ByteBuf buffer, int offset, int length) {
@@ -143,29 +103,25 @@ public final class IbPort {
             physical.drop(defect, length);
             return;
         }
-        Reason misdelivery = misdelivery(frame);
-        IbQp qp = qps.find(frame.bth().destinationQp());
-        if (misdelivery != null) {
-            drop(frame, misdelivery);
-        } else if (frame.bth().destinationQp() == Bth.MULTICAST_QP) {
+        Reason wrongPort = wrongPort(frame);
+        int number = frame.bth().destinationQp();
+        IbQp qp = qps.find(number);
+        if (wrongPort != null) {
+            drop(frame, wrongPort);
+        } else if (number == Bth.MULTICAST_QP) {
             List<IbQp> members = groups.members(Routes.destination(frame));
             members.forEach(member -> member.onPacket(frame));
             if (members.isEmpty()) {
-                discard(TransportCause.UNKNOWN_QP);
+                physical.discard(TransportCause.UNKNOWN_QP);
             }
         } else if (qp == null) {
-            drop(
-                    frame,
-                    Reason.of(
-                            TransportCause.UNKNOWN_QP,
-                            "there is no QP %d",
-                            frame.bth().destinationQp()));
+            drop(frame, Reason.of(TransportCause.UNKNOWN_QP, "there is no QP %d", number));
         } else {
             qp.onPacket(frame);
         }
     }
 
-    private @Nullable Reason misdelivery(Frame frame) {
+    private @Nullable Reason wrongPort(Frame frame) {
         if (frame.bth().destinationQp() != Bth.MULTICAST_QP && !Routes.isFor(frame, physical.address())) {
             return physical.wrongDestination(Routes.destination(frame));
         }

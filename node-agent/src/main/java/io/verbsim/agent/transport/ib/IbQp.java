@@ -20,12 +20,11 @@ import org.jspecify.annotations.Nullable;
  * The adapter's side of one QP: its state and attributes, a requester and a responder. Callers have checked that a
  * change of state is legal; errors change it from within.
  */
-public final class IbQp extends Port.Sender implements QpTransport {
+public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp {
     private final IbPort port;
     private final QpSetup setup;
-    private final Dma dma;
-    private final SendQueue sends;
-    private final ReceiveQueue receives;
+    private final IbSendEngine sends;
+    private final IbReceiveEngine receives;
     private final Requester requester;
     private final Responder responder;
     private QpContext context = QpContext.RESET;
@@ -37,15 +36,23 @@ public final class IbQp extends Port.Sender implements QpTransport {
     public IbQp(IbPort port, QpSetup setup) {
         this.port = port;
         this.setup = setup;
-        this.dma = new Dma(port.setup().keys(), setup.accessor(), setup.rings());
-        this.sends = new SendQueue(this, port, setup);
-        this.receives = new ReceiveQueue(this, port, setup);
+        Dma dma = new Dma(port.setup.keys(), setup.accessor(), setup.rings());
+        this.sends = new IbSendEngine(this, port, dma, setup);
+        this.receives = new IbReceiveEngine(this, dma, setup);
+        Port physical = port.physical;
         this.requester = setup.service() == Opcode.Service.RC
-                ? new RcRequester(this, port, sends)
+                ? new RcRequester(
+                        this,
+                        sends,
+                        port.setup.scheduler(),
+                        physical.pacer(),
+                        physical.stats(),
+                        new SendWindow(port.budget),
+                        onExpiry -> new AckTimer(physical, port.budget, onExpiry))
                 : new UnreliableRequester(this, port, sends);
         this.responder = switch (setup.service()) {
-            case RC -> new RcResponder(this, port, receives);
-            case UC -> new UcResponder(this, port, receives);
+            case RC -> new RcResponder(this, port, receives, dma);
+            case UC -> new UcResponder(this, port, receives, dma);
             case UD -> new UdResponder(this, port, receives);
         };
         port.add(this);
@@ -60,6 +67,7 @@ public final class IbQp extends Port.Sender implements QpTransport {
         return state;
     }
 
+    @Override
     public QpContext context() {
         return context;
     }
@@ -127,39 +135,15 @@ public final class IbQp extends Port.Sender implements QpTransport {
 
     @Override
     public IncidentRecord.@Nullable Builder stall() {
-        return requester instanceof RcRequester reliable ? reliable.stall() : null;
+        IncidentRecord.Builder stall = requester instanceof RcRequester reliable ? reliable.stall() : null;
+        return stall == null ? null : identify(stall);
     }
 
     void onPacket(Frame frame) {
-        Opcode opcode = frame.opcode();
-        if (state == QpState.QP_STATE_RESET || state == QpState.QP_STATE_INIT || state == QpState.QP_STATE_ERR) {
-            port.drop(
-                    frame,
-                    Reason.of(
-                            TransportCause.QP_NOT_READY,
-                            "%s",
-                            flushReason != null
-                                    ? flushReason.getSentence()
-                                    : "QP " + number() + " is in " + Words.name(state)));
-        } else if (opcode.service() != setup.service()) {
-            port.drop(
-                    frame,
-                    Reason.of(
-                            TransportCause.WRONG_SERVICE,
-                            "QP %d is %s, but the packet is %s",
-                            number(),
-                            setup.service(),
-                            opcode.service()));
-        } else if (setup.service() != Opcode.Service.UD && !Routes.isFrom(frame, context.path())) {
-            port.drop(
-                    frame,
-                    Reason.of(
-                            TransportCause.WRONG_SOURCE,
-                            "QP %d is connected to %s, but the packet is from %s",
-                            number(),
-                            peer(),
-                            Routes.describe(Routes.replyTo(frame))));
-        } else if (opcode.isResponse() && requester instanceof RcRequester reliable) {
+        Reason refusal = refusal(frame);
+        if (refusal != null) {
+            port.drop(frame, refusal);
+        } else if (frame.opcode().isResponse() && requester instanceof RcRequester reliable) {
             reliable.onResponse(frame);
         } else {
             if (state == QpState.QP_STATE_RTR && !established && setup.service() != Opcode.Service.UD) {
@@ -183,16 +167,9 @@ public final class IbQp extends Port.Sender implements QpTransport {
         return more;
     }
 
-    void wake() {
-        port.physical().wake(this);
-    }
-
-    Opcode.Service service() {
-        return setup.service();
-    }
-
-    Dma dma() {
-        return dma;
+    @Override
+    public void wake() {
+        port.physical.wake(this);
     }
 
     /** The largest payload of a packet. */
@@ -212,19 +189,12 @@ public final class IbQp extends Port.Sender implements QpTransport {
         return frame;
     }
 
-    String peer() {
-        return Routes.describe(context.path()) + " QP " + context.destQp();
-    }
-
     IncidentRecord.Builder incident(IncidentKind kind, Reason reason) {
-        IncidentRecord.Builder incident = reason.toIncident(kind).setQpNum(number());
-        return context.destQp() != QpContext.UNCONNECTED
-                ? Routes.withPeer(incident, context.path()).setPeerQpNum(context.destQp())
-                : incident;
+        return identify(reason.toIncident(kind));
     }
 
     IncidentRecord record(IncidentRecord.Builder incident) {
-        return port.setup().incidents().record(incident);
+        return port.setup.incidents().record(incident);
     }
 
     /** Why work is being flushed. It is recorded once, however many requests it ends. */
@@ -242,7 +212,7 @@ public final class IbQp extends Port.Sender implements QpTransport {
     /** A send has completed in error. That ends an RC QP, and of the others only the send queue, if it can. */
     void onSendFailed(IncidentRecord cause) {
         String why = cause.getOperation() + " failed earlier: " + cause.getSentence();
-        if (setup.service() == Opcode.Service.RC || !port.setup().hasSqe()) {
+        if (setup.service() == Opcode.Service.RC || !port.setup.hasSqe()) {
             enterError(why, cause);
             return;
         }
@@ -258,6 +228,40 @@ public final class IbQp extends Port.Sender implements QpTransport {
         if (setup.shared() != null) {
             setup.owner().raise(EventType.EVENT_TYPE_QP_LAST_WQE_REACHED, null);
         }
+    }
+
+    /** Why this QP takes no such packet, be it a request or a response, or null if it does. */
+    private @Nullable Reason refusal(Frame frame) {
+        if (state == QpState.QP_STATE_RESET || state == QpState.QP_STATE_INIT || state == QpState.QP_STATE_ERR) {
+            return new Reason(
+                    TransportCause.QP_NOT_READY,
+                    flushReason != null ? flushReason.getSentence() : "QP " + number() + " is in " + Words.name(state));
+        }
+        Opcode.Service service = frame.opcode().service();
+        if (service != setup.service()) {
+            return Reason.of(
+                    TransportCause.WRONG_SERVICE,
+                    "QP %d is %s, but the packet is %s",
+                    number(),
+                    setup.service(),
+                    service);
+        }
+        if (service != Opcode.Service.UD && !Routes.isFrom(frame, context.path())) {
+            return Reason.of(
+                    TransportCause.WRONG_SOURCE,
+                    "QP %d is connected to %s, but the packet is from %s",
+                    number(),
+                    context.peer(),
+                    Routes.describe(Routes.replyTo(frame)));
+        }
+        return null;
+    }
+
+    private IncidentRecord.Builder identify(IncidentRecord.Builder incident) {
+        incident.setQpNum(number());
+        return context.destQp() == QpContext.UNCONNECTED
+                ? incident
+                : Routes.withPeer(incident, context.path()).setPeerQpNum(context.destQp());
     }
 
     private void beginFlush(QpState next, String why, @Nullable IncidentRecord cause) {

@@ -1,6 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
-import io.verbsim.agent.transport.Sends;
+import io.verbsim.agent.transport.SendEngine;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.Opcode;
@@ -18,7 +18,7 @@ final class Operations {
             case WR_OPCODE_SEND, WR_OPCODE_SEND_WITH_IMM -> true;
             case WR_OPCODE_RDMA_WRITE, WR_OPCODE_RDMA_WRITE_WITH_IMM -> service != Service.UD;
             case UNRECOGNIZED -> false;
-            default -> Sends.isLocal(opcode) ? service != Service.UD : service == Service.RC;
+            default -> SendEngine.isLocal(opcode) ? service != Service.UD : service == Service.RC;
         };
     }
 

@@ -24,4 +24,9 @@ public record QpContext(
     public static final int UNCONNECTED = -1;
     static final QpContext RESET =
             new QpContext(new AddressVector(), UNCONNECTED, Port.MAX_MTU, 0, 0, 0, 0, 0, 0, 0, 0);
+
+    /** The connected QP, as reasons name it. */
+    String peer() {
+        return Routes.describe(path) + " QP " + destQp;
+    }
 }

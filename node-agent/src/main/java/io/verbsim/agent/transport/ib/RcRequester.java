@@ -1,10 +1,14 @@
 package io.verbsim.agent.transport.ib;
 
+import com.google.errorprone.annotations.FormatMethod;
+import io.verbsim.agent.transport.Pacer;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.Stat;
+import io.verbsim.agent.transport.Stats;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
+import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
@@ -14,6 +18,7 @@ import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode.Operation;
 import io.verbsim.wire.Psn;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,14 +28,24 @@ import org.jspecify.annotations.Nullable;
 final class RcRequester implements Requester {
     private static final int RNR_RETRY_FOR_EVER = 7;
 
-    private final IbQp qp;
-    private final IbPort port;
-    private final SendQueue sends;
+    private enum State {
+        SENDING,
+        /** It has gone back after a loss. Until a PSN is acknowledged, further signs of that loss cost no retry. */
+        RECOVERING,
+        /** It has gone back after an RNR NAK, and sends nothing until the NAK's delay has passed. */
+        RNR_WAIT
+    }
+
+    private final Qp qp;
+    private final IbSendEngine sends;
+    private final Pacer pacer;
+    private final Stats stats;
     private final RequestRing requests = new RequestRing();
     private final SendWindow window;
     private final AckTimer ackTimer;
     private final Timer rnrTimer;
 
+    private State state = State.SENDING;
     private long unackedPsn;
     private long sendPsn;
 
@@ -43,31 +58,37 @@ final class RcRequester implements Requester {
     private long nextByte;
     private long sendByte;
 
-    /** The position of the request that sendPsn belongs to. */
-    private int cursor;
+    /** The index in {@link #requests} of the one that sendPsn belongs to. */
+    private int sendIndex;
 
     private int readsOutstanding;
     private int retries;
     private long rnrRetries;
 
-    /** It has gone back, and further signs of the same loss are not a new one. */
-    private boolean recovering;
-
-    RcRequester(IbQp qp, IbPort port, SendQueue sends) {
+    /** @param ackTimers makes the ACK timer, given what to run when it expires */
+    RcRequester(
+            Qp qp,
+            IbSendEngine sends,
+            Scheduler clock,
+            Pacer pacer,
+            Stats stats,
+            SendWindow window,
+            Function<Runnable, AckTimer> ackTimers) {
         this.qp = qp;
-        this.port = port;
         this.sends = sends;
-        this.window = new SendWindow(port);
-        this.ackTimer = new AckTimer(port, this::onAckTimeout);
-        this.rnrTimer = new Timer(port.setup().scheduler(), qp::wake);
+        this.pacer = pacer;
+        this.stats = stats;
+        this.window = window;
+        this.ackTimer = ackTimers.apply(this::onAckTimeout);
+        this.rnrTimer = new Timer(clock, this::onRnrTimeout);
     }
 
     @Override
     public boolean takeTurn() {
         boolean last = false;
         for (int step = 1; !last; step++) {
-            last = step == Port.PACKETS_PER_TURN || port.physical().turnIsOver();
-            Request request = rnrTimer.running() || !window.open() ? null : current();
+            last = step == Port.PACKETS_PER_TURN || pacer.turnIsOver();
+            Request request = state == State.RNR_WAIT || !window.open() ? null : current();
             if (request == null) {
                 return false;
             }
@@ -79,7 +100,7 @@ final class RcRequester implements Requester {
                 return false;
             }
             if (sendPsn >= request.endPsn) {
-                cursor++;
+                sendIndex++;
                 retire();
             }
         }
@@ -89,16 +110,18 @@ final class RcRequester implements Requester {
     void onResponse(Frame frame) {
         long psn = Psn.unwrap(frame.bth().psn(), unackedPsn);
         if (psn < unackedPsn || psn >= sentPsn) {
-            port.discard(TransportCause.STALE_PACKET);
+            stats.discard(TransportCause.STALE_PACKET);
             return;
         }
         boolean acknowledge = frame.opcode().operation() == Operation.ACKNOWLEDGE;
         boolean ack = acknowledge && frame.aeth().isAck();
-        boolean wasRecovering = recovering;
+        boolean wasRecovering = state != State.SENDING;
         // Any response acknowledges all before it, except reads and atomics, whose data must then have been lost.
         if (!acknowledgeUpTo(ack ? psn + 1 : psn)) {
             // A duplicate is acknowledged with the responder's latest PSN, which is no sign of a new loss.
-            recovering |= ack && wasRecovering;
+            if (ack && wasRecovering && state == State.SENDING) {
+                state = State.RECOVERING;
+            }
             onLoss(Stat.IMPLIED_NAK_SEQ_ERR, "a response to it was lost");
         } else if (!acknowledge) {
             onData(frame, psn);
@@ -129,9 +152,9 @@ final class RcRequester implements Requester {
         window.update(0);
         unackedPsn = sendPsn = sentPsn = nextPsn = psn;
         nextByte = sendByte = 0;
-        cursor = readsOutstanding = retries = 0;
+        sendIndex = readsOutstanding = retries = 0;
         rnrRetries = 0;
-        recovering = false;
+        state = State.SENDING;
     }
 
     @Override
@@ -149,17 +172,17 @@ final class RcRequester implements Requester {
                 ? Reason.of(
                         TransportCause.WAITING_FOR_RECEIVE,
                         "%s has answered %d tries with an RNR NAK%s",
-                        qp.peer(),
+                        qp.context().peer(),
                         rnrRetries,
                         qp.context().rnrRetry() == RNR_RETRY_FOR_EVER ? ", and rnr_retry 7 retries for ever" : "")
                 : Reason.of(
                         TransportCause.WAITING_FOR_ACK,
                         "%s has not acknowledged PSN %d in %d tries%s",
-                        qp.peer(),
+                        qp.context().peer(),
                         Psn.wrap(unackedPsn),
                         retries + 1,
                         qp.context().timeout() == 0 ? ", and timeout 0 waits for ever" : "");
-        return qp.incident(IncidentKind.INCIDENT_KIND_STALL, reason)
+        return reason.toIncident(IncidentKind.INCIDENT_KIND_STALL)
                 .setPsn(Psn.wrap(unackedPsn))
                 .setOperation(Words.name(requests.get(0).wqe.opcode));
     }
@@ -167,13 +190,13 @@ final class RcRequester implements Requester {
     /** The request to work on, fetched and started if need be, or null if there is none or it must wait. */
     private @Nullable Request current() {
         boolean mayStart = qp.state() == QpState.QP_STATE_RTS;
-        if (cursor == requests.size()) {
+        if (sendIndex == requests.size()) {
             if (!mayStart || !sends.fetch(requests.spare())) {
                 return null;
             }
             requests.add();
         }
-        Request request = requests.get(cursor);
+        Request request = requests.get(sendIndex);
         if (request.started || request.failure != null) {
             return request;
         }
@@ -181,14 +204,14 @@ final class RcRequester implements Requester {
         int depth = Math.max(1, qp.context().maxRdAtomic());
         if (!mayStart
                 || (request.wqe.fence && readsOutstanding > 0)
-                || (request.wqe.strongOrder && cursor > 0)
+                || (request.wqe.strongOrder && sendIndex > 0)
                 || (request.awaitsData && readsOutstanding >= depth)) {
             return null;
         }
         sends.start(request, nextPsn);
         request.firstByte = nextByte;
         nextPsn = request.endPsn;
-        nextByte = SendWindow.position(request, nextPsn, qp.mtu());
+        nextByte = SendWindow.position(request, nextPsn, qp.context().mtu());
         readsOutstanding += request.awaitsData ? 1 : 0;
         return request;
     }
@@ -196,11 +219,11 @@ final class RcRequester implements Requester {
     private void transmit(Request request, boolean endsTurn) {
         long psn = sendPsn;
         if (psn < sentPsn) {
-            port.count(Stat.RC_RETRANSMITS);
+            stats.count(Stat.RC_RETRANSMITS);
         }
         // A read takes one packet to ask, and a PSN for each packet of its answer.
         sendPsn = request.awaitsData ? request.endPsn : psn + 1;
-        sendByte = SendWindow.position(request, sendPsn, qp.mtu());
+        sendByte = SendWindow.position(request, sendPsn, qp.context().mtu());
         updateWindow();
         sends.transmit(request, psn, sendPsn == request.endPsn || endsTurn || !window.open());
         sentPsn = Math.max(sentPsn, sendPsn);
@@ -222,7 +245,7 @@ final class RcRequester implements Requester {
         retries = 0;
         rnrRetries = 0;
         rnrTimer.stop();
-        recovering = false;
+        state = State.SENDING;
         retire();
         if (sendPsn <= unackedPsn) {
             goBack();
@@ -240,7 +263,7 @@ final class RcRequester implements Requester {
                 return;
             }
             requests.remove();
-            cursor = Math.max(0, cursor - 1);
+            sendIndex = Math.max(0, sendIndex - 1);
             readsOutstanding -= oldest.awaitsData ? 1 : 0;
             sends.complete(oldest);
         }
@@ -263,60 +286,63 @@ final class RcRequester implements Requester {
         }
         switch (aeth.syndrome()) {
             case Aeth.NAK_SEQUENCE -> onLoss(Stat.PACKET_SEQ_ERR, "the responder reported it missing");
-            case Aeth.NAK_INVALID_REQUEST -> refused(WcStatus.WC_STATUS_REM_INV_REQ_ERR, psn, "an invalid request");
-            case Aeth.NAK_ACCESS -> refused(WcStatus.WC_STATUS_REM_ACCESS_ERR, psn, "a remote access error");
-            case Aeth.NAK_OPERATIONAL -> refused(WcStatus.WC_STATUS_REM_OP_ERR, psn, "a remote operational error");
-            default -> port.discard(TransportCause.BAD_RESPONSE);
+            case Aeth.NAK_INVALID_REQUEST -> onFatalNak(WcStatus.WC_STATUS_REM_INV_REQ_ERR, psn, "an invalid request");
+            case Aeth.NAK_ACCESS -> onFatalNak(WcStatus.WC_STATUS_REM_ACCESS_ERR, psn, "a remote access error");
+            case Aeth.NAK_OPERATIONAL -> onFatalNak(WcStatus.WC_STATUS_REM_OP_ERR, psn, "a remote operational error");
+            default -> stats.discard(TransportCause.BAD_RESPONSE);
         }
     }
 
-    private void refused(WcStatus status, long psn, String what) {
+    private void onFatalNak(WcStatus status, long psn, String what) {
         fail(
                 status,
-                Reason.of(
-                        TransportCause.REMOTE_NAK,
-                        "%s answered PSN %d with a NAK for %s",
-                        qp.peer(),
-                        Psn.wrap(psn),
-                        what));
+                TransportCause.REMOTE_NAK,
+                "%s answered PSN %d with a NAK for %s",
+                qp.context().peer(),
+                Psn.wrap(psn),
+                what);
     }
 
     private void onRnrNak(long delayNs) {
         int allowed = qp.context().rnrRetry();
-        if (rnrTimer.running()) {
-            port.discard(TransportCause.STALE_PACKET);
+        if (state == State.RNR_WAIT) {
+            stats.discard(TransportCause.STALE_PACKET);
             return;
         }
-        port.count(Stat.RNR_NAK_RETRY_ERR);
+        stats.count(Stat.RNR_NAK_RETRY_ERR);
         if (rnrRetries++ >= allowed && allowed != RNR_RETRY_FOR_EVER) {
             fail(
                     WcStatus.WC_STATUS_RNR_RETRY_EXC_ERR,
-                    Reason.of(
-                            TransportCause.RNR_RETRIES_EXHAUSTED,
-                            "%s had no receive posted on any of %d tries, %s apart",
-                            qp.peer(),
-                            allowed + 1,
-                            Words.duration(delayNs)));
+                    TransportCause.RNR_RETRIES_EXHAUSTED,
+                    "%s had no receive posted on any of %d tries, %s apart",
+                    qp.context().peer(),
+                    allowed + 1,
+                    Words.duration(delayNs));
         } else {
             goBack();
             retries = 0;
-            recovering = true;
+            state = State.RNR_WAIT;
             rnrTimer.start(delayNs);
         }
     }
 
+    private void onRnrTimeout() {
+        state = State.RECOVERING;
+        qp.wake();
+    }
+
     private void onLoss(Stat kind, String sign) {
-        if (recovering || requests.size() == 0) {
-            port.discard(TransportCause.OUT_OF_SEQUENCE);
+        if (state != State.SENDING || requests.size() == 0) {
+            stats.discard(TransportCause.OUT_OF_SEQUENCE);
         } else {
-            port.count(kind);
+            stats.count(kind);
             retry(sign);
         }
     }
 
     private void onAckTimeout() {
-        port.count(Stat.LOCAL_ACK_TIMEOUT_ERR);
-        retry(ackTimer.silence(retries + 1));
+        stats.count(Stat.LOCAL_ACK_TIMEOUT_ERR);
+        retry(ackTimer.describeExpiry(retries + 1));
         qp.wake();
     }
 
@@ -325,34 +351,35 @@ final class RcRequester implements Requester {
         if (retries++ >= allowed) {
             fail(
                     WcStatus.WC_STATUS_RETRY_EXC_ERR,
-                    Reason.of(
-                            TransportCause.RETRIES_EXHAUSTED,
-                            "%s did not acknowledge PSN %d in %d tries; the last time %s",
-                            qp.peer(),
-                            Psn.wrap(unackedPsn),
-                            allowed + 1,
-                            sign));
+                    TransportCause.RETRIES_EXHAUSTED,
+                    "%s did not acknowledge PSN %d in %d tries; the last time %s",
+                    qp.context().peer(),
+                    Psn.wrap(unackedPsn),
+                    allowed + 1,
+                    sign);
         } else {
             goBack();
-            recovering = true;
+            state = State.RECOVERING;
         }
     }
 
     /** Makes the oldest unacknowledged packet the next one to be sent. The timer starts again when it leaves. */
     private void goBack() {
         sendPsn = unackedPsn;
-        cursor = 0;
+        sendIndex = 0;
         window.update(0);
         ackTimer.stop();
     }
 
-    private void fail(WcStatus status, Reason reason) {
-        requests.get(0).fail(status, reason, unackedPsn);
+    @FormatMethod
+    private void fail(WcStatus status, TransportCause cause, String format, Object... values) {
+        requests.get(0).fail(status, Reason.of(cause, format, values), unackedPsn);
         retire();
     }
 
     private void updateWindow() {
-        window.update(sendByte - SendWindow.position(requests.get(0), unackedPsn, qp.mtu()));
+        window.update(sendByte
+                - SendWindow.position(requests.get(0), unackedPsn, qp.context().mtu()));
     }
 
     private void startAckTimer() {

@@ -1,12 +1,12 @@
 package io.verbsim.agent.transport.ib;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
-import io.verbsim.agent.transport.ib.Answers.Answer;
+import io.verbsim.agent.transport.ib.ResponderResources.Response;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.wire.Aeth;
@@ -21,18 +21,10 @@ import org.jspecify.annotations.Nullable;
  * The RC responder. It executes each request once, in PSN order. Responses leave in that order too: read data and
  * atomic results first, then one ACK or NAK for all that followed them.
  */
-final class RcResponder implements Responder {
+final class RcResponder extends ConnectedResponder {
     private static final int NONE = -1;
 
-    private final IbQp qp;
-    private final IbPort port;
-    private final ReceiveQueue receives;
-    private final InboundMessage message;
-    private final Answers answers;
-
-    /** Counts on without wrapping. */
-    private long expectedPsn;
-
+    private final ResponderResources resources;
     private int msn;
 
     /** The expected PSN has been NAKed, so later ones are dropped in silence until it comes. */
@@ -47,23 +39,20 @@ final class RcResponder implements Responder {
 
     private Opcode fatalOpcode = Opcode.RC_SEND_ONLY;
 
-    RcResponder(IbQp qp, IbPort port, ReceiveQueue receives) {
-        this.qp = qp;
-        this.port = port;
-        this.receives = receives;
-        this.message = new InboundMessage(qp, port, receives);
-        this.answers = new Answers(qp, port);
+    RcResponder(IbQp qp, IbPort port, IbReceiveEngine receives, Dma dma) {
+        super(qp, port, receives, dma);
+        this.resources = new ResponderResources(qp, port, dma);
     }
 
     @Override
-    public void onRequest(Frame frame) {
+    void onRequest(Frame frame) {
         long psn = Psn.unwrap(frame.bth().psn(), expectedPsn);
         if (fatal != null || (psn > expectedPsn && nakSent)) {
-            port.discard(TransportCause.OUT_OF_SEQUENCE);
+            stats.discard(TransportCause.OUT_OF_SEQUENCE);
             return;
         }
         if (psn > expectedPsn) {
-            port.count(Stat.OUT_OF_SEQUENCE);
+            stats.count(Stat.OUT_OF_SEQUENCE);
             nakSent = true;
             nak(
                     Aeth.NAK_SEQUENCE,
@@ -76,29 +65,29 @@ final class RcResponder implements Responder {
                             qp.number(),
                             expectedPsn()));
         } else if (psn < expectedPsn) {
-            port.count(Stat.DUPLICATE_REQUEST);
+            stats.count(Stat.DUPLICATE_REQUEST);
             onDuplicate(frame, psn);
         } else {
             onExpected(frame);
         }
         // Only a plain ACK waits for the end of the batch, so that one can stand for many.
-        boolean urgent = answers.owed() != null || (owedSyndrome != NONE && owedSyndrome != Aeth.ACK);
-        if (urgent ? !port.physical().writable() || takeTurn() : owedSyndrome != NONE) {
+        boolean urgent = resources.owed() != null || (owedSyndrome != NONE && owedSyndrome != Aeth.ACK);
+        if (urgent ? !port.physical.writable() || takeTurn() : owedSyndrome != NONE) {
             qp.wake();
         }
     }
 
     @Override
-    public boolean takeTurn() {
+    boolean takeTurn() {
         int sent = 0;
-        for (Answer answer = answers.owed(); answer != null; answer = answers.owed()) {
+        for (Response response = resources.owed(); response != null; response = resources.owed()) {
             if (sent++ == Port.PACKETS_PER_TURN) {
                 return true;
             }
             try {
-                answers.sendNext(answer);
+                resources.sendNext(response);
             } catch (MemoryFault fault) {
-                onReadFault(answer, fault);
+                onReadFault(response, fault);
             }
         }
         if (owedSyndrome != NONE) {
@@ -112,19 +101,18 @@ final class RcResponder implements Responder {
     }
 
     @Override
-    public void restart(int psn) {
-        expectedPsn = psn;
+    void restart(int psn) {
+        super.restart(psn);
         msn = 0;
         nakSent = false;
         lastRnrPsn = owedSyndrome = NONE;
         fatal = null;
-        message.abandon();
-        answers.clear();
+        resources.clear();
     }
 
     @Override
-    public int expectedPsn() {
-        return Psn.wrap(expectedPsn);
+    void checkResponderResources() {
+        resources.requireFree();
     }
 
     private void onExpected(Frame frame) {
@@ -133,31 +121,34 @@ final class RcResponder implements Responder {
         owedSyndrome = owedSyndrome == Aeth.ACK ? Aeth.ACK : NONE;
         nakSent = false;
         try {
-            message.checkOpcodeSequence(opcode);
-            port.checkDeviceHas(opcode);
+            if (!check(frame)) {
+                onNoReceive(opcode);
+                return;
+            }
             switch (opcode.operation()) {
-                case READ -> answer(read(frame.reth()));
-                case ATOMIC -> answer(atomic(opcode, frame.atomic()));
-                default -> place(frame);
+                case READ -> respond(read(frame.reth()));
+                case ATOMIC -> respond(atomic(opcode, frame.atomic()));
+                default -> placeAndAcknowledge(frame);
             }
         } catch (Rejection rejection) {
             reject(rejection, opcode, expectedPsn);
         }
     }
 
-    private void place(Frame frame) {
-        if (!message.place(frame)) {
-            port.count(Stat.OUT_OF_BUFFER);
-            nakSent = true;
-            owe(Aeth.RNR_NAK | qp.context().minRnrTimer(), expectedPsn);
-            if (lastRnrPsn == expectedPsn) {
-                port.discard(TransportCause.NO_RECEIVE);
-            } else {
-                lastRnrPsn = expectedPsn;
-                recordNak(expectedPsn, frame.opcode(), receives.noneReason());
-            }
-            return;
+    private void onNoReceive(Opcode opcode) {
+        stats.count(Stat.OUT_OF_BUFFER);
+        nakSent = true;
+        owe(Aeth.RNR_NAK | qp.context().minRnrTimer(), expectedPsn);
+        if (lastRnrPsn == expectedPsn) {
+            stats.discard(TransportCause.NO_RECEIVE);
+        } else {
+            lastRnrPsn = expectedPsn;
+            recordNak(expectedPsn, opcode, receives.noneReason());
         }
+    }
+
+    private void placeAndAcknowledge(Frame frame) {
+        place(frame);
         msn = frame.opcode().isLast() ? nextMsn() : msn;
         if (frame.bth().ackRequest() || owedSyndrome == Aeth.ACK) {
             owe(Aeth.ACK, expectedPsn);
@@ -165,97 +156,89 @@ final class RcResponder implements Responder {
         expectedPsn++;
     }
 
-    private Answer read(Reth reth) {
-        message.checkQpAllows(Access.REMOTE_READ);
-        message.checkRange(reth.rkey(), reth.address(), Integer.toUnsignedLong(reth.dmaLength()), Access.REMOTE_READ);
-        Answer answer = answers.add(Opcode.RC_READ_REQUEST, expectedPsn, packets(reth), nextMsn());
-        answer.read(reth);
-        port.count(Stat.RX_READ_REQUESTS);
-        return answer;
+    private Response read(Reth reth) {
+        Response response = resources.add(Opcode.RC_READ_REQUEST, expectedPsn, packets(reth), nextMsn());
+        response.read(reth);
+        stats.count(Stat.RX_READ_REQUESTS);
+        return response;
     }
 
     /** One thread owns the node's memory, which makes this atomic across all its QPs. */
-    private Answer atomic(Opcode opcode, AtomicEth request) {
-        message.checkQpAllows(Access.REMOTE_ATOMIC);
-        if (request.address() % Long.BYTES != 0) {
-            throw Rejection.invalid(
-                    TransportCause.MISALIGNED_ATOMIC, "the address 0x%x is not a multiple of 8", request.address());
-        }
-        message.checkRange(request.rkey(), request.address(), Long.BYTES, Access.REMOTE_ATOMIC);
-        Answer answer = answers.add(opcode, expectedPsn, 1, nextMsn());
-        port.count(Stat.RX_ATOMIC_REQUESTS);
+    private Response atomic(Opcode opcode, AtomicEth request) {
+        Response response = resources.add(opcode, expectedPsn, 1, nextMsn());
+        stats.count(Stat.RX_ATOMIC_REQUESTS);
         try {
-            execute(opcode, request, answer);
+            execute(opcode, request, response);
         } catch (MemoryFault fault) {
             throw Rejection.access(fault);
         }
-        return answer;
+        return response;
     }
 
-    private void execute(Opcode opcode, AtomicEth request, Answer answer) {
-        ByteBuf word = port.word();
-        qp.dma().read(message.remote, word, 0, Long.BYTES);
-        answer.original = word.getLongLE(0);
+    private void execute(Opcode opcode, AtomicEth request, Response response) {
+        ByteBuf word = port.word;
+        dma.read(target, word, 0, Long.BYTES);
+        response.original = word.getLongLE(0);
         boolean masks = opcode == Opcode.RC_MASKED_COMPARE_SWAP;
         word.setLongLE(
                 0,
                 Atomics.apply(
                         opcode,
-                        answer.original,
+                        response.original,
                         request.swapOrAdd(),
                         request.compare(),
                         masks ? request.swapMask() : 0,
                         masks ? request.compareMask() : 0));
-        qp.dma().write(message.remote.seek(0), word, 0, Long.BYTES);
+        dma.write(target.seek(0), word, 0, Long.BYTES);
     }
 
     /** The response acknowledges all before it, so no ACK is owed any more. */
-    private void answer(Answer answer) {
-        answers.owe(answer, expectedPsn);
+    private void respond(Response response) {
+        resources.owe(response, expectedPsn);
         owedSyndrome = NONE;
-        expectedPsn = answer.endPsn;
-        msn = answer.msn;
+        expectedPsn = response.endPsn;
+        msn = response.msn;
     }
 
     /** A read is executed again, from where it asks. An atomic gets its saved result, and the rest a new ACK. */
     private void onDuplicate(Frame frame, long psn) {
         Opcode opcode = frame.opcode();
         boolean read = opcode == Opcode.RC_READ_REQUEST;
-        Answer answer = answers.find(opcode, psn);
-        if (answer != null && (!read || psn + packets(frame.reth()) == answer.endPsn)) {
+        Response response = resources.find(opcode, psn);
+        if (response != null && (!read || psn + packets(frame.reth()) == response.endPsn)) {
             if (read) {
-                answer.read(frame.reth());
+                response.read(frame.reth());
             }
-            answers.owe(answer, psn);
+            resources.owe(response, psn);
             return;
         }
-        port.discard(TransportCause.STALE_PACKET);
+        stats.discard(TransportCause.STALE_PACKET);
         if (opcode.carriesPayload() && frame.bth().ackRequest() && owedSyndrome == NONE) {
             owe(Aeth.ACK, expectedPsn - 1);
         }
     }
 
     /** The key of a read went away while it was being answered. */
-    private void onReadFault(Answer answer, MemoryFault fault) {
-        long psn = answer.sendPsn;
-        answer.sendPsn = answer.endPsn;
-        if (answer.sentInFull) {
+    private void onReadFault(Response response, MemoryFault fault) {
+        long psn = response.sendPsn;
+        response.sendPsn = response.endPsn;
+        if (response.sentInFull) {
             // The duplicate may be a stray copy of a read that has long completed, which must not end the QP.
-            recordNak(psn, answer.request, fault.reason());
+            recordNak(psn, response.request, fault.reason());
             acknowledge(Aeth.NAK_ACCESS, psn);
         } else {
-            answers.clear();
-            reject(new Rejection(Aeth.NAK_ACCESS, null, fault.reason()), answer.request, psn);
+            resources.clear();
+            reject(new Rejection(Aeth.NAK_ACCESS, null, fault.reason()), response.request, psn);
         }
     }
 
     private void reject(Rejection rejection, Opcode opcode, long psn) {
         fatal = rejection;
         fatalOpcode = opcode;
-        if (rejection.syndrome() == Aeth.NAK_ACCESS) {
-            port.count(Stat.RESP_REMOTE_ACCESS_ERRORS);
+        if (rejection.syndrome == Aeth.NAK_ACCESS) {
+            stats.count(Stat.RESP_REMOTE_ACCESS_ERRORS);
         }
-        nak(rejection.syndrome(), psn, opcode, rejection.reason());
+        nak(rejection.syndrome, psn, opcode, rejection.reason);
     }
 
     private void nak(int syndrome, long psn, Opcode opcode, Reason reason) {

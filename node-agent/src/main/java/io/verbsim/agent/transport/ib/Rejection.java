@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A request packet that failed one of the responder's checks. */
 final class Rejection extends RuntimeException {
-    private final int syndrome;
-    private final Reason reason;
-    private final @Nullable WcStatus receiveStatus;
+    final int syndrome;
+    final Reason reason;
+    final @Nullable WcStatus receiveStatus;
 
     /** The receive status is how the error ends a receive that the message has taken. */
     Rejection(int syndrome, @Nullable WcStatus receiveStatus, Reason reason) {
@@ -29,18 +29,5 @@ final class Rejection extends RuntimeException {
 
     static Rejection access(MemoryFault fault) {
         return new Rejection(Aeth.NAK_ACCESS, WcStatus.WC_STATUS_LOC_ACCESS_ERR, fault.reason());
-    }
-
-    int syndrome() {
-        return syndrome;
-    }
-
-    Reason reason() {
-        return reason;
-    }
-
-    @Nullable
-    WcStatus receiveStatus() {
-        return receiveStatus;
     }
 }

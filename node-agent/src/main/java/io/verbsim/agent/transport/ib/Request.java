@@ -1,13 +1,17 @@
 package io.verbsim.agent.transport.ib;
 
+import com.google.errorprone.annotations.FormatMethod;
 import io.verbsim.agent.device.adapter.SendWqe;
 import io.verbsim.agent.memory.MessageCursor;
+import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.WcStatus;
 import org.jspecify.annotations.Nullable;
 
 /** A fetched send WQE and its progress. Instances are reused. PSNs here count on without wrapping. */
 final class Request {
+    static final long NO_PSN = -1;
+
     final SendWqe wqe = new SendWqe();
     final MessageCursor data = new MessageCursor();
     boolean started;
@@ -27,13 +31,12 @@ final class Request {
     @Nullable
     Reason failure;
 
-    /** The PSN at which it failed, or -1 if it failed before it had one. */
+    /** The PSN at which it failed, or {@link #NO_PSN}. */
     long failedPsn;
 
     void clear() {
         started = false;
         awaitsData = false;
-        status = WcStatus.WC_STATUS_SUCCESS;
         failure = null;
     }
 
@@ -44,6 +47,12 @@ final class Request {
     /** The payload of the packet with this PSN, whichever way the data goes. */
     int payloadLength(long psn, int mtu) {
         return (int) Math.min(mtu, length() - (psn - firstPsn) * mtu);
+    }
+
+    /** Fails a request that has sent nothing. */
+    @FormatMethod
+    void fail(WcStatus status, TransportCause cause, String format, Object... values) {
+        fail(status, Reason.of(cause, format, values), NO_PSN);
     }
 
     void fail(WcStatus status, Reason failure, long psn) {

@@ -1,7 +1,18 @@
 package io.verbsim.agent.transport.ib;
 
+import io.verbsim.v1.QpState;
+
 /** The half of a QP that works through its send queue. */
 sealed interface Requester permits RcRequester, UnreliableRequester {
+    /** What a requester needs of its QP. */
+    interface Qp {
+        QpState state();
+
+        QpContext context();
+
+        /** Asks for a turn at the link. */
+        void wake();
+    }
 
     /** Sends what it may, and returns whether it wants another turn. */
     boolean takeTurn();

@@ -8,11 +8,17 @@ final class SendWindow {
     private static final long LIMIT_BYTES = 1 << 20;
     private static final long PACKET_CHARGE = 1024;
 
-    private final IbPort port;
+    /** What all the RC QPs of a port have unacknowledged. Past the limit, each is held to one packet. */
+    static final class Budget {
+        static final long LIMIT_BYTES = 4 << 20;
+        long inFlight;
+    }
+
+    private final Budget budget;
     private long inFlight;
 
-    SendWindow(IbPort port) {
-        this.port = port;
+    SendWindow(Budget budget) {
+        this.budget = budget;
     }
 
     /** Where the packet with this PSN begins in the stream of weighed bytes. */
@@ -23,13 +29,13 @@ final class SendWindow {
 
     /** A QP with nothing in flight may always send, so that its own ACK is all it ever waits for. */
     boolean open() {
-        return inFlight == 0 || (inFlight < LIMIT_BYTES && !port.overBudget());
+        return inFlight == 0 || (inFlight < LIMIT_BYTES && budget.inFlight < Budget.LIMIT_BYTES);
     }
 
     void update(long bytes) {
         // One long read passes the limit by itself, and must not use up the whole port's budget.
         long counted = Math.min(bytes, LIMIT_BYTES);
-        port.addInFlight(counted - inFlight);
+        budget.inFlight += counted - inFlight;
         inFlight = counted;
     }
 }

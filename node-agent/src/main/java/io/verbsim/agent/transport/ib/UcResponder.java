@@ -1,30 +1,21 @@
 package io.verbsim.agent.transport.ib;
 
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Psn;
 
 /** The UC responder. A gap or a failed check costs one message; the first packet of any message starts afresh. */
-final class UcResponder implements Responder {
-    private final IbQp qp;
-    private final IbPort port;
-    private final ReceiveQueue receives;
-    private final InboundMessage message;
-    private int expectedPsn;
-
-    UcResponder(IbQp qp, IbPort port, ReceiveQueue receives) {
-        this.qp = qp;
-        this.port = port;
-        this.receives = receives;
-        this.message = new InboundMessage(qp, port, receives);
+final class UcResponder extends ConnectedResponder {
+    UcResponder(IbQp qp, IbPort port, IbReceiveEngine receives, Dma dma) {
+        super(qp, port, receives, dma);
     }
 
     @Override
-    public void onRequest(Frame frame) {
+    void onRequest(Frame frame) {
         Opcode opcode = frame.opcode();
         int psn = frame.bth().psn();
         if (psn != expectedPsn) {
@@ -34,45 +25,31 @@ final class UcResponder implements Responder {
                     psn,
                     qp.number(),
                     expectedPsn);
-            port.count(Stat.OUT_OF_SEQUENCE);
+            stats.count(Stat.OUT_OF_SEQUENCE);
             abandon(frame, gap);
         }
         expectedPsn = Psn.wrap(psn + 1L);
         if (opcode.isFirst()) {
-            message.abandon();
-        } else if (!message.inProgress()) {
-            port.discard(TransportCause.OUT_OF_SEQUENCE);
+            inProgress = null;
+        } else if (inProgress == null) {
+            stats.discard(TransportCause.OUT_OF_SEQUENCE);
             return;
         }
         try {
-            message.checkOpcodeSequence(opcode);
-            if (!message.place(frame)) {
-                port.count(Stat.OUT_OF_BUFFER);
+            if (check(frame)) {
+                place(frame);
+            } else {
+                stats.count(Stat.OUT_OF_BUFFER);
                 abandon(frame, receives.noneReason());
             }
         } catch (Rejection rejection) {
-            // Only a fault in the QP's own receive is its own error; the sender's mistakes are dropped in silence.
-            if (rejection.syndrome() == Aeth.NAK_OPERATIONAL) {
-                receives.failQp(rejection, opcode, psn);
-            } else {
-                abandon(frame, rejection.reason());
-            }
+            inProgress = null;
+            dropOrFail(frame, rejection);
         }
     }
 
-    @Override
-    public void restart(int psn) {
-        expectedPsn = psn;
-        message.abandon();
-    }
-
-    @Override
-    public int expectedPsn() {
-        return expectedPsn;
-    }
-
     private void abandon(Frame frame, Reason reason) {
-        message.abandon();
+        inProgress = null;
         port.drop(frame, reason);
     }
 }

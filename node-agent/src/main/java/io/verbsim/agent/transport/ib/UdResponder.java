@@ -3,26 +3,19 @@ package io.verbsim.agent.transport.ib;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Grh;
 import io.verbsim.wire.Ipv4;
 import io.verbsim.wire.LinkLayer;
 
 /** The UD responder. A datagram lands 40 bytes into a receive, after the room for its GRH. */
-final class UdResponder implements Responder {
-    private final IbQp qp;
-    private final IbPort port;
-    private final ReceiveQueue receives;
-
-    UdResponder(IbQp qp, IbPort port, ReceiveQueue receives) {
-        this.qp = qp;
-        this.port = port;
-        this.receives = receives;
+final class UdResponder extends Responder {
+    UdResponder(IbQp qp, IbPort port, IbReceiveEngine receives) {
+        super(qp, port, receives);
     }
 
     @Override
-    public void onRequest(Frame frame) {
+    void onRequest(Frame frame) {
         int qkey = qp.context().qkey();
         if (frame.deth().qkey() != qkey) {
             port.drop(
@@ -34,27 +27,15 @@ final class UdResponder implements Responder {
                             qp.number(),
                             qkey));
         } else if (!receives.take()) {
-            port.count(Stat.OUT_OF_BUFFER);
+            stats.count(Stat.OUT_OF_BUFFER);
             port.drop(frame, receives.noneReason());
         } else {
             try {
                 place(frame);
             } catch (Rejection rejection) {
-                if (rejection.syndrome() == Aeth.NAK_OPERATIONAL) {
-                    receives.failQp(rejection, frame.opcode(), frame.bth().psn());
-                } else {
-                    port.drop(frame, rejection.reason());
-                }
+                dropOrFail(frame, rejection);
             }
         }
-    }
-
-    @Override
-    public void restart(int psn) {}
-
-    @Override
-    public int expectedPsn() {
-        return 0;
     }
 
     private void place(Frame frame) {

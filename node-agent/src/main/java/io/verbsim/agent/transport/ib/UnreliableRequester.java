@@ -4,7 +4,6 @@ import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.TransportCause;
-import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.Defect;
@@ -16,14 +15,14 @@ import io.verbsim.wire.Psn;
 
 /** The requester of UC and UD: a request is complete once its last packet has left. */
 final class UnreliableRequester implements Requester {
-    private final IbQp qp;
+    private final Qp qp;
     private final IbPort port;
-    private final SendQueue sends;
+    private final IbSendEngine sends;
     private final Request request = new Request();
     private boolean busy;
     private long psn;
 
-    UnreliableRequester(IbQp qp, IbPort port, SendQueue sends) {
+    UnreliableRequester(Qp qp, IbPort port, IbSendEngine sends) {
         this.qp = qp;
         this.port = port;
         this.sends = sends;
@@ -81,15 +80,15 @@ final class UnreliableRequester implements Requester {
 
     /** Sends a frame that the driver built, adding the port's LID, the pad and the checksums. */
     private void transmitPrebuilt() {
-        PortAddress address = port.physical().address();
+        PortAddress address = port.physical.address();
         boolean ethernet = address.linkLayer() == LinkLayer.ETHERNET;
         int length = (int) request.length();
         int pad = (ethernet ? Ethernet.LENGTH - length : -length) & 3;
         ByteBuf buffer = port.frameBuffer(length);
         try {
-            sends.dma().read(request.data, buffer, buffer.writerIndex(), length);
+            sends.dma.read(request.data, buffer, buffer.writerIndex(), length);
         } catch (MemoryFault fault) {
-            request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), -1);
+            request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), Request.NO_PSN);
             return;
         }
         Frame frame = new Frame();
@@ -101,8 +100,9 @@ final class UnreliableRequester implements Requester {
         if (defect != null) {
             request.fail(
                     WcStatus.WC_STATUS_LOC_QP_OP_ERR,
-                    Reason.of(TransportCause.BAD_FRAME, "the frame in the WQE cannot be sent: %s", defect.clause()),
-                    -1);
+                    TransportCause.BAD_FRAME,
+                    "the frame in the WQE cannot be sent: %s",
+                    defect.clause());
             return;
         }
         if (!ethernet) {

@@ -2,13 +2,14 @@ package io.verbsim.agent.transport.iwarp;
 
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.adapter.IwarpCheck;
-import io.verbsim.agent.device.adapter.IwarpQp.Subject;
 import io.verbsim.agent.device.adapter.IwarpQp;
+import io.verbsim.agent.device.adapter.IwarpQp.Subject;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.QpTransport;
+import io.verbsim.agent.transport.SendEngine;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.agent.transport.iwarp.tcp.Endpoints;
 import io.verbsim.agent.transport.iwarp.tcp.TcpConnection;
@@ -47,7 +48,7 @@ public final class IwarpTransport implements QpTransport, TcpUser {
     private final Terms terms;
     private final TcpConnection tcp;
     private final SegmentWriter writer;
-    private final Requester requester;
+    private final RdmapRequester requester;
     private final ReadResponder responder;
     private final Placement placement;
     private final StreamIncidents incidents;
@@ -72,10 +73,10 @@ public final class IwarpTransport implements QpTransport, TcpUser {
         this.terms = terms;
         this.tcp = terms.tcp();
         this.writer = new SegmentWriter(tcp);
-        this.requester = new Requester(this, port.setup(), setup, writer, terms.ord());
         Dma dma = new Dma(port.setup().keys(), setup.accessor(), setup.rings());
+        this.requester = new RdmapRequester(this, port.setup(), new SendEngine(dma, setup), writer, terms.ord());
         this.responder = new ReadResponder(dma, writer, terms.ird());
-        this.placement = new Placement(this, port, setup, dma, requester, responder);
+        this.placement = new Placement(this, port.stats(), setup, dma, requester, responder);
         this.incidents = new StreamIncidents(port.setup().incidents(), tcp.endpoints(), setup.number());
         this.ready = terms.initiator();
         device.connect(
@@ -91,7 +92,7 @@ public final class IwarpTransport implements QpTransport, TcpUser {
                         /* receiveMarkers= */ false,
                         /* sendMarkers= */ false,
                         /* peerToPeer= */ true),
-                new Orders());
+                new DeviceRequests());
         tcp.handTo(this);
         tcp.wake();
     }
@@ -103,11 +104,6 @@ public final class IwarpTransport implements QpTransport, TcpUser {
 
     public Terms terms() {
         return terms;
-    }
-
-    @Override
-    public boolean draining() {
-        return false;
     }
 
     @Override
@@ -141,7 +137,7 @@ public final class IwarpTransport implements QpTransport, TcpUser {
     /** Throws {@link Refused} if iWARP has no such move. */
     public void modify(QpState to) {
         device.modify(to);
-        settle();
+        notifyDevice();
     }
 
     /** Closes the connection gracefully, if it is not ending already. */
@@ -155,7 +151,7 @@ public final class IwarpTransport implements QpTransport, TcpUser {
     /** Resets the connection, which flushes the QP. */
     public void abort() {
         abort("was given up");
-        settle();
+        notifyDevice();
     }
 
     /** A connection that is closing goes on by itself, so that what was sent still arrives. */
@@ -164,12 +160,9 @@ public final class IwarpTransport implements QpTransport, TcpUser {
         detached = true;
         if (tcp.writable()) {
             abort("was destroyed");
-            settle();
+            notifyDevice();
         }
     }
-
-    @Override
-    public void onConnected() {}
 
     @Override
     public void onData(ByteBuf buffer, int offset, int length) {
@@ -237,7 +230,7 @@ public final class IwarpTransport implements QpTransport, TcpUser {
             // No TERMINATE can follow a FIN.
             abort("failed while closing");
         }
-        settle();
+        notifyDevice();
     }
 
     void onTerminate(String error) {
@@ -284,8 +277,8 @@ public final class IwarpTransport implements QpTransport, TcpUser {
         }
     }
 
-    /** Tells the device what has come of its orders, once it is no longer in the middle of giving them. */
-    private void settle() {
+    /** Reports a sent TERMINATE or an abort to the device. That must wait until its call that asked for them is over. */
+    private void notifyDevice() {
         if (terminateSent) {
             terminateSent = false;
             device.onTerminateSent();
@@ -302,7 +295,7 @@ public final class IwarpTransport implements QpTransport, TcpUser {
     }
 
     /** What the device may ask for. */
-    private final class Orders implements IwarpQp.Stream {
+    private final class DeviceRequests implements IwarpQp.Stream {
         @Override
         public void terminate(int layer, int type, int code) {
             incidents.failByCall("was moved to SQE by a call");

@@ -8,9 +8,8 @@ import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.memory.MessageCursor;
-import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
-import io.verbsim.agent.transport.Receives;
+import io.verbsim.agent.transport.ReceiveEngine;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.Stats;
 import io.verbsim.runtime.incident.Reason;
@@ -29,8 +28,8 @@ final class Placement extends Deframer {
     private final Stats stats;
     private final Dma dma;
     private final MessageCursor segment = new MessageCursor();
-    private final Receives receives;
-    private final Requester requester;
+    private final ReceiveEngine receives;
+    private final RdmapRequester requester;
     private final ReadResponder responder;
     private final Fpdu fpdu = new Fpdu();
     private final Ddp ddp = new Ddp();
@@ -48,15 +47,16 @@ final class Placement extends Deframer {
     /** The buffer of the segment that is being dealt with, for a TERMINATE to quote. */
     private @Nullable ByteBuf current;
 
-    Placement(IwarpTransport qp, Port port, QpSetup setup, Dma dma, Requester requester, ReadResponder responder) {
+    Placement(
+            IwarpTransport qp, Stats stats, QpSetup setup, Dma dma, RdmapRequester requester, ReadResponder responder) {
         super(Fpdu.HEADER_LENGTH);
         this.qp = qp;
-        this.stats = port.stats();
+        this.stats = stats;
         this.dma = dma;
-        this.receives = new Receives(port.setup(), setup);
+        this.receives = new ReceiveEngine(dma, setup);
         this.requester = requester;
         this.responder = responder;
-        receives.entry().iwarp = true;
+        receives.cqe.iwarp = true;
     }
 
     @Override
@@ -172,7 +172,8 @@ final class Placement extends Deframer {
             stats.count(Stat.RX_WRITE_REQUESTS);
         }
         try {
-            dma.write(segment.open(ddp.stag(), ddp.taggedOffset(), length, Access.REMOTE_WRITE), buffer, offset, length);
+            dma.write(
+                    segment.open(ddp.stag(), ddp.taggedOffset(), length, Access.REMOTE_WRITE), buffer, offset, length);
         } catch (MemoryFault fault) {
             throw Violation.of(fault, ddp.taggedOffset(), length);
         }
@@ -183,7 +184,7 @@ final class Placement extends Deframer {
             stats.count(Stat.OUT_OF_BUFFER);
             throw new Violation(IwarpCheck.NO_RECEIVE, receives.noneReason());
         }
-        Cqe entry = receives.entry();
+        Cqe entry = receives.cqe;
         entry.opcode = opcode.invalidates() ? WrOpcode.WR_OPCODE_SEND_WITH_INV : WrOpcode.WR_OPCODE_SEND;
         entry.immediateOrKey = opcode.invalidates() ? ddp.stag() : 0;
         entry.solicited = opcode.solicits();
@@ -211,7 +212,7 @@ final class Placement extends Deframer {
     }
 
     private void failReceive(Violation violation) {
-        receives.entry().failedCheck = violation.check;
+        receives.cqe.failedCheck = violation.check;
         qp.onViolation(violation, subject, "RECV", reason -> receives.complete(WcStatus.WC_STATUS_FATAL_ERR, reason));
     }
 

@@ -56,7 +56,8 @@ final class ReadResponder {
         read.sinkStag = request.sinkStag();
         read.sinkOffset = request.sinkOffset();
         try {
-            dma.check(read.source.open(request.sourceStag(), request.sourceOffset(), request.size(), Access.REMOTE_READ));
+            dma.check(
+                    read.source.open(request.sourceStag(), request.sourceOffset(), request.size(), Access.REMOTE_READ));
         } catch (MemoryFault fault) {
             throw Violation.of(fault, request.sourceOffset(), request.size());
         }
@@ -68,7 +69,8 @@ final class ReadResponder {
         Read read = owed.element();
         int length = writer.fit(RdmapOpcode.READ_RESPONSE, read.source.remaining());
         boolean last = length == read.source.remaining();
-        ByteBuf buffer = writer.begin(RdmapOpcode.READ_RESPONSE, last, read.sinkStag, read.sinkOffset + read.source.position());
+        ByteBuf buffer =
+                writer.begin(RdmapOpcode.READ_RESPONSE, last, read.sinkStag, read.sinkOffset + read.source.position());
         dma.read(read.source, buffer, writer.payloadOffset(), length);
         writer.send(length);
         if (last) {

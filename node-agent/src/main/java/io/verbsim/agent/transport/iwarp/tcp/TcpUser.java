@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The layer above a {@link TcpConnection}. Any of these calls may send on it, close it or abort it. */
 public interface TcpUser {
-    void onConnected();
+    default void onConnected() {}
 
     /** The next bytes of the stream, in a buffer that is lent for the call. */
     void onData(ByteBuf buffer, int offset, int length);

@@ -6,7 +6,7 @@ import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
-import io.verbsim.agent.transport.Sends;
+import io.verbsim.agent.transport.SendEngine;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
@@ -15,49 +15,40 @@ import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.Frame;
-import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Opcode;
+import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Psn;
 import org.jspecify.annotations.Nullable;
 
 /** What a requester does with a send WQE: fetch it, check it, send its packets, place its response, and complete it. */
-final class SendQueue {
+final class IbSendEngine extends SendEngine {
     private static final int ATOMIC_LENGTH = Long.BYTES;
 
     private final IbQp qp;
     private final IbPort port;
-    private final QpSetup setup;
-    private final Sends sends;
 
-    SendQueue(IbQp qp, IbPort port, QpSetup setup) {
+    IbSendEngine(IbQp qp, IbPort port, Dma dma, QpSetup setup) {
+        super(dma, setup);
         this.qp = qp;
         this.port = port;
-        this.setup = setup;
-        this.sends = new Sends(port.setup(), setup);
-    }
-
-    Dma dma() {
-        return sends.dma();
     }
 
     boolean fetch(Request request) {
-        if (!sends.fetch(request.wqe)) {
+        if (!fetch(request.wqe)) {
             return false;
         }
         request.clear();
         WrOpcode opcode = request.wqe.opcode;
         if (request.wqe.defect != null) {
-            request.fail(WcStatus.WC_STATUS_LOC_QP_OP_ERR, request.wqe.defect, -1);
+            request.fail(WcStatus.WC_STATUS_LOC_QP_OP_ERR, request.wqe.defect, Request.NO_PSN);
         } else if (!Operations.isAllowed(opcode, setup.service())) {
             request.fail(
                     WcStatus.WC_STATUS_LOC_QP_OP_ERR,
-                    Reason.of(
-                            TransportCause.OPERATION_NOT_FOR_QP,
-                            "a %s QP has no %s",
-                            setup.service(),
-                            Words.name(opcode)),
-                    -1);
-        } else if (!Sends.isLocal(opcode)) {
+                    TransportCause.OPERATION_NOT_FOR_QP,
+                    "a %s QP has no %s",
+                    setup.service(),
+                    Words.name(opcode));
+        } else if (!isLocal(opcode)) {
             request.awaitsData =
                     !Operations.packet(opcode, setup.service(), true, true).carriesPayload();
             checkLength(request);
@@ -70,19 +61,22 @@ final class SendQueue {
         request.started = true;
         request.firstPsn = psn;
         request.endPsn = psn;
-        boolean local = Sends.isLocal(request.wqe.opcode);
+        boolean local = isLocal(request.wqe.opcode);
         try {
             if (local) {
-                sends.changeKey(request.wqe);
+                changeKey(request.wqe);
                 return;
             }
             request.data.open(request.wqe.data, request.awaitsData ? Access.LOCAL_WRITE : Access.LOCAL_READ);
             if (!request.awaitsData) {
-                dma().check(request.data);
+                dma.check(request.data);
             }
             request.endPsn += request.wqe.prebuilt ? 1 : qp.packets(request.length());
         } catch (MemoryFault fault) {
-            request.fail(local ? WcStatus.WC_STATUS_MW_BIND_ERR : WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), -1);
+            request.fail(
+                    local ? WcStatus.WC_STATUS_MW_BIND_ERR : WcStatus.WC_STATUS_LOC_PROT_ERR,
+                    fault.reason(),
+                    Request.NO_PSN);
         }
     }
 
@@ -117,7 +111,7 @@ final class SendQueue {
             frame.trailer(opcode.has(Extension.IETH) ? wqe.invalidateKey : wqe.immediate);
         }
         try {
-            dma().read(request.data.seek(offset), frame.buffer(), frame.payloadOffset(), length);
+            dma.read(request.data.seek(offset), frame.buffer(), frame.payloadOffset(), length);
             port.send(frame);
         } catch (MemoryFault fault) {
             request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), psn);
@@ -126,18 +120,18 @@ final class SendQueue {
 
     /** Takes the response with this PSN to a read or an atomic, or else marks the request as failed. */
     void place(Request request, long psn, Frame response) {
-        Reason misfit = misfit(request, psn, response);
-        if (misfit != null) {
-            request.fail(WcStatus.WC_STATUS_BAD_RESP_ERR, misfit, psn);
+        Reason badResponse = badResponse(request, psn, response);
+        if (badResponse != null) {
+            request.fail(WcStatus.WC_STATUS_BAD_RESP_ERR, badResponse, psn);
             return;
         }
         try {
             if (request.wqe.isRead()) {
                 request.data.seek((psn - request.firstPsn) * qp.mtu());
-                dma().write(request.data, response.buffer(), response.payloadOffset(), response.payloadLength());
+                dma.write(request.data, response.buffer(), response.payloadOffset(), response.payloadLength());
             } else {
                 // The value is big-endian on the wire, and in the host's order in memory.
-                dma().write(request.data, port.word().setLongLE(0, response.original()), 0, ATOMIC_LENGTH);
+                dma.write(request.data, port.word.setLongLE(0, response.original()), 0, ATOMIC_LENGTH);
             }
         } catch (MemoryFault fault) {
             request.fail(WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason(), psn);
@@ -145,7 +139,7 @@ final class SendQueue {
         }
         if (response.opcode().isLast() && request.wqe.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV) {
             try {
-                sends.invalidate(request.wqe);
+                invalidate(request.wqe);
             } catch (MemoryFault fault) {
                 request.fail(WcStatus.WC_STATUS_MW_BIND_ERR, fault.reason(), psn);
             }
@@ -157,57 +151,53 @@ final class SendQueue {
         Reason failure = request.failure;
         if (failure == null) {
             if (request.wqe.signaled) {
-                sends.complete(request.wqe, WcStatus.WC_STATUS_SUCCESS, null);
+                complete(request.wqe, WcStatus.WC_STATUS_SUCCESS, null);
             }
             return;
         }
         IncidentRecord.Builder incident = qp.incident(IncidentKind.INCIDENT_KIND_COMPLETION, failure)
                 .setOperation(Words.name(request.wqe.opcode))
                 .setStatus(Words.name(request.status));
-        IncidentRecord reason =
-                qp.record(request.failedPsn < 0 ? incident : incident.setPsn(Psn.wrap(request.failedPsn)));
-        sends.complete(request.wqe, request.status, reason);
+        IncidentRecord reason = qp.record(
+                request.failedPsn == Request.NO_PSN ? incident : incident.setPsn(Psn.wrap(request.failedPsn)));
+        complete(request.wqe, request.status, reason);
         qp.onSendFailed(reason);
     }
 
     void flush(SendWqe wqe) {
-        sends.complete(wqe, WcStatus.WC_STATUS_WR_FLUSH_ERR, qp.flushReason());
+        complete(wqe, WcStatus.WC_STATUS_WR_FLUSH_ERR, qp.flushReason());
     }
 
     /** Flushes the WQEs that have not been fetched. */
     void flushPosted() {
         SendWqe wqe = new SendWqe();
-        while (sends.fetch(wqe)) {
+        while (fetch(wqe)) {
             flush(wqe);
         }
     }
 
     private void checkLength(Request request) {
         long length = request.length();
-        boolean datagram = setup.service() == Opcode.Service.UD;
-        long limit = datagram ? Port.MAX_MTU : port.setup().maxMessageLength();
+        Reason tooLong = port.setup.tooLong(length);
         if (request.awaitsData && !request.wqe.isRead() && length != ATOMIC_LENGTH) {
             request.fail(
                     WcStatus.WC_STATUS_LOC_LEN_ERR,
-                    Reason.of(
-                            TransportCause.BAD_MESSAGE_LENGTH,
-                            "an atomic returns 8 bytes, but its list holds %d",
-                            length),
-                    -1);
-        } else if (length > limit) {
+                    TransportCause.BAD_MESSAGE_LENGTH,
+                    "an atomic returns 8 bytes, but its list holds %d",
+                    length);
+        } else if (setup.service() == Opcode.Service.UD && length > Port.MAX_MTU) {
             request.fail(
                     WcStatus.WC_STATUS_LOC_LEN_ERR,
-                    Reason.of(
-                            TransportCause.BAD_MESSAGE_LENGTH,
-                            "a %s holds at most %d bytes, not %d",
-                            datagram ? "datagram" : "message",
-                            limit,
-                            length),
-                    -1);
+                    TransportCause.BAD_MESSAGE_LENGTH,
+                    "a datagram holds at most %d bytes, not %d",
+                    Port.MAX_MTU,
+                    length);
+        } else if (tooLong != null) {
+            request.fail(WcStatus.WC_STATUS_LOC_LEN_ERR, tooLong, Request.NO_PSN);
         }
     }
 
-    private @Nullable Reason misfit(Request request, long psn, Frame response) {
+    private @Nullable Reason badResponse(Request request, long psn, Frame response) {
         boolean read = request.wqe.isRead();
         int expected = read ? request.payloadLength(psn, qp.mtu()) : 0;
         if (request.awaitsData

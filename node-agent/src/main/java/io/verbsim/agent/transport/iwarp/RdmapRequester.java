@@ -8,8 +8,7 @@ import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.transport.PortSetup;
-import io.verbsim.agent.transport.QpSetup;
-import io.verbsim.agent.transport.Sends;
+import io.verbsim.agent.transport.SendEngine;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
@@ -27,11 +26,11 @@ import org.jspecify.annotations.Nullable;
  * Works through the send queue. A send or a write is complete once TCP has its last byte, whatever the peer will make
  * of it; a read once its response has been placed.
  */
-final class Requester {
+final class RdmapRequester {
     private final IwarpTransport qp;
-    private final Sends sends;
+    private final SendEngine sends;
     private final SegmentWriter writer;
-    private final long maxMessageLength;
+    private final PortSetup port;
     private final int ord;
     private final MessageCursor source = new MessageCursor();
     private final MessageCursor sink = new MessageCursor();
@@ -48,14 +47,14 @@ final class Requester {
     /** How much of the oldest read has been placed. */
     private long placed;
 
-    Requester(IwarpTransport qp, PortSetup port, QpSetup setup, SegmentWriter writer, int ord) {
+    RdmapRequester(IwarpTransport qp, PortSetup port, SendEngine sends, SegmentWriter writer, int ord) {
         this.qp = qp;
-        this.sends = new Sends(port, setup);
+        this.sends = sends;
         this.writer = writer;
-        this.maxMessageLength = port.maxMessageLength();
+        this.port = port;
         // As on InfiniBand, a depth of zero lets one read out, for the peer to refuse.
         this.ord = Math.max(1, ord);
-        sends.entry().iwarp = true;
+        sends.cqe.iwarp = true;
     }
 
     boolean midMessage() {
@@ -114,14 +113,9 @@ final class Requester {
         if (wqe.defect != null) {
             throw new Violation(IwarpCheck.LOCAL, wqe.defect);
         }
-        if (!Sends.isLocal(wqe.opcode) && wqe.data.totalLength() > maxMessageLength) {
-            throw new Violation(
-                    IwarpCheck.LENGTH,
-                    Reason.of(
-                            TransportCause.BAD_MESSAGE_LENGTH,
-                            "a message holds at most %d bytes, not %d",
-                            maxMessageLength,
-                            wqe.data.totalLength()));
+        Reason tooLong = SendEngine.isLocal(wqe.opcode) ? null : port.tooLong(wqe.data.totalLength());
+        if (tooLong != null) {
+            throw new Violation(IwarpCheck.LENGTH, tooLong);
         }
     }
 
@@ -145,12 +139,12 @@ final class Requester {
 
     private void sendSegment(SendWqe wqe, RdmapOpcode opcode, int stag, long start) {
         if (sent == 0) {
-            sends.dma().check(source.open(wqe.data, Access.LOCAL_READ));
+            sends.dma.check(source.open(wqe.data, Access.LOCAL_READ));
         }
         int length = writer.fit(opcode, source.remaining());
         boolean last = length == source.remaining();
         ByteBuf buffer = writer.begin(opcode, last, stag, start + sent);
-        sends.dma().read(source, buffer, writer.payloadOffset(), length);
+        sends.dma.read(source, buffer, writer.payloadOffset(), length);
         writer.send(length);
         sent += length;
         if (last) {
@@ -189,7 +183,7 @@ final class Requester {
                             read.invalidateKey));
         }
         try {
-            sends.dma().write(sink.open(ddp.stag(), address, length, Access.REMOTE_WRITE), buffer, offset, length);
+            sends.dma.write(sink.open(ddp.stag(), address, length, Access.REMOTE_WRITE), buffer, offset, length);
             placed += length;
             if (ddp.last() && read.opcode == WrOpcode.WR_OPCODE_RDMA_READ_WITH_INV) {
                 sends.invalidate(read);
@@ -213,7 +207,7 @@ final class Requester {
     }
 
     private void fail(SendWqe wqe, Violation violation, Subject subject) {
-        sends.entry().failedCheck = violation.check;
+        sends.cqe.failedCheck = violation.check;
         qp.onViolation(
                 violation,
                 subject,
@@ -222,7 +216,7 @@ final class Requester {
     }
 
     private void complete(SendWqe wqe, WcStatus status, @Nullable IncidentRecord reason) {
-        sends.entry().immediateOrKey = wqe.invalidateKey;
+        sends.cqe.immediateOrKey = wqe.invalidateKey;
         sends.complete(wqe, status, reason);
     }
 

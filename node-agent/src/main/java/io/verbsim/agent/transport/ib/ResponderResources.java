@@ -1,14 +1,15 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
+import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Opcode.Operation;
 import io.verbsim.wire.Opcode.Position;
-import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Reth;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,9 +19,9 @@ import org.jspecify.annotations.Nullable;
  * The responder resources of an RC QP: its latest reads and atomics, as many as max_dest_rd_atomic. They are both the
  * queue of responses to send and the memory from which a duplicate is answered.
  */
-final class Answers {
+final class ResponderResources {
     /** One read or atomic. Its packets from sendPsn to endPsn are still to be sent. */
-    static final class Answer {
+    static final class Response {
         Opcode request = Opcode.RC_READ_REQUEST;
         long firstPsn;
         long endPsn;
@@ -41,64 +42,67 @@ final class Answers {
 
     private final IbQp qp;
     private final IbPort port;
+    private final Dma dma;
 
     /** Oldest first. */
-    private final List<Answer> history = new ArrayList<>(0);
+    private final List<Response> history = new ArrayList<>(0);
 
     private boolean owing;
 
-    Answers(IbQp qp, IbPort port) {
+    ResponderResources(IbQp qp, IbPort port, Dma dma) {
         this.qp = qp;
         this.port = port;
+        this.dma = dma;
     }
 
-    /** Takes a resource for a new request, or throws if the requester cannot have seen the oldest one answered. */
-    Answer add(Opcode request, long psn, long packets, int msn) {
+    /** Throws if all are taken, and the requester cannot yet have seen the response that frees the oldest. */
+    void requireFree() {
         int depth = qp.context().maxDestRdAtomic();
-        boolean full = history.size() >= depth;
-        if (full
-                && (depth == 0
-                        || !history.get(0).sentInFull
-                        || history.get(0).arrivalBatch == port.physical().batch())) {
+        if (history.size() >= depth
+                && (depth == 0 || !history.get(0).sentInFull || history.get(0).arrivalBatch == port.physical.batch())) {
             throw Rejection.invalid(
                     TransportCause.TOO_MANY_READS,
                     "more reads and atomics are outstanding than the %d that max_dest_rd_atomic of QP %d allows",
                     depth,
                     qp.number());
         }
-        Answer answer = full ? history.remove(0) : new Answer();
-        answer.request = request;
-        answer.firstPsn = psn;
-        answer.endPsn = psn + packets;
-        answer.sendPsn = answer.endPsn;
-        answer.msn = msn;
-        answer.arrivalBatch = port.physical().batch();
-        answer.sentInFull = false;
-        history.add(answer);
-        return answer;
     }
 
-    /** The answer to an earlier request of this kind that had this PSN. */
+    /** Takes a resource for a request that has passed {@link #requireFree}. */
+    Response add(Opcode request, long psn, long packets, int msn) {
+        Response response = history.size() >= qp.context().maxDestRdAtomic() ? history.remove(0) : new Response();
+        response.request = request;
+        response.firstPsn = psn;
+        response.endPsn = psn + packets;
+        response.sendPsn = response.endPsn;
+        response.msn = msn;
+        response.arrivalBatch = port.physical.batch();
+        response.sentInFull = false;
+        history.add(response);
+        return response;
+    }
+
+    /** The response to an earlier request of this kind that had this PSN. */
     @Nullable
-    Answer find(Opcode request, long psn) {
+    Response find(Opcode request, long psn) {
         for (int i = 0; i < history.size(); i++) {
-            Answer answer = history.get(i);
-            if (answer.request == request && answer.firstPsn <= psn && psn < answer.endPsn) {
-                return answer;
+            Response response = history.get(i);
+            if (response.request == request && response.firstPsn <= psn && psn < response.endPsn) {
+                return response;
             }
         }
         return null;
     }
 
-    /** Queues the answer's packets from this PSN on. */
-    void owe(Answer answer, long psn) {
-        answer.sendPsn = psn;
+    /** Queues the response's packets from this PSN on. */
+    void owe(Response response, long psn) {
+        response.sendPsn = psn;
         owing = true;
     }
 
-    /** The oldest answer with packets still to be sent. */
+    /** The oldest response with packets still to be sent. */
     @Nullable
-    Answer owed() {
+    Response owed() {
         for (int i = 0; owing && i < history.size(); i++) {
             if (history.get(i).sendPsn < history.get(i).endPsn) {
                 return history.get(i);
@@ -109,23 +113,23 @@ final class Answers {
     }
 
     /** Sends the next packet. A read takes its data from memory now, and throws {@link MemoryFault} if it has gone. */
-    void sendNext(Answer answer) {
+    void sendNext(Response response) {
         Frame frame;
-        if (answer.request == Opcode.RC_READ_REQUEST) {
-            int length = (int) Math.min(qp.mtu(), answer.data.remaining());
-            Position position = Position.of(answer.data.position() == 0, answer.sendPsn + 1 == answer.endPsn);
+        if (response.request == Opcode.RC_READ_REQUEST) {
+            int length = (int) Math.min(qp.mtu(), response.data.remaining());
+            Position position = Position.of(response.data.position() == 0, response.sendPsn + 1 == response.endPsn);
             frame = qp.begin(
-                    Opcode.of(Opcode.Service.RC, Operation.READ_RESPONSE, position, null), answer.sendPsn, length);
-            qp.dma().read(answer.data, frame.buffer(), frame.payloadOffset(), length);
+                    Opcode.of(Opcode.Service.RC, Operation.READ_RESPONSE, position, null), response.sendPsn, length);
+            dma.read(response.data, frame.buffer(), frame.payloadOffset(), length);
         } else {
-            frame = qp.begin(Opcode.RC_ATOMIC_ACKNOWLEDGE, answer.sendPsn, 0);
-            frame.original(answer.original);
+            frame = qp.begin(Opcode.RC_ATOMIC_ACKNOWLEDGE, response.sendPsn, 0);
+            frame.original(response.original);
         }
         if (frame.opcode().has(Extension.AETH)) {
-            frame.aeth().syndrome(Aeth.ACK).msn(answer.msn);
+            frame.aeth().syndrome(Aeth.ACK).msn(response.msn);
         }
         port.send(frame);
-        answer.sentInFull |= ++answer.sendPsn == answer.endPsn;
+        response.sentInFull |= ++response.sendPsn == response.endPsn;
     }
 
     void clear() {

@@ -15,20 +15,22 @@ import io.verbsim.wire.Opcode;
 import org.jspecify.annotations.Nullable;
 
 /** The receive that a QP is filling, from its own queue or an SRQ. It is held until it is completed. */
-public final class Receives {
-    private final QpSetup setup;
+public class ReceiveEngine {
+    /** The entry that {@link #complete} writes, for the transport to describe the message in. */
+    public final Cqe cqe = new Cqe();
+
+    protected final QpSetup setup;
     private final ReceiveSource source;
     private final Dma dma;
     private final RecvWqe wqe = new RecvWqe();
     private final MessageCursor cursor = new MessageCursor();
-    private final Cqe cqe = new Cqe();
-    private boolean holding;
+    protected boolean holding;
 
-    public Receives(PortSetup port, QpSetup setup) {
+    public ReceiveEngine(Dma ofQp, QpSetup setup) {
         QpSetup.Shared shared = setup.shared();
         this.setup = setup;
         this.source = shared == null ? setup.adapter() : shared.receives();
-        this.dma = new Dma(port.keys(), shared == null ? setup.accessor() : shared.accessor(), setup.rings());
+        this.dma = shared == null ? ofQp : new Dma(ofQp.keys(), shared.accessor(), setup.rings());
         cqe.qpNumber = setup.number();
         cqe.datagram = setup.service() == Opcode.Service.UD;
     }
@@ -39,10 +41,6 @@ public final class Receives {
             holding = true;
             cursor.open(wqe.data, Access.LOCAL_WRITE);
         }
-        return holding;
-    }
-
-    public boolean holding() {
         return holding;
     }
 
@@ -92,22 +90,11 @@ public final class Receives {
         return cqe.inline;
     }
 
-    /** The entry that {@link #complete} writes, for the transport to describe the message in. */
-    public Cqe entry() {
-        return cqe;
-    }
-
     public void complete(WcStatus status, @Nullable IncidentRecord reason) {
         holding = false;
         cqe.wqeIndex = wqe.index;
         cqe.status = status;
         setup.owner().complete(cqe, reason);
-        cqe.inline = false;
-    }
-
-    /** Lets go of the held receive without a completion. */
-    public void forget() {
-        holding = false;
         cqe.inline = false;
     }
 }

@@ -1,10 +1,10 @@
 package io.verbsim.agent.transport.ib;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.QpSetup;
-import io.verbsim.agent.transport.Receives;
+import io.verbsim.agent.transport.ReceiveEngine;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.EventType;
@@ -19,52 +19,35 @@ import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Psn;
 
 /** The receive that a responder is filling. One that a dropped message had taken is kept for the next. */
-final class ReceiveQueue {
+final class IbReceiveEngine extends ReceiveEngine {
     private final IbQp qp;
-    private final QpSetup setup;
-    private final Receives receives;
 
-    ReceiveQueue(IbQp qp, IbPort port, QpSetup setup) {
-
+    IbReceiveEngine(IbQp qp, Dma dma, QpSetup setup) {
+        super(dma, setup);
         this.qp = qp;
-        this.setup = setup;
-        this.receives = new Receives(port.setup(), setup);
-    }
-
-    /** Makes sure that a receive is held, or returns false if none is posted. */
-    boolean take() {
-        return receives.take();
-    }
-
-    Reason noneReason() {
-        return receives.noneReason();
     }
 
     /** Throws unless the held receive has room for that many bytes. */
     void requireRoom(long length) {
-        Reason lack = receives.lackOfRoom(length);
+        Reason lack = lackOfRoom(length);
         if (lack != null) {
             throw new Rejection(Aeth.NAK_INVALID_REQUEST, WcStatus.WC_STATUS_LOC_LEN_ERR, lack);
         }
     }
 
-    void scatter(long offset, ByteBuf from, int index, int length, boolean last) {
-        requireRoom(offset + length);
+    /** Places bytes for which there is room, or throws {@link Rejection}. */
+    @Override
+    public void scatter(long offset, ByteBuf from, int index, int length, boolean last) {
         try {
-            receives.scatter(offset, from, index, length, last);
+            super.scatter(offset, from, index, length, last);
         } catch (MemoryFault fault) {
             throw new Rejection(Aeth.NAK_OPERATIONAL, WcStatus.WC_STATUS_LOC_PROT_ERR, fault.reason());
         }
     }
 
-    boolean storeInline(Frame only) {
-        return receives.storeInline(only.buffer(), only.payloadOffset(), only.payloadLength());
-    }
-
     /** Completes the held receive with the last packet of its message. */
     void complete(Frame last, long length) {
         Opcode opcode = last.opcode();
-        Cqe cqe = receives.entry();
         cqe.opcode = Operations.posted(opcode);
         cqe.byteLength = (int) length;
         cqe.immediateOrKey = opcode.has(Extension.IMMEDIATE) || opcode.has(Extension.IETH) ? last.trailer() : 0;
@@ -79,39 +62,40 @@ final class ReceiveQueue {
             cqe.sourceMac = ethernet ? last.ethernet().source() : 0;
             cqe.vlan = ethernet ? last.ethernet().vlan() : 0;
         }
-        receives.complete(WcStatus.WC_STATUS_SUCCESS, null);
+        complete(WcStatus.WC_STATUS_SUCCESS, null);
     }
 
     /** Moves the QP to ERR. The held receive reports the error if it has a part in it, and otherwise an event does. */
     void failQp(Rejection rejection, Opcode opcode, long psn) {
-        WcStatus status = receives.holding() ? rejection.receiveStatus() : null;
+        WcStatus status = holding ? rejection.receiveStatus : null;
         IncidentKind kind =
                 status == null ? IncidentKind.INCIDENT_KIND_ASYNC_ERROR : IncidentKind.INCIDENT_KIND_COMPLETION;
-        IncidentRecord.Builder incident = qp.incident(kind, rejection.reason()).setPsn(Psn.wrap(psn));
+        IncidentRecord.Builder incident = qp.incident(kind, rejection.reason).setPsn(Psn.wrap(psn));
         if (status == null) {
-            boolean access = rejection.syndrome() == Aeth.NAK_ACCESS;
+            boolean access = rejection.syndrome == Aeth.NAK_ACCESS;
             qp.fail(
                     access ? EventType.EVENT_TYPE_QP_ACCESS_ERR : EventType.EVENT_TYPE_QP_REQ_ERR,
                     incident.setOperation(Operations.name(opcode)));
             return;
         }
         IncidentRecord reason = qp.record(incident.setOperation("RECV").setStatus(Words.name(status)));
-        receives.complete(status, reason);
+        complete(status, reason);
         qp.enterError("a receive failed earlier: " + reason.getSentence(), reason);
     }
 
     /** Flushes the held receive and the QP's own queue. Those of an SRQ are left to other QPs. */
     void flush() {
-        while (receives.holding() || (setup.shared() == null && take())) {
-            receives.complete(WcStatus.WC_STATUS_WR_FLUSH_ERR, qp.flushReason());
+        while (holding || (setup.shared() == null && take())) {
+            complete(WcStatus.WC_STATUS_WR_FLUSH_ERR, qp.flushReason());
         }
     }
 
     /** An SRQ gets a slot back only through a CQE, which the driver then removes as it cleans up after the QP. */
     void reset() {
-        if (receives.holding() && setup.shared() != null) {
-            receives.complete(WcStatus.WC_STATUS_WR_FLUSH_ERR, null);
+        if (holding && setup.shared() != null) {
+            complete(WcStatus.WC_STATUS_WR_FLUSH_ERR, null);
         }
-        receives.forget();
+        holding = false;
+        cqe.inline = false;
     }
 }

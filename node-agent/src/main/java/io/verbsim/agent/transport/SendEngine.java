@@ -10,17 +10,20 @@ import io.verbsim.v1.WcStatus;
 import io.verbsim.v1.WrOpcode;
 import org.jspecify.annotations.Nullable;
 
-/** A QP's send queue as every transport uses it: it takes WQEs, prepares them, and completes them. */
-public final class Sends {
-    private final QpSetup setup;
-    private final Dma dma;
-    private final Registrar registrar;
-    private final Cqe cqe = new Cqe();
+/** What every transport does with a QP's send WQEs: it fetches them, carries out the local ones, and completes them. */
+public class SendEngine {
+    public final Dma dma;
 
-    public Sends(PortSetup port, QpSetup setup) {
+    /** The entry that {@link #complete} writes, for the fields that only one transport has. */
+    public final Cqe cqe = new Cqe();
+
+    protected final QpSetup setup;
+    private final Registrar registrar;
+
+    public SendEngine(Dma dma, QpSetup setup) {
         this.setup = setup;
-        this.dma = new Dma(port.keys(), setup.accessor(), setup.rings());
-        this.registrar = new Registrar(port.keys());
+        this.dma = dma;
+        this.registrar = new Registrar(dma.keys());
     }
 
     /** Whether the request changes a key, and sends nothing. */
@@ -28,10 +31,6 @@ public final class Sends {
         return opcode == WrOpcode.WR_OPCODE_FAST_REG_MR
                 || opcode == WrOpcode.WR_OPCODE_BIND_MW
                 || opcode == WrOpcode.WR_OPCODE_LOCAL_INV;
-    }
-
-    public Dma dma() {
-        return dma;
     }
 
     public boolean fetch(SendWqe wqe) {
@@ -55,11 +54,6 @@ public final class Sends {
     public void invalidate(SendWqe wqe) {
         String how = "invalidated by a " + Words.name(wqe.opcode) + " on " + setup.accessor();
         dma.keys().invalidate(setup.accessor(), wqe.invalidateKey, false, how);
-    }
-
-    /** The entry that {@link #complete} writes, for the fields that only one transport has. */
-    public Cqe entry() {
-        return cqe;
     }
 
     public void complete(SendWqe wqe, WcStatus status, @Nullable IncidentRecord reason) {
