@@ -202,7 +202,7 @@ public final class QueuePair implements AutoCloseable {
      */
     public void post(SendRequest... chain) {
         session.run(command(chain));
-        session.time.stir();
+        session.time.onActivity();
     }
 
     /**

@@ -158,7 +158,7 @@ final class Session {
         }
         if (send) {
             stream.send();
-            time.stir();
+            time.onActivity();
         }
         return true;
     }
@@ -300,7 +300,7 @@ final class Session {
             stream.end(false);
         }
         monitor.wake();
-        time.stir();
+        time.onActivity();
     }
 
     private void onReply(Reply reply) {
@@ -347,7 +347,7 @@ final class Session {
             stream.pump();
             monitor.wake();
             if (delivered) {
-                time.stir();
+                time.onActivity();
             }
         }
 

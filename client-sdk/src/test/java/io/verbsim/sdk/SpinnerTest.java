@@ -61,6 +61,6 @@ class SpinnerTest {
         public void unpark(Thread thread) {}
 
         @Override
-        public void stir() {}
+        public void onActivity() {}
     }
 }

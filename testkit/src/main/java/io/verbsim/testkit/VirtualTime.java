@@ -48,7 +48,7 @@ final class VirtualTime implements Timeline, TimeBase {
     private volatile @Nullable Thread runningTask;
     private @Nullable Throwable trouble;
     private int timedWaits;
-    private long stirs;
+    private long activity;
 
     VirtualTime(VirtualClock clock, long seed) {
         this.clock = clock;
@@ -133,8 +133,8 @@ final class VirtualTime implements Timeline, TimeBase {
     @Override
     public void idle() {
         Actor me = current();
-        me.idleNs = me.stirsSeen == stirs ? Math.min(LONGEST_IDLE_NS, me.idleNs + me.idleNs / 8) : FIRST_IDLE_NS;
-        me.stirsSeen = stirs;
+        me.idleNs = me.activitySeen == activity ? Math.min(LONGEST_IDLE_NS, me.idleNs + me.idleNs / 8) : FIRST_IDLE_NS;
+        me.activitySeen = activity;
         idlers.add(me);
         try {
             park(me.idleNs, () -> "its next poll");
@@ -144,8 +144,8 @@ final class VirtualTime implements Timeline, TimeBase {
     }
 
     @Override
-    public void stir() {
-        stirs++;
+    public void onActivity() {
+        activity++;
         idlers.forEach(this::wake);
     }
 
@@ -262,7 +262,7 @@ final class VirtualTime implements Timeline, TimeBase {
         Supplier<String> awaited;
 
         long idleNs;
-        long stirsSeen = -1;
+        long activitySeen = -1;
 
         Actor(String name) {
             this.name = name;

@@ -48,7 +48,7 @@ public interface TimeBase {
         }
 
         @Override
-        public void stir() {}
+        public void onActivity() {}
 
         @Override
         public long spinNs() {
@@ -68,7 +68,7 @@ public interface TimeBase {
     void idle();
 
     /** Work was posted or delivered, so idle callers may have news soon. */
-    void stir();
+    void onActivity();
 
     /** How long a wait may call {@link #idle} before it parks. */
     long spinNs();

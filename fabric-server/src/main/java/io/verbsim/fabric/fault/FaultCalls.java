@@ -122,7 +122,7 @@ public final class FaultCalls {
         Consumer<QpRecord> onFound = qp -> unlessRefused(response, () -> onAdded.accept(faults.add(rule, qp)));
         unlessRefused(response, () -> {
             Rules.check(rule);
-            Node owner = QpSelector.owner(new Whereabouts(rule, network));
+            Node owner = QpSelector.owner(new LocationSelector(rule, network));
             new QpQuestion(owner, rule.getQp(), onFound, refused -> response.onError(refused.toStatus())).ask();
         });
     }

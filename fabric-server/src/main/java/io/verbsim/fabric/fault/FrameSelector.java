@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Picks frames by all the selectors of a rule. */
 final class FrameSelector implements Selector {
-    private final Whereabouts whereabouts;
+    private final LocationSelector location;
     private final @Nullable QpSelector qp;
     private final int psn;
 
@@ -25,8 +25,8 @@ final class FrameSelector implements Selector {
     private final @Nullable Set<PacketKind> kinds;
 
     FrameSelector(FaultRule rule, @Nullable QpRecord record, Network network) {
-        whereabouts = new Whereabouts(rule, network);
-        qp = rule.hasQp() ? new QpSelector(rule.getQp(), record, whereabouts, network) : null;
+        location = new LocationSelector(rule, network);
+        qp = rule.hasQp() ? new QpSelector(rule.getQp(), record, location, network) : null;
         psn = rule.hasPsn() ? rule.getPsn() : Packet.NONE;
         if (rule.hasPsn() && qp != null && qp.isOnIwarp()) {
             throw BadRule.cannotMatch("psn", "%s is on iWARP, which has no PSNs", qp);
@@ -39,7 +39,7 @@ final class FrameSelector implements Selector {
 
     @Override
     public boolean matches(Direction direction, Transit frame, Packet packet) {
-        return whereabouts.matches(direction, frame, packet)
+        return location.matches(direction, frame, packet)
                 && (psn == Packet.NONE || psn == packet.psn())
                 && (kinds == null || kinds.contains(packet.kind()))
                 && (qp == null || qp.matches(direction, frame, packet));
@@ -72,7 +72,7 @@ final class FrameSelector implements Selector {
         if (psn != Packet.NONE) {
             return "on iWARP, which has no PSNs";
         }
-        for (Node node : Arrays.asList(whereabouts.node, whereabouts.sender, whereabouts.receiver)) {
+        for (Node node : Arrays.asList(location.node, location.sender, location.receiver)) {
             if (node != null && lacksIwarp(node)) {
                 return "on iWARP, which " + node.name() + " does not speak";
             }

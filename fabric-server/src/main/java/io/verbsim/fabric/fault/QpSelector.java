@@ -27,14 +27,14 @@ final class QpSelector implements Selector {
     private final @Nullable Service service;
 
     /** The record is null if no agent was asked. */
-    QpSelector(int number, @Nullable QpRecord record, Whereabouts whereabouts, Network network) {
+    QpSelector(int number, @Nullable QpRecord record, LocationSelector location, Network network) {
         this.number = number;
         this.record = Objects.requireNonNullElse(record, QpRecord.getDefaultInstance());
-        owner = owner(whereabouts);
+        owner = owner(location);
         service = number == Mad.GSI_QP ? Service.GSI : record == null ? null : service(record);
         boolean namesItsSender = service == Service.GSI || service == Service.UD;
         peer = namesItsSender ? null : peer(this.record, network);
-        if (!namesItsSender && peer == null && !owner.equals(whereabouts.receiver)) {
+        if (!namesItsSender && peer == null && !owner.equals(location.receiver)) {
             throw BadRule.invalid(
                     "qp",
                     "%s is not connected to any node yet, so the frames that it sends cannot be told from others; add"
@@ -42,7 +42,7 @@ final class QpSelector implements Selector {
                     this,
                     owner.name());
         }
-        for (Node end : Arrays.asList(whereabouts.sender, whereabouts.receiver)) {
+        for (Node end : Arrays.asList(location.sender, location.receiver)) {
             if (peer != null && end != null && !end.equals(owner) && !end.equals(peer)) {
                 throw BadRule.cannotMatch("qp", "%s is connected to %s, not to %s", this, peer.name(), end.name());
             }
@@ -50,7 +50,7 @@ final class QpSelector implements Selector {
     }
 
     /** The rule's node, or else the one node that it names as sender or receiver. */
-    static Node owner(Whereabouts named) {
+    static Node owner(LocationSelector named) {
         Node owner = named.node;
         if (owner == null && (named.sender == null || named.receiver == null)) {
             owner = named.sender != null ? named.sender : named.receiver;
@@ -75,7 +75,7 @@ final class QpSelector implements Selector {
 
     @Override
     public boolean matches(Direction direction, Transit frame, Packet packet) {
-        boolean inbound = Whereabouts.reaches(owner, direction, packet);
+        boolean inbound = LocationSelector.reaches(owner, direction, packet);
         boolean outbound = frame.source().equals(owner);
         boolean toPeer = outbound && peer != null && packet.isFor(peer);
         if (isOnIwarp()) {

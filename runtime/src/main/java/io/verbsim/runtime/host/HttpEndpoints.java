@@ -20,7 +20,7 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.handler.timeout.ReadTimeoutHandler;
 import io.verbsim.runtime.metrics.Exporter;
-import io.verbsim.runtime.socket.Strangers;
+import io.verbsim.runtime.socket.UnauthenticatedConnections;
 import java.nio.charset.StandardCharsets;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class HttpEndpoints extends ChannelInitializer<Channel> {
     private static final int REQUEST_TIMEOUT_SECONDS = 30;
 
-    private final Strangers strangers = new Strangers();
+    private final UnauthenticatedConnections unauthenticated = new UnauthenticatedConnections();
     private final BooleanSupplier ready;
     private final @Nullable Exporter prometheus;
 
@@ -42,7 +42,7 @@ final class HttpEndpoints extends ChannelInitializer<Channel> {
     protected void initChannel(Channel channel) {
         channel.pipeline()
                 .addLast(new ReadTimeoutHandler(REQUEST_TIMEOUT_SECONDS), new HttpServerCodec(), new Exchange());
-        strangers.watch(channel);
+        unauthenticated.watch(channel);
     }
 
     private FullHttpResponse answer(HttpRequest request) {

@@ -24,7 +24,7 @@ import io.netty.handler.ssl.SslContext;
 import io.verbsim.internal.security.Credentials;
 import io.verbsim.internal.security.Token;
 import io.verbsim.runtime.socket.Sockets;
-import io.verbsim.runtime.socket.Strangers;
+import io.verbsim.runtime.socket.UnauthenticatedConnections;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -49,7 +49,7 @@ final class LiveGrpc {
     private final @Nullable SslContext tls;
     private final List<Server> servers = new CopyOnWriteArrayList<>();
     private final List<ManagedChannel> channels = new CopyOnWriteArrayList<>();
-    private final Strangers strangers = new Strangers();
+    private final UnauthenticatedConnections unauthenticated = new UnauthenticatedConnections();
     private final ChannelGroup sockets;
 
     LiveGrpc(LoopScheduler scheduler, Credentials credentials, @Nullable SslContext tls) {
@@ -64,7 +64,7 @@ final class LiveGrpc {
         NettyServerBuilder builder = NettyServerBuilder.forAddress(address).sslContext(tls);
         Token token = credentials.token();
         if (token != null) {
-            builder.intercept(new TokenGuard(token, strangers));
+            builder.intercept(new TokenGuard(token, unauthenticated));
         }
         Server server = builder.bossEventLoopGroup(scheduler.loop())
                 .workerEventLoopGroup(scheduler.loop())
@@ -151,7 +151,7 @@ final class LiveGrpc {
                     socket.pipeline().addFirst(new PlaintextNotice());
                 }
                 if (credentials.token() != null) {
-                    strangers.watch(socket);
+                    unauthenticated.watch(socket);
                 }
                 context.fireChannelRead(accepted);
             }

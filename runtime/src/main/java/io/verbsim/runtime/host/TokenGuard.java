@@ -9,13 +9,13 @@ import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import io.grpc.health.v1.HealthGrpc;
 import io.verbsim.internal.security.Token;
-import io.verbsim.runtime.socket.Strangers;
+import io.verbsim.runtime.socket.UnauthenticatedConnections;
 import java.net.SocketAddress;
 import java.util.Objects;
 import java.util.Optional;
 
 /** Ends every call that lacks the token before its service sees it. Only health checks are open. */
-record TokenGuard(Token token, Strangers strangers) implements ServerInterceptor {
+record TokenGuard(Token token, UnauthenticatedConnections unauthenticated) implements ServerInterceptor {
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
@@ -23,18 +23,18 @@ record TokenGuard(Token token, Strangers strangers) implements ServerInterceptor
         SocketAddress remote = Objects.requireNonNull(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR));
         Optional<String> objection = token.objection(headers);
         if (objection.isEmpty()) {
-            strangers.admit(local, remote);
+            unauthenticated.admit(local, remote);
             return next.startCall(call, headers);
         }
         if (!HealthGrpc.SERVICE_NAME.equals(call.getMethodDescriptor().getServiceName())) {
             return refuse(call, Status.UNAUTHENTICATED.withDescription(objection.get()));
         }
-        Runnable onEnd = strangers.openCall(local, remote);
+        Runnable onEnd = unauthenticated.openCall(local, remote);
         if (onEnd == null) {
             return refuse(
                     call,
                     Status.RESOURCE_EXHAUSTED.withDescription(
-                            "a connection without the token may have " + Strangers.MAX_CALLS + " calls open"));
+                            "a connection without the token may have " + UnauthenticatedConnections.MAX_CALLS + " calls open"));
         }
         return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
             @Override

@@ -12,7 +12,7 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoop;
 import io.verbsim.runtime.socket.Sockets;
-import io.verbsim.runtime.socket.Strangers;
+import io.verbsim.runtime.socket.UnauthenticatedConnections;
 import io.verbsim.runtime.time.Scheduler;
 import java.nio.charset.StandardCharsets;
 import java.util.HashSet;
@@ -61,17 +61,17 @@ public final class TcpLinks {
 
     /** The handler for each socket that a listening port accepts. */
     public ChannelHandler listener(LinkAcceptor acceptor) {
-        Strangers strangers = new Strangers();
+        UnauthenticatedConnections unauthenticated = new UnauthenticatedConnections();
         return new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel channel) {
                 TcpLink link = newLink(channel);
                 encryption.onAccepted(channel);
                 channel.pipeline().addLast(link.reader());
-                strangers.watch(channel);
+                unauthenticated.watch(channel);
                 Function<ByteString, @Nullable FrameReceiver> onTicket = ticket -> {
                     // A wrong ticket closes the socket.
-                    strangers.admit(channel.localAddress(), channel.remoteAddress());
+                    unauthenticated.admit(channel.localAddress(), channel.remoteAddress());
                     // The answer goes ahead of any frame that the acceptor sends, and is withdrawn if it refuses.
                     send(link, ACCEPTED);
                     return acceptor.accept(ticket, link);

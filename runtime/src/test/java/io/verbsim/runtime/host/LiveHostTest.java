@@ -74,7 +74,7 @@ final class LiveHostTest {
     }
 
     @Test
-    void strangerOnTheLinkPortIsClosedAndOtherLinksCarryOn() throws IOException {
+    void connectionWithoutTicketOnTheLinkPortIsClosedAndOtherLinksCarryOn() throws IOException {
         Recorder far = new Recorder(1);
         Recorder near = new Recorder(0);
         HostAndPort links = host.serveLinks(0, far);

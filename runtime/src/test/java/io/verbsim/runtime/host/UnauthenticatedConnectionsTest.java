@@ -25,12 +25,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** What a connection may do before it has shown the token or a ticket. */
-final class StrangersTest {
+final class UnauthenticatedConnectionsTest {
     private static final HealthCheckRequest CHECK = HealthCheckRequest.getDefaultInstance();
 
     private final Host host = withToken("server");
     private final Host member = withToken("member");
-    private final Host stranger = LiveHost.onLoopback("stranger");
+    private final Host anonymous = LiveHost.onLoopback("anonymous");
     private final HostAndPort grpc = host.serveGrpc(0, List.of(new Echo().bindService()));
     private final List<Socket> sockets = new ArrayList<>();
 
@@ -39,7 +39,7 @@ final class StrangersTest {
         for (Socket socket : sockets) {
             socket.close();
         }
-        List.of(member, stranger, host).forEach(Host::close);
+        List.of(member, anonymous, host).forEach(Host::close);
     }
 
     @Test
@@ -104,7 +104,7 @@ final class StrangersTest {
     }
 
     @Test
-    void strangerMayCheckHealthOftenButWatchOnlyEightTimesAtOnce() {
+    void connectionWithoutTokenMayCheckHealthOftenButWatchOnlyEightTimesAtOnce() {
         HealthGrpc.HealthBlockingStub health = health();
         for (int i = 0; i < 20; i++) {
             assertThat(health.check(CHECK).getStatus()).isEqualTo(HealthCheckResponse.ServingStatus.NOT_SERVING);
@@ -141,7 +141,7 @@ final class StrangersTest {
     }
 
     private HealthGrpc.HealthBlockingStub health() {
-        return HealthGrpc.newBlockingStub(stranger.call(() -> stranger.dialGrpc(grpc)));
+        return HealthGrpc.newBlockingStub(anonymous.call(() -> anonymous.dialGrpc(grpc)));
     }
 
     private static Host withToken(String name) {

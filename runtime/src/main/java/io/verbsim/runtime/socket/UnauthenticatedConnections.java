@@ -15,23 +15,23 @@ import org.jspecify.annotations.Nullable;
  * Bounds what the connections to one port can cost before they have shown a token or a ticket. When there are too many
  * the oldest is closed, so that idle ones cannot lock others out. Used only on the port's event loop.
  */
-public final class Strangers {
+public final class UnauthenticatedConnections {
     public static final int MAX_CALLS = 8;
 
     private static final int MAX_CONNECTIONS = 1024;
     private static final int MAX_BYTES = 64 << 10;
 
     /** By local and remote address, which is all that gRPC tells of a connection. */
-    private final Map<List<SocketAddress>, Stranger> oldestFirst = new LinkedHashMap<>();
+    private final Map<List<SocketAddress>, Connection> oldestFirst = new LinkedHashMap<>();
 
     /** Called once the socket's pipeline has its other first handlers. */
     public void watch(Channel accepted) {
-        accepted.pipeline().addFirst(new Stranger());
+        accepted.pipeline().addFirst(new Connection());
     }
 
     /** Lifts the limits from a connection. */
     public void admit(SocketAddress local, SocketAddress remote) {
-        Stranger known = oldestFirst.isEmpty() ? null : oldestFirst.remove(List.of(local, remote));
+        Connection known = oldestFirst.isEmpty() ? null : oldestFirst.remove(List.of(local, remote));
         if (known != null) {
             known.admitted = true;
         }
@@ -39,7 +39,7 @@ public final class Strangers {
 
     /** Counts a call as open until the result is run. Returns null if the connection has too many. */
     public @Nullable Runnable openCall(SocketAddress local, SocketAddress remote) {
-        Stranger caller = oldestFirst.get(List.of(local, remote));
+        Connection caller = oldestFirst.get(List.of(local, remote));
         if (caller == null) {
             return () -> {};
         }
@@ -50,7 +50,7 @@ public final class Strangers {
         return () -> caller.calls--;
     }
 
-    private final class Stranger extends ChannelInboundHandlerAdapter {
+    private final class Connection extends ChannelInboundHandlerAdapter {
         private List<SocketAddress> ends = List.of();
         private Runnable cut = () -> {};
         private long bytes;

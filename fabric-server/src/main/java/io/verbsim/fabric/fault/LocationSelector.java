@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Picks frames by link, node and direction. A rule that names no link is given places of which each frame passes one,
  * so that it is judged once and not on every hop.
  */
-final class Whereabouts implements Selector {
+final class LocationSelector implements Selector {
     final @Nullable Node node;
     final @Nullable Node sender;
     final @Nullable Node receiver;
@@ -26,7 +26,7 @@ final class Whereabouts implements Selector {
 
     private final boolean onBothLinksOfNode;
 
-    Whereabouts(FaultRule rule, Network network) {
+    LocationSelector(FaultRule rule, Network network) {
         FabricLink link =
                 rule.getLink().isEmpty() ? null : BadRule.blaming("link", () -> network.requireLink(rule.getLink()));
         Station at = station("node", rule.getNode(), network);
