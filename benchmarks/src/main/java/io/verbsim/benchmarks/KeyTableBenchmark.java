@@ -7,6 +7,7 @@ import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.memory.Arena;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.Domain;
+import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.memory.Quota;
@@ -40,7 +41,7 @@ public class KeyTableBenchmark {
     public int regions;
 
     private final Arena memory = new Arena(new Quota("context", 1 << 20, null), 1, () -> {});
-    private final KeyTable table = new KeyTable(() -> 0, new SplittableRandom(1));
+    private final KeyTable table = new KeyTable(() -> 0, new SplittableRandom(1), KeyScheme.USUAL);
     private final Domain pd = new Domain(1, memory);
     private final Dma dma = new Dma(table, new Accessor(pd, "QP 72"), memory);
     private final MessageCursor message = new MessageCursor();

@@ -54,10 +54,6 @@ public final class KeyTable {
     /** The local DMA keys that are 0, by PD. */
     private final NumberMap<Key> zeroKeys = new NumberMap<>();
 
-    public KeyTable(LongSupplier nowNs, RandomGenerator random) {
-        this(nowNs, random, KeyScheme.USUAL);
-    }
-
     public KeyTable(LongSupplier nowNs, RandomGenerator random, KeyScheme scheme) {
         this.scheme = scheme;
         this.nowNs = nowNs;

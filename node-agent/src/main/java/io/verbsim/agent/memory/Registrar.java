@@ -24,7 +24,7 @@ public final class Registrar {
 
     public Key allocateLocalDma(Domain domain) {
         Key key = keys.add(Key.Kind.LOCAL_DMA, domain);
-        key.map(new Translation.Identity(), 0, -1, Access.LOCAL_WRITE);
+        key.map(Translation.Range.IDENTITY, 0, -1, Access.LOCAL_WRITE);
         return key;
     }
 

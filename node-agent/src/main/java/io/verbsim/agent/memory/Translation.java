@@ -1,6 +1,7 @@
 package io.verbsim.agent.memory;
 
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** From an offset within what a key maps to an address in memory. It holds that memory until it is released. */
 sealed interface Translation {
@@ -13,8 +14,11 @@ sealed interface Translation {
 
     void release();
 
-    /** One pinned range. */
-    record Range(Pinnable memory, long start) implements Translation {
+    /** One range, and the memory in which it is pinned. */
+    record Range(@Nullable Pinnable memory, long start) implements Translation {
+        /** The whole address space, as the local DMA key sees it. Nothing is pinned. */
+        static final Range IDENTITY = new Range(null, 0);
+
         static Range pin(Pinnable memory, long start, long length) {
             memory.require(start, length);
             memory.pin(start);
@@ -28,19 +32,10 @@ sealed interface Translation {
 
         @Override
         public void release() {
-            memory.unpin(start);
+            if (memory != null) {
+                memory.unpin(start);
+            }
         }
-    }
-
-    /** The whole address space, as the local DMA key sees it. */
-    record Identity() implements Translation {
-        @Override
-        public long address(long offset) {
-            return offset;
-        }
-
-        @Override
-        public void release() {}
     }
 
     /** Part of an ordinary region, which is contiguous and cannot go while the window is bound. */

@@ -25,7 +25,7 @@ class KeyTableTest {
     private long nowNs;
     private final Quota quota = new Quota("context", 4L << 30, null);
     private final Arena memory = new Arena(quota, 1, () -> {});
-    private final KeyTable keys = new KeyTable(() -> nowNs, new SplittableRandom(1));
+    private final KeyTable keys = new KeyTable(() -> nowNs, new SplittableRandom(1), KeyScheme.USUAL);
     private final Registrar registrar = new Registrar(keys);
     private final Domain pd = new Domain(1, memory);
     private final Accessor qp = new Accessor(pd, "QP 72");

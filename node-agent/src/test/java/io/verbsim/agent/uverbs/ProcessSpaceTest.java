@@ -15,6 +15,7 @@ import io.netty.buffer.UnpooledHeapByteBuf;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.Domain;
+import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.memory.MessageCursor;
@@ -52,7 +53,7 @@ class ProcessSpaceTest {
         memory = new ProcessMemory(ProcessHandle.current().pid());
         buffered = new BufferedProcessMemory(memory, clock);
         Domain pd = new Domain(1, new ProcessSpace.Data(memory, buffered));
-        KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1));
+        KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1), KeyScheme.USUAL);
         key = new Registrar(keys)
                 .register(pd, address, LENGTH, address, LOCAL_WRITE | REMOTE_WRITE | REMOTE_READ)
                 .value();

@@ -33,8 +33,8 @@ record TokenGuard(Token token, UnauthenticatedConnections unauthenticated) imple
         if (onEnd == null) {
             return refuse(
                     call,
-                    Status.RESOURCE_EXHAUSTED.withDescription(
-                            "a connection without the token may have " + UnauthenticatedConnections.MAX_CALLS + " calls open"));
+                    Status.RESOURCE_EXHAUSTED.withDescription("a connection without the token may have "
+                            + UnauthenticatedConnections.MAX_CALLS + " calls open"));
         }
         return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
             @Override

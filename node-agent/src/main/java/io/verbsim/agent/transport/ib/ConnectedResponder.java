@@ -43,7 +43,8 @@ abstract sealed class ConnectedResponder extends Responder permits RcResponder, 
      * The checks of a request packet that has reached its QP with the PSN that is due. Their order decides which error a
      * packet with several faults gets. Returns false if it needs a receive and none is posted.
      *
-     * @throws Rejection for the first check that fails, before any byte has moved
+     * @throws MemoryFault if the key table refuses the range, which RC answers with a NAK for an access error
+     * @throws Rejection if any other check fails
      */
     final boolean check(Frame frame) {
         Opcode opcode = frame.opcode();
@@ -58,7 +59,8 @@ abstract sealed class ConnectedResponder extends Responder permits RcResponder, 
             case ATOMIC -> {
                 checkQpAllows(Access.REMOTE_ATOMIC);
                 checkAlignment(frame.atomic().address());
-                checkKey(frame.atomic().rkey(), frame.atomic().address(), Long.BYTES, Access.REMOTE_ATOMIC);
+                dma.check(
+                        target.open(frame.atomic().rkey(), frame.atomic().address(), Long.BYTES, Access.REMOTE_ATOMIC));
                 checkResponderResources();
             }
             case WRITE -> {
@@ -89,24 +91,20 @@ abstract sealed class ConnectedResponder extends Responder permits RcResponder, 
     /** Only RC has reads and atomics, and so these resources. */
     void checkResponderResources() {}
 
-    /** Places a checked packet of a send or a write. Throws {@link Rejection} if its memory or its IETH's key is bad. */
+    /** Places a checked packet of a send or a write. It throws as {@link #check} does. */
     final void place(Frame frame) {
         Opcode opcode = frame.opcode();
         boolean write = opcode.operation() == Operation.WRITE;
         int length = frame.payloadLength();
         placed = opcode.isFirst() ? 0 : placed;
         boolean whole = opcode.isFirst() && opcode.isLast();
-        try {
-            if (write) {
-                dma.write(target, frame.buffer(), frame.payloadOffset(), length);
-            } else if (!whole || !receives.storeInline(frame.buffer(), frame.payloadOffset(), length)) {
-                receives.scatter(placed, frame.buffer(), frame.payloadOffset(), length, opcode.isLast());
-            }
-            if (opcode.has(Extension.IETH)) {
-                dma.invalidateFor(qp.context().peer(), frame.trailer());
-            }
-        } catch (MemoryFault fault) {
-            throw Rejection.access(fault);
+        if (write) {
+            dma.write(target, frame.buffer(), frame.payloadOffset(), length);
+        } else if (!whole || !receives.storeInline(frame.buffer(), frame.payloadOffset(), length)) {
+            receives.scatter(placed, frame.buffer(), frame.payloadOffset(), length, opcode.isLast());
+        }
+        if (opcode.has(Extension.IETH)) {
+            dma.invalidateFor(qp.context().peer(), frame.trailer());
         }
         placed += length;
         inProgress = opcode.isLast() ? null : opcode.operation();
@@ -164,22 +162,13 @@ abstract sealed class ConnectedResponder extends Responder permits RcResponder, 
     private void checkRange(Reth reth, int right) {
         long length = Integer.toUnsignedLong(reth.dmaLength());
         checkMessageLength(length);
-        checkKey(reth.rkey(), reth.address(), length, right);
+        dma.check(target.open(reth.rkey(), reth.address(), length, right));
     }
 
     private void checkMessageLength(long length) {
         Reason tooLong = port.setup.tooLong(length);
         if (tooLong != null) {
             throw new Rejection(Aeth.NAK_INVALID_REQUEST, null, tooLong);
-        }
-    }
-
-    /** Opens {@link #target}. */
-    private void checkKey(int rkey, long address, long length, int right) {
-        try {
-            dma.check(target.open(rkey, address, length, right));
-        } catch (MemoryFault fault) {
-            throw Rejection.access(fault);
         }
     }
 

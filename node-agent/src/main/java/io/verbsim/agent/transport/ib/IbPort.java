@@ -31,12 +31,12 @@ public final class IbPort {
     final PortSetup setup;
     final String deviceName;
     final Set<WrOpcode> operations;
+    final NumberMap<IbQp> qps = new NumberMap<>();
     final SendWindow.Budget budget = new SendWindow.Budget();
 
     /** Scratch space for the value of an atomic. */
     final ByteBuf word = Unpooled.buffer(Long.BYTES);
 
-    private final NumberMap<IbQp> qps = new NumberMap<>();
     private final MulticastGroups groups = new MulticastGroups();
 
     private final Frame arrived = new Frame();
@@ -55,14 +55,6 @@ public final class IbPort {
 
     public MulticastGroups groups() {
         return groups;
-    }
-
-    void add(IbQp qp) {
-        qps.put(qp.number(), qp);
-    }
-
-    void remove(IbQp qp) {
-        qps.remove(qp.number());
     }
 
     /** Lends the buffer in which the next frame is built, from its writer index on. */

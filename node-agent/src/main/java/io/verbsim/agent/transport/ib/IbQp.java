@@ -55,7 +55,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
             case UC -> new UcResponder(this, port, receives, dma);
             case UD -> new UdResponder(this, port, receives);
         };
-        port.add(this);
+        port.qps.put(number(), this);
     }
 
     public int number() {
@@ -130,7 +130,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     @Override
     public void destroy() {
         reset();
-        port.remove(this);
+        port.qps.remove(number());
     }
 
     @Override

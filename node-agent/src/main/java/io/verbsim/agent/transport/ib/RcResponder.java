@@ -1,6 +1,5 @@
 package io.verbsim.agent.transport.ib;
 
-import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Port;
@@ -9,6 +8,7 @@ import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.agent.transport.ib.ResponderResources.Response;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.Aeth;
 import io.verbsim.wire.AtomicEth;
 import io.verbsim.wire.Frame;
@@ -126,12 +126,17 @@ final class RcResponder extends ConnectedResponder {
                 return;
             }
             switch (opcode.operation()) {
-                case READ -> respond(read(frame.reth()));
-                case ATOMIC -> respond(atomic(opcode, frame.atomic()));
+                case READ -> onRead(frame.reth());
+                case ATOMIC -> onAtomic(opcode, frame.atomic());
                 default -> placeAndAcknowledge(frame);
             }
         } catch (Rejection rejection) {
             reject(rejection, opcode, expectedPsn);
+        } catch (MemoryFault fault) {
+            reject(
+                    new Rejection(Aeth.NAK_ACCESS, WcStatus.WC_STATUS_LOC_ACCESS_ERR, fault.reason()),
+                    opcode,
+                    expectedPsn);
         }
     }
 
@@ -156,48 +161,35 @@ final class RcResponder extends ConnectedResponder {
         expectedPsn++;
     }
 
-    private Response read(Reth reth) {
-        Response response = resources.add(Opcode.RC_READ_REQUEST, expectedPsn, packets(reth), nextMsn());
-        response.read(reth);
+    private void onRead(Reth reth) {
         stats.count(Stat.RX_READ_REQUESTS);
-        return response;
+        respond(Opcode.RC_READ_REQUEST, packets(reth)).read(reth);
     }
 
     /** One thread owns the node's memory, which makes this atomic across all its QPs. */
-    private Response atomic(Opcode opcode, AtomicEth request) {
-        Response response = resources.add(opcode, expectedPsn, 1, nextMsn());
+    private void onAtomic(Opcode opcode, AtomicEth request) {
         stats.count(Stat.RX_ATOMIC_REQUESTS);
-        try {
-            execute(opcode, request, response);
-        } catch (MemoryFault fault) {
-            throw Rejection.access(fault);
-        }
-        return response;
-    }
-
-    private void execute(Opcode opcode, AtomicEth request, Response response) {
-        ByteBuf word = port.word;
-        dma.read(target, word, 0, Long.BYTES);
-        response.original = word.getLongLE(0);
+        dma.read(target, port.word, 0, Long.BYTES);
+        long original = port.word.getLongLE(0);
         boolean masks = opcode == Opcode.RC_MASKED_COMPARE_SWAP;
-        word.setLongLE(
-                0,
-                Atomics.apply(
-                        opcode,
-                        response.original,
-                        request.swapOrAdd(),
-                        request.compare(),
-                        masks ? request.swapMask() : 0,
-                        masks ? request.compareMask() : 0));
-        dma.write(target.seek(0), word, 0, Long.BYTES);
+        long result = Atomics.apply(
+                opcode,
+                original,
+                request.swapOrAdd(),
+                request.compare(),
+                masks ? request.swapMask() : 0,
+                masks ? request.compareMask() : 0);
+        dma.write(target.seek(0), port.word.setLongLE(0, result), 0, Long.BYTES);
+        respond(opcode, 1).original = original;
     }
 
-    /** The response acknowledges all before it, so no ACK is owed any more. */
-    private void respond(Response response) {
-        resources.owe(response, expectedPsn);
+    /** Queues a response. It acknowledges all before it, so no ACK is owed any more. */
+    private Response respond(Opcode request, long packets) {
+        msn = nextMsn();
+        Response response = resources.add(request, expectedPsn, packets, msn);
         owedSyndrome = NONE;
-        expectedPsn = response.endPsn;
-        msn = response.msn;
+        expectedPsn += packets;
+        return response;
     }
 
     /** A read is executed again, from where it asks. An atomic gets its saved result, and the rest a new ACK. */

@@ -1,7 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
 import com.google.errorprone.annotations.FormatMethod;
-import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.WcStatus;
@@ -25,9 +24,5 @@ final class Rejection extends RuntimeException {
     @FormatMethod
     static Rejection invalid(TransportCause cause, String format, Object... values) {
         return new Rejection(Aeth.NAK_INVALID_REQUEST, null, Reason.of(cause, format, values));
-    }
-
-    static Rejection access(MemoryFault fault) {
-        return new Rejection(Aeth.NAK_ACCESS, WcStatus.WC_STATUS_LOC_ACCESS_ERR, fault.reason());
     }
 }

@@ -68,17 +68,17 @@ final class ResponderResources {
         }
     }
 
-    /** Takes a resource for a request that has passed {@link #requireFree}. */
+    /** Takes a resource for a request that has passed {@link #requireFree}, and queues its response. */
     Response add(Opcode request, long psn, long packets, int msn) {
         Response response = history.size() >= qp.context().maxDestRdAtomic() ? history.remove(0) : new Response();
         response.request = request;
         response.firstPsn = psn;
         response.endPsn = psn + packets;
-        response.sendPsn = response.endPsn;
         response.msn = msn;
         response.arrivalBatch = port.physical.batch();
         response.sentInFull = false;
         history.add(response);
+        owe(response, psn);
         return response;
     }
 

@@ -1,6 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.memory.Dma;
+import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
@@ -45,6 +46,8 @@ final class UcResponder extends ConnectedResponder {
         } catch (Rejection rejection) {
             inProgress = null;
             dropOrFail(frame, rejection);
+        } catch (MemoryFault fault) {
+            abandon(frame, fault.reason());
         }
     }
 

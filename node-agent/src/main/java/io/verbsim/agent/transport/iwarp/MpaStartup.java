@@ -94,11 +94,6 @@ public final class MpaStartup implements TcpUser {
     }
 
     @Override
-    public boolean onTurn() {
-        return false;
-    }
-
-    @Override
     public void onPeerClosed() {
         if (listener != null) {
             fail(Reason.of(IwarpCause.CONNECTION_CLOSED, "%s closed the connection before MPA had started", peer()));

@@ -2,9 +2,8 @@ package io.verbsim.agent.transport.iwarp.tcp;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import org.jspecify.annotations.Nullable;
 
-/** A segment that is kept: until it is acknowledged, or until those before it have arrived. It is a list's node too. */
+/** A segment that is kept: until it is acknowledged, or until those before it have arrived. */
 final class Segment {
     final ByteBuf data = Unpooled.buffer(TcpStack.MSS, TcpStack.MSS);
     int sequence;
@@ -14,9 +13,6 @@ final class Segment {
     int control;
 
     long sentNs;
-
-    @Nullable
-    Segment next;
 
     int end() {
         return sequence + length + (control == 0 ? 0 : 1);

@@ -2,7 +2,6 @@ package io.verbsim.agent.transport.iwarp.tcp;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.jspecify.annotations.Nullable;
 
 /** The segments of all connections in one direction. They are reused, so that a steady stream allocates nothing. */
 final class SegmentPool {
@@ -34,7 +33,6 @@ final class SegmentPool {
         segment.sequence = sequence;
         segment.length = length;
         segment.control = control;
-        segment.next = null;
         return segment;
     }
 
@@ -42,13 +40,6 @@ final class SegmentPool {
         taken--;
         if (spare.size() < budget) {
             spare.push(segment);
-        }
-    }
-
-    /** Releases a whole list. */
-    void releaseFrom(@Nullable Segment first) {
-        for (Segment segment = first; segment != null; segment = segment.next) {
-            release(segment);
         }
     }
 }

@@ -3,7 +3,8 @@ package io.verbsim.agent.transport.iwarp.tcp;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.wire.iwarp.Tcp;
 import io.verbsim.wire.iwarp.TcpFrame;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The receiving half of a connection. Bytes that come in order are passed on where they lie; only others are kept. */
 final class TcpReceiver {
@@ -16,10 +17,8 @@ final class TcpReceiver {
     private final SegmentPool pool;
 
     /** Those that came early, in order of sequence. */
-    private @Nullable Segment first;
+    private final List<Segment> held = new ArrayList<>(0);
 
-    private @Nullable Segment last;
-    private int held;
     private int expected;
     private boolean finished;
 
@@ -49,10 +48,8 @@ final class TcpReceiver {
     void accept(TcpFrame frame) {
         Tcp tcp = frame.tcp();
         pass(tcp.sequence(), frame.buffer(), frame.payloadOffset(), frame.payloadLength(), tcp.has(Tcp.FIN));
-        for (Segment due = first; due != null && due.sequence - expected <= 0; due = first) {
-            first = due.next;
-            last = first == null ? null : last;
-            held--;
+        while (!held.isEmpty() && held.get(0).sequence - expected <= 0) {
+            Segment due = held.remove(0);
             pass(due.sequence, due.data, 0, due.length, due.control == Tcp.FIN);
             pool.release(due);
         }
@@ -61,34 +58,25 @@ final class TcpReceiver {
     /** Keeps a segment that has come early, and returns false if there is no room or it is kept already. */
     boolean hold(TcpFrame frame) {
         int sequence = frame.tcp().sequence();
-        Segment before = last != null && last.sequence - sequence <= 0 ? last : null;
-        Segment after = before == null ? first : null;
-        for (; after != null && after.sequence - sequence <= 0; after = after.next) {
-            before = after;
+        int index = held.size();
+        while (index > 0 && held.get(index - 1).sequence - sequence > 0) {
+            index--;
         }
-        if (held == MAX_HELD
+        if (held.size() == MAX_HELD
                 || pool.overBudget()
                 || frame.payloadLength() > TcpStack.MSS
-                || (before != null && before.sequence == sequence)) {
+                || (index > 0 && held.get(index - 1).sequence == sequence)) {
             return false;
         }
         Segment segment = pool.take(sequence, frame.payloadLength(), frame.tcp().flags() & Tcp.FIN);
         segment.data.setBytes(0, frame.buffer(), frame.payloadOffset(), segment.length);
-        segment.next = after;
-        if (before == null) {
-            first = segment;
-        } else {
-            before.next = segment;
-        }
-        last = after == null ? segment : last;
-        held++;
+        held.add(index, segment);
         return true;
     }
 
     void close() {
-        pool.releaseFrom(first);
-        first = last = null;
-        held = 0;
+        held.forEach(pool::release);
+        held.clear();
         finished = true;
     }
 

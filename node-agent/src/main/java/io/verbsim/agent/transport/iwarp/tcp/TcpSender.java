@@ -4,7 +4,8 @@ import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayDeque;
+import java.util.Deque;
 
 /**
  * The sending half of a connection: the segments in flight, and their recovery by duplicate ACKs (RFC 6582) or by
@@ -21,9 +22,9 @@ final class TcpSender {
     private final RetransmitTimeout timeout;
     private final Timer timer;
 
-    private @Nullable Segment oldest;
-    private @Nullable Segment newest;
-    private int segments;
+    /** Oldest first. */
+    private final Deque<Segment> inFlight = new ArrayDeque<>(0);
+
     private int unacknowledged;
     private int next;
     private int window;
@@ -56,13 +57,13 @@ final class TcpSender {
     }
 
     boolean allAcknowledged() {
-        return segments == 0;
+        return inFlight.isEmpty();
     }
 
     /** With nothing in flight one segment may always go, which also probes a window that is shut. */
     boolean hasRoomFor(int length) {
-        return segments == 0
-                || (segments < MAX_SEGMENTS && next - unacknowledged + length <= window && !pool.overBudget());
+        return inFlight.isEmpty()
+                || (inFlight.size() < MAX_SEGMENTS && next - unacknowledged + length <= window && !pool.overBudget());
     }
 
     ByteBuf begin() {
@@ -73,21 +74,17 @@ final class TcpSender {
         Segment segment = pool.take(next, length, control);
         next = segment.end();
         segment.sentNs = scheduler.nowNs();
-        if (newest == null) {
-            oldest = segment;
+        if (inFlight.isEmpty()) {
             waitedNs = 0;
             timer.start(timeout.currentNs());
-        } else {
-            newest.next = segment;
         }
-        newest = segment;
-        segments++;
+        inFlight.add(segment);
         connection.transmit(segment);
     }
 
     void watch(boolean on) {
         watching = on;
-        if (segments == 0 && on != timer.running()) {
+        if (inFlight.isEmpty() && on != timer.running()) {
             restartTimer();
         }
     }
@@ -98,13 +95,14 @@ final class TcpSender {
             return false;
         }
         window = peerWindow;
-        if (segments == 0) {
+        if (inFlight.isEmpty()) {
             restartTimer();
             return false;
         }
         if (acknowledged == unacknowledged) {
             // A short flight cannot bring three duplicates (RFC 5827).
-            if (bare && !recovering && segments > 1 && ++duplicates >= Math.min(DUPLICATES_FOR_LOSS, segments - 1)) {
+            int later = inFlight.size() - 1;
+            if (bare && !recovering && later > 0 && ++duplicates >= Math.min(DUPLICATES_FOR_LOSS, later)) {
                 recover();
             }
             return false;
@@ -115,21 +113,17 @@ final class TcpSender {
 
     void close() {
         timer.close();
-        pool.releaseFrom(oldest);
-        oldest = newest = null;
-        segments = 0;
+        inFlight.forEach(pool::release);
+        inFlight.clear();
         watching = false;
     }
 
     private void advanceTo(int acknowledged) {
         long sentNs = -1;
-        for (Segment done = oldest; done != null && done.end() - acknowledged <= 0; done = oldest) {
-            sentNs = done.sentNs;
-            oldest = done.next;
-            segments--;
-            pool.release(done);
+        while (!inFlight.isEmpty() && inFlight.element().end() - acknowledged <= 0) {
+            sentNs = inFlight.element().sentNs;
+            pool.release(inFlight.remove());
         }
-        newest = oldest == null ? null : newest;
         unacknowledged = acknowledged;
         duplicates = 0;
         if (recovering && acknowledged - recoveryEnd < 0) {
@@ -147,7 +141,7 @@ final class TcpSender {
 
     private void restartTimer() {
         waitedNs = 0;
-        if (segments > 0 || watching) {
+        if (!inFlight.isEmpty() || watching) {
             timer.start(timerNs());
         } else {
             timer.stop();
@@ -155,7 +149,7 @@ final class TcpSender {
     }
 
     private long timerNs() {
-        return segments > 0 ? timeout.currentNs() : timeout.longestNs();
+        return !inFlight.isEmpty() ? timeout.currentNs() : timeout.longestNs();
     }
 
     private void onTimer() {
@@ -163,7 +157,7 @@ final class TcpSender {
         if (waitedNs >= timeout.patienceNs() && connection.giveUp(waitedNs)) {
             return;
         }
-        if (segments > 0) {
+        if (!inFlight.isEmpty()) {
             timeout.backOff();
             recover();
         } else {
@@ -180,11 +174,13 @@ final class TcpSender {
 
     private void resend(int count) {
         burst = count;
-        Segment segment = oldest;
-        for (int left = count; left > 0 && segment != null && segment.sequence - recoveryEnd < 0; left--) {
+        int left = count;
+        for (Segment segment : inFlight) {
+            if (left-- == 0 || segment.sequence - recoveryEnd >= 0) {
+                return;
+            }
             connection.retransmit(segment);
             resentEnd = segment.end();
-            segment = segment.next;
         }
     }
 }

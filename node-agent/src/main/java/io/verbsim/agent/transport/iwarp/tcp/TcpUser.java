@@ -12,7 +12,9 @@ public interface TcpUser {
     void onData(ByteBuf buffer, int offset, int length);
 
     /** It is this connection's turn at the link. Returns whether another is wanted. */
-    boolean onTurn();
+    default boolean onTurn() {
+        return false;
+    }
 
     /** The peer has sent its last byte. */
     void onPeerClosed();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
@@ -75,7 +76,7 @@ final class TwoHosts {
             port = new Port(
                     new PortSetup(
                             clock,
-                            new KeyTable(clock::nowNs, random),
+                            new KeyTable(clock::nowNs, random, KeyScheme.USUAL),
                             sink,
                             new SimpleMeterRegistry(),
                             0,
