@@ -9,18 +9,19 @@
   <packaging>pom</packaging>
   <description>A networked RDMA fabric simulator</description>
 
+  <!-- Of the modules that can start, Maven takes the first, so those on the longest path come early. -->
   <modules>
     <module>proto</module>
     <module>wire</module>
     <module>runtime</module>
-    <module>fabric-server</module>
-    <module>node-agent</module>
     <module>client-sdk</module>
+    <module>node-agent</module>
+    <module>fabric-server</module>
     <module>local-cluster</module>
     <module>testkit</module>
-    <module>examples</module>
-    <module>fuzz</module>
     <module>cli</module>
+    <module>fuzz</module>
+    <module>examples</module>
     <module>benchmarks</module>
   </modules>
 
@@ -222,7 +223,7 @@
   </build>
 
   <profiles>
-    <!-- What plain 'mvn verify' leaves out, and the property tests again, for -Dverbsim.seeds to give them more seeds. -->
+    <!-- What plain 'mvn verify' leaves out, and the quick property tests again, to which CI gives more seeds. -->
     <profile>
       <id>slow</id>
       <properties>

@@ -12,6 +12,11 @@
   <artifactId>node-agent</artifactId>
   <description>One host with one emulated device</description>
 
+  <properties>
+    <!-- Most modules wait for this one, so its tests can have both cores. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.verbsim</groupId>

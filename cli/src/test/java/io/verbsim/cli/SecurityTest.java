@@ -47,6 +47,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,6 +56,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 /** Servers in this JVM, on hosts made from the flags. In a command line, @ stands for the folder of test files. */
+@Tag("slow")
 final class SecurityTest {
     private static final String TOKEN = "s3cret-of-the-cluster";
     private static final String TLS = "--tls-cert @named.crt --tls-key @named.key";

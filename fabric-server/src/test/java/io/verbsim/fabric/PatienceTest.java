@@ -10,6 +10,7 @@ import io.verbsim.v1.ListIncidentsRequest;
 import io.verbsim.v1.ListIncidentsResponse;
 import io.verbsim.v1.Member;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** How long the fabric waits for agents that fall silent, in virtual time. */
@@ -76,6 +77,7 @@ final class PatienceTest {
     }
 
     @Test
+    @Tag("slow")
     void twoThousandNodesJoinAndAnswerASync() {
         for (int i = 0; i < 2000; i++) {
             fabric.join("node-" + i).record(IncidentRecord.newBuilder().setCode("HERE"));

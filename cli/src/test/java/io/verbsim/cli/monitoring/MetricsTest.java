@@ -40,6 +40,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 final class MetricsTest {
@@ -210,6 +211,7 @@ final class MetricsTest {
     }
 
     @Test
+    @Tag("slow")
     void largestFabricListsOnlyTheLinksInUse() {
         String file = "{version: 1, leaf_spine: {spines: 4, leaves: 256, hosts_per_leaf: 64}}";
         start(FabricServer.Settings.anyPorts()

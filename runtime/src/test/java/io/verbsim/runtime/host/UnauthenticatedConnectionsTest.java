@@ -22,6 +22,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a connection may do before it has shown the token or a ticket. */
@@ -43,6 +44,7 @@ final class UnauthenticatedConnectionsTest {
     }
 
     @Test
+    @Tag("slow")
     void crowdOnTheGrpcPortLosesItsOldestAndKeepsNoMemberOut() throws Exception {
         Echo.Call before = new Echo().call(member, grpc);
         before.answered.get();

@@ -28,7 +28,7 @@ class ReliablePropertyTest {
 
     @ParameterizedTest(name = "{0}, seed {1}")
     @MethodSource("cases")
-    @Tag("seeded")
+    @Tag("slow")
     void dataIsRightAndEachRequestCompletesOnceAndInOrder(Pairing pairing, long seed) {
         mix(pairing, seed);
     }
