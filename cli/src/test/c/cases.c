@@ -255,6 +255,14 @@ static void other_files(void) {
     CHECK(write(context->cmd_fd + 1, "y", 1) == 1 && read(ends[0], &byte, 1) == 1 && byte == 'y');
 }
 
+/* The second arming replaces the first in the doorbell record, so only the doorbell can tell the card of the first. */
+static void arm_doorbell(void) {
+    struct ibv_qp *qp = looped(cq, NULL);
+    CHECK(!ibv_req_notify_cq(cq, 0) && !ibv_req_notify_cq(cq, 1));
+    post(qp, (struct ibv_send_wr){.opcode = IBV_WR_RDMA_WRITE});
+    CHECK(readable(channel->fd, 30000));
+}
+
 /* Fills a send queue with unsignaled work, and waits to be killed. Its child does not die with it. */
 static void stuck(void) {
     struct ibv_qp *qp = looped(cq, NULL);
@@ -281,6 +289,7 @@ int main(int count, char **arguments) {
     } cases[] = {
         CASE(refusals), CASE(query), CASE(unmapped_region), CASE(long_messages), CASE(unmapped_ring), CASE(flush),
         CASE(window), CASE(multicast), CASE(unread_events), CASE(async_events), CASE(other_files), CASE(stuck),
+        CASE(arm_doorbell),
     };
     for (size_t index = 0; count == 2 && index < sizeof cases / sizeof *cases; index++) {
         if (!strcmp(arguments[1], cases[index].name)) {

@@ -1,6 +1,10 @@
 /* The conversation with the agent. Protocol.java, in the agent's package uverbs, describes its messages. */
 #include "device.h"
 
+#include "doorbells.h"
+#include "next.h"
+
+#include <endian.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -10,11 +14,12 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { GREETING = 1, DONE, CONNECT, RECALL, OPEN = 16, JOIN, COMMAND, ANSWER, WAKE, RESOLVE, CLOSE };
-enum { MAX_BODY = 4096, FREE = -1, RESERVED = -2 };
+enum { GREETING = 1, DONE, CONNECT, RECALL, OPEN = 16, JOIN, COMMAND, ANSWER, DOORBELL, RESOLVE, CLOSE, LIST_DOORBELLS };
+enum { MAX_BODY = 4096, FREE = -1, RESERVED = -2, RECEIVES_POSTED = 0xff8 };
 
 struct message {
     uint16_t kind;
@@ -31,6 +36,7 @@ struct device {
     ino_t socket_inode;
     pid_t owner;
     pthread_mutex_t exchanging;
+    struct doorbells doorbells;
     /* The agent stores here. */
     atomic_int wants_receives;
 };
@@ -53,7 +59,7 @@ static void disown_devices(void) {
     for (struct device *device = devices; device; device = device->next) {
         if (device->fd >= 0) {
             if (has_socket(device)) {
-                close(device->socket);
+                NEXT(close)(device->socket);
             }
             device->socket = -1;
         }
@@ -149,7 +155,7 @@ static int greet(int socket, const struct sockaddr_un *address, socklen_t length
 static int dial(uint16_t kind, int32_t value, const void *body, size_t length) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     size_t name_length = strlen(socket_name);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int fd = NEXT(socket)(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0) {
         return -errno;
     }
@@ -158,7 +164,7 @@ static int dial(uint16_t kind, int32_t value, const void *body, size_t length) {
     error = error ? error : transmit(fd, kind, value, body, length);
     error = error ? error : expect_consent(fd);
     if (error) {
-        close(fd);
+        NEXT(close)(fd);
     }
     return error ? -error : fd;
 }
@@ -228,6 +234,14 @@ struct device *device_of(int fd) {
     return device;
 }
 
+bool device_is_open(struct device *device) {
+    struct stat status;
+    if (device->doorbells.page) {
+        return doorbells_behind(&device->doorbells, device->fd);
+    }
+    return fstat(device->fd, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
+}
+
 void device_detach(struct device *device) {
     struct message answer;
     int socket = device->socket;
@@ -237,9 +251,17 @@ void device_detach(struct device *device) {
     }
     if (has_socket(device)) {
         exchange(device, CLOSE, NULL, 0, &answer);
-        close(socket);
+        NEXT(close)(socket);
     }
+    doorbells_unmap(&device->doorbells);
     device->fd = FREE;
+}
+
+/* libibverbs checks that it has opened a character device, then writes its first command, and then maps the page. */
+static int map_doorbells(struct device *device) {
+    struct message answer;
+    int error = exchange(device, LIST_DOORBELLS, NULL, 0, &answer);
+    return error ? error : doorbells_map(&device->doorbells, device->fd, answer.body, answer.length);
 }
 
 int device_command(struct device *device, const void *command, size_t length) {
@@ -248,7 +270,8 @@ int device_command(struct device *device, const void *command, size_t length) {
     if (length > MAX_BODY) {
         return EINVAL;
     }
-    int error = exchange(device, COMMAND, command, length, &answer);
+    int error = device->doorbells.page ? 0 : map_doorbells(device);
+    error = error ? error : exchange(device, COMMAND, command, length, &answer);
     if (!error && answer.length > 0) {
         /* Every command that has a response gives its address right after the 8-byte header. */
         memcpy(&response, (const char *)command + 8, sizeof response);
@@ -257,14 +280,31 @@ int device_command(struct device *device, const void *command, size_t length) {
     return error;
 }
 
-int device_wake(struct device *device, uint32_t qp_number) {
-    return transmit(device->socket, WAKE, (int32_t)qp_number, NULL, 0);
+static int ring(int socket, int32_t offset, const void *word, size_t length) {
+    return transmit(socket, DOORBELL, offset, word, length);
 }
 
-bool device_wants_receives(struct device *device) {
+/* A child of fork shares the page, where its stores would overwrite its parent's. */
+struct device *device_lock(int fd) {
+    struct device *device = device_of(fd);
+    if (!device || device->socket < 0 || !device->doorbells.page) {
+        return NULL;
+    }
+    doorbells_lock(&device->doorbells);
+    return device;
+}
+
+int device_ring(struct device *device) {
+    return doorbells_ring(&device->doorbells, ring, device->socket);
+}
+
+void device_received(struct device *device, uint32_t qp_number) {
+    uint32_t word = htobe32(qp_number);
     /* The agent sets the flag and then reads the rings, so one of the two sees the other. */
     atomic_thread_fence(memory_order_seq_cst);
-    return device->wants_receives;
+    if (device->wants_receives) {
+        ring(device->socket, RECEIVES_POSTED, &word, sizeof word);
+    }
 }
 
 int device_resolve(struct device *device, const uint8_t gid[16], uint8_t mac[6], uint16_t *vlan) {

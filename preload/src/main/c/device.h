@@ -6,8 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define EXPORT __attribute__((visibility("default")))
-
 struct device;
 
 /* Whether the program was started by verbsim exec. If not, every hook passes its call on. */
@@ -19,17 +17,23 @@ int device_attach(int fd);
 /* Null unless the descriptor is attached. Safe in a signal handler. */
 struct device *device_of(int fd);
 
+/* Whether the descriptor is still the device file: dup2 and close_range replace one without passing through close. */
+bool device_is_open(struct device *device);
+
 /* Returns once the agent has let go of the program's memory. */
 void device_detach(struct device *device);
 
 /* Carries out one of the commands that libibverbs writes to the device file. */
 int device_command(struct device *device, const void *command, size_t length);
 
-/* Wakes the agent to look at a QP's rings. */
-int device_wake(struct device *device, uint32_t qp_number);
+/* Null unless this process may ring the descriptor's doorbells. It then calls the driver, and device_ring. */
+struct device *device_lock(int fd);
 
-/* Whether the agent has asked to be woken for receives too, which on hardware ring no doorbell. */
-bool device_wants_receives(struct device *device);
+/* Tells the agent of the doorbells that the driver has rung since device_lock. */
+int device_ring(struct device *device);
+
+/* Receives ring no doorbell on hardware. This tells the agent of them, if it has asked to hear. */
+void device_received(struct device *device, uint32_t qp_number);
 
 int device_resolve(struct device *device, const uint8_t gid[16], uint8_t mac[6], uint16_t *vlan);
 

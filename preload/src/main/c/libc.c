@@ -1,36 +1,19 @@
 /*
  * The calls of libc by which libibverbs reaches the kernel. Any other file or socket is passed on untouched.
  *
- * The device file opens as /dev/zero, which needs no further hooks: it is a character device, its ioctl fails with
- * ENOTTY, so that libibverbs writes its commands instead, and mapping it gives the driver a page for its doorbells.
+ * The device file opens as /dev/zero, which needs no further hooks: it is a character device, and its ioctl fails with
+ * ENOTTY, so that libibverbs writes its commands instead.
  */
 #include "device.h"
+#include "next.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/netlink.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-#include <unistd.h>
 
 #define DEVICE_FILE "/dev/infiniband/uverbs0"
 #define STAND_IN "/dev/zero"
-
-#define HOOKED(each) each(open) each(open64) each(stat) each(stat64) each(write) each(close) each(socket)
-#define DECLARE(name) static __typeof__(name) *_Atomic next_##name;
-#define LOOK_UP(name) next_##name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
-#define NEXT(name) (next_##name ? next_##name : (look_up(), next_##name))
-
-HOOKED(DECLARE)
-
-/* Done at load, since the first write may come from a signal handler. */
-__attribute__((constructor)) static void look_up(void) {
-    HOOKED(LOOK_UP)
-}
 
 static bool is_device(const char *path) {
     return path && strcmp(path, DEVICE_FILE) == 0 && device_configured();
@@ -82,15 +65,9 @@ EXPORT int stat64(const char *path, struct stat64 *status) {
     return NEXT(stat64)(is_device(path) ? STAND_IN : path, status);
 }
 
-/* dup2 and close_range replace a descriptor without passing through close. */
-static bool is_stand_in(int fd) {
-    struct stat status;
-    return fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
-}
-
 EXPORT ssize_t write(int fd, const void *bytes, size_t length) {
     struct device *device = device_of(fd);
-    if (!device || !is_stand_in(fd)) {
+    if (!device || !device_is_open(device)) {
         return NEXT(write)(fd, bytes, length);
     }
     int error = device_command(device, bytes, length);

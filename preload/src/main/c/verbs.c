@@ -4,6 +4,7 @@
  * that library with dlopen.
  */
 #include "device.h"
+#include "next.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,9 +13,15 @@
 
 enum { EMPTY_POLLS_PER_NAP = 256 };
 
-/* The parts of infiniband/verbs.h that are needed. Programs have these offsets compiled in, so they never change. */
+/*
+ * The parts of infiniband/verbs.h that are needed. Programs have these offsets compiled in, so they never change.
+ * A CQ and an SRQ start with their context.
+ */
+struct context;
 struct qp;
 typedef int post_fn(struct qp *qp, void *requests, void **bad);
+typedef int post_srq_fn(struct context **srq, void *requests, void **bad);
+typedef int arm_fn(struct context **cq, int solicited_only);
 typedef int poll_fn(void *cq, int most, void *completions);
 typedef int bind_fn(struct qp *qp, void *window, void *request);
 
@@ -23,7 +30,10 @@ struct context {
     bind_fn *bind_mw;
     void *before_poll[2];
     poll_fn *poll_cq;
-    void *before_post[13];
+    arm_fn *req_notify_cq;
+    void *before_post_srq[7];
+    post_srq_fn *post_srq_recv;
+    void *before_post[4];
     post_fn *post_send;
     post_fn *post_recv;
     void *after_post[5];
@@ -40,6 +50,8 @@ struct qp {
 /* Every context that is wrapped has the same driver. */
 static bind_fn *_Atomic driver_bind_mw;
 static poll_fn *_Atomic driver_poll_cq;
+static arm_fn *_Atomic driver_req_notify_cq;
+static post_srq_fn *_Atomic driver_post_srq_recv;
 static post_fn *_Atomic driver_post_send;
 static post_fn *_Atomic driver_post_recv;
 
@@ -50,31 +62,47 @@ static void *in_libibverbs(const char *name) {
     return symbol;
 }
 
-/* A store to the doorbell page wakes nobody, and the next one overwrites it. */
-static int ring(struct qp *qp) {
-    struct device *device = device_of(qp->context->cmd_fd);
-    return device ? device_wake(device, qp->qp_num) : EIO;
+/* Ends a call of the driver that may have rung doorbells. Its own error comes before that of reaching the agent. */
+static int ring(struct device *device, int refused) {
+    int lost = device_ring(device);
+    return refused ? refused : lost;
 }
 
 static int bind_mw(struct qp *qp, void *window, void *request) {
-    int refused = driver_bind_mw(qp, window, request);
-    return refused ? refused : ring(qp);
+    struct device *device = device_lock(qp->context->cmd_fd);
+    return device ? ring(device, driver_bind_mw(qp, window, request)) : EIO;
+}
+
+static int req_notify_cq(struct context **cq, int solicited_only) {
+    struct device *device = device_lock((*cq)->cmd_fd);
+    return device ? ring(device, driver_req_notify_cq(cq, solicited_only)) : EIO;
+}
+
+static int post_srq_recv(struct context **srq, void *requests, void **bad) {
+    struct device *device = device_lock((*srq)->cmd_fd);
+    void *refused = requests;
+    int error = device ? ring(device, driver_post_srq_recv(srq, requests, &refused)) : EIO;
+    if (error) {
+        *bad = refused;
+    }
+    return error;
 }
 
 static int post_send(struct qp *qp, void *requests, void **bad) {
-    int refused = driver_post_send(qp, requests, bad);
-    int lost = ring(qp);
-    if (lost && !refused) {
-        *bad = requests;
+    struct device *device = device_lock(qp->context->cmd_fd);
+    void *refused = requests;
+    int error = device ? ring(device, driver_post_send(qp, requests, &refused)) : EIO;
+    if (error) {
+        *bad = refused;
     }
-    return refused ? refused : lost;
+    return error;
 }
 
 static int post_recv(struct qp *qp, void *requests, void **bad) {
     int refused = driver_post_recv(qp, requests, bad);
     struct device *device = device_of(qp->context->cmd_fd);
-    if (device && device_wants_receives(device)) {
-        device_wake(device, qp->qp_num);
+    if (device) {
+        device_received(device, qp->qp_num);
     }
     return refused;
 }
@@ -104,10 +132,14 @@ EXPORT int ibv_cmd_alloc_pd(
     if (device_of(context->cmd_fd) && context->post_send != post_send) {
         driver_bind_mw = context->bind_mw;
         driver_poll_cq = context->poll_cq;
+        driver_req_notify_cq = context->req_notify_cq;
+        driver_post_srq_recv = context->post_srq_recv;
         driver_post_send = context->post_send;
         driver_post_recv = context->post_recv;
         context->bind_mw = bind_mw;
         context->poll_cq = poll_cq;
+        context->req_notify_cq = req_notify_cq;
+        context->post_srq_recv = post_srq_recv;
         context->post_send = post_send;
         context->post_recv = post_recv;
     }

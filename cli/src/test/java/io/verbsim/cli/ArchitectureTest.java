@@ -8,7 +8,6 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyP
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaAccess;
@@ -16,11 +15,6 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,7 +29,8 @@ final class ArchitectureTest {
     /** What runs the same in virtual time. The servers' outer packages get their threads and sockets from a host. */
     private static final String[] CORE = {"io.verbsim.wire..", "io.verbsim.agent..", "io.verbsim.fabric.."};
 
-    private static final String DEVICES = "io.verbsim.agent.device.[mlx4|hns|cxgb3]..";
+    private static final String AGENT = "io.verbsim.agent.";
+    private static final String DEVICES = AGENT + "device.[mlx4|hns|cxgb3]..";
 
     @Test
     void modulesDependOneWay() {
@@ -118,23 +113,58 @@ final class ArchitectureTest {
                 .check(PRODUCT);
     }
 
-    /** Neither side may reach the other through a third class of its device, such as a layout that both use. */
+    /** With no class that knows both sides, the two can share only what {@code Devices} gives them: memory. */
     @ParameterizedTest
-    @CsvSource({"Driver, Adapter", "Adapter, Driver"})
+    @CsvSource({
+        "device..driver, device..adapter",
+        "device..adapter, device..driver",
+        "device..format, device..driver",
+        "device..format, device.*.adapter",
+        "device.dump, device..driver",
+        "device.dump, device..adapter"
+    })
     void driverAndAdapterMeetOnlyInMemory(String side, String otherSide) {
-        List<JavaClass> roots = PRODUCT.stream()
-                .filter(type -> isOfADevice(type) && implementsSide(type, side))
-                .toList();
-        Set<JavaClass> reached = new HashSet<>(roots);
-        for (Deque<JavaClass> open = new ArrayDeque<>(roots); !open.isEmpty(); ) {
-            open.remove().getDirectDependenciesFromSelf().stream()
-                    .map(dependency -> dependency.getTargetClass().getBaseComponentType())
-                    .filter(type -> isOfADevice(type) && reached.add(type))
-                    .forEach(open::add);
-        }
+        noClasses()
+                .that()
+                .resideInAPackage(AGENT + side)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(AGENT + otherSide)
+                .check(PRODUCT);
+    }
 
-        assertThat(roots).isNotEmpty();
-        assertThat(reached).noneMatch(type -> implementsSide(type, otherSide));
+    @Test
+    void onlyHostedCallsADriver() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(AGENT + "hosted", AGENT + "device", AGENT + "device..driver")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(AGENT + "device..driver")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void connectionManagerKnowsAQpOnlyByItsNumber() {
+        noClasses()
+                .that()
+                .resideInAPackage(AGENT + "cm")
+                .should()
+                .dependOnClassesThat(resideInAnyPackage(AGENT + "verbs", AGENT + "hosted..", AGENT + "device..")
+                        .and(not(nameIn(".*\\.(Checks|VerbsCause)"))))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void transportAndConnectionManagerUseNoMessageOfTheApiButIncidents() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(AGENT + "transport..", AGENT + "cm")
+                .should()
+                .dependOnClassesThat(resideInAPackage("io.verbsim.v1")
+                        .and(not(assignableTo(Enum.class)))
+                        .and(not(nameIn(".*\\.IncidentRecord.*"))))
+                .check(PRODUCT);
     }
 
     @Test
@@ -189,17 +219,6 @@ final class ArchitectureTest {
                 .dependOnClassesThat(
                         nameIn("java\\.security\\.SecureRandom|java\\.util\\.concurrent\\.ThreadLocalRandom"))
                 .check(PRODUCT);
-    }
-
-    private static boolean isOfADevice(JavaClass type) {
-        return resideInAPackage(DEVICES).test(type);
-    }
-
-    /** Whether it implements such as DriverQp or AdapterCq. A record, such as an address handle, is only a value. */
-    private static boolean implementsSide(JavaClass type, String side) {
-        return !type.isRecord()
-                && type.getAllRawInterfaces().stream()
-                        .anyMatch(face -> face.getSimpleName().startsWith(side));
     }
 
     private static DescribedPredicate<JavaClass> nameIn(String regex) {

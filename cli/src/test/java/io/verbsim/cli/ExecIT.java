@@ -146,6 +146,7 @@ final class ExecIT {
                 "window",
                 "multicast",
                 "unread_events",
+                "arm_doorbell",
                 "async_events",
                 "other_files"
             })

@@ -5,8 +5,10 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
-import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.runtime.link.Link;
@@ -17,17 +19,19 @@ import io.verbsim.wire.PortAddress;
 import java.util.SplittableRandom;
 
 /** A node whose link leads back to itself. */
-final class LoopedNode implements Link, Context.Listener {
+final class LoopedNode implements Link, HostedContext.Listener {
     /** The retries of all requests of a script take far fewer. */
     private static final int MAX_TASKS = 200_000;
 
     final Node node;
     private final VirtualClock clock = new VirtualClock();
+    private final Device watched;
     private ByteBuf frame;
 
     LoopedNode(String device, LinkLayer linkLayer, WatchedDevice watcher) {
+        watched = watcher.watch(Devices.create(device, clock::nowNs));
         node = new Node(
-                watcher.watch(Devices.create(device, clock::nowNs)),
+                watched.adapter(),
                 linkLayer,
                 false,
                 NodeLimits.VIRTUAL,
@@ -42,8 +46,8 @@ final class LoopedNode implements Link, Context.Listener {
                 this);
     }
 
-    Context open() {
-        return node.open(this);
+    HostedContext open() {
+        return new HostedNode(node, watched).open(this);
     }
 
     /** Runs until nothing is left to happen. */

@@ -1,9 +1,9 @@
 package io.verbsim.fuzz;
 
 import com.google.protobuf.ByteString;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedQp;
 import io.verbsim.agent.memory.Access;
-import io.verbsim.agent.verbs.Context;
-import io.verbsim.agent.verbs.Qp;
 import io.verbsim.v1.AhAttr;
 import io.verbsim.v1.AllocMrRequest;
 import io.verbsim.v1.AllocMwRequest;
@@ -46,8 +46,8 @@ final class SelfTalk {
     final int qpNumber;
     final List<WrOpcode> operations;
 
-    private final Context context;
-    private final Qp qp;
+    private final HostedContext context;
+    private final HostedQp qp;
     private final AhAttr address;
     private final int cq;
     private final int srq;
@@ -57,15 +57,16 @@ final class SelfTalk {
     private final int windowKey;
 
     /** @param kernel whether the QP may fast-register, for which some devices lay out their rings differently */
-    SelfTalk(Context context, QpType type, boolean shared, boolean kernel) {
+    SelfTalk(HostedContext context, QpType type, boolean shared, boolean kernel) {
         this.context = context;
-        DeviceAttr device = context.node().queryDevice();
-        PortAttr port = context.node().queryPort(1);
-        AllocPdResponse domain = context.keys().allocPd();
+        DeviceAttr device = context.verbs().node().queryDevice();
+        PortAttr port = context.verbs().node().queryPort(1);
+        AllocPdResponse domain = context.allocPd();
         int pd = domain.getPd();
         dmaKey = domain.getLocalDmaLkey();
         buffer = context.buffers().allocate(3 * PAGE);
-        key = context.keys()
+        key = context.verbs()
+                .keys()
                 .register(RegMrRequest.newBuilder()
                         .setPd(pd)
                         .setAddr(buffer + PAGE)
@@ -73,23 +74,24 @@ final class SelfTalk {
                         .setAccess(Access.LOCAL_WRITE | Access.REMOTE | Access.MW_BIND)
                         .build())
                 .getLkey();
-        fastKey = context.keys()
+        fastKey = context.verbs()
+                .keys()
                 .allocMr(AllocMrRequest.newBuilder().setPd(pd).setMaxPages(16).build())
                 .getKey();
-        windowKey = context.keys()
+        windowKey = context.verbs()
+                .keys()
                 .allocMw(AllocMwRequest.newBuilder()
                         .setPd(pd)
                         .setType(MwType.MW_TYPE_2)
                         .build())
                 .getRkey();
-        cq = context.cqs()
-                .create(CreateCqRequest.newBuilder().setCqe(256).build(), false)
-                .getCq();
+        cq = context.createCq(CreateCqRequest.newBuilder().setCqe(256).build(), false)
+                .number();
         address = AhAttr.newBuilder()
                 .setDgid(port.getGids(0))
                 .setDlid(port.getLid())
                 .build();
-        addressHandle = type == QpType.QP_TYPE_UD ? context.datagrams().createAh(pd, address) : 0;
+        addressHandle = type == QpType.QP_TYPE_UD ? context.createAh(pd, address) : 0;
         operations = device.getOperationsList().stream()
                 .filter(operation -> kernel || !operation.name().matches(".*(FAST_REG|_INV|MASKED).*"))
                 .toList();
@@ -106,18 +108,16 @@ final class SelfTalk {
                         .setMaxRecvSge(MAX_SGE)
                         .setMaxInlineData(64));
         srq = shared
-                ? context.srqs()
-                        .create(CreateSrqRequest.newBuilder()
+                ? context.createSrq(CreateSrqRequest.newBuilder()
                                 .setPd(pd)
                                 .setMaxWr(DEPTH)
                                 .setMaxSge(MAX_SGE)
                                 .build())
                         .getSrq()
                 : 0;
-        qpNumber = context.qps()
-                .create((shared ? request.setSrq(srq) : request).build())
+        qpNumber = context.createQp((shared ? request.setSrq(srq) : request).build())
                 .getQpNum();
-        qp = context.qps().get(qpNumber);
+        qp = context.qp(qpNumber);
         restart();
     }
 
@@ -126,7 +126,7 @@ final class SelfTalk {
         QpAttr.Builder init = to(QpState.QP_STATE_INIT).setPkeyIndex(0).setPortNum(1);
         QpAttr.Builder rtr = to(QpState.QP_STATE_RTR);
         QpAttr.Builder rts = to(QpState.QP_STATE_RTS).setSqPsn(0);
-        if (qp.type() == QpType.QP_TYPE_UD) {
+        if (qp.verbs().type() == QpType.QP_TYPE_UD) {
             init.setQkey(QKEY);
         } else {
             init.setQpAccessFlags(Access.REMOTE);
@@ -135,7 +135,7 @@ final class SelfTalk {
                     .setDestQpNum(qpNumber)
                     .setRqPsn(0);
         }
-        if (qp.type() == QpType.QP_TYPE_RC) {
+        if (qp.verbs().type() == QpType.QP_TYPE_RC) {
             rtr.setMaxDestRdAtomic(2).setMinRnrTimer(1);
             rts.setTimeout(10).setRetryCnt(1).setRnrRetry(1).setMaxRdAtomic(2);
         }
@@ -149,7 +149,7 @@ final class SelfTalk {
         if (srq == 0) {
             qp.postRecv(request);
         } else {
-            context.srqs().post(srq, request);
+            context.postSrq(srq, request);
         }
     }
 
@@ -196,7 +196,7 @@ final class SelfTalk {
     }
 
     List<Wc> poll() {
-        return context.cqs().get(cq).poll(Integer.MAX_VALUE);
+        return context.cq(cq).poll(Integer.MAX_VALUE);
     }
 
     /** The first of them ends where the region does. */

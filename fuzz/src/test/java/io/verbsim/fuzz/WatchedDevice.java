@@ -5,11 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.google.common.reflect.Reflection;
 import io.verbsim.agent.device.Device;
-import io.verbsim.agent.device.DriverContext;
-import io.verbsim.agent.device.adapter.AdapterQp;
-import io.verbsim.agent.device.adapter.AdapterSrq;
+import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.driver.Driver;
+import io.verbsim.agent.device.driver.DriverContext;
 import io.verbsim.agent.memory.Heap;
 import io.verbsim.agent.memory.SgeList;
 import io.verbsim.v1.WrOpcode;
@@ -34,15 +34,20 @@ final class WatchedDevice {
     private int decoded;
 
     Device watch(Device device) {
-        return Reflection.newProxy(Device.class, (proxy, method, arguments) -> {
-            if (!method.getName().matches("createQp|createSrq")) {
-                return forward(device, method, arguments);
+        Driver driver = Reflection.newProxy(Driver.class, (proxy, method, arguments) -> {
+            if (method.getName().matches("createQp|createSrq")) {
+                arguments[0] = watch((DriverContext) arguments[0]);
             }
-            arguments[0] = watch((DriverContext) arguments[0]);
-            Device.Ends<?, ?> ends = (Device.Ends<?, ?>) forward(device, method, arguments);
-            Class<?> side = ends.adapter() instanceof AdapterQp ? AdapterQp.class : AdapterSrq.class;
-            return new Device.Ends<>(ends.driver(), watchAdapter(side, ends.adapter()));
+            return forward(device.driver(), method, arguments);
         });
+        Adapter adapter = Reflection.newProxy(Adapter.class, (proxy, method, arguments) -> {
+            if (!method.getName().matches("createQp|createSrq")) {
+                return forward(device.adapter(), method, arguments);
+            }
+            arguments[0] = rings;
+            return watchAdapter(method.getReturnType(), forward(device.adapter(), method, arguments));
+        });
+        return new Device(adapter, driver);
     }
 
     /** Whether a fast-register, which may map any memory of its context, has asked for more than this 4 KiB page. */
@@ -61,7 +66,7 @@ final class WatchedDevice {
     private Object watchAdapter(Class<?> side, Object adapter) {
         return Reflection.newProxy(side, (proxy, method, arguments) -> {
             Object result = forward(adapter, method, arguments);
-            if (result instanceof Boolean found && found) {
+            if (method.getName().startsWith("next") && (boolean) result) {
                 assertTrue(++decoded < MAX_WQES, "the adapter finds WQEs without end");
                 if (arguments[0] instanceof SendWqe send) {
                     check(send);

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import com.google.common.primitives.Bytes;
 import com.google.protobuf.ByteString;
-import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.hosted.HostedContext;
 import io.verbsim.agent.verbs.Inspection;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.DeviceAttr;
@@ -100,7 +100,7 @@ final class WqeFuzzTest {
         try (LoopedNode node =
                 new LoopedNode(deviceName, infiniband ? LinkLayer.INFINIBAND : LinkLayer.ETHERNET, watcher)) {
             DeviceAttr device = node.node.queryDevice();
-            Context context = node.open();
+            HostedContext context = node.open();
             QpType qpType = device.getQpTypes(type % device.getQpTypesCount());
             SelfTalk talk = new SelfTalk(
                     context, qpType, (options & SHARED) != 0 && device.getMaxSrq() > 0, (options & KERNEL) != 0);
@@ -121,7 +121,7 @@ final class WqeFuzzTest {
             }
             node.settle();
 
-            new Inspection("node", List.of(context))
+            new Inspection("node", List.of(context.verbs()))
                     .rings(ReadRingsRequest.newBuilder().setQpNum(talk.qpNumber).build());
             if (!watcher.mappedOtherThan(talk.buffer + SelfTalk.PAGE) && !watcher.localKeys.contains(talk.dmaKey)) {
                 assertEquals(GUARD, context.buffers().read(talk.buffer, SelfTalk.PAGE), "before the region");

@@ -6,6 +6,7 @@ import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.cm.Destination;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
+import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.hosted.connection.Gsi;
 import io.verbsim.agent.rpc.VerbsService;
 import io.verbsim.agent.transport.Cable;
@@ -71,7 +72,7 @@ public final class AgentServer implements AutoCloseable {
         Journal journal = new Journal(settings.name(), scheduler, meters, JOURNAL_CAPACITY);
         this.host = host;
         this.node = new Node(
-                device,
+                device.adapter(),
                 settings.linkLayer(),
                 settings.strict(),
                 settings.limits(),
@@ -81,23 +82,25 @@ public final class AgentServer implements AutoCloseable {
                 meters);
         this.name = settings.name();
         host.exporter().ifPresent(this::export);
+        HostedNode hosted = new HostedNode(node, device);
         DeviceAttr attributes = node.queryDevice();
         this.cm = new CmNode(
                 new CmNode.Device(
                         attributes.getDevice(), attributes.getTransportsList(), attributes.getLocalCaAckDelay()),
                 node.port(),
-                receiver -> new Gsi(node, scheduler, journal, receiver),
+                receiver -> new Gsi(hosted, scheduler, journal, receiver),
                 host,
                 journal,
                 this::resolve);
-        VerbsService verbs = new VerbsService(settings.name(), node, cm, scheduler, host.random(), journal);
+        VerbsService verbs = new VerbsService(settings.name(), hosted, cm, scheduler, host.random(), journal);
         this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
-        Optional<String> localSocket =
-                device.userAbi().flatMap(abi -> host.serveLocal(new Uverbs(node, abi, scheduler, journal)::accept));
+        Optional<String> localSocket = device.adapter()
+                .userAbi()
+                .flatMap(abi -> host.serveLocal(new Uverbs(node, abi, scheduler, journal)::accept));
         FabricUplink.Settings membership = new FabricUplink.Settings(
                 settings.fabric(),
                 settings.name(),
-                device.attributes().getDevice(),
+                attributes.getDevice(),
                 attributes.getTransportsList(),
                 address,
                 settings.linkLayer(),

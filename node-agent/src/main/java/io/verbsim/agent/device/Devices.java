@@ -2,9 +2,16 @@ package io.verbsim.agent.device;
 
 import com.google.common.collect.ImmutableMap;
 import io.verbsim.agent.device.adapter.Cqe;
-import io.verbsim.agent.device.cxgb3.Cxgb3Device;
-import io.verbsim.agent.device.hns.HnsDevice;
-import io.verbsim.agent.device.mlx4.Mlx4Device;
+import io.verbsim.agent.device.cxgb3.adapter.Cxgb3Adapter;
+import io.verbsim.agent.device.cxgb3.driver.Cxgb3Driver;
+import io.verbsim.agent.device.cxgb3.format.Cxgb3Limits;
+import io.verbsim.agent.device.hns.adapter.HnsAdapter;
+import io.verbsim.agent.device.hns.driver.HnsDriver;
+import io.verbsim.agent.device.hns.format.HnsLimits;
+import io.verbsim.agent.device.mlx4.adapter.Mlx4Adapter;
+import io.verbsim.agent.device.mlx4.driver.Mlx4Driver;
+import io.verbsim.agent.device.mlx4.format.Mlx4Config;
+import io.verbsim.agent.device.mlx4.format.Mlx4Limits;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -14,12 +21,7 @@ import java.util.function.LongSupplier;
 /** The devices that a node can emulate. */
 public final class Devices {
     private static final Map<String, Function<LongSupplier, Device>> BY_NAME = ImmutableMap.of(
-            Mlx4Device.NAME,
-            Mlx4Device::new,
-            HnsDevice.NAME,
-            HnsDevice::new,
-            Cxgb3Device.NAME,
-            nowNs -> new Cxgb3Device(nowNs, new Mlx4Device(nowNs)));
+            Mlx4Limits.NAME, Devices::mlx4, HnsLimits.NAME, Devices::hns, Cxgb3Limits.NAME, Devices::cxgb3);
 
     private Devices() {}
 
@@ -40,5 +42,18 @@ public final class Devices {
 
     public static List<String> names() {
         return List.copyOf(BY_NAME.keySet());
+    }
+
+    private static Device mlx4(LongSupplier nowNs) {
+        return new Device(new Mlx4Adapter(Mlx4Config.CONNECTX_3_PRO), new Mlx4Driver(Mlx4Config.CONNECTX_3_PRO, nowNs));
+    }
+
+    private static Device hns(LongSupplier nowNs) {
+        return new Device(new HnsAdapter(), new HnsDriver(nowNs));
+    }
+
+    private static Device cxgb3(LongSupplier nowNs) {
+        Cxgb3Adapter adapter = new Cxgb3Adapter();
+        return new Device(adapter, new Cxgb3Driver(adapter.memory(), nowNs), mlx4(nowNs));
     }
 }

@@ -1,7 +1,4 @@
-/**
- * The seam between verbs, transports and an emulated device. A driver turns requests into WQE bytes and CQE bytes into
- * completions; an adapter does the reverse. The two share only ring memory and doorbells.
- */
+/** The emulated devices, each a driver and an adapter that share only formats, memory and doorbells. */
 @NullMarked
 package io.verbsim.agent.device;
 

@@ -1,11 +1,11 @@
 package io.verbsim.agent.rpc;
 
 import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.hosted.connection.CmVerbs;
 import io.verbsim.agent.memory.MemoryCause;
 import io.verbsim.agent.memory.MemoryFault;
-import io.verbsim.agent.verbs.Context;
-import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
@@ -24,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** An open context as its client reaches it: its id, its session or lease, and its calls that are waiting. */
-final class Client implements Context.Listener {
+final class Client implements HostedContext.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Client.class);
     private static final int MAX_WAITS = 1024;
 
@@ -72,7 +72,7 @@ final class Client implements Context.Listener {
     private final String id;
     private final Clients clients;
     private final Scheduler scheduler;
-    private final Context context;
+    private final HostedContext context;
     final CmVerbs cm;
     private final Commands commands;
     private final @Nullable Session session;
@@ -86,7 +86,7 @@ final class Client implements Context.Listener {
     Client(
             String id,
             Clients clients,
-            Node node,
+            HostedNode node,
             CmNode cmNode,
             Scheduler scheduler,
             @Nullable Session session,
@@ -107,7 +107,7 @@ final class Client implements Context.Listener {
         return id;
     }
 
-    Context context() {
+    HostedContext context() {
         return context;
     }
 

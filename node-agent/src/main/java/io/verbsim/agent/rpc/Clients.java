@@ -3,9 +3,9 @@ package io.verbsim.agent.rpc;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Inspection;
-import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
@@ -32,14 +32,20 @@ final class Clients {
     private static final int SECRET_BYTES = 16;
 
     private final String name;
-    private final Node node;
+    private final HostedNode node;
     private final CmNode cm;
     private final Scheduler scheduler;
     private final RandomGenerator random;
     final IncidentSink incidents;
     private final Map<String, Client> byId = new HashMap<>();
 
-    Clients(String name, Node node, CmNode cm, Scheduler scheduler, RandomGenerator random, IncidentSink incidents) {
+    Clients(
+            String name,
+            HostedNode node,
+            CmNode cm,
+            Scheduler scheduler,
+            RandomGenerator random,
+            IncidentSink incidents) {
         this.name = name;
         this.node = node;
         this.cm = cm;
@@ -82,7 +88,7 @@ final class Clients {
     /** Renews no lease. */
     Inspection inspect(String nodeName) {
         requireThisNode(nodeName);
-        return new Inspection(name, node.contexts());
+        return new Inspection(name, node.verbs().contexts());
     }
 
     void remove(Client client) {

@@ -1,10 +1,11 @@
 package io.verbsim.agent.rpc;
 
 import com.google.protobuf.Duration;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedCq;
 import io.verbsim.agent.hosted.connection.CmVerbs;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
-import io.verbsim.agent.verbs.Cq;
 import io.verbsim.agent.verbs.Mailbox;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
@@ -24,13 +25,15 @@ import java.util.List;
 final class Commands {
     private static final int MAX_WATCHED = 4096;
 
-    private final Context context;
+    private final HostedContext context;
+    private final Context verbs;
     private final CmVerbs cm;
     private final boolean session;
 
-    Commands(Context context, CmVerbs cm, boolean session) {
+    Commands(HostedContext context, CmVerbs cm, boolean session) {
         this.cm = cm;
         this.context = context;
+        this.verbs = context.verbs();
         this.session = session;
     }
 
@@ -55,21 +58,17 @@ final class Commands {
     boolean run(Command command, Reply.Builder reply) {
         switch (command.getVerbCase()) {
             case POST_SEND ->
-                context.qps()
-                        .get(command.getPostSend().getQpNum())
+                context.qp(command.getPostSend().getQpNum())
                         .postSend(command.getPostSend().getWrsList());
             case POST_RECV ->
-                context.qps()
-                        .get(command.getPostRecv().getQpNum())
+                context.qp(command.getPostRecv().getQpNum())
                         .postRecv(command.getPostRecv().getWrsList());
             case POST_SRQ_RECV ->
-                context.srqs()
-                        .post(
-                                command.getPostSrqRecv().getSrq(),
-                                command.getPostSrqRecv().getWrsList());
+                context.postSrq(
+                        command.getPostSrqRecv().getSrq(),
+                        command.getPostSrqRecv().getWrsList());
             case POLLED ->
-                context.cqs()
-                        .get(command.getPolled().getCq())
+                context.cq(command.getPolled().getCq())
                         .onPolled(
                                 command.getPolled().getCount(),
                                 command.getPolled().getAnswer());
@@ -84,13 +83,13 @@ final class Commands {
             }
             case POLL_EVENTS -> {
                 return reply.getPollEventsBuilder()
-                                .addAllEvents(take(context.events()))
+                                .addAllEvents(take(verbs.events()))
                                 .getEventsCount()
                         > 0;
             }
             case POLL_CQ_EVENTS -> {
                 return reply.getPollCqEventsBuilder()
-                                .addAllEvents(take(context.cqEvents()))
+                                .addAllEvents(take(verbs.cqEvents()))
                                 .getEventsCount()
                         > 0;
             }
@@ -111,10 +110,10 @@ final class Commands {
     private void control(Command command, Reply.Builder reply) {
         switch (command.getVerbCase()) {
             case QUERY_DEVICE ->
-                reply.getQueryDeviceBuilder().setAttr(context.node().queryDevice());
+                reply.getQueryDeviceBuilder().setAttr(verbs.node().queryDevice());
             case QUERY_PORT ->
                 reply.getQueryPortBuilder()
-                        .setAttr(context.node().queryPort(command.getQueryPort().getPortNum()));
+                        .setAttr(verbs.node().queryPort(command.getQueryPort().getPortNum()));
             case ALLOC_BUFFER ->
                 reply.getAllocBufferBuilder()
                         .setAddr(context.buffers()
@@ -133,51 +132,49 @@ final class Commands {
                                 command.getWriteBuffer().getData());
             case COMPARE_SWAP_BUFFER ->
                 reply.getCompareSwapBufferBuilder().setOriginal(compareSwap(command.getCompareSwapBuffer()));
-            case ALLOC_PD -> reply.setAllocPd(context.keys().allocPd());
-            case DEALLOC_PD -> context.keys().deallocPd(command.getDeallocPd().getPd());
-            case REG_MR -> reply.setRegMr(context.keys().register(command.getRegMr()));
-            case ALLOC_MR -> reply.setAllocMr(context.keys().allocMr(command.getAllocMr()));
-            case DEREG_MR -> context.keys().deregister(command.getDeregMr().getMr());
-            case ALLOC_MW -> reply.setAllocMw(context.keys().allocMw(command.getAllocMw()));
-            case DEALLOC_MW -> context.keys().deallocMw(command.getDeallocMw().getMw());
-            case CREATE_CQ -> reply.setCreateCq(context.cqs().create(command.getCreateCq(), session));
-            case DESTROY_CQ -> context.cqs().destroy(command.getDestroyCq().getCq());
+            case ALLOC_PD -> reply.setAllocPd(context.allocPd());
+            case DEALLOC_PD -> verbs.keys().deallocPd(command.getDeallocPd().getPd());
+            case REG_MR -> reply.setRegMr(verbs.keys().register(command.getRegMr()));
+            case ALLOC_MR -> reply.setAllocMr(verbs.keys().allocMr(command.getAllocMr()));
+            case DEREG_MR -> verbs.keys().deregister(command.getDeregMr().getMr());
+            case ALLOC_MW -> reply.setAllocMw(verbs.keys().allocMw(command.getAllocMw()));
+            case DEALLOC_MW -> verbs.keys().deallocMw(command.getDeallocMw().getMw());
+            case CREATE_CQ -> {
+                HostedCq cq = context.createCq(command.getCreateCq(), session);
+                reply.getCreateCqBuilder().setCq(cq.number()).setCqe(cq.capacity());
+            }
+            case DESTROY_CQ -> context.destroyCq(command.getDestroyCq().getCq());
             case REQ_NOTIFY_CQ ->
-                context.cqs()
-                        .get(command.getReqNotifyCq().getCq())
+                context.cq(command.getReqNotifyCq().getCq())
                         .arm(command.getReqNotifyCq().getSolicitedOnly());
-            case CREATE_QP -> reply.setCreateQp(context.qps().create(command.getCreateQp()));
+            case CREATE_QP -> reply.setCreateQp(context.createQp(command.getCreateQp()));
             case MODIFY_QP ->
-                context.qps()
-                        .get(command.getModifyQp().getQpNum())
+                context.qp(command.getModifyQp().getQpNum())
                         .modify(command.getModifyQp().getAttr());
             case QUERY_QP ->
                 reply.setQueryQp(
-                        context.qps().get(command.getQueryQp().getQpNum()).query());
-            case DESTROY_QP -> context.qps().destroy(command.getDestroyQp().getQpNum());
-            case CREATE_SRQ -> reply.setCreateSrq(context.srqs().create(command.getCreateSrq()));
-            case MODIFY_SRQ -> context.srqs().modify(command.getModifySrq());
+                        verbs.qps().get(command.getQueryQp().getQpNum()).query());
+            case DESTROY_QP -> context.destroyQp(command.getDestroyQp().getQpNum());
+            case CREATE_SRQ -> reply.setCreateSrq(context.createSrq(command.getCreateSrq()));
+            case MODIFY_SRQ -> verbs.srqs().modify(command.getModifySrq());
             case QUERY_SRQ ->
                 reply.getQuerySrqBuilder()
-                        .setAttr(context.srqs().query(command.getQuerySrq().getSrq()));
-            case DESTROY_SRQ -> context.srqs().destroy(command.getDestroySrq().getSrq());
+                        .setAttr(verbs.srqs().query(command.getQuerySrq().getSrq()));
+            case DESTROY_SRQ -> context.destroySrq(command.getDestroySrq().getSrq());
             case CREATE_AH ->
                 reply.getCreateAhBuilder()
-                        .setAh(context.datagrams()
-                                .createAh(
-                                        command.getCreateAh().getPd(),
-                                        command.getCreateAh().getAttr()));
-            case CREATE_AH_FROM_WC ->
-                reply.setCreateAhFromWc(context.datagrams().createAh(command.getCreateAhFromWc()));
-            case DESTROY_AH ->
-                context.datagrams().destroyAh(command.getDestroyAh().getAh());
+                        .setAh(context.createAh(
+                                command.getCreateAh().getPd(),
+                                command.getCreateAh().getAttr()));
+            case CREATE_AH_FROM_WC -> reply.setCreateAhFromWc(context.createAh(command.getCreateAhFromWc()));
+            case DESTROY_AH -> context.destroyAh(command.getDestroyAh().getAh());
             case ATTACH_MCAST ->
-                context.datagrams()
+                verbs.datagrams()
                         .attach(
                                 command.getAttachMcast().getQpNum(),
                                 command.getAttachMcast().getGid());
             case DETACH_MCAST ->
-                context.datagrams()
+                verbs.datagrams()
                         .detach(
                                 command.getDetachMcast().getQpNum(),
                                 command.getDetachMcast().getGid());
@@ -213,7 +210,7 @@ final class Commands {
 
     private List<Wc> poll(PollCqRequest request) {
         int asked = request.getMaxEntries();
-        return context.cqs().get(request.getCq()).poll(asked <= 0 ? Cq.MAX_BATCH : Math.min(asked, Cq.MAX_BATCH));
+        return context.cq(request.getCq()).poll(asked <= 0 ? HostedCq.MAX_BATCH : Math.min(asked, HostedCq.MAX_BATCH));
     }
 
     private <T> List<T> take(Mailbox<T> mailbox) {
@@ -225,13 +222,13 @@ final class Commands {
         if (request.getEvents() || request.getCqEvents() || request.getCmEvents()) {
             requireNoSession();
         }
-        Checks.atMost("the number of CQs in one wait", request.getCqsCount(), Cq.MAX_BATCH);
+        Checks.atMost("the number of CQs in one wait", request.getCqsCount(), HostedCq.MAX_BATCH);
         return WaitResponse.newBuilder()
                 .addAllCqs(request.getCqsList().stream()
-                        .filter(cq -> context.cqs().get(cq).hasCompletion())
+                        .filter(cq -> context.cq(cq).hasCompletion())
                         .toList())
-                .setEvents(request.getEvents() && !context.events().isEmpty())
-                .setCqEvents(request.getCqEvents() && !context.cqEvents().isEmpty())
+                .setEvents(request.getEvents() && !verbs.events().isEmpty())
+                .setCqEvents(request.getCqEvents() && !verbs.cqEvents().isEmpty())
                 .setCmEvents(request.getCmEvents() && !cm.events().isEmpty())
                 .build();
     }

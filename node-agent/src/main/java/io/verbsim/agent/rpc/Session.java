@@ -2,8 +2,8 @@ package io.verbsim.agent.rpc;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.verbsim.agent.verbs.Context;
-import io.verbsim.agent.verbs.Cq;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedCq;
 import io.verbsim.agent.verbs.Mailbox;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.Command;
@@ -146,8 +146,8 @@ final class Session implements StreamObserver<SessionRequest> {
         if (client == null || !open()) {
             return;
         }
-        Context context = client.context();
-        for (Cq cq; stream.isReady() && (cq = context.cqs().nextToPush()) != null; ) {
+        HostedContext context = client.context();
+        for (HostedCq cq; stream.isReady() && (cq = context.nextToPush()) != null; ) {
             Completions completions = cq.push();
             if (completions.getCompletionsCount() > 0) {
                 send(Update.newBuilder().setCompletions(completions));
@@ -157,8 +157,8 @@ final class Session implements StreamObserver<SessionRequest> {
                         .setCountRequest(CountRequest.newBuilder().setCq(cq.number())));
             }
         }
-        push(context.cqEvents(), Update.Builder::setCqEvent);
-        push(context.events(), Update.Builder::setEvent);
+        push(context.verbs().cqEvents(), Update.Builder::setCqEvent);
+        push(context.verbs().events(), Update.Builder::setEvent);
         push(client.cm.events(), Update.Builder::setCmEvent);
     }
 

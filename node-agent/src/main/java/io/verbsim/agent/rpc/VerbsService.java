@@ -10,8 +10,8 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.memory.MemoryFault;
-import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
@@ -32,7 +32,12 @@ public final class VerbsService implements BindableService {
     private final Clients clients;
 
     public VerbsService(
-            String name, Node node, CmNode cm, Scheduler scheduler, RandomGenerator random, IncidentSink incidents) {
+            String name,
+            HostedNode node,
+            CmNode cm,
+            Scheduler scheduler,
+            RandomGenerator random,
+            IncidentSink incidents) {
         this.clients = new Clients(name, node, cm, scheduler, random, incidents);
     }
 

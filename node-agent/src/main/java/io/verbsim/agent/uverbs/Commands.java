@@ -1,19 +1,18 @@
 package io.verbsim.agent.uverbs;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.UserAbi;
+import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.uverbs.Events.Kind;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.verbs.Cq;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.Qp;
 import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.AllocMwRequest;
 import io.verbsim.v1.AllocMwResponse;
-import io.verbsim.v1.CreateCqRequest;
-import io.verbsim.v1.CreateCqResponse;
 import io.verbsim.v1.CreateQpRequest;
 import io.verbsim.v1.CreateQpResponse;
 import io.verbsim.v1.CreateSrqRequest;
@@ -50,7 +49,7 @@ final class Commands {
         this.events = events;
     }
 
-    /** Runs {@code onDone} once the response is complete, which may take questions to the program. */
+    /** Runs {@code onDone} once the response is complete, which may take upcalls to the program. */
     void run(Command command, Runnable onDone) {
         ByteBuf in = command.request;
         switch (command.verb) {
@@ -81,7 +80,7 @@ final class Commands {
             case QUERY_DEVICE_EX -> Queries.deviceExtended(node.queryDevice(), abi, command);
             case QUERY_PORT -> Queries.port(node.queryPort(in.readUnsignedByte()), command);
             case ALLOC_PD -> {
-                int pd = context.keys().allocPd().getPd();
+                int pd = context.keys().allocPd(/* localDma= */ false).getPd();
                 abi.writeNumber(command.add(pd).response, pd);
             }
             case DEALLOC_PD -> context.keys().deallocPd(in.readIntLE());
@@ -120,7 +119,7 @@ final class Commands {
                 SrqAttr attr = context.srqs().query(in.readIntLE());
                 command.add(attr.getMaxWr(), attr.getMaxSge(), attr.getSrqLimit());
             }
-            default -> throw new IllegalArgumentException(command.verb + " takes questions");
+            default -> throw new IllegalArgumentException(command.verb + " takes upcalls");
         }
     }
 
@@ -144,20 +143,18 @@ final class Commands {
     private void createCq(Command command, ByteBuf in) {
         boolean extended = command.verb == Verb.CREATE_CQ_EX;
         long element = in.readLongLE();
-        CreateCqRequest request =
-                CreateCqRequest.newBuilder().setCqe(in.readIntLE()).build();
+        int entries = in.readIntLE();
         Checks.atMost("comp_vector", in.readIntLE(), COMPLETION_VECTORS - 1);
         EventChannel channel = events.channel(in.readIntLE());
         int flags = extended ? in.skipBytes(Integer.BYTES).readIntLE() : 0;
         Checks.atMost("the flags of a CQ", flags, CQ_TIMESTAMPS);
-        CreateCqResponse cq =
-                context.cqs().create(request, false, abi.ringsOf(command.driverPart, rings, flags == CQ_TIMESTAMPS));
-        events.onCreated(Kind.CQ, cq.getCq(), element, channel);
-        command.add(cq.getCq(), cq.getCqe());
+        Cq cq = context.cqs().create(entries, number -> ringsOf(command).cq(number, entries, flags == CQ_TIMESTAMPS));
+        events.onCreated(Kind.CQ, cq.number(), element, channel);
+        command.add(cq.number(), cq.capacity());
         if (extended) {
             command.add(0, command.verb.responseLength).response.writeZero(command.room - command.verb.responseLength);
         }
-        abi.writeNumber(command.response, cq.getCq());
+        abi.writeNumber(command.response, cq.number());
     }
 
     private void createQp(Command command, ByteBuf in) {
@@ -178,7 +175,7 @@ final class Commands {
         if (!in.readBoolean()) {
             request.clearSrq();
         }
-        CreateQpResponse qp = context.qps().create(request.build(), abi.ringsOf(command.driverPart, rings, false));
+        CreateQpResponse qp = context.qps().create(request.build(), ringsOf(command)::qp);
         events.onCreated(Kind.QP, qp.getQpNum(), element, null);
         QpAttributes.addCap(qp.getCap(), command.add(qp.getQpNum(), qp.getQpNum()));
     }
@@ -190,7 +187,8 @@ final class Commands {
                 .setMaxWr(in.readIntLE())
                 .setMaxSge(in.readIntLE())
                 .build();
-        CreateSrqResponse srq = context.srqs().create(request, abi.ringsOf(command.driverPart, rings, false));
+        CreateSrqResponse srq =
+                context.srqs().create(request, number -> ringsOf(command).srq(request.getMaxWr(), request.getMaxSge()));
         events.onCreated(Kind.SRQ, srq.getSrq(), element, null);
         command.add(srq.getSrq(), srq.getAttr().getMaxWr(), srq.getAttr().getMaxSge(), srq.getSrq());
         abi.writeNumber(command.response, srq.getSrq());
@@ -206,6 +204,11 @@ final class Commands {
             request.setSrqLimit(in.skipBytes(Integer.BYTES).readIntLE());
         }
         context.srqs().modify(request.build());
+    }
+
+    private UserAbi.Rings ringsOf(Command command) {
+        return abi.ringsOf(
+                command.driverPart, rings, context.node().port().address().linkLayer());
     }
 
     private void destroy(Kind kind, int number, IntConsumer destructor, Command command, Runnable onDone) {

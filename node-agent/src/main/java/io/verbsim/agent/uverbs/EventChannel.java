@@ -56,14 +56,14 @@ final class EventChannel implements LocalPeer.Receiver {
     }
 
     /** Takes back the events of an object that the program has not read, and tells how many it has. */
-    void withdraw(long element, Questions questions, IntConsumer onRead) {
+    void withdraw(long element, Upcalls upcalls, IntConsumer onRead) {
         unsent.removeIf(notice -> notice.element() == element);
         if (closed || !sent.contains(element)) {
             onRead.accept(sent.setCount(element, 0));
             return;
         }
         recalling = true;
-        recall(element, Unpooled.buffer(), questions, onRead);
+        recall(element, Unpooled.buffer(), upcalls, onRead);
     }
 
     void close() {
@@ -96,9 +96,9 @@ final class EventChannel implements LocalPeer.Receiver {
     }
 
     /** Empties the descriptor, and then sends the events of other objects again, in their order. */
-    private void recall(long element, ByteBuf others, Questions questions, IntConsumer onRead) {
+    private void recall(long element, ByteBuf others, Upcalls upcalls, IntConsumer onRead) {
         boolean moreToCome = peer.behind();
-        questions.recall(descriptor, events -> {
+        upcalls.recall(descriptor, events -> {
             boolean again = events.isReadable() || moreToCome;
             while (events.isReadable(eventLength)) {
                 ByteBuf event = events.readSlice(eventLength);
@@ -109,7 +109,7 @@ final class EventChannel implements LocalPeer.Receiver {
                 }
             }
             if (again && !closed && others.readableBytes() < MAX_RECALLED) {
-                recall(element, others, questions, onRead);
+                recall(element, others, upcalls, onRead);
                 return;
             }
             peer.sendBare(others);

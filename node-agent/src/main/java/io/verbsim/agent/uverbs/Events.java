@@ -24,14 +24,14 @@ final class Events {
     private record Subject(long element, @Nullable EventChannel completions) {}
 
     private final Context context;
-    private final Questions questions;
+    private final Upcalls upcalls;
     private final Map<Name, Subject> subjects = new HashMap<>();
     private final Map<Integer, EventChannel> channels = new HashMap<>();
     private @Nullable EventChannel async;
 
-    Events(Context context, Questions questions) {
+    Events(Context context, Upcalls upcalls) {
         this.context = context;
-        this.questions = questions;
+        this.upcalls = upcalls;
     }
 
     /** This and the next give the number of the new descriptor. */
@@ -39,7 +39,7 @@ final class Events {
         if (async != null) {
             throw Refused.invalid(VerbsCause.BAD_VALUE, "the device file already has its context");
         }
-        questions.connect(EventChannel.ASYNC_EVENT, channel -> {
+        upcalls.connect(EventChannel.ASYNC_EVENT, channel -> {
             async = channel;
             onOpen.accept(channel.descriptor());
         });
@@ -47,7 +47,7 @@ final class Events {
 
     void openChannel(IntConsumer onOpen) {
         channels.values().removeIf(EventChannel::isClosed);
-        questions.connect(EventChannel.COMPLETION_EVENT, channel -> {
+        upcalls.connect(EventChannel.COMPLETION_EVENT, channel -> {
             channels.put(channel.descriptor(), channel);
             onOpen.accept(channel.descriptor());
         });
@@ -66,10 +66,6 @@ final class Events {
 
     void onCreated(Kind kind, int number, long element, @Nullable EventChannel completions) {
         subjects.put(new Name(kind, number), new Subject(element, completions));
-    }
-
-    boolean knows(Kind kind, int number) {
-        return subjects.containsKey(new Name(kind, number));
     }
 
     /** Gives how many events of the object the program has read: for a CQ first its completion events. */
@@ -126,7 +122,7 @@ final class Events {
         if (channel == null) {
             onRead.accept(0);
         } else {
-            channel.withdraw(subject.element(), questions, onRead);
+            channel.withdraw(subject.element(), upcalls, onRead);
         }
     }
 }

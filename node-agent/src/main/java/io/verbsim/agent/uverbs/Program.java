@@ -2,11 +2,10 @@ package io.verbsim.agent.uverbs;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.verbsim.agent.device.DeviceCause;
+import io.verbsim.agent.device.format.DeviceCause;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
-import io.verbsim.agent.verbs.ForeignMemory;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.local.LocalMessage;
@@ -23,7 +22,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A program's open device file, which is one context. It has one request in progress at a time. */
-final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
+final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private static final int UNTAGGED = 0xffff;
 
     private final Uverbs server;
@@ -52,7 +51,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
         ProcessSpace rings = new ProcessSpace.Rings(memory, buffered, this::onRingFault);
         try {
             rings.require(receiveFlag, Integer.BYTES);
-            context = server.node.open(this, new ForeignMemory(data, rings));
+            context = server.node.open(this, data, rings);
         } catch (Refused | MemoryFault e) {
             buffered.close();
             throw e;
@@ -65,11 +64,13 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
     public void onMessage(LocalMessage message) {
         if (closed) {
             peer.close();
-        } else if (message.kind() == Protocol.WAKE) {
-            // Another thread may have destroyed the QP since.
-            if (events.knows(Events.Kind.QP, message.value())) {
-                context.qps().get(message.value()).onPosted();
+        } else if (message.kind() == Protocol.DOORBELL) {
+            ByteBuf word = message.body();
+            long value = 0;
+            while (word.isReadable()) {
+                value = value << Byte.SIZE | word.readUnsignedByte();
             }
+            context.ring(message.value(), value);
         } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null)) {
             peer.close();
         } else {
@@ -160,6 +161,13 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Questions {
                 waiting.accept(message);
             }
             case Protocol.RESOLVE -> finish(new LocalMessage(Protocol.DONE, 0, resolve(message.body())));
+            case Protocol.LIST_DOORBELLS -> {
+                ByteBuf list = Unpooled.buffer();
+                server.abi
+                        .doorbells()
+                        .forEach((offset, length) -> list.writeShortLE(offset).writeShortLE(length));
+                finish(new LocalMessage(Protocol.DONE, 0, list));
+            }
             case Protocol.CLOSE -> {
                 onClosed();
                 finish(new LocalMessage(Protocol.DONE, 0));

@@ -6,7 +6,7 @@ import java.nio.charset.StandardCharsets;
 
 /**
  * The kinds of {@link LocalMessage} between an agent and {@code preload/}. A connection starts with a GREETING and then
- * an OPEN or a JOIN. Every request but WAKE ends in a DONE, before which the agent may ask questions of its own.
+ * an OPEN or a JOIN. Every request but DOORBELL ends in a DONE, before which the agent may ask questions of its own.
  */
 final class Protocol {
     /** From the agent: 0 and the {@link Sysfs} tree, or an errno and a sentence. */
@@ -21,7 +21,7 @@ final class Protocol {
     /** From the agent: ANSWER with bytes that wait unread in this descriptor. */
     static final int RECALL = 4;
 
-    /** This connection is a context. The body is the address of a word that, once set, asks for a WAKE per receive. */
+    /** This connection is a context. The body is the address of a word that, once set, asks for a doorbell per receive. */
     static final int OPEN = 16;
 
     /** This connection is an event channel, and after the DONE carries bare events. */
@@ -32,14 +32,17 @@ final class Protocol {
 
     static final int ANSWER = 19;
 
-    /** There may be new WQEs on the QP with this number. */
-    static final int WAKE = 20;
+    /** The driver has stored the body, a big-endian word, at this offset of its doorbell page. */
+    static final int DOORBELL = 20;
 
     /** The body is a GID, and the response its MAC address and VLAN id. */
     static final int RESOLVE = 21;
 
     /** Frees the context. */
     static final int CLOSE = 22;
+
+    /** The response is the offset and the length of each doorbell, in 16 bits each. */
+    static final int LIST_DOORBELLS = 23;
 
     static final int EACCES = 13;
 

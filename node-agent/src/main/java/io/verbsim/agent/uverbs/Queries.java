@@ -2,7 +2,7 @@ package io.verbsim.agent.uverbs;
 
 import com.google.common.base.Splitter;
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.device.UserAbi;
+import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.PortAttr;

@@ -3,7 +3,7 @@ package io.verbsim.agent.uverbs;
 import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableMap;
-import io.verbsim.agent.device.UserAbi;
+import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.wire.Bth;

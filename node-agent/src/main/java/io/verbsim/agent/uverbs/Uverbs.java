@@ -1,6 +1,6 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.agent.device.UserAbi;
+import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.IncidentSink;

@@ -1,71 +1,53 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.DriverAh;
-import io.verbsim.agent.device.DriverContext;
+import io.verbsim.agent.device.adapter.Adapter;
+import io.verbsim.agent.device.format.Doorbells;
 import io.verbsim.agent.memory.AddressSpace;
-import io.verbsim.agent.memory.Arena;
-import io.verbsim.agent.memory.Heap;
-import io.verbsim.agent.memory.Key;
-import io.verbsim.agent.memory.Quota;
-import io.verbsim.runtime.incident.Reason;
+import io.verbsim.agent.memory.Pinnable;
+import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.CqEvent;
 import io.verbsim.v1.Event;
-import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
-import io.verbsim.v1.QpAttr;
-import io.verbsim.v1.QpState;
-import io.verbsim.wire.Bth;
-import io.verbsim.wire.PortAddress;
-import org.jspecify.annotations.Nullable;
 
 /** What one client owns on a node. Its verbs are grouped by subject, and throw {@link Refused}. */
-public final class Context {
-    /** Addresses then look like those of a process. */
-    private static final int FIRST_SLOTS = 0x1000;
-
+public final class Context implements Doorbells {
     /** The client's side. No call may come back into the context before it returns. */
     public interface Listener {
-        /** There is a new completion or event, or a CQ needs the client's count. */
+        /** There is a new event. */
         void onActivity();
-
-        default void onBufferWritten() {}
-
-        /** Completions of this QP that were pushed and not yet polled no longer exist. */
-        default void onRetraction(int cq, int qpNumber) {}
 
         /** A QP has entered an error state, or may be about to. */
         default void onQpError() {}
+
+        /** The driver is to flush this QP by itself, with completions that never were in a ring. */
+        default void onFlushed(int qpNumber, IncidentRecord reason) {}
+
+        /** Every object is gone, so no adapter uses the context's memory any more. */
+        default void onClosed() {}
     }
 
     final Node node;
-    final Arena buffers;
-    final Arena rings;
     final Listener listener;
 
-    /** Null unless the driver is a program's own, which then has no use for the two arenas. */
-    final @Nullable ForeignMemory foreign;
-
-    final DriverContext forDriver = new ForDriver();
+    /** Where the adapter finds rings, doorbell records and inline data. */
+    final AddressSpace rings;
 
     private final Mailbox<Event> events;
     private final Mailbox<CqEvent> cqEvents;
-    private final BufferVerbs bufferVerbs;
     private final KeyVerbs keyVerbs;
     private final CqVerbs cqVerbs;
     private final SrqVerbs srqVerbs;
     private final QpVerbs qpVerbs;
     private final DatagramVerbs datagramVerbs;
+    private final Adapter.Queues doorbellTargets = new DoorbellTargets();
 
-    Context(Node node, Quota quota, Listener listener, @Nullable ForeignMemory foreign) {
-        this.foreign = foreign;
+    Context(Node node, Listener listener, Pinnable data, AddressSpace rings) {
         this.node = node;
         this.listener = listener;
-        this.buffers = new Arena(quota, FIRST_SLOTS + node.random.nextInt(FIRST_SLOTS), listener::onBufferWritten);
-        this.rings = new Arena(quota, 1, () -> {});
+        this.rings = rings;
         this.events = new Mailbox<>(node.incidents, listener::onActivity);
         this.cqEvents = new Mailbox<>(node.incidents, listener::onActivity);
-        this.bufferVerbs = new BufferVerbs(buffers, node.bufferNumbers);
-        this.keyVerbs = new KeyVerbs(node, foreign == null ? buffers : foreign.data(), foreign == null);
+        this.keyVerbs = new KeyVerbs(node, data);
         this.cqVerbs = new CqVerbs(this, node);
         this.srqVerbs = new SrqVerbs(this, node);
         this.qpVerbs = new QpVerbs(this, node);
@@ -74,10 +56,6 @@ public final class Context {
 
     public Node node() {
         return node;
-    }
-
-    public BufferVerbs buffers() {
-        return bufferVerbs;
     }
 
     public KeyVerbs keys() {
@@ -108,6 +86,18 @@ public final class Context {
         return cqEvents;
     }
 
+    @Override
+    public void ring(int offset, long word) {
+        if (offset != RECEIVES_POSTED) {
+            node.adapter.onDoorbell(offset, word, doorbellTargets);
+            return;
+        }
+        Qp qp = qpVerbs.handles.find((int) word);
+        if (qp != null) {
+            qp.onPosted();
+        }
+    }
+
     /** Destroys every object, each before those that it uses. */
     public void close() {
         datagramVerbs.close();
@@ -115,52 +105,34 @@ public final class Context {
         srqVerbs.close();
         cqVerbs.close();
         keyVerbs.close();
-        bufferVerbs.close();
-        rings.close();
         node.onClosed(this);
+        listener.onClosed();
     }
 
-    private final class ForDriver implements DriverContext {
+    /** A program's doorbell may arrive after another of its threads has destroyed the queue. */
+    private final class DoorbellTargets implements Adapter.Queues {
         @Override
-        public Heap rings() {
-            return rings;
+        public void ringQp(int number, long word) {
+            Qp qp = qpVerbs.handles.find(number);
+            if (qp != null && qp.adapter.onDoorbell(word)) {
+                qp.onPosted();
+            }
         }
 
         @Override
-        public AddressSpace buffers() {
-            return buffers;
+        public void ringCq(int number, long word) {
+            Cq cq = cqVerbs.handles.find(number);
+            if (cq != null) {
+                cq.adapter.onDoorbell(word);
+            }
         }
 
         @Override
-        public PortAddress port() {
-            return node.port.address();
-        }
-
-        @Override
-        public int pkey(int index) {
-            return Bth.DEFAULT_PARTITION_KEY;
-        }
-
-        @Override
-        public DriverAh addressHandle(int handle) {
-            return datagramVerbs.driverAh(handle);
-        }
-
-        @Override
-        public boolean isType2Window(int rkey) {
-            return node.keys.is(rkey, Key.Kind.WINDOW_2);
-        }
-
-        @Override
-        public void moveToError(int qpNumber) {
-            qpVerbs.get(qpNumber)
-                    .modify(QpAttr.newBuilder().setQpState(QpState.QP_STATE_ERR).build());
-        }
-
-        @Override
-        public IncidentRecord report(int qpNumber, Reason reason) {
-            return node.incidents.record(
-                    reason.toIncident(IncidentKind.INCIDENT_KIND_COMPLETION).setQpNum(qpNumber));
+        public void ringSrq(int number, long word) {
+            Srq srq = srqVerbs.handles.find(number);
+            if (srq != null) {
+                srq.adapter.onDoorbell(word);
+            }
         }
     }
 }

@@ -1,13 +1,12 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.DriverAh;
+import com.google.protobuf.ByteString;
 import io.verbsim.agent.transport.ib.MulticastGroups;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.AhAttr;
-import io.verbsim.v1.CreateAhFromWcRequest;
-import io.verbsim.v1.CreateAhFromWcResponse;
 import io.verbsim.v1.QpType;
+import io.verbsim.v1.Wc;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Gid;
 import java.util.LinkedHashSet;
@@ -15,7 +14,7 @@ import java.util.Set;
 
 /** Address handles and multicast groups. */
 public final class DatagramVerbs {
-    private record Ah(String name, Pd pd, DriverAh driver) {}
+    private record Ah(String name, Pd pd, AddressVector path) {}
 
     private record Attachment(Qp qp, Gid group) {
         String name() {
@@ -39,18 +38,15 @@ public final class DatagramVerbs {
         Pd pd = context.keys().pd(pdNumber);
         AddressVector path = Paths.resolve(attr, node.port.address());
         return handles.create(number -> {
-            Ah ah = new Ah("address handle " + number, pd, node.device.createAh(context.forDriver, pdNumber, path));
+            Ah ah = new Ah("address handle " + number, pd, path);
             pd.users().add(ah.name());
             return ah;
         });
     }
 
-    public CreateAhFromWcResponse createAh(CreateAhFromWcRequest request) {
-        AhAttr attr = Paths.toSender(request.getCompletion(), request.getGrh(), node.port.address());
-        return CreateAhFromWcResponse.newBuilder()
-                .setAh(createAh(request.getPd(), attr))
-                .setAttr(attr)
-                .build();
+    /** The address of the sender of a datagram, from its completion and the 40 bytes before its payload. */
+    public AhAttr sender(Wc completion, ByteString routeHeader) {
+        return Paths.toSender(completion, routeHeader, node.port.address());
     }
 
     public void destroyAh(int number) {
@@ -90,8 +86,8 @@ public final class DatagramVerbs {
         leave(attachment);
     }
 
-    DriverAh driverAh(int number) {
-        return handles.get(number).driver();
+    public AddressVector destination(int addressHandle) {
+        return handles.get(addressHandle).path();
     }
 
     void close() {

@@ -5,7 +5,6 @@ import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.WcStatus;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,13 +16,13 @@ final class FlushGate {
 
     private final boolean alwaysOpen;
     private final boolean usesSrq;
-    private final BiConsumer<Cqe, @Nullable IncidentRecord> cqs;
+    private final Cq.Inlet cqs;
     /** Bounded by the work queues, since the request of each still takes a slot there. */
     private final Deque<Withheld> withheld = new ArrayDeque<>(0);
 
     private boolean open;
 
-    FlushGate(boolean alwaysOpen, boolean usesSrq, BiConsumer<Cqe, @Nullable IncidentRecord> cqs) {
+    FlushGate(boolean alwaysOpen, boolean usesSrq, Cq.Inlet cqs) {
         this.alwaysOpen = alwaysOpen;
         this.usesSrq = usesSrq;
         this.cqs = cqs;

@@ -5,6 +5,7 @@ import io.verbsim.runtime.incident.Refused;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The objects of one kind that a context owns, by number. */
 final class Handles<T> {
@@ -37,6 +38,11 @@ final class Handles<T> {
                     Integer.toUnsignedString(number));
         }
         return object;
+    }
+
+    @Nullable
+    T find(int number) {
+        return objects.find(number);
     }
 
     /** Removes the object unless its destructor throws. */

@@ -1,6 +1,5 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.DriverSrq;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.ErrorNumber;
@@ -8,6 +7,7 @@ import io.verbsim.v1.ListQpsRequest;
 import io.verbsim.v1.ListQpsResponse;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpRecord;
+import io.verbsim.v1.QpType;
 import io.verbsim.v1.QueryQpResponse;
 import io.verbsim.v1.QueueDepth;
 import io.verbsim.v1.ReadRingsRequest;
@@ -16,7 +16,9 @@ import io.verbsim.wire.Gid;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One look at the QPs of some contexts, by someone who owns none of them. It changes nothing. */
 public final class Inspection {
@@ -30,7 +32,7 @@ public final class Inspection {
     private final List<Context> contexts;
 
     /** A device may have to walk an SRQ to count it, and thousands of QPs may share one. */
-    private final IdentityHashMap<DriverSrq, Integer> srqDepths = new IdentityHashMap<>();
+    private final IdentityHashMap<Srq, Integer> srqDepths = new IdentityHashMap<>();
 
     public Inspection(String node, List<Context> contexts) {
         this.node = node;
@@ -60,14 +62,15 @@ public final class Inspection {
                                 Integer.toUnsignedString(request.getQpNum()))));
         ReadRingsResponse.Builder response = ReadRingsResponse.newBuilder()
                 .setQp(describe(qp))
-                .addAllRings(qp.driver().dump(limit));
+                .addAllRings(shown(qp.view).dump(limit));
         Srq srq = qp.uses().srq();
         if (srq != null) {
-            response.addRings(srq.driver.dump(limit).toBuilder().setNumber(srq.number));
+            response.addRings(shown(srq.view).dump(limit).toBuilder().setNumber(srq.number));
         }
+        boolean datagram = qp.type() == QpType.QP_TYPE_UD;
         qp.cqs()
-                .forEach(cq -> response.addRings(
-                        cq.driver().dump(qp.number(), limit).toBuilder().setNumber(cq.number())));
+                .forEach(cq -> response.addRings(shown(cq.view).dump(qp.number(), datagram, limit).toBuilder()
+                        .setNumber(cq.number())));
         return response.build();
     }
 
@@ -86,9 +89,8 @@ public final class Inspection {
                 .setPeerGid(
                         Gid.parse(attr.getAhAttr().getDgid()).map(Gid::toString).orElse(""))
                 .setPeerLid(attr.getAhAttr().getDlid())
-                .setSendQueue(depth(
-                        qp.driver().outstandingSends().outstanding(),
-                        now.getCap().getMaxSendWr()))
+                .setSendQueue(
+                        depth(shown(qp.view).outstandingSends(), now.getCap().getMaxSendWr()))
                 .setSendCq(qp.uses().sendCq().number())
                 .setRecvCq(qp.uses().recvCq().number());
         if (attr.hasDestQpNum()) {
@@ -103,18 +105,22 @@ public final class Inspection {
         qp.tcpEndpoints().ifPresent(tcp -> record.setTcpPort(tcp.localPort()).setPeerTcpPort(tcp.peerPort()));
         Srq srq = qp.uses().srq();
         if (srq == null) {
-            record.setRecvQueue(depth(
-                    qp.driver().outstandingReceives().outstanding(),
-                    now.getCap().getMaxRecvWr()));
+            record.setRecvQueue(
+                    depth(shown(qp.view).outstandingReceives(), now.getCap().getMaxRecvWr()));
         } else {
-            record.setSrq(srq.number)
-                    .setRecvQueue(
-                            depth(srqDepths.computeIfAbsent(srq.driver, DriverSrq::outstanding), srq.driver.maxWr()));
+            int outstanding =
+                    srqDepths.computeIfAbsent(srq, unused -> shown(srq.view).outstanding());
+            record.setSrq(srq.number).setRecvQueue(depth(outstanding, srq.layout.maxWr()));
         }
         return record.build();
     }
 
     private static QueueDepth depth(int outstanding, int size) {
         return QueueDepth.newBuilder().setOutstanding(outstanding).setSize(size).build();
+    }
+
+    /** Either the device serves programs, or the owner of the queue has a Java driver. */
+    static <V> V shown(@Nullable V view) {
+        return Objects.requireNonNull(view);
     }
 }

@@ -20,14 +20,11 @@ public final class KeyVerbs {
 
     private final Node node;
     private final Pinnable memory;
-    private final boolean localDma;
     private final Handles<Pd> pds;
     private final Handles<Owned> regions;
     private final Handles<Owned> windows;
 
-    /** A local DMA key reaches all of the memory, registered or not, so the PD of a program has none. */
-    KeyVerbs(Node node, Pinnable memory, boolean localDma) {
-        this.localDma = localDma;
+    KeyVerbs(Node node, Pinnable memory) {
         this.node = node;
         this.memory = memory;
         this.pds = new Handles<>(node.pdNumbers);
@@ -35,7 +32,8 @@ public final class KeyVerbs {
         this.windows = new Handles<>(node.mwNumbers);
     }
 
-    public AllocPdResponse allocPd() {
+    /** A local DMA key reaches all of the memory, registered or not, so Linux gives none to a program. */
+    public AllocPdResponse allocPd(boolean localDma) {
         int pd = pds.create(number -> {
             Domain domain = new Domain(number, memory);
             return new Pd(domain, localDma ? node.registrar.allocateLocalDma(domain) : null, new Users("PD " + number));
@@ -106,6 +104,11 @@ public final class KeyVerbs {
 
     public void deallocMw(int mw) {
         windows.destroy(mw, this::destroy);
+    }
+
+    /** Whether the key, whatever its tag, belongs to a type 2 window. */
+    public boolean isType2Window(int rkey) {
+        return node.keys.is(rkey, Key.Kind.WINDOW_2);
     }
 
     Pd pd(int number) {

@@ -2,8 +2,11 @@ package io.verbsim.agent.verbs;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.util.NetUtil;
-import io.verbsim.agent.device.Device;
+import io.verbsim.agent.device.adapter.Adapter;
+import io.verbsim.agent.device.adapter.DeviceTraits;
+import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.KeyTable;
+import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.agent.memory.Quota;
 import io.verbsim.agent.memory.Registrar;
 import io.verbsim.agent.transport.Port;
@@ -33,7 +36,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /** One host with one device: what all its contexts share. One thread owns it and everything in it. */
 public final class Node {
@@ -43,7 +45,8 @@ public final class Node {
     private static final int MAX_BUFFERS = 1 << 20;
     private static final int MAX_ADDRESS_HANDLES = 1 << 20;
 
-    final Device device;
+    final Adapter adapter;
+    final DeviceTraits traits;
     final DeviceAttr attributes;
     final Scheduler scheduler;
     final IncidentSink incidents;
@@ -76,7 +79,7 @@ public final class Node {
      * @throws IllegalArgumentException if the device does not have the link layer
      */
     public Node(
-            Device device,
+            Adapter adapter,
             LinkLayer linkLayer,
             boolean strict,
             NodeLimits limits,
@@ -84,14 +87,16 @@ public final class Node {
             RandomGenerator random,
             IncidentSink incidents,
             MeterRegistry meters) {
-        DeviceAttr offered = device.attributes();
-        if (!device.traits().linkLayers().contains(linkLayer)) {
+        DeviceAttr offered = adapter.attributes();
+        this.adapter = adapter;
+        this.traits = adapter.traits();
+        if (!traits.linkLayers().contains(linkLayer)) {
             throw new IllegalArgumentException(offered.getDevice() + " has no "
                     + (linkLayer == LinkLayer.ETHERNET ? "Ethernet" : "InfiniBand") + " port");
         }
-        this.device = device;
+
         this.attributes = offered.toBuilder()
-                .addAllTransports(transports(device, strict))
+                .addAllTransports(transports(traits, strict))
                 .setMaxAh(Math.min(offered.getMaxAh(), MAX_ADDRESS_HANDLES))
                 .build();
         this.limits = limits;
@@ -99,7 +104,7 @@ public final class Node {
         this.random = random;
         this.incidents = incidents;
         this.memory = new Quota("node", limits.memoryBytes(), null);
-        this.keys = new KeyTable(scheduler::nowNs, random, device.keyScheme());
+        this.keys = new KeyTable(scheduler::nowNs, random, adapter.keyScheme());
         this.registrar = new Registrar(keys);
         this.port = new Port(
                 new PortSetup(
@@ -112,27 +117,27 @@ public final class Node {
                         limits.minAckTimeout().toNanos()),
                 new PortAddress(linkLayer, 0, new Gid(0, 0), 0, 0, 0, 0));
         this.infiniband = new IbPort(port, attributes.getDevice(), attributes.getOperationsList());
-        this.pdNumbers = new NumberPool("PD", 1, device.traits().lastNumber(), attributes.getMaxPd());
+        this.pdNumbers = new NumberPool("PD", 1, traits.lastNumber(), attributes.getMaxPd());
         this.mrNumbers = new NumberPool("MR", 1, attributes.getMaxMr());
         this.mwNumbers = new NumberPool("memory window", 1, attributes.getMaxMw());
         this.cqNumbers = new NumberPool("CQ", 1, attributes.getMaxCq());
         this.srqNumbers = new NumberPool("SRQ", 1, attributes.getMaxSrq());
-        this.qpNumbers =
-                new NumberPool("QP", device.firstQpNumber(), device.traits().lastNumber(), attributes.getMaxQp());
+        this.qpNumbers = new NumberPool("QP", traits.firstQpNumber(), traits.lastNumber(), attributes.getMaxQp());
         this.ahNumbers = new NumberPool("address handle", 1, attributes.getMaxAh());
     }
 
     /** The same port and keys, with numbers and memory that no client has. Its one QP is QP 1. */
-    private Node(Node shared) {
-        this.device = shared.device.forManagement();
-        this.attributes = device.attributes().toBuilder()
+    private Node(Node shared, Adapter adapter) {
+        this.adapter = adapter;
+        this.traits = adapter.traits();
+        this.attributes = adapter.attributes().toBuilder()
                 .addTransports(TransportType.TRANSPORT_TYPE_INFINIBAND)
                 .build();
-        this.limits = shared.limits;
+        this.limits = new NodeLimits(Long.MAX_VALUE, Long.MAX_VALUE, shared.limits.minAckTimeout());
         this.scheduler = shared.scheduler;
         this.random = shared.random;
         this.incidents = shared.incidents;
-        this.memory = new Quota("kernel", Long.MAX_VALUE, null);
+        this.memory = new Quota("kernel", limits.memoryBytes(), null);
         this.keys = shared.keys;
         this.registrar = shared.registrar;
         this.port = shared.port;
@@ -146,17 +151,18 @@ public final class Node {
         this.ahNumbers = new NumberPool("address handle", 0, 1);
     }
 
-    /** Opens the context of QP 1, which takes nothing from the clients' limits. Its owner closes it. */
-    public Context openGsi(Context.Listener listener) {
-        Node kernel = new Node(this);
-        return new Context(kernel, kernel.memory, listener, null);
+    /** The node as the kernel has it for QP 1 on an adapter. It takes nothing from the clients' limits. */
+    public Node forManagement(Adapter management) {
+        return new Node(this, management);
     }
 
-    public Context open(Context.Listener listener) {
-        return open(listener, null);
-    }
-
-    public Context open(Context.Listener listener, @Nullable ForeignMemory foreign) {
+    /**
+     * Opens a context on its owner's memory.
+     *
+     * @param data where regions are registered
+     * @param rings where the adapter finds rings, doorbell records and inline data
+     */
+    public Context open(Context.Listener listener, Pinnable data, AddressSpace rings) {
         if (port.address().ipv4() == 0) {
             throw Refused.of(
                     ErrorNumber.ERROR_NUMBER_ENODEV,
@@ -166,8 +172,7 @@ public final class Node {
             throw Refused.noMemory(
                     VerbsCause.LIMIT_EXCEEDED, "the node already has the %d contexts that it may have", MAX_CONTEXTS);
         }
-        Context context =
-                new Context(this, new Quota("context", limits.contextMemoryBytes(), memory), listener, foreign);
+        Context context = new Context(this, listener, data, rings);
         contexts.add(context);
         openContexts = contexts.size();
         return context;
@@ -183,6 +188,23 @@ public final class Node {
 
     public Port port() {
         return port;
+    }
+
+    public IncidentSink incidents() {
+        return incidents;
+    }
+
+    public RandomGenerator random() {
+        return random;
+    }
+
+    /** What one context may allocate in the agent. */
+    public Quota newQuota() {
+        return new Quota("context", limits.contextMemoryBytes(), memory);
+    }
+
+    public NumberPool bufferNumbers() {
+        return bufferNumbers;
     }
 
     public void linkUp(PortAddress address, Link link) {
@@ -243,7 +265,7 @@ public final class Node {
     /** Refuses a kind of object of which the device allows none. */
     void requireAny(int limit, String objects) {
         if (limit == 0) {
-            throw lacks(device.traits().missingVerb(), objects);
+            throw lacks(traits.missingVerb(), objects);
         }
     }
 
@@ -256,8 +278,8 @@ public final class Node {
         openContexts = contexts.size();
     }
 
-    private static List<TransportType> transports(Device device, boolean strict) {
-        if (!device.traits().iwarp()) {
+    private static List<TransportType> transports(DeviceTraits traits, boolean strict) {
+        if (!traits.iwarp()) {
             return List.of(TransportType.TRANSPORT_TYPE_INFINIBAND);
         }
         return strict

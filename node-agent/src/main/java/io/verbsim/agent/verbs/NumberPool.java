@@ -1,12 +1,12 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.DeviceTraits;
+import io.verbsim.agent.device.adapter.DeviceTraits;
 import io.verbsim.runtime.incident.Refused;
 import java.util.HashSet;
 import java.util.Set;
 
 /** The numbers of one kind of object on a node. They come round again only after a long time. */
-final class NumberPool {
+public final class NumberPool {
     private final String kind;
     private final int first;
     private final int last;
@@ -16,7 +16,7 @@ final class NumberPool {
     private volatile int used;
 
     NumberPool(String kind, int first, int limit) {
-        this(kind, first, DeviceTraits.USUAL.lastNumber(), limit);
+        this(kind, first, DeviceTraits.LAST_NUMBER, limit);
     }
 
     NumberPool(String kind, int first, int last, int limit) {
@@ -36,7 +36,7 @@ final class NumberPool {
         return used;
     }
 
-    int take() {
+    public int take() {
         if (taken.size() >= limit) {
             throw Refused.noMemory(
                     VerbsCause.LIMIT_EXCEEDED, "the node already has the %d %ss that it may have", limit, kind);
@@ -51,7 +51,7 @@ final class NumberPool {
         }
     }
 
-    void release(int number) {
+    public void release(int number) {
         taken.remove(number);
         used = taken.size();
     }

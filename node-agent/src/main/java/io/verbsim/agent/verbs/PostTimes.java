@@ -1,10 +1,5 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.runtime.incident.Refused;
-import io.verbsim.v1.SendWr;
-import java.util.List;
-import java.util.function.Consumer;
-
 /**
  * When the sends that the adapter has yet to fetch were posted. A WQE has no room for that, so it travels beside the
  * ring, with one entry a chain. A WQE that no chain accounts for gets the time of the latest doorbell.
@@ -20,19 +15,8 @@ final class PostTimes {
     private long doorbellNs;
 
     void onDoorbell(long nowNs) {
-        doorbellNs = nowNs;
-    }
-
-    /** Posts the chain, and notes as much of it as the driver took. */
-    void post(List<SendWr> requests, Consumer<List<SendWr>> driver) {
         posted = Math.max(posted, fetched);
-        try {
-            driver.accept(requests);
-            add(requests.size());
-        } catch (Refused refused) {
-            add(refused.refusal().getBadIndex());
-            throw refused;
-        }
+        doorbellNs = nowNs;
     }
 
     /** The time of the send that has just been fetched. */
@@ -51,7 +35,8 @@ final class PostTimes {
         posted = fetched;
     }
 
-    private void add(int sends) {
+    /** The latest doorbell was for a chain of so many sends. */
+    void onChain(int sends) {
         posted += sends;
         if (sends == 0 || posted <= fetched) {
             return;

@@ -1,13 +1,11 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.Device;
-import io.verbsim.agent.device.DriverQp;
-import io.verbsim.agent.device.QpSpec;
-import io.verbsim.agent.device.Queues;
-import io.verbsim.agent.device.WorkQueue;
 import io.verbsim.agent.device.adapter.AdapterQp;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.dump.QueueView;
+import io.verbsim.agent.device.format.Layout;
+import io.verbsim.agent.device.format.QpSpec;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.transport.QpOwner;
 import io.verbsim.agent.transport.QpSetup;
@@ -23,28 +21,30 @@ import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.QpAttr;
+import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.QueryQpResponse;
-import io.verbsim.v1.RecvWr;
-import io.verbsim.v1.SendWr;
 import io.verbsim.v1.TransportType;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Opcode;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A queue pair. It joins the driver's end of the rings to the application, and the adapter's end to a transport. */
+/** A queue pair: its state, and the adapter's end of its rings joined to a transport and to its CQs. */
 public final class Qp {
     final Users users;
     final IbQp infiniband;
+    final AdapterQp adapter;
+    QueueView.@Nullable OfQp view;
     private final Context context;
     private final QpSpec spec;
     private final Uses uses;
-    private final DriverQp driver;
+    private final QpCap granted;
     private final QpSetup setup;
     private final TransportAttributes attributes;
     private final String name;
@@ -73,23 +73,24 @@ public final class Qp {
         }
     }
 
-    Qp(Context context, QpSpec spec, Uses uses, Queues queues) {
+    Qp(Context context, QpSpec spec, Uses uses, Layout.OfQp layout) {
         this.context = context;
         this.spec = spec;
         this.uses = uses;
         this.name = "QP " + spec.number();
         this.users = new Users(name);
-        this.flushGate = new FlushGate(context.node.device.flushesByItself(), uses.srq() != null, this::write);
-        Device.Ends<DriverQp, AdapterQp> ends = queues.createQp(context.forDriver, spec, this::onPosted);
-        this.driver = ends.driver();
+        this.flushGate = new FlushGate(context.node.traits.flushesByItself(), uses.srq() != null, this::write);
+        this.granted = layout.granted();
+        this.adapter = context.node.adapter.createQp(context.rings, layout);
+        this.view = adapter.view();
         // A program's first WQE may be fetched before its doorbell arrives.
         postTimes.onDoorbell(context.node.scheduler.nowNs());
         Srq srq = uses.srq();
         this.setup = new QpSetup(
                 spec.number(),
                 Opcode.Service.valueOf(Words.name(spec.type())),
-                ends.adapter(),
-                context.foreign == null ? context.rings : context.foreign.rings(),
+                adapter,
+                context.rings,
                 new Accessor(uses.pd().domain(), name),
                 srq == null ? null : new QpSetup.Shared(srq, srq.accessor),
                 new Owner());
@@ -110,8 +111,13 @@ public final class Qp {
         return iwarp != null;
     }
 
-    public boolean usesSrq() {
-        return uses.srq() != null;
+    public OptionalInt srqNumber() {
+        return uses.srq() == null ? OptionalInt.empty() : OptionalInt.of(uses.srq().number);
+    }
+
+    /** Shows the owner's view of the QP in place of the adapter's. */
+    public void show(QueueView.OfQp view) {
+        this.view = view;
     }
 
     public boolean watched() {
@@ -125,7 +131,7 @@ public final class Qp {
     public QueryQpResponse query() {
         return QueryQpResponse.newBuilder()
                 .setAttr(iwarp != null ? TransportAttributes.query(iwarp) : attributes.query())
-                .setCap(driver.granted())
+                .setCap(granted)
                 .setSqDraining(transport().draining())
                 .setTransport(
                         onIwarp() || !context.node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND)
@@ -136,7 +142,7 @@ public final class Qp {
 
     /** Puts an idle QP of a device that speaks iWARP on a connection, or throws {@link Refused}. */
     public IwarpTransport offload(IwarpTransport.Terms terms) {
-        iwarp = new IwarpTransport(context.node.port, setup, Objects.requireNonNull(driver.iwarp()), terms);
+        iwarp = new IwarpTransport(context.node.port, setup, Objects.requireNonNull(adapter.iwarp()), terms);
         return iwarp;
     }
 
@@ -150,45 +156,13 @@ public final class Qp {
         }
     }
 
-    /** Real drivers take sends before RTS and leave the outcome undefined. Saying so helps more. */
-    public void postSend(List<SendWr> requests) {
-        if (transport().state().getNumber() < QpState.QP_STATE_RTS_VALUE) {
-            throw Refused.invalid(
-                            VerbsCause.POSTED_TOO_EARLY,
-                            "%s is in %s, and takes sends only from RTS on",
-                            name,
-                            Words.name(state()))
-                    .at(0);
-        }
-        postTimes.post(requests, driver::postSend);
-    }
-
-    public void postRecv(List<RecvWr> requests) {
-        if (uses.srq() != null) {
-            throw Refused.invalid(
-                            VerbsCause.BAD_VALUE,
-                            "%s has no receive queue, since it uses %s",
-                            name,
-                            uses.srq().accessor)
-                    .at(0);
-        }
-        if (state() == QpState.QP_STATE_RESET) {
-            throw Refused.invalid(
-                            VerbsCause.POSTED_TOO_EARLY, "%s is in RESET, and takes receives only from INIT on", name)
-                    .at(0);
-        }
-        try {
-            driver.postRecv(requests);
-        } finally {
-            // A receive rings no doorbell, yet must be flushed.
-            if (state() == QpState.QP_STATE_ERR) {
-                transport().onPosted();
-            }
-        }
+    /** Says how many sends the latest doorbell was for, so that each has its own time of posting in the metrics. */
+    public void onChainPosted(int sends) {
+        postTimes.onChain(sends);
     }
 
     /** There may be new WQEs. */
-    public void onPosted() {
+    void onPosted() {
         postTimes.onDoorbell(context.node.scheduler.nowNs());
         transport().onPosted();
     }
@@ -201,16 +175,12 @@ public final class Qp {
         transport().fail(EventType.EVENT_TYPE_QP_FATAL, reason);
     }
 
-    int number() {
+    public int number() {
         return spec.number();
     }
 
     Uses uses() {
         return uses;
-    }
-
-    DriverQp driver() {
-        return driver;
     }
 
     Stream<Cq> cqs() {
@@ -225,13 +195,6 @@ public final class Qp {
         return Stream.of(transport().stall(), unsignaledStall())
                 .filter(Objects::nonNull)
                 .map(IncidentRecord.Builder::build);
-    }
-
-    /** The entry will never be in a ring, so no driver would free the slot that it names in an SRQ. */
-    void onDiscarded(Cqe entry) {
-        if (!entry.send && uses.srq() != null) {
-            uses.srq().driver.consume(entry.wqeIndex);
-        }
     }
 
     /** Ends the QP if one of its CQs has overrun. */
@@ -250,7 +213,7 @@ public final class Qp {
             iwarp.destroy();
         }
         infiniband.destroy();
-        driver.destroy();
+
         onCleaned();
         uses.users().forEach(used -> used.remove(name));
         context.events().removeIf(event -> event.getQpNum() == spec.number());
@@ -284,8 +247,7 @@ public final class Qp {
     }
 
     private void modifyOnInfiniband(QpAttr change) {
-        QpState from = state();
-        QpState next = QpTransitions.check(spec.type(), from, change);
+        QpState next = QpTransitions.check(spec.type(), state(), change);
         QpValues.check(change, context.node.attributes);
         AddressVector path = change.hasAhAttr() ? Paths.resolve(change.getAhAttr(), context.node.port.address()) : null;
         if (path != null && Paths.isMulticast(path)) {
@@ -296,24 +258,21 @@ public final class Qp {
             flushGate.open();
         }
         attributes.modify(next, change, path);
-        driver.onModified(from, attributes.query());
+        adapter.onModified(next);
         if (next == QpState.QP_STATE_RESET) {
             onCleaned();
         }
     }
 
     private IncidentRecord.@Nullable Builder unsignaledStall() {
-        WorkQueue sends = driver.outstandingSends();
-        if (!sends.full()
-                || sends.outstanding() == 0
-                || sends.unsignaled() < sends.outstanding()
-                || state() == QpState.QP_STATE_ERR) {
+        QueueView.OfQp sends = Inspection.shown(view);
+        if (state() == QpState.QP_STATE_ERR || !sends.fullOfUnsignaled() || sends.outstandingSends() == 0) {
             return null;
         }
         return Reason.of(
                         VerbsCause.UNSIGNALED_QUEUE_FULL,
                         "its send queue is full of %d unsignaled requests, whose slots only a later signaled one could free",
-                        sends.outstanding())
+                        sends.outstandingSends())
                 .toIncident(IncidentKind.INCIDENT_KIND_STALL)
                 .setQpNum(spec.number());
     }
@@ -326,16 +285,17 @@ public final class Qp {
         Cq cq = entry.send ? uses.sendCq() : uses.recvCq();
         entry.timestampNs = context.node.scheduler.nowNs();
         context.node.port.stats().count(entry);
-        if (cq.overrunReason() != null) {
-            context.qps().onOverrun();
+        adapter.onCompleted(entry);
+        if (!entry.send && uses.srq() != null) {
+            uses.srq().adapter.onCompleted();
         }
-        cq.add(entry, reason);
+        cq.inlet.accept(entry, reason);
     }
 
     private void onCleaned() {
         flushGate.reset();
         postTimes.reset();
-        cqs().forEach(cq -> cq.onCleaned(spec.number()));
+
         Watcher former = watcher;
         watcher = null;
         if (former != null) {
@@ -360,7 +320,7 @@ public final class Qp {
 
         @Override
         public void flushed(IncidentRecord reason) {
-            cqs().forEach(cq -> cq.onFlushed(spec.number(), reason));
+            context.listener.onFlushed(spec.number(), reason);
         }
 
         @Override

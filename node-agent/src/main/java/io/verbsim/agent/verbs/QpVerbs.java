@@ -1,8 +1,8 @@
 package io.verbsim.agent.verbs;
 
 import com.google.common.collect.Sets;
-import io.verbsim.agent.device.QpSpec;
-import io.verbsim.agent.device.Queues;
+import io.verbsim.agent.device.format.Layout;
+import io.verbsim.agent.device.format.QpSpec;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
@@ -16,27 +16,25 @@ import io.verbsim.v1.QpType;
 import io.verbsim.v1.WrOpcode;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The queue pairs of a context. */
 public final class QpVerbs {
     private final Context context;
     private final Node node;
-    private final Handles<Qp> qps;
+    final Handles<Qp> handles;
     private boolean overrunPending;
 
     QpVerbs(Context context, Node node) {
         this.context = context;
         this.node = node;
-        this.qps = new Handles<>(node.qpNumbers);
+        this.handles = new Handles<>(node.qpNumbers);
     }
 
-    public CreateQpResponse create(CreateQpRequest request) {
-        return create(request, node.device);
-    }
-
-    public CreateQpResponse create(CreateQpRequest request, Queues queues) {
-        int qp = qps.create(number -> build(request, number, queues));
+    /** The function is given a QP that has passed every check but the device's own, and says where its rings lie. */
+    public CreateQpResponse create(CreateQpRequest request, Function<QpSpec, Layout.OfQp> rings) {
+        int qp = handles.create(number -> build(request, number, rings));
         return CreateQpResponse.newBuilder()
                 .setQpNum(qp)
                 .setCap(get(qp).query().getCap())
@@ -44,20 +42,20 @@ public final class QpVerbs {
     }
 
     public Qp get(int number) {
-        return qps.get(number);
+        return handles.get(number);
     }
 
     public void destroy(int number) {
-        qps.destroy(number, Qp::destroy);
+        handles.destroy(number, Qp::destroy);
     }
 
     /** Any QP may have new WQEs. */
     public void onPosted() {
-        qps.all().forEach(Qp::onPosted);
+        handles.all().forEach(Qp::onPosted);
     }
 
     public void failAll(Reason reason) {
-        qps.all().forEach(qp -> qp.fail(reason));
+        handles.all().forEach(qp -> qp.fail(reason));
     }
 
     /** An overrun is found in the middle of a transport's work, so its QPs fail in a task of their own. */
@@ -66,27 +64,27 @@ public final class QpVerbs {
             overrunPending = true;
             node.scheduler.execute(() -> {
                 overrunPending = false;
-                qps.all().forEach(Qp::checkCqs);
+                handles.all().forEach(Qp::checkCqs);
             });
         }
     }
 
     Stream<Qp> all() {
-        return qps.all();
+        return handles.all();
     }
 
     void close() {
-        qps.destroyAll(Qp::destroy);
+        handles.destroyAll(Qp::destroy);
     }
 
-    private Qp build(CreateQpRequest request, int number, Queues queues) {
+    private Qp build(CreateQpRequest request, int number, Function<QpSpec, Layout.OfQp> rings) {
         DeviceAttr device = node.attributes;
         QpType type = request.getQpType();
         if (type == QpType.QP_TYPE_UNSPECIFIED || type == QpType.UNRECOGNIZED) {
             throw Refused.invalid(VerbsCause.BAD_VALUE, "qp_type must be RC, UC or UD");
         }
         if (!device.getQpTypesList().contains(type)) {
-            throw node.lacks(node.device.traits().missingQpType(), Words.name(type) + " QPs");
+            throw node.lacks(node.traits.missingQpType(), Words.name(type) + " QPs");
         }
         Srq srq = request.hasSrq() ? context.srqs().get(request.getSrq()) : null;
         Qp.Uses uses = new Qp.Uses(
@@ -105,20 +103,9 @@ public final class QpVerbs {
         Checks.atMost("max_send_sge", cap.getMaxSendSge(), device.getMaxSge());
         Checks.atMost("max_recv_sge", cap.getMaxRecvSge(), device.getMaxSge());
         Checks.atMost("max_inline_data", cap.getMaxInlineData(), Port.MAX_MTU);
-        return new Qp(
-                context,
-                new QpSpec(
-                        number,
-                        type,
-                        request.getPd(),
-                        cap,
-                        request.getSqSigAll(),
-                        operations(request),
-                        uses.sendCq().driver(),
-                        uses.recvCq().driver(),
-                        srq == null ? null : srq.driver),
-                uses,
-                queues);
+        QpSpec spec =
+                new QpSpec(number, type, request.getPd(), cap, request.getSqSigAll(), operations(request), srq != null);
+        return new Qp(context, spec, uses, rings.apply(spec));
     }
 
     private Set<WrOpcode> operations(CreateQpRequest request) {

@@ -1,35 +1,36 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.Device;
-import io.verbsim.agent.device.DriverSrq;
-import io.verbsim.agent.device.Queues;
 import io.verbsim.agent.device.adapter.AdapterSrq;
 import io.verbsim.agent.device.adapter.ReceiveSource;
 import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.dump.QueueView;
+import io.verbsim.agent.device.format.Layout;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.SrqAttr;
+import org.jspecify.annotations.Nullable;
 
 /** A shared receive queue, with its limit event. */
-final class Srq implements ReceiveSource {
-    final DriverSrq driver;
+public final class Srq implements ReceiveSource {
+    final Layout.OfSrq layout;
+    final AdapterSrq adapter;
     final Pd pd;
     final Accessor accessor;
     final Users users;
     final int number;
+    QueueView.@Nullable OfSrq view;
     private final Context context;
 
-    private final AdapterSrq adapter;
     private int limit;
 
-    Srq(Context context, int number, Pd pd, int maxWr, int maxSge, Queues queues) {
-        Device.Ends<DriverSrq, AdapterSrq> ends = queues.createSrq(context.forDriver, maxWr, maxSge);
+    Srq(Context context, int number, Pd pd, Layout.OfSrq layout) {
         this.context = context;
         this.number = number;
         this.pd = pd;
-        this.driver = ends.driver();
-        this.adapter = ends.adapter();
+        this.layout = layout;
+        this.adapter = context.node.adapter.createSrq(context.rings, layout);
+        this.view = adapter.view();
         this.accessor = new Accessor(pd.domain(), "SRQ " + number);
         this.users = new Users(accessor.toString());
         pd.users().add(accessor.toString());
@@ -51,21 +52,26 @@ final class Srq implements ReceiveSource {
         return true;
     }
 
+    /** Shows the owner's view of the SRQ in place of the adapter's. */
+    public void show(QueueView.OfSrq view) {
+        this.view = view;
+    }
+
     void arm(int newLimit) {
-        limit = Checks.atMost("srq_limit", newLimit, driver.maxWr());
+        limit = Checks.atMost("srq_limit", newLimit, layout.maxWr());
     }
 
     SrqAttr attributes() {
         return SrqAttr.newBuilder()
-                .setMaxWr(driver.maxWr())
-                .setMaxSge(driver.maxSge())
+                .setMaxWr(layout.maxWr())
+                .setMaxSge(layout.maxSge())
                 .setSrqLimit(limit)
                 .build();
     }
 
     void destroy() {
         users.requireNone();
-        driver.destroy();
+
         pd.users().remove(accessor.toString());
         context.events().removeIf(event -> event.getSrq() == number);
     }

@@ -1,38 +1,33 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.device.Queues;
+import io.verbsim.agent.device.format.Layout;
 import io.verbsim.v1.CreateSrqRequest;
 import io.verbsim.v1.CreateSrqResponse;
 import io.verbsim.v1.ModifySrqRequest;
-import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.SrqAttr;
-import java.util.List;
+import java.util.function.IntFunction;
 
 /** The shared receive queues of a context. */
 public final class SrqVerbs {
     private final Context context;
     private final Node node;
-    private final Handles<Srq> srqs;
+    final Handles<Srq> handles;
 
     SrqVerbs(Context context, Node node) {
         this.context = context;
         this.node = node;
-        this.srqs = new Handles<>(node.srqNumbers);
+        this.handles = new Handles<>(node.srqNumbers);
     }
 
-    public CreateSrqResponse create(CreateSrqRequest request) {
-        return create(request, node.device);
-    }
-
-    public CreateSrqResponse create(CreateSrqRequest request, Queues queues) {
+    /** The function is given the number of the new SRQ, and says where its ring lies. */
+    public CreateSrqResponse create(CreateSrqRequest request, IntFunction<Layout.OfSrq> rings) {
         node.requireAny(node.attributes.getMaxSrq(), "SRQs");
-        int srq = srqs.create(number -> new Srq(
-                context,
-                number,
-                context.keys().pd(request.getPd()),
-                Checks.inRange("max_wr", request.getMaxWr(), 1, node.attributes.getMaxSrqWr()),
-                Checks.atMost("max_sge", request.getMaxSge(), node.attributes.getMaxSrqSge()),
-                queues));
+        int srq = handles.create(number -> {
+            Pd pd = context.keys().pd(request.getPd());
+            Checks.inRange("max_wr", request.getMaxWr(), 1, node.attributes.getMaxSrqWr());
+            Checks.atMost("max_sge", request.getMaxSge(), node.attributes.getMaxSrqSge());
+            return new Srq(context, number, pd, rings.apply(number));
+        });
         return CreateSrqResponse.newBuilder().setSrq(srq).setAttr(query(srq)).build();
     }
 
@@ -47,19 +42,15 @@ public final class SrqVerbs {
         return get(number).attributes();
     }
 
-    public void post(int number, List<RecvWr> requests) {
-        get(number).driver.postRecv(requests);
-    }
-
     public void destroy(int number) {
-        srqs.destroy(number, Srq::destroy);
+        handles.destroy(number, Srq::destroy);
     }
 
-    Srq get(int number) {
-        return srqs.get(number);
+    public Srq get(int number) {
+        return handles.get(number);
     }
 
     void close() {
-        srqs.destroyAll(Srq::destroy);
+        handles.destroyAll(Srq::destroy);
     }
 }

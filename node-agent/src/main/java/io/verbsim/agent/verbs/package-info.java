@@ -1,4 +1,7 @@
-/** The verbs objects of a node, their limits, who owns them, and the rules of the QP state machine. */
+/**
+ * The kernel's part of verbs: a node's objects, their limits and owners, QP states and events. It takes every ring by
+ * address, and knows neither drivers nor whether its caller is the SDK or a program.
+ */
 @NullMarked
 package io.verbsim.agent.verbs;
 

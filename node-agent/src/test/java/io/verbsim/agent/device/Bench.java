@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.primitives.Bytes;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.driver.DriverContext;
+import io.verbsim.agent.device.driver.DriverCq;
+import io.verbsim.agent.device.format.Doorbells;
+import io.verbsim.agent.device.format.EncodedAh;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.Heap;
 import io.verbsim.agent.memory.SgeList;
@@ -33,10 +37,16 @@ public final class Bench implements DriverContext {
 
     public final List<Reason> reported = new ArrayList<>();
 
+    /** The words that a driver has stored in its doorbell page. */
+    public final List<Long> doorbells = new ArrayList<>();
+
+    /** Hears of each of them. */
+    public Doorbells card = (offset, word) -> {};
+
     private final Heap rings;
     private final AddressSpace buffers;
     private final PortAddress port;
-    private final List<DriverAh> addressHandles = new ArrayList<>();
+    private final List<EncodedAh> addressHandles = new ArrayList<>();
     private final Set<Integer> type2Windows = new HashSet<>();
 
     public Bench(Heap rings, AddressSpace buffers, PortAddress port) {
@@ -45,7 +55,7 @@ public final class Bench implements DriverContext {
         this.port = port;
     }
 
-    public int add(DriverAh addressHandle) {
+    public int add(EncodedAh addressHandle) {
         addressHandles.add(addressHandle);
         return addressHandles.size() - 1;
     }
@@ -131,6 +141,12 @@ public final class Bench implements DriverContext {
     }
 
     @Override
+    public void ring(int offset, long word) {
+        doorbells.add(word);
+        card.ring(offset, word);
+    }
+
+    @Override
     public AddressSpace buffers() {
         return buffers;
     }
@@ -147,7 +163,7 @@ public final class Bench implements DriverContext {
     }
 
     @Override
-    public DriverAh addressHandle(int handle) {
+    public EncodedAh addressHandle(int handle) {
         return addressHandles.get(handle);
     }
 

@@ -11,7 +11,7 @@ final class DevicesTest {
     void everyNameMakesItsDeviceInAnyLetterCase() {
         assertThat(Devices.names()).contains("mlx4").allSatisfy(name -> {
             Device device = Devices.create(name.toUpperCase(Locale.ROOT), () -> 0);
-            assertThat(device.attributes().getDevice()).isEqualTo(name);
+            assertThat(device.adapter().attributes().getDevice()).isEqualTo(name);
         });
     }
 

@@ -2,7 +2,6 @@ package io.verbsim.agent.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbsim.agent.device.adapter.AdapterSrq;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.ReceiveSource;
 import io.verbsim.agent.device.adapter.RecvWqe;
@@ -25,7 +24,7 @@ public final class ReceiveTraffic {
     private final DeviceRig rig;
     private final boolean cqesHaveTime;
     private final SplittableRandom random;
-    private final Device.Ends<DriverSrq, AdapterSrq> srq;
+    private final DeviceRig.Srq srq;
     private final Queue shared;
     private final List<Receiver> receivers = new ArrayList<>();
 
@@ -39,8 +38,9 @@ public final class ReceiveTraffic {
         this.rig = rig;
         this.cqesHaveTime = cqesHaveTime;
         random = new SplittableRandom(seed);
-        srq = rig.device.createSrq(rig.bench, 7, 3);
-        shared = new Queue(srq.driver()::postRecv, srq.adapter(), srq.driver().maxWr());
+        srq = rig.srq(7, 3);
+        shared = new Queue(
+                srq.driver()::postRecv, srq.adapter(), srq.driver().layout().maxWr());
         receivers.addAll(List.of(onOwnQueue(), onOwnQueue(), onSrq(), onSrq()));
     }
 
@@ -85,8 +85,9 @@ public final class ReceiveTraffic {
 
     /** Completes the message under way and starts the next, so that the QPs of an SRQ finish out of order. */
     private void advance(Receiver receiver) {
-        assertThat(rig.cqAdapter.full()).isEqualTo(pending.size() == rig.cq.capacity());
-        if (receiver.held != null && pending.size() < rig.cq.capacity()) {
+        assertThat(rig.cqAdapter.full())
+                .isEqualTo(pending.size() == rig.cq.layout().capacity());
+        if (receiver.held != null && pending.size() < rig.cq.layout().capacity()) {
             Cqe cqe = Bench.cqe(receiver.qp.number, false, receiver.wqe.index);
             cqe.status = random.nextInt(10) == 0 ? WcStatus.WC_STATUS_LOC_LEN_ERR : WcStatus.WC_STATUS_SUCCESS;
             cqe.timestampNs = ++rig.nowNs;
@@ -156,7 +157,8 @@ public final class ReceiveTraffic {
     }
 
     private static Queue ownQueue(DeviceRig.Qp qp) {
-        return new Queue(qp.driver::postRecv, qp.adapter, qp.driver.granted().getMaxRecvWr());
+        return new Queue(
+                qp.driver::postRecv, qp.adapter, qp.driver.layout().granted().getMaxRecvWr());
     }
 
     private record Completion(Receiver receiver, long wrId, WcStatus status, long timestampNs) {}

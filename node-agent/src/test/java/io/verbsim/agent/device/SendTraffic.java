@@ -69,8 +69,8 @@ public final class SendTraffic {
         this.operations = operations.stream().sorted().toList();
         this.check = check;
         random = new SplittableRandom(seed);
-        cap = qp.driver.granted();
-        limits = rig.device.attributes();
+        cap = qp.driver.layout().granted();
+        limits = rig.device.adapter().attributes();
         buffer = rig.buffers.allocate(BUFFER_BYTES);
         rig.bench.storeInBuffer(buffer, bytes(BUFFER_BYTES));
         ah = rig.addressHandle(destination);

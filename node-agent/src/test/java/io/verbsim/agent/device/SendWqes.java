@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.primitives.Bytes;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.driver.WorkRequests;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Mapping;
 import io.verbsim.v1.BindMw;

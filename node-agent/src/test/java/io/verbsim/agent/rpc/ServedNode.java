@@ -11,7 +11,9 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import io.grpc.ManagedChannel;
 import io.grpc.protobuf.StatusProto;
 import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
+import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.hosted.connection.Gsi;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
@@ -45,8 +47,9 @@ abstract class ServedNode {
     void start() {
         Host host = network.host("node-a");
         Journal journal = new Journal("node-a", host.scheduler(), host.meters(), 100);
+        Device device = Devices.create("mlx4", host.scheduler()::nowNs);
         node = new Node(
-                Devices.create("mlx4", host.scheduler()::nowNs),
+                device.adapter(),
                 LinkLayer.ETHERNET,
                 false,
                 new NodeLimits(MEMORY, MEMORY, java.time.Duration.ZERO),
@@ -60,13 +63,15 @@ abstract class ServedNode {
         CmNode cm = new CmNode(
                 new CmNode.Device("mlx4", node.queryDevice().getTransportsList(), 0),
                 node.port(),
-                receiver -> new Gsi(node, host.scheduler(), journal, receiver),
+                receiver -> new Gsi(new HostedNode(node, device), host.scheduler(), journal, receiver),
                 host,
                 journal,
                 (name, onFound, onFailure) -> {});
         channel = network.dial(host.serveGrpc(
                 0,
-                List.of(new VerbsService("node-a", node, cm, host.scheduler(), host.random(), journal).bindService())));
+                List.of(new VerbsService(
+                                "node-a", new HostedNode(node, device), cm, host.scheduler(), host.random(), journal)
+                        .bindService())));
         verbs = VerbsGrpc.newFutureStub(channel);
     }
 

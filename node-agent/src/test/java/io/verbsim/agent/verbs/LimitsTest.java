@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import com.google.common.collect.ContiguousSet;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.AhAttr;
@@ -29,8 +32,9 @@ final class LimitsTest {
 
     private final VirtualClock clock = new VirtualClock();
     private final List<String> causes = new ArrayList<>();
+    private final Device device = Devices.create("mlx4", clock::nowNs);
     private final Node node = new Node(
-            Devices.create("mlx4", clock::nowNs),
+            device.adapter(),
             LinkLayer.ETHERNET,
             false,
             NodeLimits.VIRTUAL,
@@ -38,12 +42,12 @@ final class LimitsTest {
             new SplittableRandom(1),
             this::record,
             new SimpleMeterRegistry());
-    private Context context;
+    private HostedContext context;
 
     @BeforeEach
     void open() {
         node.linkUp(PortAddress.ethernet(1, 0x0a000001, 0), null);
-        context = node.open(() -> {});
+        context = new HostedNode(node, device).open(() -> {});
     }
 
     @AfterEach
@@ -54,7 +58,7 @@ final class LimitsTest {
     @Test
     void bufferPastTheLimitIsRefusedUntilAnotherContextGivesUpOne() {
         takeAllButOne(node.bufferNumbers);
-        Context other = node.open(() -> {});
+        HostedContext other = new HostedNode(node, device).open(() -> {});
         other.buffers().allocate(1);
 
         assertRefused(() -> context.buffers().allocate(1), "1048576 buffers");
@@ -64,20 +68,20 @@ final class LimitsTest {
 
     @Test
     void addressHandlePastTheAdvertisedLimitIsRefusedUntilOneIsDestroyed() {
-        int pd = context.keys().allocPd().getPd();
+        int pd = context.allocPd().getPd();
         AhAttr peer = AhAttr.newBuilder().setDgid("10.0.0.2").build();
         takeAllButOne(node.ahNumbers);
-        int last = context.datagrams().createAh(pd, peer);
+        int last = context.createAh(pd, peer);
 
         assertThat(node.queryDevice().getMaxAh()).isEqualTo(MILLION);
-        assertRefused(() -> context.datagrams().createAh(pd, peer), "1048576 address handles");
-        context.datagrams().destroyAh(last);
-        assertThat(context.datagrams().createAh(pd, peer)).isNotEqualTo(last);
+        assertRefused(() -> context.createAh(pd, peer), "1048576 address handles");
+        context.destroyAh(last);
+        assertThat(context.createAh(pd, peer)).isNotEqualTo(last);
     }
 
     @Test
     void fullMailboxKeepsTheNewestEventsAndRecordsEachLoss() {
-        Mailbox<CqEvent> mailbox = context.cqEvents();
+        Mailbox<CqEvent> mailbox = context.verbs().cqEvents();
         IntStream.range(0, 65_536 + 2)
                 .forEach(cq -> mailbox.add(CqEvent.newBuilder().setCq(cq).build()));
 

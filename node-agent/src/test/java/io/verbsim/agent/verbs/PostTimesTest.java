@@ -1,10 +1,7 @@
 package io.verbsim.agent.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbsim.runtime.incident.Refused;
-import io.verbsim.v1.SendWr;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.List;
@@ -30,18 +27,6 @@ final class PostTimesTest {
     }
 
     @Test
-    void refusedPartOfAChainIsNotAwaited() {
-        assertThatThrownBy(() -> times.post(chain(5), requests -> {
-                    times.onDoorbell(10);
-                    throw Refused.invalid(VerbsCause.BAD_VALUE, "no").at(1);
-                }))
-                .isInstanceOf(Refused.class);
-        post(1, 20);
-
-        assertThat(List.of(times.next(), times.next())).containsExactly(10L, 20L);
-    }
-
-    @Test
     void wqeFromOutsideAChainGetsTheLatestDoorbellAndShiftsNoOther() {
         times.onDoorbell(10);
         assertThat(times.next()).isEqualTo(10);
@@ -62,10 +47,7 @@ final class PostTimesTest {
     }
 
     private void post(int sends, long nowNs) {
-        times.post(chain(sends), requests -> times.onDoorbell(nowNs));
-    }
-
-    private static List<SendWr> chain(int sends) {
-        return Collections.nCopies(sends, SendWr.getDefaultInstance());
+        times.onDoorbell(nowNs);
+        times.onChain(sends);
     }
 }

@@ -9,8 +9,8 @@ import io.verbsim.v1.QpState;
  *
  * <p>The transport takes WQEs from the {@link AdapterQp} and writes {@link Cqe}s with {@link Cqe#iwarp} set. Sends and
  * writes may complete ahead of earlier reads, since the driver puts them in order. A request that fails gets its error
- * CQE first, and then {@link #onError} is called. The transport writes no flush CQEs: the driver flushes whatever is
- * left, and says so by {@link Stream#onFlushed}. It also refuses posts in any state but IDLE and RTS.
+ * CQE first, and then {@link #onError} is called. The transport writes no flush CQEs: the adapter sets a flag in
+ * memory, and the driver flushes whatever is left. The driver also refuses posts in any state but IDLE and RTS.
  */
 public interface IwarpQp {
     /** By the names of verbs: INIT for IDLE, RTS, SQD for CLOSING, SQE for TERMINATE, and ERR. */
@@ -26,7 +26,7 @@ public interface IwarpQp {
 
     /**
      * The application asks for a state. When it is granted RESET, the caller goes on as for any QP, with {@link
-     * AdapterQp#reset} and the driver.
+     * AdapterQp#reset}.
      *
      * @throws Refused with EINVAL if iWARP has no such move
      */
@@ -97,7 +97,7 @@ public interface IwarpQp {
         /** Gives the application an asynchronous event, with the reason that the transport knows. */
         void raise(EventType event);
 
-        /** The driver has completed all outstanding requests by itself, without entries in the rings. */
+        /** The driver is to complete all outstanding requests by itself, without entries in the rings. */
         void onFlushed();
     }
 }

@@ -5,7 +5,8 @@ import io.verbsim.agent.cm.CmId;
 import io.verbsim.agent.cm.CmParams;
 import io.verbsim.agent.cm.QpAttributes;
 import io.verbsim.agent.cm.Route;
-import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedQp;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.Qp;
 import io.verbsim.agent.verbs.VerbsCause;
@@ -17,10 +18,10 @@ import io.verbsim.v1.QpState;
 import io.verbsim.v1.QpType;
 
 /** The QP of a connection, and the changes of state that librdmacm makes to it. */
-record CmQp(int number, Qp qp) {
+record CmQp(int number, HostedQp hosted, Qp qp) {
     /** Finds a QP that can be connected, or throws {@link Refused}. */
-    CmQp(Context context, int number) {
-        this(number, context.qps().get(number));
+    CmQp(HostedContext context, int number) {
+        this(number, context.qp(number), context.qp(number).verbs());
         if (qp.type() != QpType.QP_TYPE_RC) {
             throw Refused.invalid(
                     VerbsCause.BAD_VALUE,
@@ -52,20 +53,20 @@ record CmQp(int number, Qp qp) {
 
     /** Moves it to INIT, where the other end has no rights until the terms are agreed. */
     void attach(CmId id, Qp.Watcher watcher) {
-        qp.modify(QpAttr.newBuilder()
+        hosted.modify(QpAttr.newBuilder()
                 .setQpState(QpState.QP_STATE_INIT)
                 .setPkeyIndex(0)
                 .setPortNum(Node.PORT_NUMBER)
                 .setQpAccessFlags(0)
                 .build());
         qp.watch(watcher);
-        id.useQp(number, qp.usesSrq(), qp::offload);
+        id.useQp(number, qp.srqNumber().isPresent(), qp::offload);
     }
 
     void readyToReceive(QpAttributes attributes, CmParams own) {
         QpAttributes.ReadyToReceive rtr = attributes.rtr();
         int served = Math.min(own.responderResources(), rtr.maxDestRdAtomic());
-        qp.modify(QpAttr.newBuilder()
+        hosted.modify(QpAttr.newBuilder()
                 .setQpState(QpState.QP_STATE_RTR)
                 .setAhAttr(address(rtr.route()).setFlowLabel(rtr.flowLabel()))
                 .setPathMtuValue(rtr.pathMtuCode())
@@ -81,7 +82,7 @@ record CmQp(int number, Qp qp) {
     void readyToSend(QpAttributes attributes, CmParams own) {
         QpAttributes.ReadyToSend rts = attributes.rts();
         if (qp.state() != QpState.QP_STATE_ERR) {
-            qp.modify(QpAttr.newBuilder()
+            hosted.modify(QpAttr.newBuilder()
                     .setQpState(QpState.QP_STATE_RTS)
                     .setSqPsn(rts.sqPsn())
                     .setTimeout(own.ackTimeout())
@@ -95,7 +96,7 @@ record CmQp(int number, Qp qp) {
     /** On iWARP it is the end of the stream that flushes. */
     void detach(boolean flush) {
         if (flush && !qp.onIwarp()) {
-            qp.modify(QpAttr.newBuilder().setQpState(QpState.QP_STATE_ERR).build());
+            hosted.modify(QpAttr.newBuilder().setQpState(QpState.QP_STATE_ERR).build());
         }
         qp.watch(null);
     }

@@ -5,8 +5,8 @@ import io.verbsim.agent.cm.CmId;
 import io.verbsim.agent.cm.CmListener;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.cm.CmParams;
+import io.verbsim.agent.hosted.HostedContext;
 import io.verbsim.agent.verbs.Checks;
-import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Mailbox;
 import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.incident.IncidentSink;
@@ -35,12 +35,12 @@ public final class CmVerbs {
 
     final CmNode cm;
     final Scheduler scheduler;
-    private final Context context;
+    private final HostedContext context;
     private final Mailbox<CmEvent> events;
     private final Map<Integer, CmListener> listeners = new HashMap<>();
     private final Map<Integer, Connection> connections = new LinkedHashMap<>();
 
-    public CmVerbs(CmNode cm, Context context, Scheduler scheduler, IncidentSink incidents, Runnable onEvent) {
+    public CmVerbs(CmNode cm, HostedContext context, Scheduler scheduler, IncidentSink incidents, Runnable onEvent) {
         this.cm = cm;
         this.context = context;
         this.scheduler = scheduler;
@@ -69,7 +69,8 @@ public final class CmVerbs {
     public CmConnectResponse connect(CmConnectRequest request, long timeoutNs) {
         Checks.inRange("the length of host", request.getHost().length(), 1, MAX_HOST_LENGTH);
         int port = Checks.inRange("port", request.getPort(), 1, MAX_PORT);
-        CmParams params = Params.ofConnect(request.getParam(), context.node().queryDevice());
+        CmParams params =
+                Params.ofConnect(request.getParam(), context.verbs().node().queryDevice());
         CmQp qp = new CmQp(context, request.getQpNum());
         CmId id = new CmId(cm);
         adopt(id).connect(qp, params, request.getHost(), port, timeoutNs == 0 ? DEFAULT_TIMEOUT_NS : timeoutNs);

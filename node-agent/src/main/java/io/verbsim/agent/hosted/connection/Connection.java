@@ -7,7 +7,7 @@ import io.verbsim.agent.cm.CmParams;
 import io.verbsim.agent.cm.Ending;
 import io.verbsim.agent.cm.Peer;
 import io.verbsim.agent.cm.QpAttributes;
-import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.hosted.HostedContext;
 import io.verbsim.agent.verbs.Qp;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
@@ -56,8 +56,8 @@ final class Connection implements CmId.Handler, Qp.Watcher {
     }
 
     /** A request that has been withdrawn has had its event, so its answer does nothing. */
-    void accept(Context context, int qpNumber, CmParam given) {
-        CmParams own = Params.ofAccept(given, request(), context.node().queryDevice(), onIwarp());
+    void accept(HostedContext context, int qpNumber, CmParam given) {
+        CmParams own = Params.ofAccept(given, request(), context.verbs().node().queryDevice(), onIwarp());
         CmQp chosen = new CmQp(context, qpNumber);
         awaitsAnswer = false;
         if (id.state() == CmId.State.REQ_RECEIVED) {

@@ -6,10 +6,11 @@ import io.verbsim.agent.cm.CmCause;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.cm.MadPort;
 import io.verbsim.agent.cm.Route;
-import io.verbsim.agent.verbs.Context;
-import io.verbsim.agent.verbs.Cq;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedCq;
+import io.verbsim.agent.hosted.HostedNode;
+import io.verbsim.agent.hosted.HostedQp;
 import io.verbsim.agent.verbs.Node;
-import io.verbsim.agent.verbs.Qp;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
@@ -38,7 +39,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
 /** QP 1, used through the verbs and the rings as any other UD QP is. It polls its CQ only when told of a completion. */
-public final class Gsi implements MadPort, Context.Listener {
+public final class Gsi implements MadPort, HostedContext.Listener {
     private static final int RECEIVES = 256;
     private static final int SENDS = 32;
     private static final int SLOT_LENGTH = Grh.LENGTH + Mad.LENGTH;
@@ -51,10 +52,10 @@ public final class Gsi implements MadPort, Context.Listener {
     private final Scheduler scheduler;
     private final IncidentSink incidents;
     private final BiConsumer<Route, Mad> receiver;
-    private final Context context;
+    private final HostedContext context;
     private final AllocPdResponse pd;
-    private final Cq cq;
-    private final Qp qp;
+    private final HostedCq cq;
+    private final HostedQp qp;
 
     /** Slots for the receives, then for the sends. A request's id is its slot. */
     private final long slots;
@@ -65,32 +66,29 @@ public final class Gsi implements MadPort, Context.Listener {
     private boolean pollScheduled;
     private boolean closed;
 
-    public Gsi(Node node, Scheduler scheduler, IncidentSink incidents, BiConsumer<Route, Mad> receiver) {
+    public Gsi(HostedNode node, Scheduler scheduler, IncidentSink incidents, BiConsumer<Route, Mad> receiver) {
         this.scheduler = scheduler;
         this.incidents = incidents;
         this.receiver = receiver;
         this.context = node.openGsi(this);
-        this.pd = context.keys().allocPd();
+        this.pd = context.allocPd();
         this.slots = context.buffers().allocate((long) (RECEIVES + SENDS) * SLOT_LENGTH);
-        int cqNumber = context.cqs()
-                .create(CreateCqRequest.newBuilder().setCqe(RECEIVES + SENDS).build(), false)
-                .getCq();
-        this.cq = context.cqs().get(cqNumber);
-        context.qps()
-                .create(CreateQpRequest.newBuilder()
-                        .setPd(pd.getPd())
-                        .setQpType(QpType.QP_TYPE_UD)
-                        .setSendCq(cqNumber)
-                        .setRecvCq(cqNumber)
-                        .setSqSigAll(true)
-                        .addOperations(WrOpcode.WR_OPCODE_SEND)
-                        .setCap(QpCap.newBuilder()
-                                .setMaxSendWr(SENDS)
-                                .setMaxRecvWr(RECEIVES)
-                                .setMaxSendSge(1)
-                                .setMaxRecvSge(1))
-                        .build());
-        this.qp = context.qps().get(Mad.GSI_QP);
+        this.cq = context.createCq(
+                CreateCqRequest.newBuilder().setCqe(RECEIVES + SENDS).build(), false);
+        context.createQp(CreateQpRequest.newBuilder()
+                .setPd(pd.getPd())
+                .setQpType(QpType.QP_TYPE_UD)
+                .setSendCq(cq.number())
+                .setRecvCq(cq.number())
+                .setSqSigAll(true)
+                .addOperations(WrOpcode.WR_OPCODE_SEND)
+                .setCap(QpCap.newBuilder()
+                        .setMaxSendWr(SENDS)
+                        .setMaxRecvWr(RECEIVES)
+                        .setMaxSendSge(1)
+                        .setMaxRecvSge(1))
+                .build());
+        this.qp = context.qp(Mad.GSI_QP);
         bringUp();
     }
 
@@ -160,16 +158,15 @@ public final class Gsi implements MadPort, Context.Listener {
         int slot = (int) completion.getWrId();
         ByteString bytes = context.buffers().read(address(slot), completion.getByteLen());
         qp.postRecv(List.of(receiveInto(slot)));
-        LinkLayer linkLayer = context.node().port().address().linkLayer();
+        LinkLayer linkLayer = context.verbs().node().port().address().linkLayer();
         Route from;
         try {
-            CreateAhFromWcResponse back = context.datagrams()
-                    .createAh(CreateAhFromWcRequest.newBuilder()
-                            .setPd(pd.getPd())
-                            .setCompletion(completion)
-                            .setGrh(bytes.substring(0, Grh.LENGTH))
-                            .build());
-            context.datagrams().destroyAh(back.getAh());
+            CreateAhFromWcResponse back = context.createAh(CreateAhFromWcRequest.newBuilder()
+                    .setPd(pd.getPd())
+                    .setCompletion(completion)
+                    .setGrh(bytes.substring(0, Grh.LENGTH))
+                    .build());
+            context.destroyAh(back.getAh());
             from = Route.of(linkLayer, back.getAttr().getDgid(), back.getAttr().getDlid());
         } catch (Refused refused) {
             incidents.record(new Route("", completion.getSlid())
@@ -200,8 +197,7 @@ public final class Gsi implements MadPort, Context.Listener {
                     .write(
                             address(slot),
                             UnsafeByteOperations.unsafeWrap(next.mad().toBytes()));
-            int ah = context.datagrams()
-                    .createAh(pd.getPd(), CmQp.address(next.to()).build());
+            int ah = context.createAh(pd.getPd(), CmQp.address(next.to()).build());
             qp.postSend(List.of(SendWr.newBuilder()
                     .setWrId(slot)
                     .setOpcode(WrOpcode.WR_OPCODE_SEND)
@@ -211,7 +207,7 @@ public final class Gsi implements MadPort, Context.Listener {
                     .setRemoteQkey(Mad.GSI_QKEY)
                     .build()));
             sendsPosted++;
-            context.datagrams().destroyAh(ah);
+            context.destroyAh(ah);
         }
     }
 

@@ -7,6 +7,9 @@ import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.IwarpCheck;
+import io.verbsim.agent.device.cxgb3.adapter.Cxgb3AdapterCq;
+import io.verbsim.agent.device.cxgb3.format.CqLayout;
+import io.verbsim.agent.device.cxgb3.format.CqeStatus;
 import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcFlag;
 import io.verbsim.v1.WcOpcode;
@@ -59,7 +62,7 @@ final class CompletionReplay {
         RecordedCard.assertCounter(expect, "sq_rptr", card.driver.sends.requests.consumed());
         RecordedCard.assertCounter(expect, "rq_rptr", card.driver.receives.requests.consumed());
         RecordedCard.assertCounter(expect, "cq_rptr", card.cq.next());
-        assertThat(card.driver.ring.inError())
+        assertThat(card.profile.status().inError())
                 .as("wq_error")
                 .isEqualTo(expect.get("wq_error").asBoolean());
         assertThat(card.freedPbls)

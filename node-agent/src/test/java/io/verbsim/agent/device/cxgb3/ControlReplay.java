@@ -5,13 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.netty.buffer.ByteBufUtil;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
-import io.verbsim.agent.device.DriverCq;
-import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.cxgb3.adapter.CardMemory;
+import io.verbsim.agent.device.cxgb3.adapter.KeyMirror;
+import io.verbsim.agent.device.cxgb3.adapter.QpStates;
+import io.verbsim.agent.device.cxgb3.format.CqEntry;
+import io.verbsim.agent.device.cxgb3.format.Cxgb3Limits;
+import io.verbsim.agent.device.cxgb3.format.QpLayout;
+import io.verbsim.agent.device.cxgb3.format.WqeBuffer;
+import io.verbsim.agent.device.driver.Driver;
+import io.verbsim.agent.device.driver.DriverCq;
+import io.verbsim.agent.device.dump.EntryDump;
+import io.verbsim.agent.device.format.QpSpec;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
@@ -20,7 +28,6 @@ import io.verbsim.v1.WrOpcode;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The steps of a recording that are off the data path: states, messages, keys and sizes. */
@@ -40,7 +47,7 @@ final class ControlReplay {
         RecordedCard.assertOutcome(Bench.refusalOf(() -> act(card, step)), expect);
 
         if (expect.has("state")) {
-            assertThat(card.driver.states.state())
+            assertThat(card.adapter.iwarp().state())
                     .isEqualTo(STATES.get(expect.get("state").asText()));
         }
         assertThat(card.stream.events).map(Words::name).isEqualTo(listOf(expect.path("event")));
@@ -54,7 +61,8 @@ final class ControlReplay {
                     .containsExactly((message[32] >> 4) + "/" + (message[32] & 0xf) + "/" + message[33]);
         }
         SendWqe opening = new SendWqe();
-        if (card.messages.stream().anyMatch(message -> message[0] == 0x16)) {
+        if (card.adapter.iwarp().lastMessage != null
+                && card.adapter.iwarp().lastMessage.header.opcode() == 0x16) {
             assertThat(card.adapter.nextSend(opening)).isTrue();
             assertThat(opening.defect).isNull();
             assertThat(opening.opcode).isEqualTo(WrOpcode.WR_OPCODE_RDMA_READ);
@@ -77,25 +85,28 @@ final class ControlReplay {
                 card.stags.defineRegion(stag, card.pd, step.get("max_pages").asInt(), true);
             default -> {
                 card.stags.defineRegion(stag, card.pd, pages.length, false);
-                IntStream.range(0, pages.length).forEach(page -> card.stags.writePage(stag, page, pages[page]));
+
                 card.stags.mapRegion(
                         stag,
                         RecordedCard.access(step.get("access")),
                         step.get("page_shift").asInt(),
                         Vectors.number(step.get("iova")),
-                        Vectors.number(step.get("length")));
+                        Vectors.number(step.get("length")),
+                        pages);
                 RecordedCard.assertBytes(
-                        ByteBufUtil.getBytes(card.memory.pblBytes(pbl, pages.length)), expect.get("pbl"));
+                        ByteBufUtil.getBytes(EntryDump.read(card.memory, CardMemory.PBLS + 8L * pbl, 8 * pages.length)),
+                        expect.get("pbl"));
             }
         }
         assertThat(stag).isEqualTo(Vectors.word(expect.get("stag")));
-        RecordedCard.assertBytes(ByteBufUtil.getBytes(card.memory.entryBytes(stag)), expect.get("tpt"));
+        RecordedCard.assertBytes(
+                ByteBufUtil.getBytes(EntryDump.read(card.memory, 32L * (stag >>> 8), 32)), expect.get("tpt"));
     }
 
     static void createQp(RecordedCard card, JsonNode step) {
         JsonNode expect = step.get("expect");
-        Device device = Devices.create(Cxgb3Device.NAME, () -> 0);
-        DriverCq cq = device.createCq(card.bench, 1, step.get("cqe").asInt()).driver();
+        Driver device = Devices.create(Cxgb3Limits.NAME, () -> 0).driver();
+        DriverCq cq = device.createCq(card.bench, 1, step.get("cqe").asInt());
         QpCap asked = QpCap.newBuilder()
                 .setMaxSendWr(Vectors.word(step.get("max_send_wr")))
                 .setMaxRecvWr(Vectors.word(step.get("max_recv_wr")))
@@ -108,20 +119,18 @@ final class ControlReplay {
                 asked,
                 false,
                 Rig.operations(card.kernel),
-                cq,
-                cq,
-                null);
+                false);
         RecordedCard.assertOutcome(
                 Bench.refusalOf(() -> {
-                    QpCap granted =
-                            device.createQp(card.bench, spec, () -> {}).driver().granted();
-                    QpLayout layout = QpLayout.allocate(card.bench.rings(), spec, 1, 1);
+                    QpLayout layout = (QpLayout) device.createQp(card.bench, spec, new Driver.Attached(cq, cq, null))
+                            .layout();
+                    QpCap granted = layout.granted();
                     RecordedCard.assertCounter(expect, "wq_slots", layout.ring().slots());
                     RecordedCard.assertCounter(
                             expect, "sq_size", layout.sendTable().slots());
                     RecordedCard.assertCounter(
                             expect, "rq_size", layout.receiveTable().slots());
-                    RecordedCard.assertCounter(expect, "cq_size", cq.capacity());
+                    RecordedCard.assertCounter(expect, "cq_size", cq.layout().capacity());
                     RecordedCard.assertCounter(expect, "max_send_wr", granted.getMaxSendWr());
                     RecordedCard.assertCounter(expect, "max_recv_wr", granted.getMaxRecvWr());
                     RecordedCard.assertCounter(expect, "max_inline_data", granted.getMaxInlineData());
@@ -130,12 +139,12 @@ final class ControlReplay {
     }
 
     private static void act(RecordedCard card, JsonNode step) {
-        QpStates states = card.driver.states;
+        QpStates states = card.adapter.iwarp();
         switch (step.get("do").asText()) {
             case "modify_qp" ->
                 states.modify(QpState.valueOf("QP_STATE_" + step.get("state").asText()));
             case "connect" -> states.connect(settings(card, step), card.stream);
-            case "rtr_read" -> states.messages.sendOpeningRead();
+            case "rtr_read" -> states.sendOpeningRead();
             default -> {
                 CqEntry entry = new CqEntry();
                 entry.bytes.setBytes(0, Vectors.bytes(step.get("hex")));
@@ -165,8 +174,13 @@ final class ControlReplay {
                 .filter(expect::hasNonNull)
                 .map(expect::get)
                 .findAny();
-        assertThat(card.messages.isEmpty()).isEqualTo(recorded.isEmpty());
-        recorded.ifPresent(message -> RecordedCard.assertBytes(card.messages.get(0), message));
+        QpStates states = card.adapter.iwarp();
+        WqeBuffer sent = expect.hasNonNull("init") ? states.init : states.lastMessage;
+        assertThat(states.lastMessage == null).isEqualTo(recorded.isEmpty());
+        recorded.ifPresent(message -> {
+            int length = Vectors.bytes(message.get("hex")).length;
+            RecordedCard.assertBytes(ByteBufUtil.getBytes(sent.bytes, 0, length), message);
+        });
     }
 
     private static void assertFlag(RecordedCard card, JsonNode recorded, long address) {

@@ -3,10 +3,17 @@ package io.verbsim.agent.device.cxgb3;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SparseMemory;
 import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.cxgb3.adapter.Cxgb3Adapter;
+import io.verbsim.agent.device.cxgb3.adapter.Cxgb3AdapterQp;
+import io.verbsim.agent.device.cxgb3.adapter.WqeReader;
+import io.verbsim.agent.device.cxgb3.format.CqEntry;
+import io.verbsim.agent.device.cxgb3.format.CqLayout;
+import io.verbsim.agent.device.cxgb3.format.QpLayout;
+import io.verbsim.agent.device.cxgb3.format.WqeHeader;
+import io.verbsim.agent.device.format.Ring;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcOpcode;
@@ -43,7 +50,7 @@ final class Cxgb3DistrustTest {
                 bench.storeInRing(layout.ring().addressOf(slot), plausibleSlot(random));
             }
             adapter.reset();
-            adapter.ringDoorbell(layout.doorbell());
+            adapter.onDoorbell(layout.doorbell());
             int taken = 0;
             for (RecvWqe receive = new RecvWqe(); taken <= SLOTS; taken++) {
                 if (adapter.nextRecv(receive)) {
@@ -83,7 +90,7 @@ final class Cxgb3DistrustTest {
         for (long[] write : writes) {
             assertThat(adapter.nextSend(wqe)).isFalse();
             bench.rings().writeInt(write[0], (int) write[1]);
-            adapter.ringDoorbell(layout.doorbell());
+            adapter.onDoorbell(layout.doorbell());
         }
         assertThat(adapter.nextSend(wqe)).isTrue();
         assertThat(wqe.defect).isNull();
@@ -159,11 +166,12 @@ final class Cxgb3DistrustTest {
     }
 
     private QpLayout layout(boolean kernel) {
+        CqLayout cq = CqLayout.allocate(bench.rings(), 1, 1);
         return new QpLayout(
                 Rig.QP,
                 Bench.PD,
-                1,
-                1,
+                cq,
+                cq,
                 kernel,
                 new Ring(0x10000, SLOTS, 128),
                 new Ring(0x20000, 8, 256),
@@ -171,6 +179,6 @@ final class Cxgb3DistrustTest {
     }
 
     private Cxgb3AdapterQp adapter(QpLayout layout) {
-        return new Cxgb3AdapterQp(bench.rings(), layout, new WqeReader(new CardMemory()), () -> {});
+        return new Cxgb3AdapterQp(bench.rings(), layout, new WqeReader(new Cxgb3Adapter().memory()));
     }
 }

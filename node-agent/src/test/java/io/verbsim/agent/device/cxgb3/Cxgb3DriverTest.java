@@ -11,6 +11,8 @@ import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.IwarpCheck;
 import io.verbsim.agent.device.adapter.IwarpQp;
+import io.verbsim.agent.device.cxgb3.format.CqEntry;
+import io.verbsim.agent.device.cxgb3.format.RdmaOp;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.SendWr;
 import io.verbsim.v1.Wc;
@@ -51,7 +53,7 @@ final class Cxgb3DriverTest {
                         Rig.request(3, WR_OPCODE_SEND, false))
                 .get(1));
 
-        rig.driver.iwarp().onClosed(false);
+        rig.adapter.iwarp().onClosed(false);
 
         assertThat(outcomes()).containsExactly(Map.entry(2L, WC_STATUS_SUCCESS), Map.entry(3L, WC_STATUS_WR_FLUSH_ERR));
         assertThat(rig.stream.flushes).isOne();
@@ -117,7 +119,7 @@ final class Cxgb3DriverTest {
     })
     void failedCheckChoosesTheEventAndTheTerminate(
             IwarpCheck check, IwarpQp.Subject subject, String event, String terminate) {
-        rig.driver.iwarp().onError(check, subject);
+        rig.adapter.iwarp().onError(check, subject);
 
         assertThat(rig.stream.events).map(Words::name).containsExactly(event);
         assertThat(rig.stream.terminates).containsExactly(terminate);
@@ -128,16 +130,16 @@ final class Cxgb3DriverTest {
         SendWr send = Rig.request(1, WR_OPCODE_SEND, true);
         rig.post(send, send, send, send).forEach(rig::write);
         rig.post(send, send, send, send);
-        assertThat(rig.cq.driver().peek(Wc.newBuilder())).isTrue();
+        assertThat(rig.cq.peek(Wc.newBuilder())).isTrue();
 
-        assertThat(rig.cq.adapter().full()).isTrue();
+        assertThat(rig.cqAdapter.full()).isTrue();
         assertThat(Bench.refusalOf(() -> rig.post(send)).orElseThrow().getSentence())
                 .contains("8 outstanding", "4 have a completion");
 
         rig.reset();
         assertThat(rig.pollAll()).isEmpty();
         rig.post(send, send, send, send).forEach(rig::write);
-        assertThat(rig.cq.adapter().full()).isTrue();
+        assertThat(rig.cqAdapter.full()).isTrue();
         assertThat(rig.pollAll()).hasSize(4);
     }
 
@@ -147,18 +149,18 @@ final class Cxgb3DriverTest {
         Cqe solicited = plain.copy();
         solicited.solicited = true;
 
-        rig.cq.driver().arm(true);
-        assertThat(Stream.of(plain, solicited, solicited).map(rig.cq.adapter()::write))
+        rig.cq.arm(true);
+        assertThat(Stream.of(plain, solicited, solicited).map(rig.cqAdapter::write))
                 .containsExactly(false, true, false);
-        rig.cq.driver().arm(false);
-        rig.cq.driver().arm(true);
-        assertThat(rig.cq.adapter().write(plain)).isTrue();
+        rig.cq.arm(false);
+        rig.cq.arm(true);
+        assertThat(rig.cqAdapter.write(plain)).isTrue();
     }
 
     @Test
     void destroyedQueuesGiveAllTheirMemoryBack() {
         rig.driver.destroy();
-        rig.cq.driver().destroy();
+        rig.cq.destroy();
 
         assertThat(rig.quota.used()).isZero();
     }

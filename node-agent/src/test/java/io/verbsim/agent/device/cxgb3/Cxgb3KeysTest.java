@@ -6,8 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.cxgb3.adapter.CardMemory;
+import io.verbsim.agent.device.cxgb3.adapter.Cxgb3Adapter;
+import io.verbsim.agent.device.cxgb3.driver.Regions;
+import io.verbsim.agent.device.cxgb3.format.PblPool;
+import io.verbsim.agent.device.dump.EntryDump;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Accessor;
+import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.Domain;
 import io.verbsim.agent.memory.Key;
 import io.verbsim.agent.memory.Mapping;
@@ -120,7 +126,7 @@ final class Cxgb3KeysTest {
 
     @Test
     void stag0ReceivesAreLimitedAndGiveTheirPblsBack() {
-        Stags stags = new Stags(new CardMemory(), new PblPool());
+        Regions stags = new Regions(card(), new PblPool(PblPool.FIRST_FOR_STAG0));
         int[] taken = IntStream.generate(stags::allocateForStag0).limit(65_536).toArray();
 
         assertThat(Bench.refusalOf(stags::allocateForStag0).map(Refusal::getErrorNumber))
@@ -130,7 +136,11 @@ final class Cxgb3KeysTest {
     }
 
     private ByteBuf entry(int stag) {
-        return rig.device.memory().entryBytes(stag);
+        return EntryDump.read(card(), 32L * (stag >>> 8), 32);
+    }
+
+    private AddressSpace card() {
+        return ((Cxgb3Adapter) rig.device.adapter()).memory();
     }
 
     private long walk(int stag, long address) {
@@ -140,6 +150,8 @@ final class Cxgb3KeysTest {
         long iova = entry.getLong(16);
         assertThat(address - iova).isBetween(0L, entry.getUnsignedInt(12) - 1);
         int page = (int) (address / pageSize - iova / pageSize);
-        return rig.device.memory().pblBytes(entry.getInt(8) + page, 1).getLong(0) + address % pageSize;
+        return EntryDump.read(card(), CardMemory.PBLS + 8L * (entry.getInt(8) + page), 8)
+                        .getLong(0)
+                + address % pageSize;
     }
 }

@@ -174,7 +174,7 @@ final class Cxgb3LapsTest {
 
     private void poll(Rig rig, int max, boolean flushing, SplittableRandom random) {
         Wc.Builder done = Wc.newBuilder();
-        for (int count = 0; count < max && rig.cq.driver().peek(done.clear()); count++) {
+        for (int count = 0; count < max && rig.cq.peek(done.clear()); count++) {
             peeked++;
             boolean ok = done.getStatus() == WcStatus.WC_STATUS_SUCCESS;
             assertThat(ok || (flushing && done.getStatus() == WcStatus.WC_STATUS_WR_FLUSH_ERR))
@@ -197,14 +197,14 @@ final class Cxgb3LapsTest {
             }
         }
         int consumed = flushing ? peeked : random.nextInt(peeked + 1);
-        rig.cq.driver().consume(consumed);
+        rig.cq.consume(consumed);
         peeked -= consumed;
     }
 
     /** The driver flushes on iWARP, and the transport on RC. */
     private void flush(Rig rig, SplittableRandom random) {
         if (rig.iwarp) {
-            rig.driver.iwarp().onClosed(false);
+            rig.adapter.iwarp().onClosed(false);
         } else {
             List<Cqe> rest = new ArrayList<>(
                     inFlight.stream().map(taken -> rig.outcome(taken.wqe())).toList());

@@ -2,6 +2,7 @@ package io.verbsim.agent.device.cxgb3;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Vectors;
+import io.verbsim.agent.device.cxgb3.format.Cxgb3Limits;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;

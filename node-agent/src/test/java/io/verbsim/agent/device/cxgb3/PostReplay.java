@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Dumps;
-import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqes;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.format.Ring;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.v1.BindMw;
 import io.verbsim.v1.FastReg;
@@ -94,7 +94,7 @@ final class PostReplay {
                     .isEqualTo(
                             expect.get("doorbell").isNull()
                                     ? List.of()
-                                    : List.of(Vectors.word(expect.get("doorbell"))));
+                                    : List.of(Integer.toUnsignedLong(Vectors.word(expect.get("doorbell")))));
         }
         for (JsonNode slot : expect.path("slots")) {
             int at = slot.get("index").asInt() * SLOT;
@@ -106,7 +106,7 @@ final class PostReplay {
             assertThat(ours).as("the other slots").isEqualTo(untouched);
         }
 
-        card.doorbells.forEach(card.adapter::ringDoorbell);
+        card.doorbells.forEach(card.adapter::onDoorbell);
         // The garbage may have hit a user QP's error flag.
         card.bench.storeInRing(ring.address(), ours);
         return refusal.map(Refusal::getBadIndex).orElse(length);
@@ -127,7 +127,7 @@ final class PostReplay {
                 card.bench,
                 wqe,
                 expected.build(),
-                read ? card.connected : card.profile.spec().signalAll(),
+                read ? card.adapter.iwarp().isConnected() : card.profile.spec().signalAll(),
                 !card.kernel);
     }
 

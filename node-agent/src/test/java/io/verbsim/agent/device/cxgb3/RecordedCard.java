@@ -3,17 +3,30 @@ package io.verbsim.agent.device.cxgb3;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.QpSpec;
-import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SparseMemory;
 import io.verbsim.agent.device.Vectors;
-import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.cxgb3.adapter.Cxgb3Adapter;
+import io.verbsim.agent.device.cxgb3.adapter.Cxgb3AdapterQp;
+import io.verbsim.agent.device.cxgb3.adapter.Stags;
+import io.verbsim.agent.device.cxgb3.adapter.WqeReader;
+import io.verbsim.agent.device.cxgb3.driver.Cxgb3DriverCq;
+import io.verbsim.agent.device.cxgb3.driver.Cxgb3DriverQp;
+import io.verbsim.agent.device.cxgb3.driver.QpProfile;
+import io.verbsim.agent.device.cxgb3.driver.Regions;
+import io.verbsim.agent.device.cxgb3.format.CqLayout;
+import io.verbsim.agent.device.cxgb3.format.Doorbell;
+import io.verbsim.agent.device.cxgb3.format.PblSpace;
+import io.verbsim.agent.device.cxgb3.format.QpLayout;
+import io.verbsim.agent.device.cxgb3.format.QpStatus;
+import io.verbsim.agent.device.cxgb3.format.WqeBuffer;
+import io.verbsim.agent.device.cxgb3.format.WqeHeader;
+import io.verbsim.agent.device.format.QpSpec;
+import io.verbsim.agent.device.format.Ring;
 import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.AccessFlag;
 import io.verbsim.v1.QpCap;
@@ -29,16 +42,15 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
-/** A QP and its CQ as a recording found them. It stands between the driver and the adapter, and notes what passes. */
-final class RecordedCard implements Registers.OfQp, PblSpace {
+/** A QP and its CQ as a recording found them. The QP doorbells are noted, and reach the adapter later. */
+final class RecordedCard implements PblSpace {
     private static final int PBL_STEP = 32;
 
     final Bench bench = new Bench(new SparseMemory(), new SparseMemory(), Bench.INFINIBAND);
-    final CardMemory memory = new CardMemory();
+    final AddressSpace memory = new Cxgb3Adapter().memory();
     final Stags stags = new Stags(memory, this);
     final StreamLog stream = new StreamLog();
-    final List<Integer> doorbells = new ArrayList<>();
-    final List<byte[]> messages = new ArrayList<>();
+    final List<Long> doorbells = new ArrayList<>();
     final List<Integer> freedPbls = new ArrayList<>();
     final boolean kernel;
     final int pd;
@@ -50,7 +62,6 @@ final class RecordedCard implements Registers.OfQp, PblSpace {
     final Cxgb3AdapterQp adapter;
 
     int nextPbl;
-    boolean connected;
 
     RecordedCard(JsonNode recorded) {
         JsonNode queue = recorded.path("queue");
@@ -65,8 +76,7 @@ final class RecordedCard implements Registers.OfQp, PblSpace {
         cqLayout = CqLayout.allocate(
                 bench.rings(), queue.path("cqid").asInt(), queue.path("cq_size").asInt());
         int firstCqe = Vectors.word(queue.path("cq_rptr"));
-        cq = new Cxgb3DriverCq(
-                bench.rings(), cqLayout, firstCqe, () -> 0, new Cxgb3AdapterCq(bench.rings(), cqLayout, firstCqe));
+        cq = new Cxgb3DriverCq(bench, cqLayout, firstCqe, () -> 0);
         forPreviousLap(
                 cqLayout.ring(),
                 firstCqe,
@@ -82,28 +92,32 @@ final class RecordedCard implements Registers.OfQp, PblSpace {
                 QpCap.getDefaultInstance(),
                 signalAll,
                 Rig.operations(kernel),
-                cq,
-                cq,
-                null);
-        adapter = new Cxgb3AdapterQp(bench.rings(), layout, new WqeReader(memory), () -> {});
-        profile = new QpProfile(bench, spec, layout, stags, new WqeBuffer(), this);
+                false);
+        adapter = new Cxgb3AdapterQp(bench.rings(), layout, new WqeReader(memory));
+        profile = new QpProfile(
+                bench, spec, new QpStatus(bench.rings(), layout), cq, cq, new Regions(memory, this), new WqeBuffer());
+        bench.card = (offset, word) -> {
+            if (offset == Doorbell.QP && Doorbell.commandOf(word) == 0) {
+                doorbells.add(word);
+            }
+        };
         driver = new Cxgb3DriverQp(profile);
         restoreCounters(queue);
         restoreState(queue.path("state").asText("IDLE"));
     }
 
     void toError() {
-        if (driver.states.state() == QpState.QP_STATE_INIT) {
-            driver.states.modify(QpState.QP_STATE_ERR);
+        if (adapter.iwarp().state() == QpState.QP_STATE_INIT) {
+            adapter.iwarp().modify(QpState.QP_STATE_ERR);
         } else {
-            driver.states.onClosed(false);
+            adapter.iwarp().onClosed(false);
         }
     }
 
     /** Forgets what has passed so far. */
     void clearLogs() {
         doorbells.clear();
-        messages.clear();
+        adapter.iwarp().lastMessage = null;
         freedPbls.clear();
         stream.clear();
     }
@@ -138,24 +152,6 @@ final class RecordedCard implements Registers.OfQp, PblSpace {
                 names, name -> AccessFlag.valueOf("ACCESS_FLAG_" + name).getNumber());
     }
 
-    /** The adapter hears of it only once the recorded bytes are in place. */
-    @Override
-    public void ringDoorbell(int word) {
-        doorbells.add(word);
-    }
-
-    @Override
-    public void offload(IwarpQp.Stream connection) {
-        connected = true;
-        adapter.offload(connection);
-    }
-
-    @Override
-    public void send(ByteBuf message, int length) {
-        messages.add(ByteBufUtil.getBytes(message, 0, length));
-        adapter.send(message, length);
-    }
-
     @Override
     public int allocate(int entries) {
         int index = nextPbl;
@@ -177,7 +173,8 @@ final class RecordedCard implements Registers.OfQp, PblSpace {
                 Access.LOCAL_WRITE,
                 region.get("page_shift").asInt(),
                 Vectors.number(region.get("iova")),
-                Vectors.number(region.get("length")));
+                Vectors.number(region.get("length")),
+                new long[0]);
     }
 
     private QpLayout layout(JsonNode queue) {
@@ -189,8 +186,8 @@ final class RecordedCard implements Registers.OfQp, PblSpace {
         return new QpLayout(
                 queue.path("qpid").asInt(),
                 pd,
-                cqLayout.number(),
-                cqLayout.number(),
+                cqLayout,
+                cqLayout,
                 kernel,
                 new Ring(ring, slots, WqeHeader.SLOT),
                 new Ring(bench.rings().allocate((long) sends * WqeBuffer.LENGTH), sends, WqeBuffer.LENGTH),
@@ -215,18 +212,18 @@ final class RecordedCard implements Registers.OfQp, PblSpace {
         });
         driver.postRecv(Collections.nCopies(receives, RecvWr.getDefaultInstance()));
         driver.postSend(Collections.nCopies(sends, SendWr.getDefaultInstance()));
-        adapter.ringDoorbell(profile.layout().doorbell());
+        adapter.onDoorbell(profile.layout().doorbell());
         IntStream.range(0, sends).forEach(each -> adapter.nextSend(new SendWqe()));
         IntStream.range(0, receives).forEach(each -> adapter.nextRecv(new RecvWqe()));
     }
 
     private void restoreState(String state) {
         if (!state.equals("IDLE")) {
-            driver.states.connect(Rig.initiator(tid, 1), stream);
+            adapter.iwarp().connect(Rig.initiator(tid, 1), stream);
         }
         switch (state) {
-            case "CLOSING" -> driver.states.onClosing();
-            case "TERMINATE" -> driver.states.modify(QpState.QP_STATE_SQE);
+            case "CLOSING" -> adapter.iwarp().onClosing();
+            case "TERMINATE" -> adapter.iwarp().modify(QpState.QP_STATE_SQE);
             case "ERROR" -> toError();
             default -> {}
         }

@@ -5,15 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
-import io.verbsim.agent.device.DriverCq;
-import io.verbsim.agent.device.DriverQp;
-import io.verbsim.agent.device.QpSpec;
-import io.verbsim.agent.device.Ring;
+import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.adapter.AdapterCq;
 import io.verbsim.agent.device.adapter.AdapterQp;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.IwarpQp;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.cxgb3.driver.Cxgb3DriverQp;
+import io.verbsim.agent.device.cxgb3.format.CqEntry;
+import io.verbsim.agent.device.cxgb3.format.Cxgb3Limits;
+import io.verbsim.agent.device.driver.Driver;
+import io.verbsim.agent.device.driver.DriverCq;
+import io.verbsim.agent.device.format.QpSpec;
+import io.verbsim.agent.device.format.Ring;
 import io.verbsim.agent.memory.Arena;
 import io.verbsim.agent.memory.Domain;
 import io.verbsim.agent.memory.KeyTable;
@@ -33,43 +37,35 @@ import java.util.Set;
 import java.util.SplittableRandom;
 
 /** One QP of a real device with its CQs and the node's key table, and no transport. */
-final class Rig implements AutoCloseable {
+final class Rig implements AutoCloseable, Adapter.Queues {
     static final int QP = 40;
 
     final Quota quota = new Quota("context", 8L << 30, null);
     final Arena rings = new Arena(quota, 1, () -> {});
     final Arena buffers = new Arena(quota, 100, () -> {});
     final Bench bench = new Bench(rings, buffers, Bench.INFINIBAND);
-    final Cxgb3Device device = (Cxgb3Device) Devices.create(Cxgb3Device.NAME, () -> 0);
-    final KeyTable keys = new KeyTable(() -> 0, new SplittableRandom(1), device.keyScheme());
+    final Device device = Devices.create(Cxgb3Limits.NAME, () -> 0);
+    final KeyTable keys =
+            new KeyTable(() -> 0, new SplittableRandom(1), device.adapter().keyScheme());
     final Registrar registrar = new Registrar(keys);
     final Domain pd = new Domain(Bench.PD, buffers);
     final StreamLog stream = new StreamLog();
     final boolean iwarp;
-    final Device.Ends<DriverCq, AdapterCq> cq;
+    final DriverCq cq;
+    final AdapterCq cqAdapter;
     final Cxgb3DriverQp driver;
     final AdapterQp adapter;
 
     /** A QP of 8 sends and 15 receives in RTS. Its ring has 32 slots. */
     Rig(boolean kernel, boolean iwarp, int cqEntries) {
         this.iwarp = iwarp;
-        cq = device.createCq(bench, 1, cqEntries);
+        bench.card = (offset, word) -> device.adapter().onDoorbell(offset, word, this);
+        cq = device.driver().createCq(bench, 1, cqEntries);
+        cqAdapter = device.adapter().createCq(rings, cq.layout());
         QpCap cap = QpCap.newBuilder().setMaxSendWr(8).setMaxInlineData(64).build();
-        Device.Ends<DriverQp, AdapterQp> ends = device.createQp(
-                bench,
-                new QpSpec(
-                        QP,
-                        QpType.QP_TYPE_RC,
-                        Bench.PD,
-                        cap,
-                        false,
-                        operations(kernel),
-                        cq.driver(),
-                        cq.driver(),
-                        null),
-                () -> {});
-        driver = (Cxgb3DriverQp) ends.driver();
-        adapter = ends.adapter();
+        QpSpec spec = new QpSpec(QP, QpType.QP_TYPE_RC, Bench.PD, cap, false, operations(kernel), false);
+        driver = (Cxgb3DriverQp) device.driver().createQp(bench, spec, new Driver.Attached(cq, cq, null));
+        adapter = device.adapter().createQp(rings, driver.layout());
         bringUp();
     }
 
@@ -122,16 +118,16 @@ final class Rig implements AutoCloseable {
     }
 
     void write(Cqe cqe) {
-        assertThat(cq.adapter().full()).isFalse();
-        cq.adapter().write(cqe);
+        assertThat(cqAdapter.full()).isFalse();
+        cqAdapter.write(cqe);
     }
 
     List<Wc> pollAll() {
         List<Wc> polled = new ArrayList<>();
-        for (Wc.Builder next = Wc.newBuilder(); cq.driver().peek(next.clear()); ) {
+        for (Wc.Builder next = Wc.newBuilder(); cq.peek(next.clear()); ) {
             polled.add(next.build());
         }
-        cq.driver().consume(polled.size());
+        cq.consume(polled.size());
         return polled;
     }
 
@@ -141,16 +137,34 @@ final class Rig implements AutoCloseable {
         buffers.close();
     }
 
+    @Override
+    public void ringQp(int number, long word) {
+        assertThat(number).isEqualTo(QP);
+        adapter.onDoorbell(word);
+    }
+
+    @Override
+    public void ringCq(int number, long word) {
+        assertThat(number).isOne();
+        cqAdapter.onDoorbell(word);
+    }
+
+    @Override
+    public void ringSrq(int number, long word) {
+        throw new AssertionError("cxgb3 has no SRQs");
+    }
+
     private void bringUp() {
         moveTo(QpState.QP_STATE_INIT);
         if (iwarp) {
-            driver.iwarp().connect(initiator(1, 8), stream);
+            adapter.iwarp().connect(initiator(1, 8), stream);
         } else {
             moveTo(QpState.QP_STATE_RTS);
         }
     }
 
     private void moveTo(QpState state) {
+        adapter.onModified(state);
         driver.onModified(
                 QpState.QP_STATE_RESET, QpAttr.newBuilder().setQpState(state).build());
     }

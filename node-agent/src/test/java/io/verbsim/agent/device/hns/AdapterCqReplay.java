@@ -9,6 +9,7 @@ import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.hns.format.CqEntry;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.Mac;

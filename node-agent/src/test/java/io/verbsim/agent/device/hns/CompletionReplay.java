@@ -9,6 +9,7 @@ import com.google.common.collect.ImmutableMap;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.hns.format.Doorbell;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.NetworkHeader;
 import io.verbsim.v1.Wc;
@@ -37,11 +38,9 @@ final class CompletionReplay {
         this.card = new RecordedCard(recorded);
     }
 
-    static void pollCq(JsonNode recorded, boolean bothWays) {
+    static void pollCq(JsonNode recorded) {
         new CompletionReplay(recorded).driverReadsTheRecordedBytes();
-        if (bothWays) {
-            new AdapterCqReplay(recorded).adapterWritesTheRecordedBytes();
-        }
+        new AdapterCqReplay(recorded).adapterWritesTheRecordedBytes();
     }
 
     static void armCq(JsonNode recorded) {
@@ -84,7 +83,7 @@ final class CompletionReplay {
         for (int at = 0; at < polled.size(); at++) {
             assertIs(polled.get(at), expect.get("wcs").get(at));
         }
-        Recorded.assertWord(expect, "ci", card.cq.cursor.consumer());
+        Recorded.assertWord(expect, "ci", card.cq.consumer());
         Recorded.assertWord(expect, "sq_tail", card.qp.sends.requests.consumed());
         Recorded.assertWord(expect, "rq_tail", card.qp.ownReceives.requests.consumed());
         if (card.srq != null) {
@@ -114,7 +113,7 @@ final class CompletionReplay {
     private void assertSrq() {
         Recorded.assertWord(expect, "srq_tail", card.srq.tail());
         if (expect.has("srq_busy")) {
-            assertThat(IntStream.range(0, card.srq.maxWr()).filter(card.srq::isBusy))
+            assertThat(IntStream.range(0, card.srq.layout().maxWr()).filter(card.srq::isBusy))
                     .containsExactlyInAnyOrderElementsOf(Vectors.each(expect.get("srq_busy"))
                             .map(JsonNode::asInt)
                             .toList());

@@ -6,6 +6,7 @@ import static io.verbsim.agent.device.hns.Recorded.assertWord;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.DeviceRig;
+import io.verbsim.agent.device.hns.format.QpLayout;
 import io.verbsim.v1.CreateSrqRequest;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
@@ -36,7 +37,7 @@ final class CreationReplay {
         }
         try (Rig rig = new Rig()) {
             DeviceRig.Qp qp = rig.qp(type, cap, false, Rig.UNMASKED);
-            QpCap granted = qp.driver.granted();
+            QpCap granted = qp.driver.layout().granted();
             assertWord(expect, "sq_depth", granted.getMaxSendWr());
             assertWord(expect, "sq_max_sge", granted.getMaxSendSge());
             assertWord(expect, "rq_depth", granted.getMaxRecvWr());
@@ -48,10 +49,7 @@ final class CreationReplay {
             assertWord(expect, "ext_offset", (int) (layout.ext().address() - start));
             assertWord(expect, "rq_segs", layout.recv().stride() / 16);
             assertWord(expect, "rq_offset", (int) (layout.recv().address() - start));
-            assertWord(
-                    expect,
-                    "buffer_bytes",
-                    ((HnsDriverQp) qp.driver).profile.geometry().bufferBytes());
+            assertWord(expect, "buffer_bytes", layout.geometry().bufferBytes());
         }
     }
 
@@ -64,7 +62,7 @@ final class CreationReplay {
                     .setMaxSge(word(recorded.at("/cap/max_sge")))
                     .build();
             Runnable create = () -> {
-                SrqAttr granted = node.context.srqs().create(request).getAttr();
+                SrqAttr granted = node.context.createSrq(request).getAttr();
                 assertWord(expect, "depth", granted.getMaxWr());
                 assertWord(expect, "segs", granted.getMaxSge() + 1);
             };

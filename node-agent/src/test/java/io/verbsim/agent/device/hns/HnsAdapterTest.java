@@ -9,6 +9,13 @@ import io.verbsim.agent.device.DeviceRig;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.hns.adapter.HnsAdapterCq;
+import io.verbsim.agent.device.hns.adapter.HnsAdapterSrq;
+import io.verbsim.agent.device.hns.format.CqLayout;
+import io.verbsim.agent.device.hns.format.Doorbell;
+import io.verbsim.agent.device.hns.format.QpLayout;
+import io.verbsim.agent.device.hns.format.ScatterList;
+import io.verbsim.agent.device.hns.format.SrqLayout;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.RecvWr;
 import java.util.Collections;
@@ -125,7 +132,7 @@ final class HnsAdapterTest {
         store(qp, "80000000");
         ring(qp, 65);
         assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
-        ((HnsAdapterQp) qp.adapter).onDoorbell(Doorbell.send(qp.number + 1, 1, 0));
+        rig.bench.ring(0x230, Doorbell.send(rig.rc(1).number, 1, 0));
         assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
         ring(qp, 1);
         assertThat(qp.adapter.nextSend(new SendWqe())).isTrue();
@@ -178,8 +185,8 @@ final class HnsAdapterTest {
         rig.bench.storeInRing(Rig.layout(qp).send().address(), HexFormat.of().parseHex(words.replace(" ", "")));
     }
 
-    private static void ring(DeviceRig.Qp qp, int head) {
-        ((HnsAdapterQp) qp.adapter).onDoorbell(Doorbell.send(qp.number, head, 0));
+    private void ring(DeviceRig.Qp qp, int head) {
+        rig.bench.ring(0x230, Doorbell.send(qp.number, head, 0));
     }
 
     /** Mostly zeros and small numbers, so that many WQEs get past the first checks. */

@@ -81,7 +81,7 @@ final class HnsDriverTest {
     })
     void inlineRoomIsAtMost32BytesUnlessAnRcQpHasExtendedSlotsAnyway(String type, int sge, int asked, int granted) {
         DeviceRig.Qp qp = rig.qp(QpType.valueOf("QP_TYPE_" + type), DeviceRig.cap(1, sge, asked), false, Rig.UNMASKED);
-        assertThat(qp.driver.granted().getMaxInlineData()).isEqualTo(granted);
+        assertThat(qp.driver.layout().granted().getMaxInlineData()).isEqualTo(granted);
     }
 
     @Test

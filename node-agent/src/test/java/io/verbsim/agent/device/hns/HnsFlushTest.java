@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.DeviceRig;
-import io.verbsim.agent.verbs.Cq;
-import io.verbsim.agent.verbs.Qp;
+import io.verbsim.agent.hosted.HostedCq;
+import io.verbsim.agent.hosted.HostedQp;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.AhAttr;
 import io.verbsim.v1.QpAttr;
@@ -22,20 +22,19 @@ import org.junit.jupiter.api.Test;
 /** The flush waits for the driver. Only a client that polls by calls can see that, since a push reads a CQE at once. */
 final class HnsFlushTest {
     private final RecordedNode node = new RecordedNode();
-    private final Qp qp = node.createQp(QpType.QP_TYPE_UD, QpState.QP_STATE_RTR);
+    private final HostedQp qp = node.createQp(QpType.QP_TYPE_UD, QpState.QP_STATE_RTR);
 
     /** Leaves a failed send, an unsignaled one behind it, and a receive. */
     @BeforeEach
     void failASend() {
         qp.modify(to(QpState.QP_STATE_RTS).toBuilder().setSqPsn(0).build());
         qp.postRecv(List.of(RecvWr.newBuilder().setWrId(3).build()));
-        int ah = node.context
-                .datagrams()
-                .createAh(node.pd, AhAttr.newBuilder().setDgid("10.0.0.2").build());
+        int ah = node.context.createAh(
+                node.pd, AhAttr.newBuilder().setDgid("10.0.0.2").build());
         SendWr.Builder send = DeviceRig.SEND.toBuilder().setAh(ah).addSgList(Bench.sge(8, 8, 0xbad00));
         qp.postSend(List.of(send.setWrId(1).build(), send.setWrId(2).build()));
         node.clock.advanceTo(Duration.ofSeconds(1).toNanos());
-        assertThat(qp.state()).isEqualTo(QpState.QP_STATE_ERR);
+        assertThat(qp.verbs().state()).isEqualTo(QpState.QP_STATE_ERR);
     }
 
     @AfterEach
@@ -76,7 +75,7 @@ final class HnsFlushTest {
         return QpAttr.newBuilder().setQpState(state).build();
     }
 
-    private static List<String> poll(Cq cq) {
+    private static List<String> poll(HostedCq cq) {
         return cq.poll(9).stream()
                 .map(wc -> wc.getWrId() + " " + Words.name(wc.getStatus()) + " "
                         + wc.getReason().getCode())

@@ -1,9 +1,8 @@
 package io.verbsim.agent.device.hns;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Vectors;
+import io.verbsim.agent.device.hns.format.CqEntry;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -14,7 +13,8 @@ import org.junit.jupiter.api.TestFactory;
 
 /**
  * Replays recordings of the real user and kernel drivers, both ways: our driver must write the bytes that they wrote,
- * and our adapter must read the request back from theirs. A case of the tier {@code quirk} must come out differently.
+ * and our adapter must read the request back from theirs. A case of the tier {@code quirk} records a defect of
+ * a real driver, and must come out as it would without the defect.
  */
 final class HnsVectorsTest {
     @TestFactory
@@ -24,26 +24,30 @@ final class HnsVectorsTest {
 
     private static void check(JsonNode recorded) {
         switch (recorded.get("tier").asText()) {
-            case "core" -> replay(recorded, true);
+            case "core" -> replay(recorded);
             case "optional" -> {
                 missingFeature(recorded).ifPresent(feature -> Assumptions.abort("hip08 has no " + feature));
-                replay(recorded, true);
+                replay(recorded);
             }
-            case "quirk" ->
-                assertThatThrownBy(() -> replay(recorded, false), "the driver's defect was copied")
-                        .isInstanceOf(AssertionError.class);
+            case "quirk" -> {
+                if (recorded.get("expect").hasNonNull("errno")) {
+                    SendReplay.postWhatWasRefused(recorded);
+                } else {
+                    replay(Corrections.of(recorded));
+                }
+            }
             default -> Assertions.fail("unknown tier " + recorded.get("tier"));
         }
     }
 
-    private static void replay(JsonNode recorded, boolean bothWays) {
+    private static void replay(JsonNode recorded) {
         switch (recorded.get("kind").asText()) {
             case "create_qp" -> CreationReplay.createQp(recorded);
             case "create_srq" -> CreationReplay.createSrq(recorded);
-            case "post_send" -> SendReplay.postSend(recorded, bothWays);
+            case "post_send" -> SendReplay.postSend(recorded);
             case "post_recv" -> ReceiveReplay.postRecv(recorded);
             case "post_srq_recv" -> ReceiveReplay.postSrqRecv(recorded);
-            case "poll_cq" -> CompletionReplay.pollCq(recorded, bothWays);
+            case "poll_cq" -> CompletionReplay.pollCq(recorded);
             case "arm_cq" -> CompletionReplay.armCq(recorded);
             default -> throw new IllegalArgumentException("unknown kind " + recorded.get("kind"));
         }

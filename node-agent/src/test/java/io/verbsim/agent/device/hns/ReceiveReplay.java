@@ -5,11 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.device.adapter.ReceiveSource;
 import io.verbsim.agent.device.adapter.RecvWqe;
-import io.verbsim.agent.verbs.Qp;
+import io.verbsim.agent.device.format.Ring;
+import io.verbsim.agent.device.hns.format.Doorbell;
+import io.verbsim.agent.hosted.HostedQp;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.RecvWr;
 import java.util.List;
@@ -24,7 +25,7 @@ final class ReceiveReplay {
         List<RecvWr> requests = Recorded.receives(recorded.get("wrs"));
         if (Recorded.state(recorded) == QpState.QP_STATE_RESET) {
             try (RecordedNode node = new RecordedNode()) {
-                Qp qp = node.createQp(Recorded.type(recorded), QpState.QP_STATE_RESET);
+                HostedQp qp = node.createQp(Recorded.type(recorded), QpState.QP_STATE_RESET);
                 Recorded.assertOutcome(Bench.refusalOf(() -> qp.postRecv(requests)), expect);
             }
             return;

@@ -9,6 +9,7 @@ import com.google.common.base.Enums;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Recordings;
 import io.verbsim.agent.device.Vectors;
+import io.verbsim.agent.device.hns.format.HnsAh;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.QpState;

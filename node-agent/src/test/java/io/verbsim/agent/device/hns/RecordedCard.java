@@ -5,11 +5,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.QpSpec;
-import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SparseMemory;
 import io.verbsim.agent.device.Vectors;
-import io.verbsim.agent.device.WorkQueue;
+import io.verbsim.agent.device.driver.Driver;
+import io.verbsim.agent.device.driver.WorkQueue;
+import io.verbsim.agent.device.format.QpSpec;
+import io.verbsim.agent.device.format.Ring;
+import io.verbsim.agent.device.hns.adapter.HnsAdapterCq;
+import io.verbsim.agent.device.hns.adapter.HnsAdapterQp;
+import io.verbsim.agent.device.hns.adapter.HnsAdapterSrq;
+import io.verbsim.agent.device.hns.adapter.WqeReader;
+import io.verbsim.agent.device.hns.driver.HnsDriverCq;
+import io.verbsim.agent.device.hns.driver.HnsDriverQp;
+import io.verbsim.agent.device.hns.driver.HnsDriverSrq;
+import io.verbsim.agent.device.hns.driver.QpProfile;
+import io.verbsim.agent.device.hns.format.CqEntry;
+import io.verbsim.agent.device.hns.format.CqLayout;
+import io.verbsim.agent.device.hns.format.Doorbell;
+import io.verbsim.agent.device.hns.format.HnsLimits;
+import io.verbsim.agent.device.hns.format.QpGeometry;
+import io.verbsim.agent.device.hns.format.QpLayout;
+import io.verbsim.agent.device.hns.format.ScatterList;
+import io.verbsim.agent.device.hns.format.SrqLayout;
+import io.verbsim.agent.device.hns.format.WqeCopy;
 import io.verbsim.v1.AhAttr;
 import io.verbsim.v1.PathMtu;
 import io.verbsim.v1.QpAttr;
@@ -21,7 +39,6 @@ import io.verbsim.wire.PortAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +56,7 @@ final class RecordedCard {
 
     final SparseMemory buffers = new SparseMemory();
     final Bench bench = new Bench(new Rings(), buffers, PORT);
-    final List<Long> doorbells = new ArrayList<>();
+    final List<Long> doorbells = bench.doorbells;
     final CqLayout cqLayout;
     final HnsDriverCq cq;
     final HnsAdapterCq cqAdapter;
@@ -52,6 +69,7 @@ final class RecordedCard {
 
     /** Every queue starts empty, at its tail. */
     RecordedCard(JsonNode recorded) {
+        bench.card = (offset, word) -> assertThat(offset).isEqualTo(0x230);
         JsonNode ring = recorded.path("cq");
         CqLayout allocated = CqLayout.allocate(
                 bench.rings(), word(ring.path("cqn")), ring.path("depth").asInt(DEPTH));
@@ -65,7 +83,7 @@ final class RecordedCard {
                     cqLayout.ring().addressOf(index),
                     new byte[] {(byte) (cqLayout.ring().onOddLap(index) ? 0x80 : 0)});
         }
-        cq = new HnsDriverCq(bench, cqLayout, consumer, () -> 0, doorbells::add);
+        cq = new HnsDriverCq(bench, cqLayout, new CqEntry(), consumer, () -> 0);
         cqAdapter = new HnsAdapterCq(bench.rings(), cqLayout, consumer);
         if (recorded.has("srq")) {
             createSrq(recorded.get("srq"));
@@ -80,15 +98,13 @@ final class RecordedCard {
                 recorded.at("/sq/ext_per_wqe").asInt() > 0
                         ? Set.copyOf(HnsLimits.ATTRIBUTES.getOperationsList())
                         : Rig.UNMASKED,
-                cq,
-                cq,
-                srq);
+                srq != null);
         QpProfile profile = QpProfile.allocate(
                 bench, spec, geometry(recorded), recorded.at("/rq/record_db").asBoolean(true));
         layout = profile.layout();
         Recorded.assertWord(recorded.path("sq"), "ext_slots", layout.ext().slots());
-        qp = new HnsDriverQp(profile, spec, new WqeCopy(), new ScatterList(), doorbells::add);
-        qpAdapter = new HnsAdapterQp(bench.rings(), layout, new WqeReader(), new ScatterList(), () -> {});
+        qp = new HnsDriverQp(profile, new Driver.Attached(cq, cq, srq), new WqeCopy(), new ScatterList());
+        qpAdapter = new HnsAdapterQp(bench.rings(), layout, new WqeReader(), new ScatterList());
         qp.sends.startAt(word(recorded.at("/sq/tail")), word(recorded.at("/sq/ext_head")));
         qp.ownReceives.startAt(word(recorded.at("/rq/tail")));
         qpAdapter.startAt(word(recorded.at("/sq/head")), word(recorded.at("/rq/head")));
@@ -104,11 +120,13 @@ final class RecordedCard {
 
     /** Fills the SRQ with these wr_ids by slot, and then frees the other slots. */
     void occupySrq(Map<Integer, Long> busy) {
-        srq.postRecv(IntStream.range(0, srq.maxWr())
+        srq.postRecv(IntStream.range(0, srq.layout().maxWr())
                 .mapToObj(slot ->
                         RecvWr.newBuilder().setWrId(busy.getOrDefault(slot, 0L)).build())
                 .toList());
-        IntStream.range(0, srq.maxWr()).filter(slot -> !busy.containsKey(slot)).forEach(srq::consume);
+        IntStream.range(0, srq.layout().maxWr())
+                .filter(slot -> !busy.containsKey(slot))
+                .forEach(srq::consume);
         doorbells.clear();
     }
 
@@ -171,7 +189,7 @@ final class RecordedCard {
                 word(counters.get("srqn")),
                 depth,
                 counters.get("segs").asInt() - 1);
-        srq = new HnsDriverSrq(bench.rings(), srqLayout, head - depth, new ScatterList(), doorbells::add);
+        srq = new HnsDriverSrq(bench, srqLayout, head - depth, new ScatterList());
         srqAdapter = new HnsAdapterSrq(bench.rings(), srqLayout, head, new ScatterList());
     }
 

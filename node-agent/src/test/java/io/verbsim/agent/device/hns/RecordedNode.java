@@ -1,12 +1,15 @@
 package io.verbsim.agent.device.hns;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DeviceRig;
-import io.verbsim.agent.verbs.Context;
-import io.verbsim.agent.verbs.Cq;
+import io.verbsim.agent.device.Devices;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedCq;
+import io.verbsim.agent.hosted.HostedNode;
+import io.verbsim.agent.hosted.HostedQp;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
-import io.verbsim.agent.verbs.Qp;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.AhAttr;
 import io.verbsim.v1.CreateCqRequest;
@@ -23,17 +26,18 @@ import java.util.stream.Stream;
 
 /** A whole node without a link, whose CQs are polled by calls. */
 final class RecordedNode implements AutoCloseable {
-    final Context context;
+    final HostedContext context;
     final int pd;
     final VirtualClock clock = new VirtualClock();
-    final Cq sendCq;
-    final Cq recvCq;
+    final HostedCq sendCq;
+    final HostedCq recvCq;
 
     private final Node node;
 
     RecordedNode() {
+        Device device = Devices.create("hns", clock::nowNs);
         node = new Node(
-                new HnsDevice(clock::nowNs),
+                device.adapter(),
                 LinkLayer.ETHERNET,
                 false,
                 NodeLimits.VIRTUAL,
@@ -42,36 +46,31 @@ final class RecordedNode implements AutoCloseable {
                 IncidentRecord.Builder::build,
                 new SimpleMeterRegistry());
         node.linkUp(RecordedCard.PORT, null);
-        context = node.open(() -> {});
-        pd = context.keys().allocPd().getPd();
+        context = new HostedNode(node, device).open(() -> {});
+        pd = context.allocPd().getPd();
         sendCq = createCq();
         recvCq = createCq();
     }
 
-    private Cq createCq() {
-        return context.cqs()
-                .get(context.cqs()
-                        .create(CreateCqRequest.newBuilder().setCqe(1).build(), false)
-                        .getCq());
+    private HostedCq createCq() {
+        return context.createCq(CreateCqRequest.newBuilder().setCqe(1).build(), false);
     }
 
-    Qp createQp(QpType type, QpCap cap) {
-        return context.qps()
-                .get(context.qps()
-                        .create(CreateQpRequest.newBuilder()
-                                .setPd(pd)
-                                .setQpType(type)
-                                .setSendCq(sendCq.number())
-                                .setRecvCq(recvCq.number())
-                                .setCap(cap)
-                                .addAllOperations(Rig.UNMASKED)
-                                .build())
-                        .getQpNum());
+    HostedQp createQp(QpType type, QpCap cap) {
+        return context.qp(context.createQp(CreateQpRequest.newBuilder()
+                        .setPd(pd)
+                        .setQpType(type)
+                        .setSendCq(sendCq.number())
+                        .setRecvCq(recvCq.number())
+                        .setCap(cap)
+                        .addAllOperations(Rig.UNMASKED)
+                        .build())
+                .getQpNum());
     }
 
     /** A QP in RESET, INIT or RTR. */
-    Qp createQp(QpType type, QpState state) {
-        Qp qp = createQp(type, DeviceRig.cap(1, 1, 0));
+    HostedQp createQp(QpType type, QpState state) {
+        HostedQp qp = createQp(type, DeviceRig.cap(1, 1, 0));
         QpAttr.Builder init = QpAttr.newBuilder()
                 .setQpState(QpState.QP_STATE_INIT)
                 .setPkeyIndex(0)

@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.DeviceRig;
-import io.verbsim.agent.device.DriverQp;
+import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.device.SendWqes;
-import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.driver.DriverQp;
+import io.verbsim.agent.device.driver.WorkRequests;
+import io.verbsim.agent.device.hns.format.HnsLimits;
+import io.verbsim.agent.device.hns.format.QpLayout;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.verbs.Qp;
 import io.verbsim.v1.QpType;
@@ -29,22 +32,22 @@ final class Rig extends DeviceRig {
     }
 
     Rig(int cqEntries) {
-        super(HnsDevice::new, RecordedCard.PORT, cqEntries);
+        super(nowNs -> Devices.create("hns", nowNs), RecordedCard.PORT, cqEntries);
     }
 
     static QpLayout layout(Qp qp) {
-        return ((HnsDriverQp) qp.driver).profile.layout();
+        return (QpLayout) qp.driver.layout();
     }
 
     /** A bind loses ZERO_BASED, a datagram its fence, and an atomic its inline flag. */
     static void assertCarries(Bench bench, DriverQp qp, SendWqe wqe, SendWr request) {
-        QpLayout layout = ((HnsDriverQp) qp).profile.layout();
+        QpLayout layout = (QpLayout) qp.layout();
         SendWr.Builder carried = request.toBuilder();
         carried.getBindMwBuilder().setAccess(request.getBindMw().getAccess() & ~Access.ZERO_BASED);
         if (request.getOpcode().name().matches(".*(LOCAL_INV|BIND_MW|FAST_REG_MR)")) {
             carried.clearSgList();
         }
-        boolean inline = qp.granted().getMaxInlineData() > 0
+        boolean inline = qp.layout().granted().getMaxInlineData() > 0
                 && !request.getOpcode().name().contains("ATOMIC");
         SendWqes.assertCarriesInAnyOrder(bench, wqe, carried.build(), layout.signalAll(), inline);
         boolean ordered = !layout.datagram()

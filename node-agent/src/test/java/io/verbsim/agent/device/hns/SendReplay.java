@@ -4,12 +4,13 @@ import static io.verbsim.agent.device.Vectors.word;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Iterables;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Dumps;
 import io.verbsim.agent.device.SendWqes;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.device.adapter.SendWqe;
-import io.verbsim.agent.verbs.Qp;
+import io.verbsim.agent.hosted.HostedQp;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.RingRecord;
@@ -17,9 +18,22 @@ import io.verbsim.v1.SendWr;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.Map;
 
 /** A recorded call of post_send. */
 final class SendReplay {
+    private static final Map<String, Integer> OPCODES_OF_REFUSED = Map.of(
+            "MASKED_ATOMIC_CMP_AND_SWP",
+            8,
+            "MASKED_ATOMIC_FETCH_AND_ADD",
+            9,
+            "REG_MR",
+            10,
+            "LOCAL_INV",
+            11,
+            "BIND_MW",
+            12);
+
     private final JsonNode recorded;
     private final JsonNode expect;
     private final RecordedCard card;
@@ -34,20 +48,36 @@ final class SendReplay {
                 .toList();
     }
 
-    static void postSend(JsonNode recorded, boolean bothWays) {
+    static void postSend(JsonNode recorded) {
         if (Recorded.state(recorded).getNumber() < QpState.QP_STATE_RTS_VALUE) {
             new SendReplay(recorded).verbsRefuseIt();
             return;
         }
         new SendReplay(recorded).driverWritesTheRecordedBytes();
-        if (bothWays) {
-            new SendReplay(recorded).adapterReadsTheRecordedBytes();
-        }
+        new SendReplay(recorded).adapterReadsTheRecordedBytes();
+    }
+
+    /** An operation of the card that the recorded driver refused has no recorded WQE, so the adapter reads ours. */
+    static void postWhatWasRefused(JsonNode recorded) {
+        SendReplay replay = new SendReplay(recorded);
+        RecordedCard card = replay.card;
+        int head = word(recorded.at("/sq/head"));
+        card.qp.postSend(replay.requests);
+        card.qpAdapter.onDoorbell(Iterables.getOnlyElement(card.doorbells));
+
+        byte[] written = card.bench.ringBytes(card.layout.send().addressOf(head), 1);
+        assertThat(written[0] & 0x1f)
+                .isEqualTo(OPCODES_OF_REFUSED.get(recorded.at("/wrs/0/opcode").asText()));
+        SendWqe wqe = new SendWqe();
+        assertThat(card.qpAdapter.nextSend(wqe)).isTrue();
+        assertThat(wqe.index).isEqualTo(head);
+        Rig.assertCarries(card.bench, card.qp, wqe, Iterables.getOnlyElement(replay.requests));
+        assertThat(card.qpAdapter.nextSend(wqe)).isFalse();
     }
 
     private void verbsRefuseIt() {
         try (RecordedNode node = new RecordedNode()) {
-            Qp qp = node.createQp(Recorded.type(recorded), Recorded.state(recorded));
+            HostedQp qp = node.createQp(Recorded.type(recorded), Recorded.state(recorded));
             Recorded.assertOutcome(Bench.refusalOf(() -> qp.postSend(requests)), expect);
         }
     }

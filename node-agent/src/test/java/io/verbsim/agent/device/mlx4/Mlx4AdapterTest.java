@@ -5,12 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.DeviceRig;
-import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqes;
 import io.verbsim.agent.device.adapter.AdapterCq;
 import io.verbsim.agent.device.adapter.AdapterSrq;
 import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.format.Ring;
+import io.verbsim.agent.device.mlx4.adapter.Mlx4AdapterCq;
+import io.verbsim.agent.device.mlx4.adapter.Mlx4AdapterSrq;
+import io.verbsim.agent.device.mlx4.format.CqLayout;
+import io.verbsim.agent.device.mlx4.format.Mlx4Config;
+import io.verbsim.agent.device.mlx4.format.ScatterList;
+import io.verbsim.agent.device.mlx4.format.SrqLayout;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.SendWr;
@@ -51,7 +57,7 @@ final class Mlx4AdapterTest {
                 sound += wqe.defect == null ? 1 : 0;
                 defective += wqe.defect == null ? 0 : 1;
                 long start = ring.addressOf(wqe.index);
-                long end = Math.min(ring.end(), start + Rig.layout(qp).maxWqeBytes());
+                long end = Math.min(ring.end(), start + Rig.layout(qp).sq().maxWqeBytes());
                 for (int entry = 0; entry < wqe.data.count(); entry++) {
                     if (wqe.data.isInline(entry)) {
                         assertThat(wqe.data.address(entry)).isBetween(start, end - wqe.data.length(entry));
@@ -143,7 +149,8 @@ final class Mlx4AdapterTest {
 
     @Test
     void consumerIndexAheadOfTheProducerLeavesTheCqFull() {
-        CqLayout layout = CqLayout.allocate(rig.bench, Mlx4Config.CONNECTX_3_PRO, 1, 1);
+        CqLayout layout =
+                CqLayout.allocate(rig.bench.rings(), rig.bench.port().linkLayer(), Mlx4Config.CONNECTX_3_PRO, 1, 1);
         AdapterCq adapter = new Mlx4AdapterCq(rig.rings, layout);
         adapter.write(Bench.cqe(72, true, 0));
         rig.rings.writeInt(layout.record(), 2);
@@ -155,7 +162,7 @@ final class Mlx4AdapterTest {
     @Test
     void ringsThatAreGoneHoldNoWorkAndTakeNoCompletions() {
         DeviceRig.Qp qp = rig.qp(QpType.QP_TYPE_RC, DeviceRig.cap(8, 1, 0), false, Rig.USER);
-        AdapterSrq srq = rig.device.createSrq(rig.bench, 1, 1).adapter();
+        AdapterSrq srq = rig.srq(1, 1).adapter();
         qp.driver.postSend(List.of(DeviceRig.SEND));
         rig.rings.close();
 

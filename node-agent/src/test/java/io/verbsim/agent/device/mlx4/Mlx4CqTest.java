@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.DeviceRig;
 import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.format.DeviceCause;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.RecvWr;
 import io.verbsim.v1.SendWr;
@@ -117,7 +119,7 @@ final class Mlx4CqTest {
     }
 
     @Test
-    void entryOfAnUnknownQpIsDroppedWithoutUpsettingTheCount() {
+    void entryOfAnUnknownQpIsReportedAndDroppedWithoutUpsettingTheCount() {
         completeSend();
         rig.cqAdapter.write(Bench.cqe(999, true, 0));
         qp.complete(qp.postAndFetch(DeviceRig.SEND.toBuilder().setWrId(7).build()));
@@ -127,6 +129,9 @@ final class Mlx4CqTest {
         assertThat(completion.getWrId()).isEqualTo(7);
         rig.cq.consume(2);
         assertThat(rig.cq.peek(completion)).isFalse();
+        assertThat(rig.bench.reported)
+                .containsExactly(
+                        new Reason(DeviceCause.MALFORMED_CQE, "CQ 3 had an entry for QP 999, which does not use it"));
     }
 
     private boolean completeSend() {

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.ByteString;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.DeviceRig;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.format.DeviceCause;
 import io.verbsim.v1.FastReg;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
@@ -48,7 +48,7 @@ final class Mlx4DriverTest {
                     wr, random.nextInt(33) >> random.nextInt(5), random.nextInt(885) >> random.nextInt(11));
             Set<WrOpcode> operations = random.nextBoolean() ? Rig.ALL : Rig.USER;
             DeviceRig.Qp qp = rig.qp(type, asked, random.nextBoolean(), operations);
-            QpCap granted = qp.driver.granted();
+            QpCap granted = qp.driver.layout().granted();
             asked.getAllFields()
                     .forEach((field, value) -> assertThat((int) granted.getField(field))
                             .as("%s of %s", field, asked)
@@ -87,7 +87,7 @@ final class Mlx4DriverTest {
         DeviceRig.Qp qp = rc(0, Rig.ALL);
         qp.driver.postSend(List.of(fastRegister(4096, 12, 0x1000), fastRegister(4096, 12, 0x1000)));
         qp.driver.destroy();
-        rig.device.createSrq(rig.bench, 4, 1).driver().destroy();
+        rig.srq(4, 1).driver().destroy();
         rig.cq.destroy();
         assertThat(rig.ringQuota.used()).isZero();
     }
@@ -194,7 +194,7 @@ final class Mlx4DriverTest {
 
     @Test
     void qpOnAnSrqTakesNoReceivesOfItsOwn() {
-        DeviceRig.Qp qp = rig.qpOn(rig.device.createSrq(rig.bench, 4, 1).driver());
+        DeviceRig.Qp qp = rig.qpOn(rig.srq(4, 1).driver());
         assertRefused(
                 Bench.refusalOf(() -> qp.driver.postRecv(List.of(RecvWr.getDefaultInstance())))
                         .orElseThrow(),

@@ -7,10 +7,11 @@ import com.google.protobuf.ByteString;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.DeviceCause;
 import io.verbsim.agent.device.DeviceRig;
 import io.verbsim.agent.device.SendWqes;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.format.DeviceCause;
+import io.verbsim.agent.device.mlx4.format.Mlx4Config;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.QpType;
@@ -111,7 +112,7 @@ final class Mlx4RoceV2Test {
     @Test
     void addressHandleOfAnotherPdFailsInTheAdapter() {
         try (Rig rig = rig(0)) {
-            int foreign = rig.bench.add(rig.device.createAh(rig.bench, Bench.PD + 1, to(Gid.ofIpv4(PEER_IP))));
+            int foreign = rig.bench.add(rig.device.driver().createAh(rig.bench, Bench.PD + 1, to(Gid.ofIpv4(PEER_IP))));
             assertThat(ud(rig).postAndFetch(
                                     DeviceRig.SEND.toBuilder().setAh(foreign).build())
                             .defect

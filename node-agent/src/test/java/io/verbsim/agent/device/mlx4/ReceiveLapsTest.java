@@ -2,6 +2,7 @@ package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.ReceiveTraffic;
+import io.verbsim.agent.device.mlx4.format.Mlx4Config;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.Vectors;
 import io.verbsim.agent.device.adapter.ReceiveSource;
 import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.format.Ring;
+import io.verbsim.agent.device.mlx4.format.QpLayout;
+import io.verbsim.agent.device.mlx4.format.ScatterList;
 import io.verbsim.agent.memory.SgeList;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.RecvWr;
@@ -85,16 +87,21 @@ final class ReceiveReplay {
         card.bench.storeInRing(ring.address(), Vectors.withGarbage(expect));
         posted.forEach((slot, request) -> {
             SgeList list = new SgeList();
-            new ScatterList().read(card.bench.rings(), card.srqLayout.listAddress(slot), card.srq.maxSge(), list);
+            new ScatterList()
+                    .read(
+                            card.bench.rings(),
+                            card.srqLayout.listAddress(slot),
+                            card.srq.layout().maxSge(),
+                            list);
             assertThat(Bench.sges(list)).isEqualTo(Bench.nonEmpty(request.getSgListList()));
         });
     }
 
     static void assertGeometry(RecordedCard card, JsonNode expected) {
         QpLayout layout = card.profile.layout();
-        assertThat(card.qp.granted().getMaxRecvWr())
+        assertThat(card.qp.layout().granted().getMaxRecvWr())
                 .isEqualTo(expected.get("wqe_cnt").asInt());
-        assertThat(card.qp.granted().getMaxRecvSge())
+        assertThat(card.qp.layout().granted().getMaxRecvSge())
                 .isEqualTo(expected.get("max_sge").asInt());
         assertThat(layout.recv().stride()).isEqualTo(expected.get("stride").asInt());
         assertThat(layout.recv().address() - layout.address())

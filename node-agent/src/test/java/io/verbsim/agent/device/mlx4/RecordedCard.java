@@ -2,11 +2,27 @@ package io.verbsim.agent.device.mlx4;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.verbsim.agent.device.Bench;
-import io.verbsim.agent.device.Device;
-import io.verbsim.agent.device.QpSpec;
 import io.verbsim.agent.device.Recordings;
 import io.verbsim.agent.device.SparseMemory;
 import io.verbsim.agent.device.Vectors;
+import io.verbsim.agent.device.driver.Driver;
+import io.verbsim.agent.device.format.QpSpec;
+import io.verbsim.agent.device.mlx4.adapter.Mlx4AdapterCq;
+import io.verbsim.agent.device.mlx4.adapter.Mlx4AdapterQp;
+import io.verbsim.agent.device.mlx4.adapter.Mlx4AdapterSrq;
+import io.verbsim.agent.device.mlx4.adapter.WqeReader;
+import io.verbsim.agent.device.mlx4.driver.Mlx4Driver;
+import io.verbsim.agent.device.mlx4.driver.Mlx4DriverCq;
+import io.verbsim.agent.device.mlx4.driver.Mlx4DriverQp;
+import io.verbsim.agent.device.mlx4.driver.Mlx4DriverSrq;
+import io.verbsim.agent.device.mlx4.driver.QpProfile;
+import io.verbsim.agent.device.mlx4.driver.WqeDraft;
+import io.verbsim.agent.device.mlx4.format.CqEntry;
+import io.verbsim.agent.device.mlx4.format.CqLayout;
+import io.verbsim.agent.device.mlx4.format.Mlx4Ah;
+import io.verbsim.agent.device.mlx4.format.Mlx4Config;
+import io.verbsim.agent.device.mlx4.format.ScatterList;
+import io.verbsim.agent.device.mlx4.format.SrqLayout;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
@@ -58,6 +74,12 @@ final class RecordedCard {
                 ethernet ? 0 : 0x300,
                 0);
         bench = new Bench(new SparseMemory(), new SparseMemory(), port);
+        bench.card = (offset, word) -> doorbells.add(
+                switch (offset) {
+                    case 0x14 -> HexFormat.of().toHexDigits((int) word);
+                    case 0x20 -> HexFormat.of().toHexDigits(word);
+                    default -> throw new AssertionError("no doorbell at " + offset);
+                });
         config = new Mlx4Config(
                 attributes.path("port").asInt(1),
                 recorded.at("/cq/cqe_size").asInt(32),
@@ -80,14 +102,14 @@ final class RecordedCard {
     RecordedCard createCq(int consumerIndex) {
         JsonNode asked = recorded.path("cq");
         cqLayout = CqLayout.allocate(
-                bench, config, asked.path("cqn").asInt(), asked.path("entries").asInt(16) - 1);
+                bench.rings(),
+                bench.port().linkLayer(),
+                config,
+                asked.path("cqn").asInt(),
+                asked.path("entries").asInt(16) - 1);
         bench.rings().writeInt(cqLayout.record(), consumerIndex & 0xff_ffff);
         cqAdapter = new Mlx4AdapterCq(bench.rings(), cqLayout);
-        cq = new Mlx4DriverCq(
-                bench.rings(),
-                cqLayout,
-                () -> 0,
-                word -> doorbells.add(HexFormat.of().toHexDigits(word)));
+        cq = new Mlx4DriverCq(bench, cqLayout, new CqEntry(), () -> 0);
         return this;
     }
 
@@ -110,17 +132,10 @@ final class RecordedCard {
                 cap(),
                 attributes.path("sq_sig_all").asBoolean(),
                 operations(),
-                cq,
-                cq,
-                srq);
+                srq != null);
         profile = QpProfile.allocate(bench, config, spec);
-        qp = new Mlx4DriverQp(
-                profile,
-                spec,
-                new WqeDraft(),
-                new ScatterList(),
-                word -> doorbells.add(HexFormat.of().toHexDigits(word)));
-        qpAdapter = new Mlx4AdapterQp(bench.rings(), profile.layout(), new WqeReader(), new ScatterList(), () -> {});
+        qp = new Mlx4DriverQp(profile, new Driver.Attached(cq, cq, srq), new WqeDraft(), new ScatterList());
+        qpAdapter = new Mlx4AdapterQp(bench.rings(), profile.layout(), new WqeReader(), new ScatterList());
         modify(QpState.QP_STATE_RESET, QpState.QP_STATE_INIT, 0);
         modify(QpState.QP_STATE_INIT, QpState.QP_STATE_RTR, 0);
         modify(QpState.QP_STATE_RTR, QpState.QP_STATE_RTS, 0);
@@ -139,7 +154,7 @@ final class RecordedCard {
     }
 
     int addressHandle(JsonNode ah) {
-        Device device = new Mlx4Device(config, () -> 0);
+        Driver device = new Mlx4Driver(config, () -> 0);
         return bench.add(device.createAh(bench, attributes.path("pdn").asInt(), RecordedRequests.destination(ah)));
     }
 

@@ -1,7 +1,13 @@
 package io.verbsim.agent.device.mlx4;
 
 import io.verbsim.agent.device.Bench;
+import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.DeviceRig;
+import io.verbsim.agent.device.mlx4.adapter.Mlx4Adapter;
+import io.verbsim.agent.device.mlx4.driver.Mlx4Driver;
+import io.verbsim.agent.device.mlx4.format.Mlx4Config;
+import io.verbsim.agent.device.mlx4.format.Mlx4Limits;
+import io.verbsim.agent.device.mlx4.format.QpLayout;
 import io.verbsim.agent.verbs.Qp;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.PortAddress;
@@ -20,10 +26,10 @@ final class Rig extends DeviceRig {
     }
 
     Rig(PortAddress port, Mlx4Config config, int cqEntries) {
-        super(nowNs -> new Mlx4Device(config, nowNs), port, cqEntries);
+        super(nowNs -> new Device(new Mlx4Adapter(config), new Mlx4Driver(config, nowNs)), port, cqEntries);
     }
 
     static QpLayout layout(Qp qp) {
-        return ((Mlx4DriverQp) qp.driver).profile().layout();
+        return (QpLayout) qp.driver.layout();
     }
 }

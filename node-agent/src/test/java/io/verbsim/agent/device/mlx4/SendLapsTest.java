@@ -34,7 +34,7 @@ final class SendLapsTest {
             DeviceRig.Qp qp =
                     rig.qp(QpType.valueOf("QP_TYPE_" + type), DeviceRig.cap(wr, sge, inline), signalAll, operations);
             boolean datagram = type.equals("UD");
-            boolean inlineGranted = qp.driver.granted().getMaxInlineData() > 0;
+            boolean inlineGranted = qp.driver.layout().granted().getMaxInlineData() > 0;
             AddressVector destination = new AddressVector();
             destination.lid = 9;
             destination.serviceLevel = 11;
@@ -57,7 +57,7 @@ final class SendLapsTest {
             SendWr threeSlots = DeviceRig.SEND.toBuilder()
                     .addAllSgList(Collections.nCopies(9, Bench.sge(8, 8, 8)))
                     .build();
-            int depth = qp.driver.granted().getMaxSendWr();
+            int depth = qp.driver.layout().granted().getMaxSendWr();
             for (int round = 0; round < 10; round++) {
                 qp.driver.postSend(Collections.nCopies(depth, threeSlots));
                 for (int done = 0; done < depth; done++) {

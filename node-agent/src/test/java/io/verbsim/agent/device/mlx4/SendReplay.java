@@ -10,11 +10,12 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.Bench;
 import io.verbsim.agent.device.Dumps;
-import io.verbsim.agent.device.Ring;
 import io.verbsim.agent.device.SendWqes;
 import io.verbsim.agent.device.Vectors;
-import io.verbsim.agent.device.WorkRequests;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.driver.WorkRequests;
+import io.verbsim.agent.device.format.Ring;
+import io.verbsim.agent.device.mlx4.format.QpLayout;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpState;
 import io.verbsim.v1.Refusal;
@@ -267,7 +268,7 @@ final class SendReplay {
         JsonNode expected = RecordedCard.grantedSq(recorded);
         int excess = RecordedCard.overgrants(recorded) ? 16 : 0;
         QpLayout layout = card.profile.layout();
-        QpCap granted = card.qp.granted();
+        QpCap granted = card.qp.layout().granted();
         Map.of(
                         "wqe_cnt", layout.send().slots(),
                         "stride", layout.send().stride(),

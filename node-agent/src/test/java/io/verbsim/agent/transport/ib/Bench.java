@@ -5,13 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
+import io.verbsim.agent.hosted.HostedContext;
+import io.verbsim.agent.hosted.HostedCq;
+import io.verbsim.agent.hosted.HostedNode;
+import io.verbsim.agent.hosted.HostedQp;
 import io.verbsim.agent.memory.Access;
-import io.verbsim.agent.verbs.Context;
-import io.verbsim.agent.verbs.Cq;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
-import io.verbsim.agent.verbs.Qp;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.time.VirtualClock;
@@ -56,8 +58,8 @@ final class Bench implements AutoCloseable {
 
     final VirtualClock clock = new VirtualClock();
     final List<IncidentRecord> incidents = new ArrayList<>();
-    final Context context;
-    final Qp qp;
+    final HostedContext context;
+    final HostedQp qp;
     final long address;
     final int key;
     boolean writable = true;
@@ -68,8 +70,9 @@ final class Bench implements AutoCloseable {
     private final List<Frame> sent = new ArrayList<>();
 
     Bench(QpType type, UnaryOperator<QpAttr.Builder> attributes) {
+        Device emulated = Devices.create("mlx4", clock::nowNs);
         node = new Node(
-                Devices.create("mlx4", clock::nowNs),
+                emulated.adapter(),
                 LinkLayer.ETHERNET,
                 false,
                 NodeLimits.VIRTUAL,
@@ -78,10 +81,11 @@ final class Bench implements AutoCloseable {
                 this::record,
                 new SimpleMeterRegistry());
         node.linkUp(LOCAL, new Cable());
-        context = node.open(() -> {});
-        int pd = context.keys().allocPd().getPd();
+        context = new HostedNode(node, emulated).open(() -> {});
+        int pd = context.allocPd().getPd();
         address = context.buffers().allocate(4 << 20);
-        key = context.keys()
+        key = context.verbs()
+                .keys()
                 .register(RegMrRequest.newBuilder()
                         .setPd(pd)
                         .setAddr(address)
@@ -89,17 +93,15 @@ final class Bench implements AutoCloseable {
                         .setAccess(Access.LOCAL_WRITE | Access.REMOTE)
                         .build())
                 .getRkey();
-        cq = context.cqs()
-                .create(CreateCqRequest.newBuilder().setCqe(256).build(), false)
-                .getCq();
+        cq = context.createCq(CreateCqRequest.newBuilder().setCqe(256).build(), false)
+                .number();
         QpCap cap = QpCap.newBuilder()
                 .setMaxSendWr(64)
                 .setMaxRecvWr(64)
                 .setMaxSendSge(1)
                 .setMaxRecvSge(1)
                 .build();
-        qpNumber = context.qps()
-                .create(CreateQpRequest.newBuilder()
+        qpNumber = context.createQp(CreateQpRequest.newBuilder()
                         .setPd(pd)
                         .setQpType(type)
                         .setSendCq(cq)
@@ -108,7 +110,7 @@ final class Bench implements AutoCloseable {
                         .setSqSigAll(true)
                         .build())
                 .getQpNum();
-        qp = context.qps().get(qpNumber);
+        qp = context.qp(qpNumber);
         qp.modify(QpAttr.newBuilder()
                 .setQpState(QpState.QP_STATE_INIT)
                 .setPkeyIndex(0)
@@ -192,7 +194,7 @@ final class Bench implements AutoCloseable {
     }
 
     List<Wc> poll() {
-        return context.cqs().get(cq).poll(Cq.MAX_BATCH);
+        return context.cq(cq).poll(HostedCq.MAX_BATCH);
     }
 
     List<String> statuses() {

@@ -201,11 +201,11 @@ class RcRequesterTest {
         bench.post(WR_OPCODE_SEND, 1, 0);
         bench.pass(TIMEOUT_NS);
         assertThat(bench.trace()).containsExactly("RC_SEND_ONLY 16777214");
-        assertThat(bench.qp.query().getSqDraining()).isTrue();
-        assertThat(bench.context.events().isEmpty()).isTrue();
+        assertThat(bench.qp.verbs().query().getSqDraining()).isTrue();
+        assertThat(bench.context.verbs().events().isEmpty()).isTrue();
         bench.acknowledge(SEND_PSN, Aeth.ACK);
         assertThat(bench.trace()).isEmpty();
-        assertThat(bench.context.events().take())
+        assertThat(bench.context.verbs().events().take())
                 .extracting(Event::getType)
                 .containsExactly(EventType.EVENT_TYPE_SQ_DRAINED);
         bench.qp.modify(QpAttr.newBuilder().setQpState(QpState.QP_STATE_RTS).build());
@@ -223,7 +223,7 @@ class RcRequesterTest {
         bench.qp.modify(QpAttr.newBuilder().setMinRnrTimer(1).build());
         bench.acknowledge(SEND_PSN, Aeth.ACK);
         bench.sent();
-        assertThat(bench.context.events().take())
+        assertThat(bench.context.verbs().events().take())
                 .extracting(Event::getType)
                 .containsExactly(EventType.EVENT_TYPE_SQ_DRAINED);
     }

@@ -87,7 +87,7 @@ class ResponderTest {
         assertThat(bench.trace())
                 .containsExactly("RC_ATOMIC_ACKNOWLEDGE 100", "RC_ATOMIC_ACKNOWLEDGE 101", "RC_ACKNOWLEDGE 102 nak 61");
         assertThat(bench.byteAt(0)).isEqualTo((byte) 10);
-        assertThat(bench.context.events().take())
+        assertThat(bench.context.verbs().events().take())
                 .extracting(event -> event.getReason().getCode())
                 .containsExactly("TOO_MANY_READS");
     }
@@ -112,7 +112,7 @@ class ResponderTest {
         assertThat(bench.trace())
                 .containsExactly(
                         "RC_READ_RESPONSE_FIRST 100", "RC_READ_RESPONSE_LAST 101", "RC_ACKNOWLEDGE 102 nak 62");
-        assertThat(bench.qp.state()).isEqualTo(QpState.QP_STATE_ERR);
+        assertThat(bench.qp.verbs().state()).isEqualTo(QpState.QP_STATE_ERR);
     }
 
     @Test
@@ -186,7 +186,7 @@ class ResponderTest {
                 Opcode opcode = List.of(Opcode.values()).get(random.nextInt(Opcode.values().length));
                 int psn = (opcode.isResponse()
                                 ? Bench.SEND_PSN
-                                : bench.qp.query().getAttr().getRqPsn())
+                                : bench.qp.verbs().query().getAttr().getRqPsn())
                         + random.nextInt(-1, 2);
                 bench.arrive(opcode, psn, opcode.carriesPayload() ? MTU * random.nextInt(2) : 0, frame -> {
                     for (int at = frame.bth().offset() + Bth.LENGTH; at < frame.payloadOffset(); at++) {

@@ -1,0 +1,43 @@
+package io.verbsim.agent.device.adapter;
+
+import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.device.format.Layout;
+import io.verbsim.agent.device.format.QpSpec;
+import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.memory.Pinnable;
+import io.verbsim.wire.LinkLayer;
+import java.util.Map;
+
+/**
+ * What a device's kernel driver says to its user driver, for a program that brings the latter. Each command and each
+ * response ends in a part of the device's own, which is little-endian.
+ */
+public interface UserAbi {
+    int version();
+
+    /** The PCI identity by which libibverbs picks the driver. */
+    String modalias();
+
+    /** The bits of a completion's timestamp, which counts nanoseconds. */
+    long timestampMask();
+
+    void writeContext(ByteBuf response);
+
+    /** Ends the response that announces a PD, a CQ or an SRQ. */
+    void writeNumber(ByteBuf response, int number);
+
+    /** The length in bytes of each doorbell, by its offset in the doorbell page. */
+    Map<Integer, Integer> doorbells();
+
+    /** Reads where the rings lie from the device's part of a command that creates a queue. */
+    Rings ringsOf(ByteBuf command, Pinnable memory, LinkLayer link);
+
+    /** Each method throws {@link MemoryFault} unless the program has mapped the rings. */
+    interface Rings {
+        Layout.OfCq cq(int number, int entries, boolean timestamps);
+
+        Layout.OfSrq srq(int maxWr, int maxSge);
+
+        Layout.OfQp qp(QpSpec spec);
+    }
+}

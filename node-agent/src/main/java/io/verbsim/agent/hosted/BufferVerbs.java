@@ -1,0 +1,78 @@
+package io.verbsim.agent.hosted;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.verbsim.agent.memory.Arena;
+import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.verbs.Checks;
+import io.verbsim.agent.verbs.NumberPool;
+import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Refused;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/** The application's memory, as its own CPU sees it. A range outside a buffer throws {@link MemoryFault}. */
+public final class BufferVerbs {
+    private static final int MAX_TRANSFER = 1 << 20;
+
+    private final Arena memory;
+    private final NumberPool numbers;
+    private final Map<Long, Integer> numberByAddress = new HashMap<>();
+
+    BufferVerbs(Arena memory, NumberPool numbers) {
+        this.memory = memory;
+        this.numbers = numbers;
+    }
+
+    public long allocate(long length) {
+        int number = numbers.take();
+        try {
+            long address = memory.allocate(length);
+            numberByAddress.put(address, number);
+            return address;
+        } catch (Refused refused) {
+            numbers.release(number);
+            throw refused;
+        }
+    }
+
+    public void free(long address) {
+        memory.free(address);
+        numbers.release(Objects.requireNonNull(numberByAddress.remove(address)));
+    }
+
+    public ByteString read(long address, int length) {
+        byte[] data = new byte[Checks.atMost("the length of one read", length, MAX_TRANSFER)];
+        memory.read(address, Unpooled.wrappedBuffer(data), 0, length);
+        return UnsafeByteOperations.unsafeWrap(data);
+    }
+
+    public void write(long address, ByteString data) {
+        Checks.atMost("the length of one write", data.size(), MAX_TRANSFER);
+        memory.write(address, Unpooled.wrappedBuffer(data.asReadOnlyByteBuffer()), 0, data.size());
+    }
+
+    /** Returns the original value. */
+    public long compareSwap(long address, long compare, long swap) {
+        if (address % Long.BYTES != 0) {
+            throw Refused.invalid(
+                    VerbsCause.BAD_VALUE, "the address 0x%x of a compare-swap is not a multiple of 8", address);
+        }
+        ByteBuf word = Unpooled.wrappedBuffer(new byte[Long.BYTES]);
+        memory.read(address, word, 0, Long.BYTES);
+        long original = word.getLongLE(0);
+        if (original == compare) {
+            memory.write(address, word.setLongLE(0, swap), 0, Long.BYTES);
+        }
+        return original;
+    }
+
+    void close() {
+        numberByAddress.values().forEach(numbers::release);
+        numberByAddress.clear();
+        memory.close();
+    }
+}

@@ -1,0 +1,68 @@
+#include "doorbells.h"
+
+#include "next.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t size) {
+    struct stat status;
+    void *page = MAP_FAILED;
+    int on_exec = fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0;
+    int file = memfd_create("verbsim-doorbells", MFD_CLOEXEC);
+    if (file < 0) {
+        return errno;
+    }
+    if (ftruncate(file, getpagesize()) == 0 && fstat(file, &status) == 0 && dup3(file, fd, on_exec) == fd) {
+        page = mmap(NULL, (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    }
+    int error = errno;
+    NEXT(close)(file);
+    if (page == MAP_FAILED) {
+        return error;
+    }
+    size = size < sizeof doorbells->list ? size : sizeof doorbells->list;
+    memcpy(doorbells->list, list, size);
+    pthread_mutex_init(&doorbells->ringing, NULL);
+    doorbells->count = size / sizeof(struct doorbell);
+    doorbells->inode = status.st_ino;
+    doorbells->page = page;
+    return 0;
+}
+
+bool doorbells_behind(const struct doorbells *doorbells, int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 0 &&
+           status.st_ino == doorbells->inode;
+}
+
+void doorbells_unmap(struct doorbells *doorbells) {
+    if (doorbells->page) {
+        munmap(doorbells->page, (size_t)getpagesize());
+        doorbells->page = NULL;
+    }
+}
+
+void doorbells_lock(struct doorbells *doorbells) {
+    pthread_mutex_lock(&doorbells->ringing);
+}
+
+/* No doorbell is all zeros. They are sent under the lock, so that they arrive in the order in which they were rung. */
+int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, int socket) {
+    static const char silent[sizeof(uint64_t)];
+    int cancellable;
+    int error = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    for (size_t i = 0; i < doorbells->count; i++) {
+        struct doorbell doorbell = doorbells->list[i];
+        char *word = doorbells->page + doorbell.offset;
+        if (memcmp(word, silent, doorbell.length) != 0) {
+            error = error ? error : ring(socket, doorbell.offset, word, doorbell.length);
+            memset(word, 0, doorbell.length);
+        }
+    }
+    pthread_mutex_unlock(&doorbells->ringing);
+    pthread_setcancelstate(cancellable, NULL);
+    return error;
+}
