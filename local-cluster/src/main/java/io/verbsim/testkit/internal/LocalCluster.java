@@ -57,7 +57,8 @@ public final class LocalCluster implements AutoCloseable {
     /** A reader of fabric files that knows the devices that agents have. */
     public static FabricReader reader() {
         return new FabricReader(Maps.toMap(
-                Devices.names(), name -> Devices.create(name, () -> 0).traits().linkLayers()));
+                Devices.names(),
+                name -> Devices.create(name, () -> 0).adapter().traits().linkLayers()));
     }
 
     /** The agents for the hosts of a file. What it leaves open comes from the templates, taken in turn. */
