@@ -162,7 +162,7 @@ final class ArchitectureTest {
                 .resideInAnyPackage(AGENT + "transport..", AGENT + "cm")
                 .should()
                 .dependOnClassesThat(resideInAPackage("io.verbsim.v1")
-                        .and(not(assignableTo(Enum.class)))
+                        .and(describe("are no enums", type -> !type.reflect().isEnum()))
                         .and(not(nameIn(".*\\.IncidentRecord.*"))))
                 .check(PRODUCT);
     }
