@@ -40,7 +40,7 @@ public record Ending(CmEventType type, int status, @Nullable Reason reason, Byte
                 CmCause.QP_LOST,
                 "QP %d could not be connected: %s",
                 qpNumber,
-                refused.refusal().getSentence()));
+                refused.getMessage()));
     }
 
     static Ending rejected(int status, @Nullable Reason reason, ByteString privateData) {
