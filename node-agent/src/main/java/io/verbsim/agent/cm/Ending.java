@@ -36,11 +36,8 @@ public record Ending(CmEventType type, int status, @Nullable Reason reason, Byte
     }
 
     public static Ending qpRefused(int qpNumber, Refused refused) {
-        return connectError(Reason.of(
-                CmCause.QP_LOST,
-                "QP %d could not be connected: %s",
-                qpNumber,
-                refused.getMessage()));
+        return connectError(
+                Reason.of(CmCause.QP_LOST, "QP %d could not be connected: %s", qpNumber, refused.sentence()));
     }
 
     static Ending rejected(int status, @Nullable Reason reason, ByteString privateData) {

@@ -4,6 +4,7 @@ import io.verbsim.agent.device.adapter.AdapterCq;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.format.Layout;
+import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.CqEvent;
 import io.verbsim.v1.Event;
@@ -27,6 +28,9 @@ public final class Cq {
     private final int number;
     private final int capacity;
     private @Nullable Reason overrun;
+
+    /** The ring's memory has gone. It then counts as full, so that the next completion overruns it. */
+    private boolean unreachable;
 
     Cq(Context context, int number, Layout.OfCq layout) {
         this.context = context;
@@ -52,7 +56,12 @@ public final class Cq {
     }
 
     public boolean hasRoom() {
-        return overrun == null && !adapter.full();
+        try {
+            return overrun == null && !unreachable && !adapter.full();
+        } catch (MemoryFault fault) {
+            unreachable = true;
+            return false;
+        }
     }
 
     /** Null unless the CQ has overrun, after which it takes no more entries. */
@@ -66,11 +75,16 @@ public final class Cq {
             overrun();
             return false;
         }
-        boolean fires = adapter.write(entry);
-        if (fires) {
-            raiseEvent();
+        try {
+            if (!adapter.write(entry)) {
+                return false;
+            }
+        } catch (MemoryFault fault) {
+            unreachable = true;
+            return false;
         }
-        return fires;
+        raiseEvent();
+        return true;
     }
 
     public void raiseEvent() {

@@ -51,6 +51,10 @@ public final class Refused extends RuntimeException {
         return new Refused(refusal.toBuilder().setBadIndex(badIndex).build());
     }
 
+    public String sentence() {
+        return refusal.getSentence();
+    }
+
     public Refusal refusal() {
         return refusal;
     }

@@ -1,9 +1,10 @@
 package io.verbsim.agent.device.adapter;
 
 import io.verbsim.agent.device.dump.QueueView;
+import io.verbsim.agent.memory.MemoryFault;
 import org.jspecify.annotations.Nullable;
 
-/** The hardware end of a CQ. */
+/** The hardware end of a CQ. It throws {@link MemoryFault} if the ring or its doorbell record has gone. */
 public interface AdapterCq {
     /** Whether the ring holds as many entries as its capacity, going by the consumer's doorbell record. */
     boolean full();

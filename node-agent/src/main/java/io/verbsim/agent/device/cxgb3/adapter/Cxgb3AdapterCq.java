@@ -10,7 +10,6 @@ import io.verbsim.agent.device.cxgb3.format.Operation;
 import io.verbsim.agent.device.cxgb3.format.RdmaOp;
 import io.verbsim.agent.device.format.Ring;
 import io.verbsim.agent.memory.AddressSpace;
-import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.v1.WrOpcode;
 import java.util.Objects;
 
@@ -22,7 +21,6 @@ public final class Cxgb3AdapterCq implements AdapterCq {
     private int producer;
     private int credits;
     private int armed = Doorbell.DISARM;
-    private boolean unreachable;
 
     public Cxgb3AdapterCq(AddressSpace rings, CqLayout layout, int firstIndex) {
         this.rings = rings;
@@ -42,21 +40,15 @@ public final class Cxgb3AdapterCq implements AdapterCq {
         }
     }
 
-    /** A ring whose memory has gone counts as full, so that the next completion overruns it. */
     @Override
     public boolean full() {
-        return unreachable || credits == 0;
+        return credits == 0;
     }
 
     @Override
     public boolean write(Cqe cqe) {
         encode(cqe);
-        try {
-            entry.store(rings, ring, producer++);
-        } catch (MemoryFault fault) {
-            unreachable = true;
-            return false;
-        }
+        entry.store(rings, ring, producer++);
         credits--;
         boolean solicited = entry.failed() || (!cqe.send && cqe.solicited);
         boolean fires = armed == Doorbell.ARM_ANY || (armed == Doorbell.ARM_SOLICITED && solicited);

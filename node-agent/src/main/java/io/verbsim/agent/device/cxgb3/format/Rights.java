@@ -1,7 +1,9 @@
 package io.verbsim.agent.device.cxgb3.format;
 
 import io.verbsim.agent.device.dump.SegmentDump;
+import io.verbsim.agent.device.format.RightsBits;
 import io.verbsim.agent.memory.Access;
+import java.util.Map;
 
 /** The rights of a TPT entry, a fast-register or a bind, from and to {@link Access} bits. T3 has none for atomics. */
 public final class Rights {
@@ -11,24 +13,29 @@ public final class Rights {
     private static final int LOCAL_READ = 8;
     static final int BIND = 0x10;
 
+    private static final RightsBits BITS = new RightsBits(Map.of(
+            Access.REMOTE_WRITE,
+            REMOTE_WRITE,
+            Access.REMOTE_READ,
+            REMOTE_READ,
+            Access.LOCAL_WRITE,
+            LOCAL_WRITE,
+            Access.MW_BIND,
+            BIND));
+
     private Rights() {}
 
     public static int ofWindow(int access) {
-        return move(access, Access.REMOTE_WRITE, REMOTE_WRITE) | move(access, Access.REMOTE_READ, REMOTE_READ);
+        return BITS.encode(access & Access.REMOTE);
     }
 
     public static int ofRegion(int access) {
-        return ofWindow(access)
-                | LOCAL_READ
-                | move(access, Access.LOCAL_WRITE, LOCAL_WRITE)
-                | move(access, Access.MW_BIND, BIND);
+        return BITS.encode(access) | LOCAL_READ;
     }
 
     /** No window can be bound to a fast-register region, so the right to do so is left out. */
     static int toAccess(int rights) {
-        return move(rights, REMOTE_WRITE, Access.REMOTE_WRITE)
-                | move(rights, REMOTE_READ, Access.REMOTE_READ)
-                | move(rights, LOCAL_WRITE, Access.LOCAL_WRITE);
+        return BITS.decode(rights & ~BIND);
     }
 
     static void describe(int rights, SegmentDump fields) {
@@ -37,9 +44,5 @@ public final class Rights {
                 .flag("access", "LOCAL_WRITE", (rights & LOCAL_WRITE) != 0)
                 .flag("access", "LOCAL_READ", (rights & LOCAL_READ) != 0)
                 .flag("access", "MW_BIND", (rights & BIND) != 0);
-    }
-
-    private static int move(int bits, int from, int to) {
-        return (bits & from) != 0 ? to : 0;
     }
 }

@@ -7,9 +7,6 @@ public final class TerminateSegment extends Header {
     static final int AT = 32;
     public static final int LENGTH = 4;
 
-    /** The message declares no length, and has this one. */
-    static final int MESSAGE_FLITS = 5;
-
     private static final int LAYER_AND_TYPE = 0;
     private static final int CODE = 1;
 

@@ -6,7 +6,6 @@ import io.verbsim.agent.device.hns.format.CqEntry;
 import io.verbsim.agent.device.hns.format.CqLayout;
 import io.verbsim.agent.device.hns.format.Doorbell;
 import io.verbsim.agent.memory.AddressSpace;
-import io.verbsim.agent.memory.MemoryFault;
 
 /** The hardware end of a CQ. All that it knows of the consumer comes from doorbells and their record. */
 public final class HnsAdapterCq implements AdapterCq {
@@ -21,7 +20,6 @@ public final class HnsAdapterCq implements AdapterCq {
     private int armSequence = Doorbell.FIRST_SEQUENCE;
     private boolean armed;
     private boolean armedForAny;
-    private boolean unreachable;
 
     /** The producer index goes on from {@code start}. */
     public HnsAdapterCq(AddressSpace rings, CqLayout layout, int start) {
@@ -44,26 +42,16 @@ public final class HnsAdapterCq implements AdapterCq {
         }
     }
 
-    /** A ring whose memory has gone counts as full, so that the next completion overruns it. */
     @Override
     public boolean full() {
-        try {
-            consumer = seemsFull() ? consumed.read() : consumer;
-        } catch (MemoryFault fault) {
-            unreachable = true;
-        }
-        return unreachable || seemsFull();
+        consumer = seemsFull() ? consumed.read() : consumer;
+        return seemsFull();
     }
 
     @Override
     public boolean write(Cqe cqe) {
         entry.encode(cqe);
-        try {
-            entry.publish(rings, layout.ring(), producer++);
-        } catch (MemoryFault fault) {
-            unreachable = true;
-            return false;
-        }
+        entry.publish(rings, layout.ring(), producer++);
         boolean fires = armedForAny || (armed && cqe.isSolicited());
         if (fires) {
             armSequence++;

@@ -2,16 +2,15 @@ package io.verbsim.agent.device.hns.driver;
 
 import io.verbsim.agent.device.driver.WorkRequests;
 import io.verbsim.agent.device.format.DeviceCause;
+import io.verbsim.agent.device.format.ReceiveOpcode;
 import io.verbsim.agent.device.hns.format.CqEntry;
 import io.verbsim.agent.device.hns.format.CqeStatus;
-import io.verbsim.agent.device.hns.format.ReceiveOpcode;
 import io.verbsim.agent.device.hns.format.WqeOpcode;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.NetworkHeader;
 import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcFlag;
-import io.verbsim.v1.WcOpcode;
 import io.verbsim.v1.WcStatus;
 
 /** Turns a CQE into a work completion. */
@@ -34,7 +33,8 @@ final class CompletionReader {
             failUnknown(entry, qp, completion);
             return false;
         }
-        boolean inline = entry.isInline() && opcode != ReceiveOpcode.RDMA_WRITE_IMM && qp.ownReceives.takesInline();
+        boolean inline =
+                entry.isInline() && opcode != ReceiveOpcode.RDMA_WRITE_WITH_IMM && qp.ownReceives.takesInline();
         if (inline && !scatter(entry, qp, completion)) {
             return true;
         }
@@ -61,20 +61,8 @@ final class CompletionReader {
     }
 
     private static void readReceive(CqEntry entry, ReceiveOpcode opcode, Wc.Builder completion) {
-        int flags = entry.hasGrh() ? WcFlag.WC_FLAG_GRH_VALUE : 0;
-        if (opcode == ReceiveOpcode.SEND_INVALIDATE) {
-            flags |= WcFlag.WC_FLAG_WITH_INV_VALUE;
-            completion.setInvalidatedRkey(entry.immediateOrKey());
-        } else if (opcode != ReceiveOpcode.SEND) {
-            flags |= WcFlag.WC_FLAG_WITH_IMM_VALUE;
-            completion.setImmData(entry.immediateOrKey());
-        }
-        completion
-                .setOpcode(
-                        opcode == ReceiveOpcode.RDMA_WRITE_IMM
-                                ? WcOpcode.WC_OPCODE_RECV_RDMA_WITH_IMM
-                                : WcOpcode.WC_OPCODE_RECV)
-                .setWcFlags(flags)
+        opcode.describe(completion, entry.immediateOrKey())
+                .setWcFlags(completion.getWcFlags() | (entry.hasGrh() ? WcFlag.WC_FLAG_GRH_VALUE : 0))
                 .setByteLen(entry.byteCount())
                 .setSrcQp(entry.sourceQp())
                 .setSl(entry.serviceLevel())

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.format.CqeOwner;
+import io.verbsim.agent.device.format.ReceiveOpcode;
 import io.verbsim.agent.device.format.Ring;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.v1.WcStatus;

@@ -3,6 +3,7 @@ package io.verbsim.agent.device.hns.format;
 import io.verbsim.agent.device.dump.EntryDump;
 import io.verbsim.agent.device.dump.RingDump;
 import io.verbsim.agent.device.dump.SegmentDump;
+import io.verbsim.agent.device.format.ReceiveOpcode;
 import io.verbsim.agent.device.format.Ring;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.runtime.incident.Words;
@@ -39,7 +40,7 @@ public final class CqeDump {
     private static void received(SegmentDump fields, CqEntry entry, boolean datagramQp) {
         ReceiveOpcode opcode = ReceiveOpcode.ofCode(entry.opcode());
         if (opcode != ReceiveOpcode.SEND) {
-            fields.hex(opcode == ReceiveOpcode.SEND_INVALIDATE ? "invalidated_rkey" : "imm", entry.immediateOrKey());
+            fields.hex(opcode == ReceiveOpcode.SEND_WITH_INV ? "invalidated_rkey" : "imm", entry.immediateOrKey());
         }
         fields.flag("RQ_INLINE", entry.isInline())
                 .flag("GRH", entry.hasGrh())
@@ -61,6 +62,6 @@ public final class CqeDump {
             return opcode == null ? RingDump.UNKNOWN : opcode.operationName();
         }
         ReceiveOpcode opcode = ReceiveOpcode.ofCode(entry.opcode());
-        return opcode == null ? RingDump.UNKNOWN : opcode.name().replaceAll("_(IMM|INV).*", "_WITH_$1");
+        return opcode == null ? RingDump.UNKNOWN : opcode.name();
     }
 }

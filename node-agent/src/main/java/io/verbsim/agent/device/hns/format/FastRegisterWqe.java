@@ -1,9 +1,11 @@
 package io.verbsim.agent.device.hns.format;
 
 import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.device.format.RightsBits;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Mapping;
 import io.verbsim.v1.FastReg;
+import java.util.Map;
 
 /** A fast-register, as hip09 has it. Its pages are in a list elsewhere. */
 public record FastRegisterWqe(ByteBuf bytes) {
@@ -16,8 +18,18 @@ public record FastRegisterWqe(ByteBuf bytes) {
     private static final Field PAGE_SHIFT = Field.bits(36, 7, 4);
     private static final Field BLOCK_MODE = Field.bit(36, 8);
     private static final Field ZERO_BASED = Field.bit(36, 9);
-    private static final Rights RIGHTS = new Rights(
-            36, 10, Access.MW_BIND, Access.REMOTE_ATOMIC, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.LOCAL_WRITE);
+    private static final Field RIGHTS = Field.bits(36, 14, 10);
+    private static final RightsBits BITS = new RightsBits(Map.of(
+            Access.MW_BIND,
+            1,
+            Access.REMOTE_ATOMIC,
+            2,
+            Access.REMOTE_READ,
+            4,
+            Access.REMOTE_WRITE,
+            8,
+            Access.LOCAL_WRITE,
+            16));
 
     public void write(FastReg request, long pageList) {
         bytes.setLongLE(PAGE_LIST, pageList)
@@ -26,7 +38,7 @@ public record FastRegisterWqe(ByteBuf bytes) {
                 .setLongLE(IOVA, request.getIova())
                 .setIntLE(PAGE_COUNT, request.getPagesCount());
         PAGE_SHIFT.set(bytes, request.getPageShift() - HnsLimits.MIN_PAGE_SHIFT);
-        RIGHTS.set(bytes, request.getAccess());
+        RIGHTS.set(bytes, BITS.encode(request.getAccess()));
     }
 
     /** Reads all but the pages. */
@@ -35,7 +47,7 @@ public record FastRegisterWqe(ByteBuf bytes) {
         mapping.key = bytes.getIntLE(KEY);
         mapping.address = bytes.getLongLE(IOVA);
         mapping.pageShift = PAGE_SHIFT.get(bytes) + HnsLimits.MIN_PAGE_SHIFT;
-        mapping.access = RIGHTS.get(bytes);
+        mapping.access = BITS.decode(RIGHTS.get(bytes));
     }
 
     public long pageList() {

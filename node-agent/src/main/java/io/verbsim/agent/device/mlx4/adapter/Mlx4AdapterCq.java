@@ -4,14 +4,13 @@ import io.verbsim.agent.device.adapter.AdapterCq;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.dump.RingDump;
+import io.verbsim.agent.device.format.ReceiveOpcode;
 import io.verbsim.agent.device.mlx4.format.ArmWord;
 import io.verbsim.agent.device.mlx4.format.CqEntry;
 import io.verbsim.agent.device.mlx4.format.CqLayout;
 import io.verbsim.agent.device.mlx4.format.CqeDump;
-import io.verbsim.agent.device.mlx4.format.Syndrome;
 import io.verbsim.agent.device.mlx4.format.WqeOpcode;
 import io.verbsim.agent.memory.AddressSpace;
-import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.WcStatus;
 import java.util.Objects;
@@ -31,7 +30,6 @@ public final class Mlx4AdapterCq implements AdapterCq {
 
     private int armSequence = ArmWord.FIRST_SEQUENCE;
     private boolean armedForAny;
-    private boolean unreachable;
 
     public Mlx4AdapterCq(AddressSpace rings, CqLayout layout) {
         this.rings = rings;
@@ -48,35 +46,25 @@ public final class Mlx4AdapterCq implements AdapterCq {
         armedForAny |= ArmWord.asks((int) (doorbell >>> Integer.SIZE), armSequence, false);
     }
 
-    /** A ring whose memory has gone counts as full, so that the next completion overruns it. */
     @Override
     public boolean full() {
         if (seemsFull()) {
-            try {
-                consumer = rings.readInt(layout.record());
-            } catch (MemoryFault fault) {
-                unreachable = true;
-            }
+            consumer = rings.readInt(layout.record());
         }
-        return unreachable || seemsFull();
+        return seemsFull();
     }
 
     @Override
     public boolean write(Cqe cqe) {
         encode(cqe);
-        try {
-            // Zeroed slots look valid. A consumer stops at the first invalid one, so it is enough to stay one ahead of
-            // it, and a large ring costs no memory before it is used.
-            if (untouched > 0) {
-                untouched--;
-                CqEntry.invalidate(rings, layout, producer + 1);
-            }
-            entry.store(rings, layout, producer++);
-            return fires(cqe);
-        } catch (MemoryFault fault) {
-            unreachable = true;
-            return false;
+        // Zeroed slots look valid. A consumer stops at the first invalid one, so it is enough to stay one ahead of
+        // it, and a large ring costs no memory before it is used.
+        if (untouched > 0) {
+            untouched--;
+            CqEntry.invalidate(rings, layout, producer + 1);
         }
+        entry.store(rings, layout, producer++);
+        return fires(cqe);
     }
 
     @Override
@@ -119,7 +107,7 @@ public final class Mlx4AdapterCq implements AdapterCq {
         entry.begin(cqe.qpNumber, cqe.send, cqe.wqeIndex);
         boolean datagram = false;
         if (cqe.status != WcStatus.WC_STATUS_SUCCESS) {
-            entry.error(Syndrome.of(cqe.status));
+            entry.error(cqe.status);
         } else if (cqe.send) {
             entry.opcode(Objects.requireNonNull(WqeOpcode.of(cqe.opcode)).code());
             entry.byteCount(cqe.byteLength);
@@ -133,19 +121,14 @@ public final class Mlx4AdapterCq implements AdapterCq {
     }
 
     private void encodeReceive(Cqe cqe) {
-        int opcode = switch (cqe.opcode) {
-            case WR_OPCODE_RDMA_WRITE_WITH_IMM -> CqEntry.RECV_WRITE_IMM;
-            case WR_OPCODE_SEND_WITH_IMM -> CqEntry.RECV_SEND_IMM;
-            case WR_OPCODE_SEND_WITH_INV -> CqEntry.RECV_SEND_INVALIDATE;
-            default -> CqEntry.RECV_SEND;
-        };
-        entry.opcode(opcode);
+        ReceiveOpcode opcode = ReceiveOpcode.of(cqe.opcode);
+        entry.opcode(opcode.code());
         entry.byteCount(cqe.byteLength);
         if (cqe.datagram) {
             entry.immediate(cqe.pkeyIndex);
             entry.source(cqe, layout.link());
         }
-        if (opcode != CqEntry.RECV_SEND) {
+        if (opcode != ReceiveOpcode.SEND) {
             entry.immediate(cqe.immediateOrKey);
         }
     }

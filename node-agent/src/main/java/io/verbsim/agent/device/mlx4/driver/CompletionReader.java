@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.mlx4.driver;
 
 import io.verbsim.agent.device.driver.WorkRequests;
+import io.verbsim.agent.device.format.ReceiveOpcode;
 import io.verbsim.agent.device.mlx4.format.CqEntry;
 import io.verbsim.agent.device.mlx4.format.CqLayout;
 import io.verbsim.agent.device.mlx4.format.Flavour;
@@ -8,7 +9,7 @@ import io.verbsim.agent.device.mlx4.format.WqeFormat;
 import io.verbsim.agent.device.mlx4.format.WqeOpcode;
 import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcFlag;
-import io.verbsim.v1.WcOpcode;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
@@ -34,11 +35,13 @@ final class CompletionReader {
         long now = nowNs.getAsLong();
         completion.setQpNum(entry.qpNumber()).setTimestampNs(stamped ? widen(entry.timestamp(), now) : now);
         if (entry.isError()) {
-            completion.setStatus(entry.syndrome().status()).setVendorErr(entry.vendorError());
+            completion.setStatus(entry.status()).setVendorErr(entry.vendorError());
         } else if (entry.isSend()) {
             readSend(entry, qp.flavour(), completion);
         } else {
-            readReceive(entry, completion);
+            Objects.requireNonNullElse(ReceiveOpcode.ofCode(entry.opcode()), ReceiveOpcode.SEND)
+                    .describe(completion, entry.immediate())
+                    .setByteLen(entry.byteCount());
             if (!stamped) {
                 readSource(entry, qp, completion);
             }
@@ -61,21 +64,6 @@ final class CompletionReader {
             completion.setWcFlags(WcFlag.WC_FLAG_WITH_IMM_VALUE);
         } else if (opcode.scatters()) {
             completion.setByteLen(opcode.isAtomic() ? Long.BYTES : entry.byteCount());
-        }
-    }
-
-    private static void readReceive(CqEntry entry, Wc.Builder completion) {
-        int opcode = entry.opcode();
-        completion
-                .setOpcode(
-                        opcode == CqEntry.RECV_WRITE_IMM
-                                ? WcOpcode.WC_OPCODE_RECV_RDMA_WITH_IMM
-                                : WcOpcode.WC_OPCODE_RECV)
-                .setByteLen(entry.byteCount());
-        if (opcode == CqEntry.RECV_WRITE_IMM || opcode == CqEntry.RECV_SEND_IMM) {
-            completion.setWcFlags(WcFlag.WC_FLAG_WITH_IMM_VALUE).setImmData(entry.immediate());
-        } else if (opcode == CqEntry.RECV_SEND_INVALIDATE) {
-            completion.setWcFlags(WcFlag.WC_FLAG_WITH_INV_VALUE).setInvalidatedRkey(entry.immediate());
         }
     }
 

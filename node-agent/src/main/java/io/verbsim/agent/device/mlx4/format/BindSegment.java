@@ -21,8 +21,8 @@ public final class BindSegment extends Header {
 
     public void write(BindMw request, boolean type2) {
         int access = request.getAccess();
-        buffer.setInt(offset + RIGHTS, Rights.ofAccess(access & Access.REMOTE))
-                .setInt(offset + KIND, (type2 ? TYPE_2 : 0) | Rights.move(access, Access.ZERO_BASED, ZERO_BASED))
+        buffer.setInt(offset + RIGHTS, FastRegisterSegment.BITS.encode(access & Access.REMOTE))
+                .setInt(offset + KIND, (type2 ? TYPE_2 : 0) | ((access & Access.ZERO_BASED) == 0 ? 0 : ZERO_BASED))
                 .setInt(offset + KEY, request.getRkey())
                 .setInt(offset + REGION_KEY, request.getLkey())
                 .setLong(offset + ADDRESS, request.getAddr())
@@ -31,8 +31,8 @@ public final class BindSegment extends Header {
 
     public void read(Mapping mapping) {
         int kind = buffer.getInt(offset + KIND);
-        mapping.access = (Rights.toAccess(buffer.getInt(offset + RIGHTS)) & Access.REMOTE)
-                | Rights.move(kind, ZERO_BASED, Access.ZERO_BASED);
+        mapping.access = (FastRegisterSegment.BITS.decode(buffer.getInt(offset + RIGHTS)) & Access.REMOTE)
+                | ((kind & ZERO_BASED) == 0 ? 0 : Access.ZERO_BASED);
         mapping.type2 = (kind & TYPE_2) != 0;
         mapping.key = buffer.getInt(offset + KEY);
         mapping.regionKey = buffer.getInt(offset + REGION_KEY);

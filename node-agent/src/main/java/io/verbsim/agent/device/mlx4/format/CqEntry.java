@@ -4,20 +4,16 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.format.CqeOwner;
+import io.verbsim.agent.device.format.Syndromes;
 import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.LinkLayer;
+import java.util.Objects;
 
 /** A working copy of one CQE. */
 public final class CqEntry implements CqeOwner {
     public static final int LENGTH = 32;
     public static final long TIMESTAMP_MASK = (1L << 48) - 1;
-
-    /** The opcodes of a receive. Those of a send are {@link WqeOpcode}'s. */
-    public static final int RECV_WRITE_IMM = 0x00;
-
-    public static final int RECV_SEND = 0x01;
-    public static final int RECV_SEND_IMM = 0x02;
-    public static final int RECV_SEND_INVALIDATE = 0x03;
 
     private static final int VLAN_FLAG = 0;
     private static final int QP_NUMBER = 1;
@@ -45,6 +41,7 @@ public final class CqEntry implements CqeOwner {
     private static final int SEND = 0x40;
     private static final int OPCODE_MASK = 0x1f;
     private static final int ERROR = 0x1e;
+    private static final int GENERAL_ERROR = 0xff;
 
     private final ByteBuf bytes = Unpooled.wrappedBuffer(new byte[LENGTH]);
 
@@ -110,17 +107,32 @@ public final class CqEntry implements CqeOwner {
         return opcode() == ERROR;
     }
 
-    public Syndrome syndrome() {
-        return Syndrome.ofCode(bytes.getUnsignedByte(SYNDROME));
+    int syndrome() {
+        return bytes.getUnsignedByte(SYNDROME);
+    }
+
+    /** Of an error. */
+    public WcStatus status() {
+        return Objects.requireNonNullElse(Syndromes.STATUSES.get(syndrome()), WcStatus.WC_STATUS_GENERAL_ERR);
     }
 
     public int vendorError() {
         return bytes.getUnsignedByte(VENDOR_ERROR);
     }
 
-    public void error(Syndrome syndrome) {
+    /** The vendor codes are those that Mellanox cards are seen to report. */
+    public void error(WcStatus status) {
+        int vendorError = switch (status) {
+            case WC_STATUS_WR_FLUSH_ERR -> 0xf9;
+            case WC_STATUS_REM_ACCESS_ERR -> 0x88;
+            case WC_STATUS_RETRY_EXC_ERR -> 0x81;
+            default -> 0;
+        };
         opcode(ERROR);
-        bytes.setByte(VENDOR_ERROR, syndrome.vendorError()).setByte(SYNDROME, syndrome.code());
+        bytes.setByte(VENDOR_ERROR, vendorError)
+                .setByte(
+                        SYNDROME,
+                        Objects.requireNonNullElse(Syndromes.STATUSES.inverse().get(status), GENERAL_ERROR));
     }
 
     public int byteCount() {

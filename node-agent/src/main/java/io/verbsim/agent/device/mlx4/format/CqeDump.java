@@ -3,6 +3,7 @@ package io.verbsim.agent.device.mlx4.format;
 import io.verbsim.agent.device.dump.EntryDump;
 import io.verbsim.agent.device.dump.RingDump;
 import io.verbsim.agent.device.dump.SegmentDump;
+import io.verbsim.agent.device.format.ReceiveOpcode;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.runtime.incident.Words;
 
@@ -15,7 +16,7 @@ public final class CqeDump {
         EntryDump cqe = new EntryDump(rings, layout.ring(), index);
         String queue = entry.isSend() ? "SQ" : "RQ";
         String opcode = opcodeName(entry);
-        String status = entry.isError() ? Words.name(entry.syndrome().status()) : opcode;
+        String status = entry.isError() ? Words.name(entry.status()) : opcode;
         SegmentDump fields = cqe.summary(queue + " " + status)
                 .segment("cqe", layout.ring().stride() - CqEntry.LENGTH, CqEntry.LENGTH)
                 .bit("owner", entry.owner())
@@ -25,12 +26,14 @@ public final class CqeDump {
                 .number("wqe_index", entry.wqeIndex());
         boolean received = !entry.isError() && !entry.isSend();
         if (entry.isError()) {
-            fields.code("syndrome", status, entry.syndrome().code()).hex("vendor_err", entry.vendorError());
+            fields.code("syndrome", status, entry.syndrome()).hex("vendor_err", entry.vendorError());
         } else {
             fields.number("byte_cnt", entry.byteCount());
         }
-        if (received && entry.opcode() != CqEntry.RECV_SEND) {
-            fields.hex(entry.opcode() == CqEntry.RECV_SEND_INVALIDATE ? "invalidated_rkey" : "imm", entry.immediate());
+        if (received && entry.opcode() != ReceiveOpcode.SEND.code()) {
+            fields.hex(
+                    entry.opcode() == ReceiveOpcode.SEND_WITH_INV.code() ? "invalidated_rkey" : "imm",
+                    entry.immediate());
         }
         if (received && datagramQp) {
             source(fields, entry, layout);
@@ -59,12 +62,7 @@ public final class CqeDump {
             WqeOpcode opcode = WqeOpcode.ofCode(entry.opcode());
             return opcode == null ? RingDump.UNKNOWN : opcode.operationName();
         }
-        return switch (entry.opcode()) {
-            case CqEntry.RECV_WRITE_IMM -> "RDMA_WRITE_WITH_IMM";
-            case CqEntry.RECV_SEND -> "SEND";
-            case CqEntry.RECV_SEND_IMM -> "SEND_WITH_IMM";
-            case CqEntry.RECV_SEND_INVALIDATE -> "SEND_WITH_INV";
-            default -> RingDump.UNKNOWN;
-        };
+        ReceiveOpcode opcode = ReceiveOpcode.ofCode(entry.opcode());
+        return opcode == null ? RingDump.UNKNOWN : opcode.name();
     }
 }
