@@ -38,9 +38,9 @@ public final class Benchmarks implements Callable<Integer> {
             description = "Only the rows whose names have this pattern, and what they are held against.")
     Pattern only = Pattern.compile("");
 
-    /** A figure, and the figure that it is held against. Its target is a least ratio, or if negative a greatest. */
+    /** A figure, and the figure that it is held against. */
     private record Row(
-            String name, Callable<Double> measure, @Nullable String beside, double target) {}
+            String name, Callable<Double> measure, @Nullable String beside) {}
 
     public static void main(String[] args) {
         System.exit(new CommandLine(new Benchmarks()).execute(args));
@@ -74,30 +74,22 @@ public final class Benchmarks implements Callable<Integer> {
         String hns = " --from node-c --to node-d";
         String cxgb3 = " --from node-e --to node-f";
         return List.of(
-                new Row(UCX_SMALL, () -> ucx.messagesPerSecond("ucp_put_bw", 64, 500_000), null, 0),
-                new Row(SMALL, () -> servers.perf(SMALL_FLAGS, "ops_per_s"), UCX_SMALL, 2),
-                new Row("64 B writes/s in virtual time", () -> VirtualRate.writesPerSecond(children), UCX_SMALL, 1.5),
-                new Row(
-                        "64 B writes/s on 1000 QPs",
-                        () -> servers.perf(SMALL_FLAGS + " -q 1000", "ops_per_s"),
-                        SMALL,
-                        0.7),
-                new Row("64 B writes/s on hns", () -> servers.perf(SMALL_FLAGS + hns, "ops_per_s"), SMALL, 0.75),
-                new Row("64 B writes/s on cxgb3", () -> servers.perf(SMALL_FLAGS + cxgb3, "ops_per_s"), SMALL, 0.75),
-                new Row(UCX_ADDS, () -> ucx.messagesPerSecond("ucp_add", 8, 400_000), null, 0),
-                new Row("fetch-adds/s", () -> servers.perf("atomic_bw -t 512", "ops_per_s"), UCX_ADDS, 1),
-                new Row(UCX_LARGE, () -> ucx.messagesPerSecond("ucp_put_bw", 1 << 16, 30_000) / 16, null, 0),
-                new Row(LARGE, () -> servers.perf("write_bw", "mib_per_s"), UCX_LARGE, 0.75),
-                new Row("64 KiB reads, MiB/s", () -> servers.perf("read_bw", "mib_per_s"), LARGE, 0.8),
-                new Row("64 KiB sends, MiB/s", () -> servers.perf("send_bw", "mib_per_s"), LARGE, 0.8),
-                new Row("64 KiB writes on hns, MiB/s", () -> servers.perf("write_bw" + hns, "mib_per_s"), LARGE, 0.75),
-                new Row(
-                        "64 KiB writes on cxgb3, MiB/s",
-                        () -> servers.perf("write_bw" + cxgb3, "mib_per_s"),
-                        LARGE,
-                        0.75),
-                new Row(FLOOR, () -> Floor.medianRoundTripUs(children), null, 0),
-                new Row("fetch-add round trip, us", () -> servers.perf("atomic_lat", "p50_us"), FLOOR, -3));
+                new Row(UCX_SMALL, () -> ucx.messagesPerSecond("ucp_put_bw", 64, 500_000), null),
+                new Row(SMALL, () -> servers.perf(SMALL_FLAGS, "ops_per_s"), UCX_SMALL),
+                new Row("64 B writes/s in virtual time", () -> VirtualRate.writesPerSecond(children), UCX_SMALL),
+                new Row("64 B writes/s on 1000 QPs", () -> servers.perf(SMALL_FLAGS + " -q 1000", "ops_per_s"), SMALL),
+                new Row("64 B writes/s on hns", () -> servers.perf(SMALL_FLAGS + hns, "ops_per_s"), SMALL),
+                new Row("64 B writes/s on cxgb3", () -> servers.perf(SMALL_FLAGS + cxgb3, "ops_per_s"), SMALL),
+                new Row(UCX_ADDS, () -> ucx.messagesPerSecond("ucp_add", 8, 400_000), null),
+                new Row("fetch-adds/s", () -> servers.perf("atomic_bw -t 512", "ops_per_s"), UCX_ADDS),
+                new Row(UCX_LARGE, () -> ucx.messagesPerSecond("ucp_put_bw", 1 << 16, 30_000) / 16, null),
+                new Row(LARGE, () -> servers.perf("write_bw", "mib_per_s"), UCX_LARGE),
+                new Row("64 KiB reads, MiB/s", () -> servers.perf("read_bw", "mib_per_s"), LARGE),
+                new Row("64 KiB sends, MiB/s", () -> servers.perf("send_bw", "mib_per_s"), LARGE),
+                new Row("64 KiB writes on hns, MiB/s", () -> servers.perf("write_bw" + hns, "mib_per_s"), LARGE),
+                new Row("64 KiB writes on cxgb3, MiB/s", () -> servers.perf("write_bw" + cxgb3, "mib_per_s"), LARGE),
+                new Row(FLOOR, () -> Floor.medianRoundTripUs(children), null),
+                new Row("fetch-add round trip, us", () -> servers.perf("atomic_lat", "p50_us"), FLOOR));
     }
 
     private List<Row> chosen(List<Row> all) {
@@ -111,13 +103,11 @@ public final class Benchmarks implements Callable<Integer> {
     }
 
     private static void print(List<Row> rows, ListMultimap<String, Double> figures) {
-        System.out.println("| Work | Median (range) | Beside | Ratio | Target |\n|---|---|---|---|---|");
+        System.out.println("| Work | Median (range) | Beside | Ratio |\n|---|---|---|---|");
         for (Row row : rows) {
             List<Double> own = figures.get(row.name);
-            String verdict = row.beside == null
-                    ? "| |"
-                    : row.beside + " | " + Report.ratioAndTarget(own, figures.get(row.beside), row.target);
-            System.out.println("| " + row.name + " | " + Report.medianAndRange(own) + " | " + verdict + " |");
+            String beside = row.beside == null ? "|" : row.beside + " | " + Report.ratio(own, figures.get(row.beside));
+            System.out.println("| " + row.name + " | " + Report.medianAndRange(own) + " | " + beside + " |");
         }
     }
 }

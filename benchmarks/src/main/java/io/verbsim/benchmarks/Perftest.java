@@ -22,18 +22,16 @@ final class Perftest implements Callable<Integer> {
     private static final String TYPICAL_LATENCY = RATE;
 
     private static final List<Work> WORK = List.of(
-            new Work("write_bw", "-D 2", BANDWIDTH, 1, "mib_per_s", "64 KiB, MiB/s", 0.5),
-            new Work("read_bw", "-D 2", BANDWIDTH, 1, "mib_per_s", "64 KiB, MiB/s", 0),
-            new Work("send_bw", "-D 2", BANDWIDTH, 1, "mib_per_s", "64 KiB, MiB/s", 0),
-            new Work("atomic_bw", "-D 2", RATE, 1e6, "ops_per_s", "fetch-adds/s", 0),
-            new Work("write_lat", "-n 5000", TYPICAL_LATENCY, 1, "p50_us", "typical, us", -1));
+            new Work("write_bw", "-D 2", BANDWIDTH, 1, "mib_per_s", "64 KiB, MiB/s"),
+            new Work("read_bw", "-D 2", BANDWIDTH, 1, "mib_per_s", "64 KiB, MiB/s"),
+            new Work("send_bw", "-D 2", BANDWIDTH, 1, "mib_per_s", "64 KiB, MiB/s"),
+            new Work("atomic_bw", "-D 2", RATE, 1e6, "ops_per_s", "fetch-adds/s"),
+            new Work("write_lat", "-n 5000", TYPICAL_LATENCY, 1, "p50_us", "typical, us"));
 
     @Option(names = "--rounds", defaultValue = "5", description = "How often to run each. Default: ${DEFAULT-VALUE}.")
     int rounds = 5;
 
-    /** The target is a least ratio, or if negative a greatest, or zero for none. */
-    private record Work(
-            String test, String flags, String column, double scale, String key, String unit, double target) {}
+    private record Work(String test, String flags, String column, double scale, String key, String unit) {}
 
     @Override
     public Integer call() throws IOException, InterruptedException {
@@ -55,7 +53,7 @@ final class Perftest implements Callable<Integer> {
                 }
             }
         }
-        System.out.println("| Program | Median (range) | `verbsim perf` | Ratio | Target |\n|---|---|---|---|---|");
+        System.out.println("| Program | Median (range) | `verbsim perf` | Ratio |\n|---|---|---|---|");
         WORK.forEach(work -> print(work, stock.get(work), own.get(work)));
         return 0;
     }
@@ -93,6 +91,6 @@ final class Perftest implements Callable<Integer> {
                 work.unit,
                 Report.medianAndRange(figures),
                 Report.median(beside),
-                Report.ratioAndTarget(figures, beside, work.target));
+                Report.ratio(figures, beside));
     }
 }

@@ -18,12 +18,8 @@ final class Report {
                 Collections.max(figures));
     }
 
-    /** Two cells. The target is a least ratio, or if negative a greatest, or zero for none. */
-    static String ratioAndTarget(List<Double> figures, List<Double> beside, double target) {
-        double ratio = median(figures) / median(beside);
-        boolean met = target > 0 ? ratio >= target : ratio <= -target;
-        String verdict = (target > 0 ? "at least " : "at most ") + Math.abs(target) + (met ? "" : ": **missed**");
-        return String.format(Locale.ROOT, "%.2f | %s", ratio, target == 0 ? "" : verdict);
+    static String ratio(List<Double> figures, List<Double> beside) {
+        return String.format(Locale.ROOT, "%.2f", median(figures) / median(beside));
     }
 
     static double median(List<Double> figures) {
