@@ -28,6 +28,7 @@
       <outputDirectory/>
       <includes>
         <include>README.md</include>
+        <include>CHANGELOG.md</include>
         <include>docs/**</include>
         <include>examples/**</include>
         <include>monitoring/**</include>
