@@ -27,7 +27,7 @@ final class Channels implements AutoCloseable {
     Channels(String fabricAddress, Duration timeout, CredentialSettings credentials) {
         this.fabricAddress = fabricAddress;
         this.transport = Objects.requireNonNullElseGet(
-                Transport.IN_PROCESS.get(fabricAddress), () -> new TcpTransport(credentials.resolve(System.getenv())));
+                Transport.IN_PROCESS.get(fabricAddress), () -> new TcpTransport(credentials.resolve(System.getenv()), timeout));
         this.timeout = timeout;
     }
 
@@ -42,9 +42,6 @@ final class Channels implements AutoCloseable {
         }
     }
 
-    <Q, R> R call(MethodDescriptor<Q, R> method, Q request) {
-        return call(method, request, timeout);
-    }
 
     /** A call that only observes. A program may spin on it, so time gets to pass. */
     <Q, R> R look(MethodDescriptor<Q, R> method, Q request) {
@@ -53,16 +50,16 @@ final class Channels implements AutoCloseable {
     }
 
     /** The deadline is kept by the time base rather than by gRPC, whose clock is always the real one. */
-    <Q, R> R call(MethodDescriptor<Q, R> method, Q request, Duration deadline) {
+    <Q, R> R call(MethodDescriptor<Q, R> method, Q request) {
         ClientCall<Q, R> call = to(fabricAddress).newCall(method, CallOptions.DEFAULT);
         Answer<R> answer = new Answer<>(new Monitor(transport.time()));
         ClientCalls.asyncUnaryCall(call, request, answer);
         try {
             if (!answer.monitor.await(
                     () -> answer.done,
-                    TimeBase.timeoutNs(deadline),
+                    TimeBase.timeoutNs(timeout),
                     () -> "the fabric's answer to " + method.getBareMethodName())) {
-                throw unanswered(deadline);
+                throw unanswered();
             }
         } finally {
             if (!answer.done) {
@@ -75,9 +72,9 @@ final class Channels implements AutoCloseable {
         return Objects.requireNonNull(answer.value);
     }
 
-    UnavailableException unanswered(Duration waited) {
+    UnavailableException unanswered() {
         return new UnavailableException(
-                "The fabric at " + fabricAddress + " did not answer within " + Values.text(waited) + ".", null);
+                "The fabric at " + fabricAddress + " did not answer within " + Values.text(timeout) + ".", null);
     }
 
     private VerbsimException failure(MethodDescriptor<?, ?> method, Throwable error) {

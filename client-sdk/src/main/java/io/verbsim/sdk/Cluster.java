@@ -28,7 +28,6 @@ import java.util.Set;
  * }</pre>
  */
 public final class Cluster implements AutoCloseable {
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
     private final Channels channels;
     private final boolean direct;
@@ -47,7 +46,7 @@ public final class Cluster implements AutoCloseable {
      * Connects to the fabric at {@code HOST:PORT}, with the token and TLS that the {@linkplain Builder environment} gives.
      *
      * @throws VerbsimException if the fabric wants another token, or the two disagree on TLS
-     * @throws UnavailableException at once if nothing listens there, or after 10 s of silence
+     * @throws UnavailableException at once if nothing listens there, or after 30 s of silence
      */
     public static Cluster connect(String address) {
         return builder(address).connect();
@@ -66,12 +65,12 @@ public final class Cluster implements AutoCloseable {
     /** The nodes that have joined, sorted by name. */
     public List<Node> nodes() {
         channels.transport.time().idle();
-        return nodes(channels.timeout);
+        return listNodes();
     }
 
-    private List<Node> nodes(Duration timeout) {
+    private List<Node> listNodes() {
         return channels
-                .call(FabricGrpc.getListNodesMethod(), ListNodesRequest.getDefaultInstance(), timeout)
+                .call(FabricGrpc.getListNodesMethod(), ListNodesRequest.getDefaultInstance())
                 .getNodesList()
                 .stream()
                 .map(Node::new)
@@ -97,7 +96,7 @@ public final class Cluster implements AutoCloseable {
 
     /** For a node that it does not know this is the fabric's own address, so that the fabric says what is wrong. */
     private String agentAddress(String name) {
-        return nodes(channels.timeout).stream()
+        return listNodes().stream()
                 .filter(node -> node.name().equals(name) && !node.agentAddress().isEmpty())
                 .map(Node::agentAddress)
                 .findAny()
@@ -277,8 +276,9 @@ public final class Cluster implements AutoCloseable {
         }
 
         /**
-         * How long a server may take to answer a call, 30 s by default. A context whose agent takes longer is lost. It
-         * does not limit waits for completions or events.
+         * How long a server may take to answer a call, the first one too: 30 s by default. A context whose agent takes
+         * longer is lost. It does not limit waits for completions or events. Time for which this process is stopped
+         * does not count.
          */
         public Builder timeout(Duration timeout) {
             if (timeout.isNegative() || timeout.isZero()) {
@@ -322,7 +322,7 @@ public final class Cluster implements AutoCloseable {
         public Cluster connect() {
             Cluster cluster = new Cluster(new Channels(address, timeout, credentials), direct);
             try {
-                cluster.nodes(Collections.min(List.of(timeout, CONNECT_TIMEOUT)));
+                cluster.listNodes();
                 return cluster;
             } catch (RuntimeException e) {
                 cluster.close();

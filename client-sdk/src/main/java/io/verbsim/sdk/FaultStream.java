@@ -106,7 +106,7 @@ final class FaultStream implements StreamObserver<KeepFaultResponse> {
 
     private void awaitFabric(BooleanSupplier answered) {
         if (!monitor.await(answered, TimeBase.timeoutNs(channels.timeout), () -> "the fabric's answer about a fault")) {
-            throw channels.unanswered(channels.timeout);
+            throw channels.unanswered();
         }
     }
 }

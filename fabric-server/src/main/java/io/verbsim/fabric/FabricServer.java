@@ -62,6 +62,7 @@ public final class FabricServer implements AutoCloseable {
     private FabricServer(Host host, Settings settings) {
         this.host = host;
         Journal journal = new Journal("", host.scheduler(), host.meters(), JOURNAL_CAPACITY);
+        host.reportTo(journal);
         Network network = new Network(
                 settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
         FaultCalls faults = host.call(() -> new FaultCalls(

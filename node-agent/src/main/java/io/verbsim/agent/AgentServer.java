@@ -70,6 +70,7 @@ public final class AgentServer implements AutoCloseable {
         Device device = Devices.create(settings.device(), scheduler::nowNs);
         meters.add(host.meters()).config().commonTags(Exporter.NODE_LABEL, settings.name());
         Journal journal = new Journal(settings.name(), scheduler, meters, JOURNAL_CAPACITY);
+        host.reportTo(journal);
         this.host = host;
         this.node = new Node(
                 device.adapter(),

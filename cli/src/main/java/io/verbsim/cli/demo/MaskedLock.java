@@ -9,6 +9,7 @@ import java.util.List;
 
 /** Nodes guard a read-modify-write with a lock that is one bit of a word whose other bits are in use. */
 final class MaskedLock {
+    private static final int MOST_TRIES = 500_000;
     private static final int ROUNDS = 25;
     private static final long LOCK_BIT = 1L << 32;
     private static final long OTHER_BITS = 0xc0ffee00_decafbadL;
@@ -68,11 +69,11 @@ final class MaskedLock {
         return this;
     }
 
+    /** It counts tries and not time, which would run on while the demo is paused. */
     private void acquire() {
-        long startNs = System.nanoTime();
-        while (swapLockBit(0, -1)) {
+        for (int tries = 1; swapLockBit(0, -1); tries++) {
             foundTaken++;
-            if (System.nanoTime() - startNs > Peer.TIMEOUT.toNanos()) {
+            if (tries == MOST_TRIES) {
                 throw new IllegalStateException(peer.node() + " never found the lock free.");
             }
         }

@@ -1,5 +1,15 @@
 package io.verbsim.cli.exec;
 
+import io.grpc.Channel;
+import com.google.common.util.concurrent.ListenableFuture;
+import com.google.common.util.concurrent.Futures;
+import com.google.common.util.concurrent.MoreExecutors;
+import io.verbsim.internal.ResolveResponse;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.Objects;
+import io.verbsim.sdk.internal.TimeBase;
+import io.verbsim.runtime.incident.Words;
 import com.google.common.collect.Lists;
 import io.grpc.StatusRuntimeException;
 import io.verbsim.cli.options.ClientOptions;
@@ -59,19 +69,24 @@ public final class ExecCommand implements Callable<Integer> {
     }
 
     private String socketOf(Node found) {
+        String complaint = "the fabric at " + client.fabric + " did not say where the agent of " + node + " is";
         try (Transport transport = client.transport()) {
-            return MembershipGrpc.newBlockingStub(transport.channel(client.fabric.toString()))
-                    .withDeadlineAfter(client.timeout)
-                    .resolve(ResolveRequest.newBuilder()
-                            .setHost(found.ip())
-                            .setFrom(found.name())
-                            .build())
-                    .getLocalSocket();
-        } catch (StatusRuntimeException e) {
+            Channel fabric = transport.channel(client.fabric.toString());
+            ResolveRequest request = ResolveRequest.newBuilder()
+                    .setHost(found.ip())
+                    .setFrom(found.name())
+                    .build();
+            ListenableFuture<ResolveResponse> answer =
+                    MembershipGrpc.newFutureStub(fabric).resolve(request);
+            CompletableFuture<Boolean> done = new CompletableFuture<>();
+            answer.addListener(() -> done.complete(true), MoreExecutors.directExecutor());
+            if (!TimeBase.REAL.await(done, client.timeout.toNanos(), () -> "the fabric's answer")) {
+                throw new IllegalStateException(complaint + " within " + Words.duration(client.timeout.toNanos()));
+            }
+            return Futures.getDone(answer).getLocalSocket();
+        } catch (ExecutionException e) {
             throw new IllegalStateException(
-                    "the fabric at " + client.fabric + " did not say where the agent of " + node + " is ("
-                            + e.getMessage() + ")",
-                    e);
+                    complaint + " (" + Objects.requireNonNull(e.getCause()).getMessage() + ")", e);
         }
     }
 

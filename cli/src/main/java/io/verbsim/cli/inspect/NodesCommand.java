@@ -1,5 +1,8 @@
 package io.verbsim.cli.inspect;
 
+import io.verbsim.sdk.internal.TimeBase;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import io.verbsim.cli.options.ClientOptions;
 import io.verbsim.cli.options.Converters;
 import io.verbsim.cli.output.Json;
@@ -24,7 +27,7 @@ import picocli.CommandLine.Spec;
 
 @Command(name = "nodes", description = "List the nodes of a cluster.")
 public final class NodesCommand implements Callable<Integer> {
-    private static final long RETRY_MS = 100;
+    private static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
     @Spec
     CommandSpec spec;
@@ -63,9 +66,10 @@ public final class NodesCommand implements Callable<Integer> {
     }
 
     private List<Node> await(int count) throws InterruptedException, TimeoutException {
-        long startNs = System.nanoTime();
+        TimeBase time = TimeBase.REAL;
+        long startNs = time.nowNs();
+        BooleanSupplier late = () -> time.leftNs(client.timeout.toNanos(), startNs) <= 0;
         while (true) {
-            boolean lastTry = System.nanoTime() - startNs >= client.timeout.toNanos();
             try {
                 List<Node> nodes = list();
                 long active = nodes.stream()
@@ -74,16 +78,19 @@ public final class NodesCommand implements Callable<Integer> {
                 if (active >= count) {
                     return nodes;
                 }
-                if (lastTry) {
+                if (late.getAsBoolean()) {
                     throw new TimeoutException("Only " + active + " of " + count + " nodes were active after "
                             + Words.duration(client.timeout.toNanos()) + ".");
                 }
             } catch (UnavailableException e) {
-                if (lastTry) {
+                if (late.getAsBoolean()) {
                     throw e;
                 }
             }
-            Thread.sleep(RETRY_MS);
+            time.park(RETRY_NS, () -> "the next try");
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
         }
     }
 }

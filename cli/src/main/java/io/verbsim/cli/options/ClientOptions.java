@@ -48,7 +48,7 @@ public final class ClientOptions {
     /** For a call that the SDK does not have. {@link #connect} has checked the flags. */
     public Transport transport() {
         Trust trust = credentials.authorities == null ? null : Trust.read(credentials.authorities);
-        return new TcpTransport(new Credentials(credentials.token(), trust, credentials.serverName));
+        return new TcpTransport(new Credentials(credentials.token(), trust, credentials.serverName), timeout);
     }
 
     /** Has the address, the timeout, the token and TLS. */

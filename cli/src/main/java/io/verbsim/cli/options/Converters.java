@@ -1,5 +1,6 @@
 package io.verbsim.cli.options;
 
+import io.verbsim.runtime.socket.MachineWatch;
 import com.google.common.base.Ascii;
 import com.google.common.net.HostAndPort;
 import com.google.common.primitives.Ints;
@@ -177,6 +178,18 @@ public final class Converters {
             return text.equals("0")
                     ? Duration.ZERO
                     : Duration.ofNanos(quantity(text, NANOSECONDS, 0, TimeUnit.HOURS.toNanos(1), expected));
+        }
+    }
+
+    public static final class ClientTimeout implements ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            return Duration.ofNanos(quantity(
+                    text,
+                    Time.NANOSECONDS,
+                    MachineWatch.SHORTEST.toNanos(),
+                    MachineWatch.LONGEST.toNanos(),
+                    "a time from 3s to 15m"));
         }
     }
 

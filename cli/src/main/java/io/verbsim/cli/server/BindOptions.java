@@ -1,5 +1,6 @@
 package io.verbsim.cli.server;
 
+import java.time.Duration;
 import com.google.common.base.Suppliers;
 import io.netty.util.NetUtil;
 import io.verbsim.cli.options.Converters;
@@ -48,6 +49,15 @@ public final class BindOptions {
     @Nullable
     Path key;
 
+    @Option(
+            names = "--client-timeout",
+            paramLabel = "TIME",
+            defaultValue = LiveHost.CLIENT_TIMEOUT_SECONDS + "s",
+            converter = Converters.ClientTimeout.class,
+            description = "How long a client's machine may be silent before all that the client holds is freed."
+                    + " A client that is only paused keeps it.")
+    Duration clientTimeout;
+
     @Mixin
     CredentialOptions credentials;
 
@@ -66,12 +76,12 @@ public final class BindOptions {
     }
 
     public LiveHost newHost(String name) {
-        return new LiveHost(name, address(), EnumSet.allOf(LiveHost.Feature.class), security.get());
+        return new LiveHost(name, address(), EnumSet.allOf(LiveHost.Feature.class), security.get(), clientTimeout);
     }
 
     /** A host that only this machine can reach, under the same token and TLS. */
     LiveHost newLoopbackHost(String name) {
-        return new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of(), security.get());
+        return new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of(), security.get(), clientTimeout);
     }
 
     private Security readSecurity() {

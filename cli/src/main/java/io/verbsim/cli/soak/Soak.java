@@ -1,5 +1,6 @@
 package io.verbsim.cli.soak;
 
+import io.verbsim.sdk.internal.TimeBase;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.verbsim.cli.traffic.Totals;
 import io.verbsim.cli.traffic.Traffic;
@@ -91,10 +92,10 @@ public final class Soak {
 
     /** An agent learns a moment later that a client has gone. */
     private void checkAllWasFreed() throws IOException {
-        long startNs = System.nanoTime();
+        long startNs = TimeBase.REAL.nowNs();
         List<String> held = held();
-        while (!held.isEmpty() && System.nanoTime() - startNs < TIME_TO_FREE.toNanos()) {
-            Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(100));
+        while (!held.isEmpty() && TimeBase.REAL.leftNs(TIME_TO_FREE.toNanos(), startNs) > 0) {
+            TimeBase.REAL.park(Duration.ofMillis(100).toNanos(), () -> "the agents to free what clients held");
             held = held();
         }
         for (String series : held) {

@@ -1,5 +1,8 @@
 package io.verbsim.sdk.internal;
 
+import java.time.Duration;
+import io.netty.channel.ChannelOption;
+import com.google.common.math.LongMath;
 import com.google.common.net.HostAndPort;
 import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
@@ -21,8 +24,8 @@ public final class TcpTransport implements Transport {
     private static final int FLOW_CONTROL_WINDOW = 8 << 20;
     private static final int MAX_RESPONSE_BYTES = 64 << 20;
 
-    /** A silent server is pinged after this long and given up after as long again, so that no wait outlives it. */
-    private static final int KEEPALIVE_SECONDS = 10;
+    /** A silent server is pinged after this long. It then has the client's timeout to answer, or as long again. */
+    private static final int PING_SECONDS = 10;
 
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory("verbsim-sdk", true), NioIoHandler.newFactory());
@@ -30,9 +33,11 @@ public final class TcpTransport implements Transport {
     private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
 
     private final Credentials credentials;
+    private final long patienceSeconds;
 
-    public TcpTransport(Credentials credentials) {
+    public TcpTransport(Credentials credentials, Duration timeout) {
         this.credentials = credentials;
+        patienceSeconds = LongMath.saturatedAdd(PING_SECONDS, Math.max(PING_SECONDS, timeout.toSeconds()));
     }
 
     @Override
@@ -50,15 +55,24 @@ public final class TcpTransport implements Transport {
         return NettyChannelBuilder.forAddress(target.getHost(), target.getPort(), credentials.channelCredentials())
                 .overrideAuthority(credentials.authority(target).toString())
                 .eventLoopGroup(loop)
-                .channelType(NioSocketChannel.class)
+                .channelFactory(this::newSocket)
+                // The caller's own timeout covers connecting.
+                .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0)
                 .directExecutor()
-                .intercept(credentials)
+                .intercept(credentials, new LossInquiry())
                 .disableRetry()
-                .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
-                .keepAliveTimeout(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
+                .keepAliveTime(PING_SECONDS, TimeUnit.SECONDS)
+                .keepAliveWithoutCalls(true)
+                .keepAliveTimeout(Long.MAX_VALUE, TimeUnit.NANOSECONDS)
                 .flowControlWindow(FLOW_CONTROL_WINDOW)
                 .maxInboundMessageSize(MAX_RESPONSE_BYTES)
                 .build();
+    }
+
+    private NioSocketChannel newSocket() {
+        NioSocketChannel socket = new NioSocketChannel();
+        socket.pipeline().addFirst(new ServerWatch(patienceSeconds));
+        return socket;
     }
 
     private static HostAndPort parse(String address) {

@@ -1,5 +1,6 @@
 package io.verbsim.sdk.internal;
 
+import java.util.concurrent.CompletableFuture;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -14,23 +15,28 @@ public interface TimeBase {
     /** Run for each second that a thread waits without a timeout in real time. It ends the wait by throwing. */
     ThreadLocal<@Nullable Runnable> WATCHDOG = new ThreadLocal<>();
 
+    /** Real time, less the time for which the calling thread was stopped. */
     TimeBase REAL = new TimeBase() {
         @Override
         public long nowNs() {
-            return System.nanoTime();
+            return AwakeClock.OF_THREAD.get().nowNs();
         }
 
         @Override
         public void park(long timeoutNs, Supplier<String> awaited) {
-            Runnable watchdog = timeoutNs == FOREVER ? WATCHDOG.get() : null;
+            if (timeoutNs != FOREVER) {
+                AwakeClock.OF_THREAD.get().park(timeoutNs);
+                return;
+            }
+            Runnable watchdog = WATCHDOG.get();
             if (watchdog == null) {
                 LockSupport.parkNanos(timeoutNs);
                 return;
             }
             long periodNs = TimeUnit.SECONDS.toNanos(1);
-            long startNs = nowNs();
+            long startNs = System.nanoTime();
             LockSupport.parkNanos(periodNs);
-            if (leftNs(periodNs, startNs) <= 0) {
+            if (System.nanoTime() - startNs >= periodNs) {
                 watchdog.run();
             }
         }
@@ -56,7 +62,7 @@ public interface TimeBase {
         }
     };
 
-    /** Only differences have a meaning. */
+    /** Only differences have a meaning, and only those that one thread reads while it waits by {@link #park}. */
     long nowNs();
 
     /** As {@link LockSupport#parkNanos}: returns on an unpark, an interrupt, the timeout, or for no reason. */
@@ -76,6 +82,19 @@ public interface TimeBase {
     /** What remains of a timeout that began at the given time. */
     default long leftNs(long timeoutNs, long startNs) {
         return timeoutNs == FOREVER ? FOREVER : timeoutNs - (nowNs() - startNs);
+    }
+
+    /** Returns whether the future was done before the time ran out or the thread was interrupted. */
+    default boolean await(CompletableFuture<?> future, long timeoutNs, Supplier<String> awaited) {
+        Thread waiter = Thread.currentThread();
+        CompletableFuture<?> unused = future.whenComplete((result, failure) -> unpark(waiter));
+        long startNs = nowNs();
+        for (long leftNs = timeoutNs;
+                !future.isDone() && !waiter.isInterrupted() && leftNs > 0;
+                leftNs = leftNs(timeoutNs, startNs)) {
+            park(leftNs, awaited);
+        }
+        return future.isDone();
     }
 
     /** Nanoseconds from zero to {@link #FOREVER}. */

@@ -82,7 +82,7 @@ final class Findings {
     private ExplainResponse explain(IncidentRecord incident) {
         Node node = directory.byName(incident.getNode());
         if (node == null) {
-            String subject = incident.getNode().isEmpty() ? "The fabric dropped a frame" : subject(incident);
+            String subject = incident.getNode().isEmpty() ? subjectInTheFabric(incident) : subject(incident);
             return ExplainResponse.newBuilder()
                     .setText(subject + ": " + incident.getSentence() + ".")
                     .addIncidents(incident)
@@ -105,6 +105,12 @@ final class Findings {
         }
         return Enums.getIfPresent(WcStatus.class, "WC_STATUS_" + incident.getStatus())
                 .or(WcStatus.WC_STATUS_GENERAL_ERR);
+    }
+
+    private static String subjectInTheFabric(IncidentRecord incident) {
+        return incident.getKind() == IncidentKind.INCIDENT_KIND_CONNECTION
+                ? "A connection of the fabric failed"
+                : "The fabric dropped a frame";
     }
 
     private static String subject(IncidentRecord incident) {

@@ -137,20 +137,12 @@ public final class LocalCluster implements AutoCloseable {
     }
 
     private void awaitJoin(String name, CompletableFuture<?> joined) {
-        Thread waiter = Thread.currentThread();
-        CompletableFuture<?> unused = joined.whenComplete((address, refusal) -> time.unpark(waiter));
-        long startNs = time.nowNs();
-        while (!joined.isDone()) {
-            long leftNs = time.leftNs(JOIN_TIMEOUT.toNanos(), startNs);
-            if (waiter.isInterrupted()) {
-                throw new IllegalStateException(
-                        "Interrupted while " + name + " was joining.", new InterruptedException());
-            }
-            if (leftNs <= 0) {
-                throw new IllegalStateException(
-                        name + " did not join the fabric within " + JOIN_TIMEOUT.toSeconds() + " s.");
-            }
-            time.park(leftNs, () -> name + " to join the fabric");
+        if (!time.await(joined, JOIN_TIMEOUT.toNanos(), () -> name + " to join the fabric")) {
+            throw Thread.currentThread().isInterrupted()
+                    ? new IllegalStateException(
+                            "Interrupted while " + name + " was joining.", new InterruptedException())
+                    : new IllegalStateException(
+                            name + " did not join the fabric within " + JOIN_TIMEOUT.toSeconds() + " s.");
         }
         try {
             joined.join();

@@ -1,5 +1,6 @@
 package io.verbsim.runtime.host;
 
+import io.verbsim.runtime.incident.IncidentSink;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
@@ -35,6 +36,9 @@ public interface Host extends AutoCloseable {
     default Optional<Exporter> exporter() {
         return Optional.empty();
     }
+
+    /** Says where the host records the clients that it gives up. A virtual host gives up none. */
+    default void reportTo(IncidentSink incidents) {}
 
     HostAndPort serveGrpc(int port, List<ServerServiceDefinition> services);
 

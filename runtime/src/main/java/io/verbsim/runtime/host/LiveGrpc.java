@@ -1,5 +1,7 @@
 package io.verbsim.runtime.host;
 
+import java.time.Duration;
+import io.verbsim.runtime.socket.MachineWatch;
 import com.google.common.net.HostAndPort;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -39,8 +41,8 @@ final class LiveGrpc {
 
     private static final int FLOW_CONTROL_WINDOW_BYTES = 4 << 20;
 
-    /** A silent peer is pinged after this long, and given up after as long again. */
-    private static final int KEEPALIVE_SECONDS = 10;
+    /** How long the machine of a server that this host has dialled may be silent. */
+    private static final Duration SERVER_TIMEOUT = Duration.ofSeconds(20);
 
     private static final int CLOSE_TIMEOUT_SECONDS = 2;
 
@@ -51,17 +53,19 @@ final class LiveGrpc {
     private final List<ManagedChannel> channels = new CopyOnWriteArrayList<>();
     private final UnauthenticatedConnections unauthenticated = new UnauthenticatedConnections();
     private final ChannelGroup sockets;
+    private final Callers callers;
 
-    LiveGrpc(LoopScheduler scheduler, Credentials credentials, @Nullable SslContext tls) {
+    LiveGrpc(LoopScheduler scheduler, Credentials credentials, @Nullable SslContext tls, Callers callers) {
         this.scheduler = scheduler;
         this.credentials = credentials;
         this.tls = tls;
+        this.callers = callers;
         sockets = new DefaultChannelGroup(scheduler.loop());
     }
 
     /** Returns the port bound. */
     int serve(InetSocketAddress address, List<ServerServiceDefinition> services) throws IOException {
-        NettyServerBuilder builder = NettyServerBuilder.forAddress(address).sslContext(tls);
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(address).sslContext(tls).intercept(callers);
         Token token = credentials.token();
         if (token != null) {
             builder.intercept(new TokenGuard(token, unauthenticated));
@@ -72,11 +76,13 @@ final class LiveGrpc {
                 .directExecutor()
                 .maxInboundMessageSize(MAX_MESSAGE_BYTES)
                 .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
-                .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
-                .keepAliveTimeout(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
+                .keepAliveTime(Callers.PING_SECONDS, TimeUnit.SECONDS)
+                // A paused client answers no ping. Callers decides who has gone.
+                .keepAliveTimeout(Long.MAX_VALUE, TimeUnit.NANOSECONDS)
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true)
                 .addServices(services)
+                .addService(callers.service())
                 .build()
                 .start();
         servers.add(server);
@@ -94,8 +100,6 @@ final class LiveGrpc {
                 .disableRetry()
                 .maxInboundMessageSize(MAX_MESSAGE_BYTES)
                 .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
-                .keepAliveTime(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
-                .keepAliveTimeout(KEEPALIVE_SECONDS, TimeUnit.SECONDS)
                 .build();
         channels.removeIf(ManagedChannel::isTerminated);
         channels.add(channel);
@@ -136,6 +140,7 @@ final class LiveGrpc {
 
     private Channel newSocket() {
         Channel socket = Sockets.newSocket();
+        socket.pipeline().addFirst(new MachineWatch(SERVER_TIMEOUT, () -> {}));
         sockets.add(socket);
         return socket;
     }
@@ -150,6 +155,7 @@ final class LiveGrpc {
                 if (tls != null) {
                     socket.pipeline().addFirst(new PlaintextNotice());
                 }
+                callers.watch(socket);
                 if (credentials.token() != null) {
                     unauthenticated.watch(socket);
                 }

@@ -1,5 +1,7 @@
 package io.verbsim.runtime.host;
 
+import java.time.Duration;
+import io.verbsim.runtime.incident.IncidentSink;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
@@ -51,12 +53,16 @@ public final class LiveHost implements Host {
         PROMETHEUS
     }
 
+    /** How long a client's machine may be silent, unless the host is told otherwise. */
+    public static final int CLIENT_TIMEOUT_SECONDS = 20;
+
     private final InetAddress bindAddress;
     private final LoopScheduler scheduler;
     private final RandomGenerator random = new SecureRandom();
     private final @Nullable HealthStatusManager health;
     private final @Nullable Exporter prometheus;
     private final MeterRegistry meters;
+    private final Callers callers;
     private final LiveGrpc grpc;
     private final TcpLinks links;
     private final List<Channel> listeners = new CopyOnWriteArrayList<>();
@@ -68,10 +74,15 @@ public final class LiveHost implements Host {
     }
 
     public LiveHost(String name, InetAddress bindAddress, Set<Feature> features, Security security) {
+        this(name, bindAddress, features, security, Duration.ofSeconds(CLIENT_TIMEOUT_SECONDS));
+    }
+
+    public LiveHost(String name, InetAddress bindAddress, Set<Feature> features, Security security, Duration clientTimeout) {
         Tls tls = new Tls(security);
         this.bindAddress = bindAddress;
         scheduler = new LoopScheduler(name);
-        grpc = new LiveGrpc(scheduler, security.credentials(), tls.serving());
+        callers = new Callers(clientTimeout);
+        grpc = new LiveGrpc(scheduler, security.credentials(), tls.serving(), callers);
         links = new TcpLinks(scheduler, tls);
         health = features.contains(Feature.INTROSPECTION) ? new HealthStatusManager() : null;
         prometheus = features.contains(Feature.PROMETHEUS) ? new Exporter() : null;
@@ -102,6 +113,11 @@ public final class LiveHost implements Host {
     @Override
     public Optional<Exporter> exporter() {
         return Optional.ofNullable(prometheus);
+    }
+
+    @Override
+    public void reportTo(IncidentSink incidents) {
+        run(() -> callers.reportTo(incidents));
     }
 
     @Override

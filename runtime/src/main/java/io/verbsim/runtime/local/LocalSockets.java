@@ -1,5 +1,7 @@
 package io.verbsim.runtime.local;
 
+import java.util.function.Consumer;
+import java.util.concurrent.TimeoutException;
 import com.google.common.base.Splitter;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -50,8 +52,8 @@ public final class LocalSockets {
                 .bind(address(name));
     }
 
-    /** Connects, and returns the first message that the listener sends. */
-    public static LocalMessage greeting(String name, Duration timeout) throws IOException {
+    /** Connects, and returns the first message that the listener sends. The caller says how to wait, and how long. */
+    public static LocalMessage greeting(String name, Consumer<CompletableFuture<?>> waiting) throws IOException {
         CompletableFuture<LocalMessage> first = new CompletableFuture<>();
         EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, Sockets.handlers());
         try {
@@ -70,7 +72,9 @@ public final class LocalSockets {
                             first.completeExceptionally(connected.cause());
                         }
                     });
-            return first.orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS).join();
+            waiting.accept(first);
+            first.completeExceptionally(new TimeoutException());
+            return first.join();
         } catch (CompletionException e) {
             throw new IOException(e.getCause());
         } finally {

@@ -1,5 +1,6 @@
 package io.verbsim.runtime.local;
 
+import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -20,7 +21,7 @@ final class LocalSocketsTest implements LocalPeer.Receiver {
                     })
                     .orElseThrow();
 
-            assertThatThrownBy(() -> LocalSockets.greeting(name, Duration.ofMinutes(1)))
+            assertThatThrownBy(() -> LocalSockets.greeting(name, CompletableFuture::join))
                     .hasCauseInstanceOf(EOFException.class);
         }
     }
