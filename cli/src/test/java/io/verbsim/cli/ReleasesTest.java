@@ -11,6 +11,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -39,11 +42,17 @@ public final class ReleasesTest {
 
     @ParameterizedTest
     @MethodSource("releases")
-    void everyFlagCodeAndJsonKeyIsStillThere(Path release) throws IOException {
+    void everyFlagCodeAndJsonKeyIsStillThereOrHasAnUpgradeStep(Path release) throws IOException {
+        String upgrading = Pattern.compile("(?ms)^### Upgrading$.*?(?=^#)")
+                .matcher(Files.readString(Path.of("../CHANGELOG.md")))
+                .results()
+                .map(MatchResult::group)
+                .collect(Collectors.joining());
         for (String list : List.of("flags.txt", "codes.txt", "json.txt")) {
             assertThat(Files.readAllLines(release.resolve(list)))
                     .as(list)
                     .isNotEmpty()
+                    .filteredOn(line -> !upgrading.contains("`" + line.replaceFirst(" \\[.*", "") + "`"))
                     .isSubsetOf(Files.readAllLines(TODAY.resolve(list)));
         }
     }

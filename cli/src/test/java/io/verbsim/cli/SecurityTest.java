@@ -310,7 +310,7 @@ final class SecurityTest {
     private AgentServer agent(String flags, HostAndPort fabric) {
         AgentServer agent = AgentServer.start(
                 host(flags),
-                new AgentServer.Settings("left", "mlx4", LinkLayer.ETHERNET, 0, false, fabric, 0, NodeLimits.LIVE));
+                new AgentServer.Settings("left", "mlx4", LinkLayer.ETHERNET, 0, false, fabric, 0, NodeLimits.DEFAULT));
         stops.add(agent::close);
         return agent;
     }

@@ -72,7 +72,7 @@ final class StallsIT {
     }
 
     @Test
-    void stoppedAgentHoldsUpNoOtherNodeAndCarriesOnLater() throws Exception {
+    void stoppedAgentHoldsUpNoOtherNodeAndLosesNothing() throws Exception {
         servers.start("a", "b", "stopped");
         Cluster cluster = servers.connect(false);
         Adder others = new Adder(cluster, "a", "b", Adder.PATIENT);
@@ -90,15 +90,16 @@ final class StallsIT {
         sender.post(Collections.nCopies(FLOOD_MEBIBYTES, write).toArray(SendRequest[]::new));
 
         others.add(1000);
-        assertThat(sender.sendCq().await(FLOOD_MEBIBYTES, Adder.PATIENCE)).allMatch(Completion::ok);
+
         assertThat(servers.residentMebibytes(FABRIC) - fabricBefore).isLessThan(MAX_GROWTH_MEBIBYTES);
         assertThat(servers.residentMebibytes("a") - senderBefore).isLessThan(MAX_GROWTH_MEBIBYTES);
-        assertThat(servers.metric(FABRIC, "verbsim_incidents_total{code=\"PORT_QUEUE_FULL\""))
-                .isPositive();
+
         assertThat(cluster.counters("b")).isNotEmpty();
         servers.signal("CONT", "stopped");
+        assertThat(sender.sendCq().await(FLOOD_MEBIBYTES, Adder.PATIENCE)).allMatch(Completion::ok);
         until(() -> !cluster.counters("stopped").isEmpty() && servers.metric("stopped", "verbsim_port_up") == 1);
         new Adder(cluster, "a", "stopped", Adder.PATIENT).add(10);
+        assertThat(cluster.incidents()).isEmpty();
     }
 
     /** Opens a session on node a through a server, and asks for far more than it reads. */

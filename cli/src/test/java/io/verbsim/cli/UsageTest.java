@@ -172,9 +172,9 @@ final class UsageTest {
     @Test
     void agentHasTheLimitsOfAnyOtherLiveNode() {
         assertThat(parse(Map.of(), "agent", "--name=a"))
-                .containsEntry("--memory", NodeLimits.LIVE.memoryBytes())
-                .containsEntry("--context-memory", NodeLimits.LIVE.contextMemoryBytes())
-                .containsEntry("--min-ack-timeout", NodeLimits.LIVE.minAckTimeout());
+                .containsEntry("--memory", NodeLimits.DEFAULT.memoryBytes())
+                .containsEntry("--context-memory", NodeLimits.DEFAULT.contextMemoryBytes())
+                .containsEntry("--min-ack-timeout", NodeLimits.DEFAULT.minAckTimeout());
     }
 
     @ParameterizedTest

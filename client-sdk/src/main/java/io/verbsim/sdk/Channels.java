@@ -27,7 +27,8 @@ final class Channels implements AutoCloseable {
     Channels(String fabricAddress, Duration timeout, CredentialSettings credentials) {
         this.fabricAddress = fabricAddress;
         this.transport = Objects.requireNonNullElseGet(
-                Transport.IN_PROCESS.get(fabricAddress), () -> new TcpTransport(credentials.resolve(System.getenv()), timeout));
+                Transport.IN_PROCESS.get(fabricAddress),
+                () -> new TcpTransport(credentials.resolve(System.getenv()), timeout));
         this.timeout = timeout;
     }
 
@@ -41,7 +42,6 @@ final class Channels implements AutoCloseable {
             throw new IllegalStateException("The connection to the cluster at " + fabricAddress + " is closed.");
         }
     }
-
 
     /** A call that only observes. A program may spin on it, so time gets to pass. */
     <Q, R> R look(MethodDescriptor<Q, R> method, Q request) {

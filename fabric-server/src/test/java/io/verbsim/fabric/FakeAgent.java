@@ -8,6 +8,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.internal.Addresses;
 import io.verbsim.internal.Hello;
+import io.verbsim.internal.Hold;
 import io.verbsim.internal.JoinRequest;
 import io.verbsim.internal.JoinResponse;
 import io.verbsim.internal.MembershipGrpc;
@@ -41,6 +42,7 @@ final class FakeAgent extends Responses<JoinResponse> implements LinkDialer, Fra
     final CompletableFuture<Link> linked = new CompletableFuture<>();
     final CompletableFuture<String> linkEnded = new CompletableFuture<>();
     final List<ByteString> frames = new CopyOnWriteArrayList<>();
+    final List<Hold> holds = new CopyOnWriteArrayList<>();
     volatile boolean answersSync = true;
 
     private final HostAndPort fabric;
@@ -136,6 +138,8 @@ final class FakeAgent extends Responses<JoinResponse> implements LinkDialer, Fra
             if (opensLink) {
                 dialLink(this);
             }
+        } else if (response.hasHold()) {
+            holds.add(response.getHold());
         } else if (answersSync) {
             tell(JoinRequest.newBuilder()
                     .setReport(Report.newBuilder()

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.verbsim.fabric.forwarding.DropCause;
+import io.verbsim.internal.Hold;
 import io.verbsim.runtime.host.LiveHost;
 import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.IncidentKind;
@@ -180,9 +181,10 @@ final class ForwardingTest {
     }
 
     @Test
-    void receiverThatTakesNothingCostsDropsAndStallsNobody() {
+    void receiverThatTakesNothingHasItsSendersHeldAndLosesNothing() {
         FakeAgent c = fabric.join("node-c");
         ByteString large = FakeAgent.frame(a.address(), route(B), 72, 1, 4096);
+        Hold.Builder hold = Hold.newBuilder().setDestination(B);
         CompletableFuture<Boolean> resume = new CompletableFuture<>();
         if (b.host instanceof LiveHost) {
             b.host.scheduler().execute(resume::join);
@@ -191,14 +193,16 @@ final class ForwardingTest {
         try {
             a.send(large, (48 << 20) / large.size());
             assertReceived(c, a.send(route(c.address().ipv4()), 72, 1));
+            fabric.until(() -> !a.holds.isEmpty());
         } finally {
             resume.complete(true);
         }
 
-        assertThat(drop(DropCause.PORT_QUEUE_FULL).getSentence()).contains("node-b", "32 MiB");
-        long forwarded = (48 << 20) / large.size() - fabric.counted(DropCause.PORT_QUEUE_FULL);
-        assertThat(forwarded * large.size()).isGreaterThan(31 << 20);
-        fabric.until(() -> b.frames.size() == forwarded);
+        fabric.until(() -> b.frames.size() == (48 << 20) / large.size() && a.holds.size() == 2);
+        assertThat(a.holds)
+                .containsExactly(hold.setOn(true).build(), hold.setOn(false).build());
+        assertThat(c.holds).isEmpty();
+        assertThat(fabric.incidents()).isEmpty();
     }
 
     private static ByteString mangle(ByteString frame, SplittableRandom random) {

@@ -16,11 +16,9 @@ import org.junit.jupiter.api.Test;
 final class InFlightLimitTest {
     private static final long MIB = 1 << 20;
     private static final int NOBODY = 0x0a000063;
-    private static final FabricFile LONG_LINKS =
-            new FabricReader(Map.of()).parse("f", "{version: 1, defaults: {latency: 1s}, hosts: [a, b]}");
+    private static final int PAYLOAD = 8192;
 
-    private final TestFabric fabric = new TestFabric(
-            TestFabric.Time.VIRTUAL, FabricServer.Settings.anyPorts().with(Optional.of(LONG_LINKS)));
+    private TestFabric fabric;
 
     @AfterEach
     void stop() {
@@ -28,29 +26,51 @@ final class InFlightLimitTest {
     }
 
     @Test
-    void linksTogetherHold256MebibytesAndTakeMoreOnceThoseHaveArrived() {
-        FakeAgent a = fabric.join("a");
-        FakeAgent b = fabric.join("b");
-        ByteString large = FakeAgent.frame(a.address(), FakeAgent.route(NOBODY), 72, 1, 8192);
-        int bursts = 260;
-        int perBurst = (int) (MIB / large.size());
+    void fabricThatHolds256MebibytesStopsReadingUntilThoseHaveArrived() {
+        start("{version: 1, defaults: {latency: 1s}, hosts: [a, b]}");
+        long sent = flood(fabric.join("a"), NOBODY, 260);
 
-        for (int burst = 0; burst < bursts; burst++) {
-            a.send(large, perBurst);
-            fabric.pass(Duration.ofNanos(1000));
-        }
-        long taken = (long) bursts * perBurst - fabric.counted(DropCause.TOO_MUCH_IN_FLIGHT);
-        b.send(FakeAgent.route(a.address().ipv4()), 72, 1);
-        fabric.pass(Duration.ofSeconds(2));
-        ByteString later = b.send(FakeAgent.route(a.address().ipv4()), 72, 2);
-        fabric.pass(Duration.ofSeconds(3));
+        fabric.pass(Duration.ofMillis(1500));
+        long first = fabric.counted(DropCause.UNKNOWN_DESTINATION);
+        fabric.pass(Duration.ofSeconds(1));
 
         // The objects around a frame's bytes count too.
-        assertThat(taken * large.size()).isBetween(248 * MIB, 256 * MIB);
-        assertThat(fabric.counted(DropCause.UNKNOWN_DESTINATION)).isEqualTo(taken);
+        assertThat(first * PAYLOAD).isBetween(240 * MIB, 256 * MIB);
+        assertThat(fabric.counted(DropCause.UNKNOWN_DESTINATION)).isEqualTo(sent);
+        assertThat(fabric.counted(DropCause.TOO_MUCH_IN_FLIGHT)).isZero();
+    }
+
+    @Test
+    void linkWithABufferDropsOnceTheFabricIsFull() {
+        start("""
+                version: 1
+                hosts: [a, b]
+                switches: [s]
+                links: [[a, s], {between: [s, b], rate: 1Mbps, buffer: 256MiB}]""");
+        FakeAgent a = fabric.join("a");
+        long sent = flood(a, fabric.join("b").address().ipv4(), 260);
+
+        assertThat((sent - fabric.counted(DropCause.TOO_MUCH_IN_FLIGHT)) * PAYLOAD)
+                .isBetween(240 * MIB, 256 * MIB);
+        assertThat(a.holds).isEmpty();
         assertThat(fabric.incidents())
                 .map(IncidentRecord::getSentence)
-                .contains("link b:switch could take no more, since the fabric's links already hold 256 MiB of frames");
-        assertThat(a.frames).containsExactly(later);
+                .contains("link s:b could take no more, since the fabric already holds 256 MiB of frames");
+    }
+
+    private void start(String text) {
+        FabricFile file = new FabricReader(Map.of()).parse("f", text);
+        fabric = new TestFabric(
+                TestFabric.Time.VIRTUAL, FabricServer.Settings.anyPorts().with(Optional.of(file)));
+    }
+
+    private long flood(FakeAgent from, int to, int mebibytes) {
+        ByteString large = FakeAgent.frame(from.address(), FakeAgent.route(to), 72, 1, PAYLOAD);
+        int perBurst = (int) (MIB / PAYLOAD);
+        for (int burst = 0; burst < mebibytes; burst++) {
+            from.send(large, perBurst);
+            fabric.pass(Duration.ofNanos(1000));
+        }
+        return (long) mebibytes * perBurst;
     }
 }

@@ -12,6 +12,7 @@ import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.link.Marker;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.LinkLayer;
@@ -34,7 +35,7 @@ final class LoopedNode implements Link, HostedContext.Listener {
                 watched.adapter(),
                 linkLayer,
                 false,
-                NodeLimits.VIRTUAL,
+                NodeLimits.DEFAULT,
                 clock,
                 new SplittableRandom(1),
                 IncidentRecord.Builder::build,
@@ -80,6 +81,12 @@ final class LoopedNode implements Link, HostedContext.Listener {
             node.port().onFrame(sent, 0, length);
             node.port().onBatchEnd();
         });
+    }
+
+    @Override
+    public void send(Marker marker, ByteBuf route, int offset, int length) {
+        ByteBuf bytes = route.copy(offset, length);
+        clock.schedule(1000, () -> node.port().onMarker(marker, bytes, 0, length));
     }
 
     @Override

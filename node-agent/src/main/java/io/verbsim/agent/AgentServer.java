@@ -164,17 +164,17 @@ public final class AgentServer implements AutoCloseable {
     private final class UplinkListener implements FabricUplink.Listener {
         @Override
         public void onCabled(HostLink cable) {
-            node.port()
-                    .cable(new Cable(
-                            cable.getBitsPerSecond(),
-                            cable.getMtu(),
-                            cable.getRoundTripNs(),
-                            cable.getSlowestBitsPerSecond()));
+            node.port().cable(new Cable(cable.getBitsPerSecond(), cable.getMtu(), cable.getRoundTripNs()));
         }
 
         @Override
         public void onCarrier(boolean up) {
             node.carrier(up);
+        }
+
+        @Override
+        public void onHold(int destination, boolean on) {
+            node.port().hold(destination, on);
         }
 
         @Override

@@ -1,6 +1,5 @@
 package io.verbsim.internal;
 
-
 import io.grpc.Metadata;
 
 /** The random name that the SDK gives a connection, by which it can ask the Losses service about it afterwards. */

@@ -217,7 +217,7 @@ public final class TestCluster implements AutoCloseable {
                 node.strict,
                 servers.address(),
                 0,
-                isVirtualTime() ? NodeLimits.VIRTUAL : NodeLimits.LIVE);
+                NodeLimits.DEFAULT);
     }
 
     /** Describes a cluster. It can start any number of them. */

@@ -1,6 +1,7 @@
 package io.verbsim.testkit;
 
 import io.verbsim.runtime.link.Tap;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -15,6 +16,11 @@ public final class Cables {
      */
     public static void tap(TestCluster cluster, Tap tap) {
         cluster.network().tap(tap);
+    }
+
+    /** Stops a node's agent, or the server named "fabric", for a time. */
+    public static void pause(TestCluster cluster, String server, Duration time) {
+        cluster.network().pause(server, time);
     }
 
     /** Passes every frame from now on, and lists it as "time from>to hex". */

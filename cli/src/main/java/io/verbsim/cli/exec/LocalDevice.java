@@ -1,10 +1,10 @@
 package io.verbsim.cli.exec;
 
-import io.verbsim.sdk.internal.TimeBase;
 import com.google.common.base.Splitter;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalSockets;
 import io.verbsim.sdk.Node;
+import io.verbsim.sdk.internal.TimeBase;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -32,7 +32,8 @@ record LocalDevice(String socket, Map<String, String> sysfs) {
         }
         LocalMessage greeting;
         try {
-            greeting = LocalSockets.greeting(socket, first -> TimeBase.REAL.await(first, timeout.toNanos(), () -> "the agent's greeting"));
+            greeting = LocalSockets.greeting(
+                    socket, first -> TimeBase.REAL.await(first, timeout.toNanos(), () -> "the agent's greeting"));
         } catch (IOException e) {
             throw e.getCause() instanceof TimeoutException
                     ? new IllegalStateException("the agent of " + node.name() + " does not answer", e)

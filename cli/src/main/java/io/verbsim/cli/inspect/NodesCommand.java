@@ -1,8 +1,5 @@
 package io.verbsim.cli.inspect;
 
-import io.verbsim.sdk.internal.TimeBase;
-import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import io.verbsim.cli.options.ClientOptions;
 import io.verbsim.cli.options.Converters;
 import io.verbsim.cli.output.Json;
@@ -11,12 +8,15 @@ import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Node;
 import io.verbsim.sdk.PortInfo;
 import io.verbsim.sdk.UnavailableException;
+import io.verbsim.sdk.internal.TimeBase;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;

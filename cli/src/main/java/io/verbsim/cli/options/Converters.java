@@ -1,10 +1,10 @@
 package io.verbsim.cli.options;
 
-import io.verbsim.runtime.socket.MachineWatch;
 import com.google.common.base.Ascii;
 import com.google.common.net.HostAndPort;
 import com.google.common.primitives.Ints;
 import io.verbsim.agent.device.Devices;
+import io.verbsim.runtime.socket.MachineWatch;
 import io.verbsim.wire.LinkLayer;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

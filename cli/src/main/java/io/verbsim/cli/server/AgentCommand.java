@@ -61,9 +61,9 @@ public final class AgentCommand implements Runnable {
     @Option(
             names = "--min-ack-timeout",
             paramLabel = "TIME",
-            defaultValue = "200ms",
+            defaultValue = "0",
             converter = Converters.Time.class,
-            description = "A floor under every QP's ACK timeout, so that a pause of a JVM is not taken for loss.")
+            description = "A floor under every QP's ACK timeout.")
     Duration minAckTimeout;
 
     @Option(

@@ -1,6 +1,5 @@
 package io.verbsim.cli.server;
 
-import java.time.Duration;
 import com.google.common.base.Suppliers;
 import io.netty.util.NetUtil;
 import io.verbsim.cli.options.Converters;
@@ -12,6 +11,7 @@ import io.verbsim.runtime.host.LiveHost;
 import io.verbsim.runtime.host.Security;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.function.Supplier;

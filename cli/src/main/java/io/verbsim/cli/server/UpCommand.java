@@ -87,7 +87,7 @@ public final class UpCommand implements Runnable {
                             link.strict,
                             cluster.address(),
                             0,
-                            NodeLimits.LIVE))
+                            NodeLimits.DEFAULT))
                     .toList();
             List<AgentServer> agents =
                     file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream()

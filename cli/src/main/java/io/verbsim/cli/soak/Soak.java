@@ -1,12 +1,11 @@
 package io.verbsim.cli.soak;
 
-import io.verbsim.sdk.internal.TimeBase;
-import com.google.common.util.concurrent.Uninterruptibles;
 import io.verbsim.cli.traffic.Totals;
 import io.verbsim.cli.traffic.Traffic;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.FaultStatus;
+import io.verbsim.sdk.internal.TimeBase;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;

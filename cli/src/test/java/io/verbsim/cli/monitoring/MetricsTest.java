@@ -235,7 +235,7 @@ final class MetricsTest {
                 settings);
         for (String name : List.of("node-a", "node-b")) {
             servers.add(new AgentServer.Settings(
-                            name, "mlx4", LinkLayer.ETHERNET, 0, false, servers.address(), 0, NodeLimits.LIVE))
+                            name, "mlx4", LinkLayer.ETHERNET, 0, false, servers.address(), 0, NodeLimits.DEFAULT))
                     .export(exporter);
         }
         cluster = Cluster.connect(servers.address().toString());

@@ -32,7 +32,7 @@ final class SoakTest {
                         new FabricServer.Settings(0, 0, OptionalInt.of(0)));
                 Cluster cluster = Cluster.connect(servers.address().toString())) {
             servers.add(new AgentServer.Settings(
-                            "a", "mlx4", LinkLayer.ETHERNET, 0, false, servers.address(), 0, NodeLimits.LIVE))
+                            "a", "mlx4", LinkLayer.ETHERNET, 0, false, servers.address(), 0, NodeLimits.DEFAULT))
                     .export(servers.fabric().exporter().orElseThrow());
             cluster.open("a").allocPd();
             Soak.Subject all = new Soak.Subject(

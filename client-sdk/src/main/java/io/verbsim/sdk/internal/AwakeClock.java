@@ -1,6 +1,5 @@
 package io.verbsim.sdk.internal;
 
-
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongConsumer;

@@ -1,6 +1,5 @@
 package io.verbsim.sdk.internal;
 
-
 import com.google.common.base.Strings;
 import com.google.common.util.concurrent.FutureCallback;
 import com.google.common.util.concurrent.Futures;

@@ -14,8 +14,7 @@ import java.util.stream.Stream;
  * that come after it. With no fault it is not in the frames' way at all.
  */
 final class Pipeline implements Interceptor {
-    /** No more than an agent's queue takes, so that all can be released at once. */
-    static final int MAX_KEPT_BYTES = Network.MAX_QUEUED_BYTES;
+    static final int MAX_KEPT_BYTES = 32 << 20;
 
     /** About what the objects around a frame's bytes weigh. */
     private static final int CHARGE = 256;

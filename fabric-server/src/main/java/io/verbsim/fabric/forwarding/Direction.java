@@ -5,7 +5,6 @@ import com.google.common.hash.Hashing;
 import io.verbsim.fabric.topology.LinkSpec;
 import io.verbsim.fabric.topology.LinkTraits;
 import io.verbsim.runtime.incident.Cause;
-import io.verbsim.runtime.link.Pace;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
@@ -24,7 +23,9 @@ public final class Direction {
     private long bytes;
 
     final LinkTraits traits;
-    final @Nullable Pace pace;
+
+    /** Null if the link takes no time. */
+    final @Nullable EgressPort port;
 
     /** Makes each link rank flows in an order of its own. */
     final long salt;
@@ -35,7 +36,7 @@ public final class Direction {
         this.from = from;
         this.to = to;
         traits = spec.traits();
-        pace = traits.bitsPerSecond() == 0 ? null : new Pace(traits.bitsPerSecond());
+        port = traits.takesTime() ? new EgressPort(this, forwarder) : null;
         salt = Hashing.murmur3_128().hashUnencodedChars(spec.name()).asLong();
     }
 
@@ -102,9 +103,9 @@ public final class Direction {
         drops.computeIfAbsent(cause.name(), unused -> new AtomicLong()).incrementAndGet();
     }
 
-    void forgetBacklog() {
-        if (pace != null) {
-            pace.clear();
+    void onLinkDown() {
+        if (port != null) {
+            port.flush();
         }
     }
 

@@ -14,16 +14,15 @@ public enum DropCause implements Cause {
     DESTINATION_DOWN,
     /** One end is on Ethernet and the other on InfiniBand. */
     LINK_LAYER_MISMATCH,
-    /** The destination is not taking frames, and its queue is full. */
-    PORT_QUEUE_FULL,
+
     /** The link was down, or went down while the frame was on it. */
     LINK_DOWN,
     /** No links that are up lead to the destination. */
     NO_PATH,
     /** The payload is longer than the MTU of a link on the way. */
     MTU_EXCEEDED,
-    /** The buffer in front of a link with a rate was full. */
+    /** The buffer that the fabric file gives a link was full. */
     BUFFER_OVERFLOW,
-    /** The links of the fabric together hold as many bytes as they may. */
+    /** A link with a buffer could take no more, since the fabric holds as many bytes as it may. */
     TOO_MUCH_IN_FLIGHT
 }

@@ -29,6 +29,10 @@ final class Drops {
     }
 
     void drop(Direction direction, Transit lost, boolean crossed, Cause cause, Supplier<String> message) {
+        if (lost.marker != null) {
+            lost.marker.end();
+            return;
+        }
         direction.countDrop(cause);
         notes.note(direction.link(), lost, cause, message);
         if (!observers.isEmpty()) {

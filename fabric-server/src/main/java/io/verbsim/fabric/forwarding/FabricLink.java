@@ -56,8 +56,8 @@ public final class FabricLink {
     public void holdDown() {
         if (holds++ == 0) {
             outages++;
-            forward.forgetBacklog();
-            backward.forgetBacklog();
+            forward.onLinkDown();
+            backward.onLinkDown();
             network.onChanged(this);
         }
     }

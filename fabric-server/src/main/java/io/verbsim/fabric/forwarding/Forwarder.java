@@ -1,48 +1,64 @@
 package io.verbsim.fabric.forwarding;
 
-import io.netty.buffer.ByteBuf;
-import io.verbsim.fabric.membership.Node;
 import io.verbsim.fabric.topology.LinkTraits;
-import io.verbsim.fabric.topology.Units;
-import io.verbsim.runtime.link.Link;
-import io.verbsim.runtime.link.Pace;
 import io.verbsim.runtime.time.Scheduler;
-import io.verbsim.wire.LinkLayer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes frames hop by hop to their hosts. A switch stores a whole frame and forwards it at once, and never holds a
- * sender back. Over links that take no time a frame is copied only into its receiver's link.
+ * Takes frames and markers hop by hop to their hosts. A switch stores a whole frame before it forwards it. Over links
+ * that take no time a frame is copied only into its receiver's link.
  */
 final class Forwarder {
 
     final Drops drops;
+    final LinkEvents events;
+    final FrameMemory memory = new FrameMemory();
 
     @Nullable
     Interceptor interceptor;
 
     private final Headers headers;
     private final Routes routes;
-    private final Flights flights;
 
     Forwarder(Headers headers, Routes routes, Drops drops, Scheduler scheduler) {
         this.headers = headers;
         this.routes = routes;
         this.drops = drops;
-        flights = new Flights(scheduler, this::land);
+        events = new LinkEvents(scheduler);
     }
 
     /** Takes a frame from an agent. Frames that are overdue go first, so that each link sees time run forwards. */
     void accept(Direction uplink, Transit frame) {
-        if (!flights.isEmpty()) {
-            flights.landDue();
+        events.catchUp();
+        MarkerTrip marker = frame.marker;
+        if (marker == null) {
+            enter(uplink, frame);
+        } else if (headers.resolve(frame) != null || frame.destination == null) {
+            marker.end();
+        } else {
+            marker.skipsLatency |= 2 * latencyNs(uplink, frame, frame.destination) > marker.timeoutNs();
+            enter(uplink, frame);
         }
-        enter(uplink, frame);
+    }
+
+    /** The sum over the path that the frame would take now. */
+    private long latencyNs(Direction uplink, Transit frame, Station destination) {
+        long sum = 0;
+        for (Direction hop = uplink; hop != null; hop = nextHop(hop.to(), frame, destination)) {
+            sum += hop.traits.latencyNs();
+            if (hop.to() == destination) {
+                break;
+            }
+        }
+        return sum;
     }
 
     private void enter(Direction direction, Transit frame) {
-        if (interceptor == null || !direction.link().isUp() || interceptor.onEnter(direction, frame)) {
+        if (interceptor == null
+                || frame.marker != null
+                || !direction.link().isUp()
+                || interceptor.onEnter(direction, frame)) {
             cross(direction, frame);
         }
     }
@@ -59,66 +75,27 @@ final class Forwarder {
                     DropCause.MTU_EXCEEDED,
                     () -> frame.source().name() + " sent a payload of " + headers.payloadLength(frame)
                             + " bytes, but link " + direction.link() + " has an MTU of " + traits.mtu());
-        } else if (traits.takesTime()) {
-            launch(direction, frame);
+        } else if (direction.port != null) {
+            direction.port.offer(frame);
         } else {
             show(direction, frame);
             arrive(direction, frame);
         }
     }
 
-    private void launch(Direction direction, Transit frame) {
-        Pace pace = direction.pace;
-        long bufferBytes = direction.traits.bufferBytes();
-        // A host keeps what its link cannot take yet in its own memory, so a buffer size concerns only switches.
-        long limit = bufferBytes == 0 || direction.from().isHost() ? Network.MAX_QUEUED_BYTES : bufferBytes;
-        long nowNs = frame.timeNs();
-        if (pace != null && pace.backlogBytes(nowNs) + frame.length() > limit) {
-            drops.drop(
-                    direction,
-                    frame,
-                    false,
-                    DropCause.BUFFER_OVERFLOW,
-                    () -> "the buffer of " + limit + " bytes at " + direction.from() + " for link " + direction.link()
-                            + " (" + Units.rate(direction.traits.bitsPerSecond()) + ") was full");
-        } else if (flights.isFull()) {
-            drops.drop(
-                    direction,
-                    frame,
-                    false,
-                    DropCause.TOO_MUCH_IN_FLIGHT,
-                    () -> "link " + direction.link() + " could take no more, since the fabric's links already hold "
-                            + (Flights.MAX_BYTES >> 20) + " MiB of frames");
-        } else {
-            show(direction, frame);
-            long sentNs =
-                    pace == null ? nowNs : pace.send(nowNs, frame.linkLayer() == LinkLayer.ETHERNET, frame.length());
-            flights.launch(direction, frame, sentNs + direction.traits.latencyNs());
+    /** The frame goes onto the link. */
+    void show(Direction direction, Transit frame) {
+        if (frame.marker != null) {
+            return;
         }
-    }
-
-    private void show(Direction direction, Transit frame) {
         direction.count(frame);
         if (!drops.observers.isEmpty()) {
             drops.observers.forEach(observer -> observer.onFrame(direction, frame));
         }
     }
 
-    private void land(Flights.Flight flight) {
-        FabricLink link = flight.direction().link();
-        if (link.outages() == flight.outages()) {
-            arrive(flight.direction(), flight.frame());
-        } else {
-            drops.drop(
-                    flight.direction(),
-                    flight.frame(),
-                    true,
-                    DropCause.LINK_DOWN,
-                    () -> "link " + link + " went down while the frame was on it");
-        }
-    }
-
-    private void arrive(Direction via, Transit frame) {
+    /** The frame has crossed the link. */
+    void arrive(Direction via, Transit frame) {
         Station at = via.to();
         boolean firstHop = frame.destination == null && frame.tree == null;
         if (firstHop) {
@@ -140,15 +117,7 @@ final class Forwarder {
 
     private void route(Direction via, Transit frame, Station destination) {
         Station at = via.to();
-        Direction last = destination.uplink().reverse();
-        if (last.from() == at) {
-            enter(last, frame);
-            return;
-        }
-        if (frame.flow == 0) {
-            frame.flow = headers.flow(frame, Objects.requireNonNull(destination.node()));
-        }
-        Direction next = routes.next(at, last.from(), frame.flow);
+        Direction next = nextHop(at, frame, destination);
         if (next != null) {
             enter(next, frame);
         } else {
@@ -160,6 +129,17 @@ final class Forwarder {
                     () -> frame.source().name() + " sent to " + destination + ", to which there is no path: "
                             + routes.whyNoPath(at, destination));
         }
+    }
+
+    private @Nullable Direction nextHop(Station at, Transit frame, Station destination) {
+        Direction last = destination.uplink().reverse();
+        if (last.from() == at) {
+            return last;
+        }
+        if (frame.flow == 0) {
+            frame.flow = headers.flow(frame, Objects.requireNonNull(destination.node()));
+        }
+        return routes.next(at, last.from(), frame.flow);
     }
 
     /** Every port of the link layer and the VLAN gets one copy, the sender's too, and keeps it if a QP has joined. */
@@ -180,13 +160,11 @@ final class Forwarder {
     }
 
     private boolean listens(Station host, Transit frame) {
-        Node node = Objects.requireNonNull(host.node());
-        return node.link() != null && headers.floodReaches(frame, node);
+        return host.agentLink != null && headers.floodReaches(frame, host.agentLink.node);
     }
 
     private void deliver(Direction via, Transit frame) {
-        Link link = Objects.requireNonNull(via.to().node()).link();
-        int length = frame.length();
+        AgentLink link = via.to().agentLink;
         if (link == null) {
             drops.drop(
                     via,
@@ -194,18 +172,8 @@ final class Forwarder {
                     true,
                     DropCause.DESTINATION_DOWN,
                     () -> frame.source().name() + " sent to " + via.to() + ", which is down");
-        } else if (link.queuedBytes() + length > Network.MAX_QUEUED_BYTES) {
-            drops.drop(
-                    via,
-                    frame,
-                    true,
-                    DropCause.PORT_QUEUE_FULL,
-                    () -> frame.source().name() + " sent to " + via.to() + ", which has not taken the "
-                            + (Network.MAX_QUEUED_BYTES >> 20) + " MiB of frames already queued for it");
         } else {
-            ByteBuf out = link.begin(length);
-            out.setBytes(out.writerIndex(), frame.buffer(), frame.offset(), length);
-            link.commit(length);
+            link.deliver(frame);
         }
     }
 }

@@ -5,6 +5,7 @@ import com.google.common.collect.Sets;
 import com.google.common.primitives.Ints;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
+import io.verbsim.fabric.membership.Agent;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Forwarding;
 import io.verbsim.fabric.membership.Node;
@@ -17,6 +18,8 @@ import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
+import io.verbsim.runtime.link.FrameReceiver;
+import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.ErrorNumber;
 import java.util.Collection;
@@ -36,9 +39,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Network implements Forwarding, Directory.Listener {
 
-    /** The bound on what waits for a link that has no buffer size, and on what waits for an agent. */
-    public static final int MAX_QUEUED_BYTES = 32 << 20;
-
     private final Scheduler scheduler;
     private final Map<String, Station> hosts = new LinkedHashMap<>();
     private final Map<String, Station> switches = new LinkedHashMap<>();
@@ -47,7 +47,7 @@ public final class Network implements Forwarding, Directory.Listener {
     private final Routes routes = new Routes(switches.values());
     private final Forwarder forwarder;
     private final boolean takesTime;
-    private final long slowestBitsPerSecond;
+
     private final Map<String, String> descriptions = new HashMap<>();
 
     /** With a topology, it enters the hosts in the directory and closes that to all others. */
@@ -57,11 +57,7 @@ public final class Network implements Forwarding, Directory.Listener {
                 new Forwarder(new Headers(directory, hostsByIpv4), routes, new Drops(journal, scheduler), scheduler);
         List<LinkSpec> specs = topology == null ? List.of() : topology.links();
         takesTime = specs.stream().anyMatch(link -> link.traits().takesTime());
-        slowestBitsPerSecond = specs.stream()
-                .mapToLong(link -> link.traits().bitsPerSecond())
-                .filter(rate -> rate != 0)
-                .min()
-                .orElse(0);
+
         if (topology == null) {
             addSwitch(Names.ONLY_SWITCH);
             directory.listen(this);
@@ -151,13 +147,10 @@ public final class Network implements Forwarding, Directory.Listener {
     }
 
     @Override
-    public Ingress plugIn(Node node) {
-        Direction uplink = host(node).uplink();
-        Transit frame = new Transit(scheduler, node);
-        return (buffer, offset, length) -> {
-            frame.wrap(buffer, offset, length);
-            forwarder.accept(uplink, frame);
-        };
+    public FrameReceiver plugIn(Node node, Agent agent, Link link) {
+        Station host = host(node);
+        host.agentLink = new AgentLink(host, agent, link, forwarder, scheduler);
+        return host.agentLink;
     }
 
     @Override
@@ -178,7 +171,6 @@ public final class Network implements Forwarding, Directory.Listener {
                 .setBitsPerSecond(own.bitsPerSecond())
                 .setMtu(own.mtu())
                 .setRoundTripNs(takesTime ? 2 * routes.farthestNs(host) : 0)
-                .setSlowestBitsPerSecond(slowestBitsPerSecond)
                 .build();
     }
 

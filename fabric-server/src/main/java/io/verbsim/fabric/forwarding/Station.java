@@ -22,6 +22,10 @@ public final class Station {
     /** Those of a switch's exits that lead to other switches. */
     final List<Direction> trunks = new ArrayList<>();
 
+    /** Null for a switch, and while a host has no agent. */
+    @Nullable
+    AgentLink agentLink;
+
     Station(String name, @Nullable Node node, int index) {
         this.name = name;
         this.node = node;

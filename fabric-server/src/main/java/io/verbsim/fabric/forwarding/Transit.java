@@ -8,13 +8,13 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.wire.LinkLayer;
 import org.jspecify.annotations.Nullable;
 
-/** A frame on its way through the fabric. */
+/** A frame, or a marker, on its way through the fabric. */
 public final class Transit {
     static final long NOW = -1;
 
     private final Scheduler scheduler;
-    private final Node source;
-    private LinkLayer linkLayer;
+    private final AgentLink origin;
+    private final LinkLayer linkLayer;
     private ByteBuf buffer = Unpooled.EMPTY_BUFFER;
     private int offset;
     private int length;
@@ -33,15 +33,23 @@ public final class Transit {
     /** The same for all frames of one direction of a connection. Zero until a switch has needed it. */
     long flow;
 
-    Transit(Scheduler scheduler, Node source) {
+    /** Null for a real frame. Interceptors and observers are shown no other. */
+    @Nullable
+    MarkerTrip marker;
+
+    Transit(Scheduler scheduler, AgentLink origin) {
         this.scheduler = scheduler;
-        this.source = source;
-        linkLayer = source.address().linkLayer();
+        this.origin = origin;
+        linkLayer = origin.linkLayer;
     }
 
     /** The node that sent it. */
     public Node source() {
-        return source;
+        return origin.node;
+    }
+
+    AgentLink origin() {
+        return origin;
     }
 
     public LinkLayer linkLayer() {
@@ -74,11 +82,11 @@ public final class Transit {
     }
 
     /** Starts again as a frame that has just come from the source. */
-    void wrap(ByteBuf buffer, int offset, int length) {
+    void wrap(ByteBuf buffer, int offset, int length, @Nullable MarkerTrip marker) {
+        this.marker = marker;
         this.buffer = buffer;
         this.offset = offset;
         this.length = length;
-        linkLayer = source.address().linkLayer();
         lent = true;
         timeNs = NOW;
         destination = null;
@@ -97,8 +105,8 @@ public final class Transit {
     }
 
     private Transit with(ByteBuf bytes, int start, boolean borrowed) {
-        Transit other = new Transit(scheduler, source);
-        other.linkLayer = linkLayer;
+        Transit other = new Transit(scheduler, origin);
+        other.marker = marker;
         other.buffer = bytes;
         other.offset = start;
         other.length = length;

@@ -5,9 +5,9 @@ import io.grpc.Channel;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
-import io.netty.buffer.ByteBuf;
 import io.verbsim.internal.Addresses;
 import io.verbsim.internal.Carrier;
+import io.verbsim.internal.Hold;
 import io.verbsim.internal.JoinResponse;
 import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Report;
@@ -23,6 +23,7 @@ import io.verbsim.wire.PortAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -48,6 +49,7 @@ public final class Agent {
     private List<Runnable> awaitingThisSync = new ArrayList<>();
 
     private List<Runnable> awaitingNextSync = new ArrayList<>();
+    private @Nullable FrameReceiver plug;
     private NodeStatus status = NodeStatus.getDefaultInstance();
     private long syncId;
     private long syncSentNs;
@@ -117,25 +119,24 @@ public final class Agent {
                 .build());
     }
 
+    /** Tells the agent to stop sending to a destination, or that it may again. */
+    public void tellHold(int destination, boolean on) {
+        if (!gone) {
+            responses.onNext(JoinResponse.newBuilder()
+                    .setHold(Hold.newBuilder().setDestination(destination).setOn(on))
+                    .build());
+        }
+    }
+
     FrameReceiver onLinkUp(Link link, Forwarding forwarding) {
         linkTimeout.close();
         node.onLinkUp(link);
         if (forwarding.takesTime()) {
             link.takeNoTime();
         }
-        Forwarding.Ingress ingress = forwarding.plugIn(node);
+        plug = forwarding.plugIn(node, this, link);
         LOG.info("{} is up as {}", node.name(), node.address().gid());
-        return new FrameReceiver() {
-            @Override
-            public void onFrame(ByteBuf buffer, int offset, int length) {
-                ingress.onFrame(buffer, offset, length);
-            }
-
-            @Override
-            public void onClosed() {
-                leave("its link closed");
-            }
-        };
+        return plug;
     }
 
     void onReport(Report report) {
@@ -158,7 +159,8 @@ public final class Agent {
         }
     }
 
-    void leave(String why) {
+    /** Does nothing if it has left already. */
+    public void leave(String why) {
         if (gone) {
             return;
         }
@@ -170,6 +172,9 @@ public final class Agent {
             link.close();
         }
         onLeft.run();
+        if (plug != null) {
+            plug.onClosed();
+        }
         verbs.shutdownNow();
         responses.onError(Status.UNAVAILABLE.withDescription(why).asRuntimeException());
         awaitingThisSync.forEach(Runnable::run);

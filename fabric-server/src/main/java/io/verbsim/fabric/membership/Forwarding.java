@@ -1,17 +1,13 @@
 package io.verbsim.fabric.membership;
 
-import io.netty.buffer.ByteBuf;
 import io.verbsim.internal.HostLink;
+import io.verbsim.runtime.link.FrameReceiver;
+import io.verbsim.runtime.link.Link;
 
 /** What the agents' links are plugged into. */
 public interface Forwarding {
-    /** Takes one node's frames. */
-    interface Ingress {
-        /** The buffer is lent for the duration of the call. */
-        void onFrame(ByteBuf buffer, int offset, int length);
-    }
-
-    Ingress plugIn(Node node);
+    /** Returns what takes the frames and markers of an agent whose link has opened. It must hear of the link's end. */
+    FrameReceiver plugIn(Node node, Agent agent, Link link);
 
     /** What the node's agent is told of its link, and of those beyond. */
     HostLink hostLink(Node node);

@@ -3,11 +3,15 @@ package io.verbsim.agent.transport;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.link.Marker;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.PathMtu;
+import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Defect;
+import io.verbsim.wire.Destinations;
 import io.verbsim.wire.Ethernet;
 import io.verbsim.wire.Gid;
 import io.verbsim.wire.LinkLayer;
@@ -15,6 +19,7 @@ import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.iwarp.TcpFrame;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A node's port. It hands arriving frames to their protocol, and gives senders turns at the link. */
@@ -34,17 +39,37 @@ public final class Port implements FrameReceiver {
     /** Takes frames, unchecked, in a buffer that is lent for the call. */
     public interface Protocol {
         void onFrame(ByteBuf buffer, int offset, int length);
+
+        /** The sender that would answer this frame, if there is one. */
+        default @Nullable Sender responder(ByteBuf buffer, int offset, int length) {
+            return null;
+        }
     }
 
     /** Something that sends when it is given a turn. */
     public abstract static class Sender {
         private boolean awaitsTurn;
 
+        /** The id of the marker that it is to echo once it owes no answer, or zero. */
+        private long owedEcho;
+
         /** Sends what it may, and returns whether it wants another turn. */
         protected abstract boolean takeTurn();
+
+        /** Whether it has yet to send an answer to a packet that has arrived. If so, a turn will follow. */
+        protected abstract boolean owesAnswer();
+
+        /** Writes, from index 0, a frame with no payload that goes the way of its others. Returns the length. */
+        protected abstract int writeEmptyFrame(ByteBuf buffer);
     }
 
+    /** A wait for the simulator that has lasted this long is worth explaining. */
+    private static final long STALL_NS = TimeUnit.SECONDS.toNanos(1);
+
+    final Markers markers = new Markers();
+
     private final PortSetup setup;
+    private final Holds holds;
     private final Pacer pacer;
     private final Stats stats;
     private final Deque<Sender> waiting = new ArrayDeque<>();
@@ -58,7 +83,7 @@ public final class Port implements FrameReceiver {
     private @Nullable Protocol tcp;
     private PortAddress address;
     private @Nullable Link link;
-    private Cable cable = new Cable(0, 0, 0, 0);
+    private Cable cable = new Cable(0, 0, 0);
     private boolean carrier = true;
     private boolean turnsScheduled;
     private long batch;
@@ -66,6 +91,7 @@ public final class Port implements FrameReceiver {
     public Port(PortSetup setup, PortAddress address) {
         this.setup = setup;
         this.pacer = new Pacer(setup.scheduler(), this::takeTurns);
+        this.holds = new Holds(setup.scheduler(), this::wake);
         this.stats = new Stats(setup.meters());
         this.address = address;
     }
@@ -122,12 +148,14 @@ public final class Port implements FrameReceiver {
     public void linkUp(PortAddress address, Link link) {
         this.address = address;
         this.link = link;
+        markers.use(link);
         onWritable();
     }
 
     /** Nothing leaves the port from now on, not even the goodbyes of connections that are torn down. */
     public void unplug() {
         link = null;
+        markers.use(null);
     }
 
     public boolean isUp() {
@@ -150,7 +178,24 @@ public final class Port implements FrameReceiver {
     public void onFrame(ByteBuf buffer, int offset, int length) {
         stats.count(Stat.PORT_RCV_PACKETS);
         stats.add(Stat.PORT_RCV_DATA, length);
-        (tcp != null && arrived.matches(buffer, offset, length) ? tcp : infiniband).onFrame(buffer, offset, length);
+        protocol(buffer, offset, length).onFrame(buffer, offset, length);
+    }
+
+    @Override
+    public void onMarker(Marker marker, ByteBuf buffer, int offset, int length) {
+        if (marker.isEcho()) {
+            markers.onEcho(marker.id());
+            return;
+        }
+        Sender responder = protocol(buffer, offset, length).responder(buffer, offset, length);
+        if (responder == null) {
+            markers.echo(marker.id(), null);
+        } else {
+            // Only a peer that has been replaced sends a second marker before the echo of its first.
+            echoNow(responder, null);
+            responder.owedEcho = marker.id();
+            echoIfAnswered(responder);
+        }
     }
 
     @Override
@@ -167,7 +212,8 @@ public final class Port implements FrameReceiver {
     @Override
     public void onClosed() {
         carrier(false);
-        link = null;
+        unplug();
+        holds.clear();
         scheduleTurns();
     }
 
@@ -178,6 +224,49 @@ public final class Port implements FrameReceiver {
 
     public boolean writable() {
         return link == null || (link.writable() && pacer.ready());
+    }
+
+    /** The fabric says that a queue on the way to one of the {@link Destinations} is full, or has room again. */
+    public void hold(int destination, boolean on) {
+        if (on) {
+            holds.add(destination);
+        } else {
+            holds.remove(destination);
+        }
+    }
+
+    /** Whether the sender must send nothing on this path for now. If so, it gets a turn when it may. */
+    public boolean mustWait(Sender sender, AddressVector path) {
+        return !holds.isEmpty() && holds.detain(sender, Destinations.of(address.linkLayer(), path));
+    }
+
+    /** As {@link #mustWait(Sender, AddressVector)}, on Ethernet. */
+    public boolean mustWait(Sender sender, int ipv4) {
+        return !holds.isEmpty() && holds.detain(sender, ipv4);
+    }
+
+    /** The sender has dropped all that it had to send. */
+    public void forget(Sender sender) {
+        holds.forget(sender);
+        echoNow(sender, null);
+    }
+
+    /**
+     * Why a sender is not getting on, if it has long been waiting for the simulator.
+     *
+     * @param unansweredNs what its {@link SilenceTimer#waitedNs} says
+     */
+    public @Nullable Reason delay(Sender sender, String peer, long unansweredNs) {
+        long waitedNs = Math.max(holds.heldNs(sender), unansweredNs);
+        if (waitedNs < STALL_NS) {
+            return null;
+        }
+        return Reason.of(
+                TransportCause.WAITING_IN_QUEUE,
+                "its traffic with %s has waited for %s in a queue, behind a slow link or a server that is stopped or"
+                        + " starved of CPU; the wait spends no retry",
+                peer,
+                Words.duration(waitedNs));
     }
 
     /** Queues the sender for a turn. */
@@ -244,6 +333,23 @@ public final class Port implements FrameReceiver {
         stats.discard(cause);
     }
 
+    private Protocol protocol(ByteBuf buffer, int offset, int length) {
+        return tcp != null && arrived.matches(buffer, offset, length) ? tcp : infiniband;
+    }
+
+    private void echoIfAnswered(Sender sender) {
+        if (sender.owedEcho != 0 && !sender.owesAnswer()) {
+            echoNow(sender, sender);
+        }
+    }
+
+    private void echoNow(Sender sender, @Nullable Sender path) {
+        if (sender.owedEcho != 0) {
+            markers.echo(sender.owedEcho, path);
+            sender.owedEcho = 0;
+        }
+    }
+
     private void scheduleTurns() {
         if (!turnsScheduled && !waiting.isEmpty()) {
             turnsScheduled = true;
@@ -263,6 +369,7 @@ public final class Port implements FrameReceiver {
             if (sender.takeTurn()) {
                 wake(sender);
             }
+            echoIfAnswered(sender);
         }
         if (!waiting.isEmpty() && writable()) {
             scheduleTurns();

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What the transports of a node have in common.
  *
  * @param hasSqe whether a failed send leaves the receive queue of a UC or UD QP working
- * @param minAckTimeoutNs a floor under every ACK timeout, so that a pause of the JVM is not taken for loss
+ * @param minAckTimeoutNs a floor under every ACK timeout
  */
 public record PortSetup(
         Scheduler scheduler,

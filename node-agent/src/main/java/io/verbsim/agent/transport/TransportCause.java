@@ -60,6 +60,8 @@ public enum TransportCause implements Cause {
     WAITING_FOR_RECEIVE,
     /** The request has not been acknowledged, and is being retried or has no timeout. */
     WAITING_FOR_ACK,
+    /** The request or its answer waits in a queue of the simulator, which spends no retry. */
+    WAITING_IN_QUEUE,
     /** The QP was in ERR or SQE, so the request was not carried out. */
     FLUSHED
 }

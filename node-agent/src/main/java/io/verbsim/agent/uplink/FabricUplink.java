@@ -23,6 +23,7 @@ import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.link.LinkDialer;
+import io.verbsim.runtime.link.Marker;
 import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
@@ -76,6 +77,9 @@ public final class FabricUplink {
         /** The simulated link has gone down or come up, while the connection to the fabric stays. */
         default void onCarrier(boolean up) {}
 
+        /** The node is to send nothing to a destination for now, or may again. All holds end with the link. */
+        default void onHold(int destination, boolean on) {}
+
         /** After a restart of the fabric the address is the old one, unless another node has taken it. */
         void onLinkUp(PortAddress address, Link link);
 
@@ -111,9 +115,9 @@ public final class FabricUplink {
         retry.start(0);
     }
 
-    /** Looks up a node by name or IPv4 address. One of the two callbacks is called, within five seconds. */
+    /** Looks up a node by name or IPv4 address. One of the two callbacks is called, once the fabric answers or is lost. */
     public void resolve(String nameOrAddress, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
-        Resolution resolution = new Resolution(host.scheduler(), nameOrAddress, onFound, onFailure);
+        Resolution resolution = new Resolution(nameOrAddress, onFound, onFailure);
         Attempt current = attempt;
         if (current == null) {
             host.scheduler().execute(resolution::failForLackOfFabric);
@@ -206,6 +210,9 @@ public final class FabricUplink {
             }
             if (response.hasSync()) {
                 reports.onSync(response.getSync().getId());
+            } else if (response.hasHold()) {
+                listener.onHold(
+                        response.getHold().getDestination(), response.getHold().getOn());
             } else if (response.hasCarrier()) {
                 listener.onCarrier(response.getCarrier().getUp());
             } else if (response.hasWelcome() && granted == null) {
@@ -262,6 +269,11 @@ public final class FabricUplink {
         @Override
         public void onFrame(ByteBuf buffer, int offset, int length) {
             receiver.onFrame(buffer, offset, length);
+        }
+
+        @Override
+        public void onMarker(Marker marker, ByteBuf buffer, int offset, int length) {
+            receiver.onMarker(marker, buffer, offset, length);
         }
 
         @Override

@@ -11,25 +11,21 @@ import io.verbsim.internal.MembershipGrpc;
 import io.verbsim.internal.ResolveRequest;
 import io.verbsim.internal.ResolveResponse;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.Member;
 import io.verbsim.v1.PortLinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** One look-up of a host at the fabric. */
-record Resolution(Scheduler scheduler, String host, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
-    private static final long TIMEOUT_NS = TimeUnit.SECONDS.toNanos(5);
+record Resolution(String host, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
 
     void start(Channel fabric, String from) {
         ListenableFuture<ResolveResponse> call = MembershipGrpc.newFutureStub(fabric)
                 .resolve(ResolveRequest.newBuilder().setHost(host).setFrom(from).build());
-        Scheduler.Scheduled timeout = scheduler.schedule(TIMEOUT_NS, () -> call.cancel(true));
-        call.addListener(timeout::cancel, MoreExecutors.directExecutor());
+
         call.addListener(() -> onDone(call), MoreExecutors.directExecutor());
     }
 

@@ -92,7 +92,7 @@ final class HostedContextTest {
                 device.adapter(),
                 LinkLayer.ETHERNET,
                 false,
-                NodeLimits.VIRTUAL,
+                NodeLimits.DEFAULT,
                 clock,
                 new SplittableRandom(1),
                 IncidentRecord.Builder::build,

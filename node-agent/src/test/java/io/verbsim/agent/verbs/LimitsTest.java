@@ -37,7 +37,7 @@ final class LimitsTest {
             device.adapter(),
             LinkLayer.ETHERNET,
             false,
-            NodeLimits.VIRTUAL,
+            NodeLimits.DEFAULT,
             clock,
             new SplittableRandom(1),
             this::record,

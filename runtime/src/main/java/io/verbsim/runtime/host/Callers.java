@@ -1,6 +1,5 @@
 package io.verbsim.runtime.host;
 
-
 import com.google.common.base.Ascii;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
@@ -59,8 +58,10 @@ final class Callers implements ServerInterceptor, LossesGrpc.AsyncService {
     /** By local and remote address, which is all that gRPC tells of a connection. */
     private final Map<List<SocketAddress>, Connection> open = new HashMap<>();
 
-    private final Cache<String, String> losses =
-            CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(MAX_LOSSES).build();
+    private final Cache<String, String> losses = CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumSize(MAX_LOSSES)
+            .build();
     private @Nullable IncidentSink incidents;
 
     Callers(Duration clientTimeout) {

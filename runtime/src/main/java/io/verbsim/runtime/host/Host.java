@@ -1,11 +1,11 @@
 package io.verbsim.runtime.host;
 
-import io.verbsim.runtime.incident.IncidentSink;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
 import io.grpc.ServerServiceDefinition;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.link.LinkAcceptor;
 import io.verbsim.runtime.link.LinkDialer;
 import io.verbsim.runtime.local.LocalPeer;

@@ -1,6 +1,5 @@
 package io.verbsim.runtime.host;
 
-
 import io.verbsim.runtime.incident.Cause;
 
 /** Why a server gave up a connection. */

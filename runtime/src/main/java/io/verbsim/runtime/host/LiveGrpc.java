@@ -1,7 +1,5 @@
 package io.verbsim.runtime.host;
 
-import java.time.Duration;
-import io.verbsim.runtime.socket.MachineWatch;
 import com.google.common.net.HostAndPort;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -25,10 +23,12 @@ import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.handler.ssl.SslContext;
 import io.verbsim.internal.security.Credentials;
 import io.verbsim.internal.security.Token;
+import io.verbsim.runtime.socket.MachineWatch;
 import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.socket.UnauthenticatedConnections;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -65,7 +65,8 @@ final class LiveGrpc {
 
     /** Returns the port bound. */
     int serve(InetSocketAddress address, List<ServerServiceDefinition> services) throws IOException {
-        NettyServerBuilder builder = NettyServerBuilder.forAddress(address).sslContext(tls).intercept(callers);
+        NettyServerBuilder builder =
+                NettyServerBuilder.forAddress(address).sslContext(tls).intercept(callers);
         Token token = credentials.token();
         if (token != null) {
             builder.intercept(new TokenGuard(token, unauthenticated));

@@ -1,7 +1,5 @@
 package io.verbsim.runtime.host;
 
-import java.time.Duration;
-import io.verbsim.runtime.incident.IncidentSink;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
@@ -19,6 +17,7 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ServerChannel;
 import io.netty.util.NetUtil;
+import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.link.LinkAcceptor;
 import io.verbsim.runtime.link.LinkDialer;
 import io.verbsim.runtime.link.TcpLinks;
@@ -32,6 +31,7 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -77,7 +77,8 @@ public final class LiveHost implements Host {
         this(name, bindAddress, features, security, Duration.ofSeconds(CLIENT_TIMEOUT_SECONDS));
     }
 
-    public LiveHost(String name, InetAddress bindAddress, Set<Feature> features, Security security, Duration clientTimeout) {
+    public LiveHost(
+            String name, InetAddress bindAddress, Set<Feature> features, Security security, Duration clientTimeout) {
         Tls tls = new Tls(security);
         this.bindAddress = bindAddress;
         scheduler = new LoopScheduler(name);

@@ -122,6 +122,10 @@ final class VirtualHost implements Host, VirtualCables.Socket {
         grpcAddresses.clear();
     }
 
+    void pause(long durationNs) {
+        scheduler.pause(durationNs);
+    }
+
     private HostAndPort bind(int port) {
         HostAndPort address = HostAndPort.fromParts(name, port != 0 ? port : FIRST_EPHEMERAL_PORT + ports.size());
         if (!ports.add(address.getPort())) {

@@ -7,9 +7,11 @@ import io.grpc.ManagedChannel;
 import io.verbsim.runtime.link.Tap;
 import io.verbsim.runtime.link.VirtualCables;
 import io.verbsim.runtime.time.VirtualClock;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +40,11 @@ public final class VirtualNetwork implements AutoCloseable {
         VirtualHost host = new VirtualHost(this, name, clock.newScope(), seeds.split());
         hosts.put(name, host);
         return host;
+    }
+
+    /** Stops a running host for a time, as SIGSTOP would. */
+    public void pause(String name, Duration time) {
+        Objects.requireNonNull(hosts.get(name), name).pause(time.toNanos());
     }
 
     /** A channel for a client that is on no host. Its callbacks run directly, inside the task that causes them. */

@@ -6,10 +6,14 @@ import io.netty.buffer.Unpooled;
 import io.verbsim.runtime.time.Scheduler;
 import org.jspecify.annotations.Nullable;
 
-/** One end of a cable whose frames are built in place in batches, each frame after its 32-bit big-endian length. */
+/**
+ * One end of a cable whose frames are built in place in batches, each frame after its 32-bit big-endian length. A
+ * marker has the top bit of its length set.
+ */
 abstract class BatchingLink implements Link {
     static final int PREFIX_LENGTH = Integer.BYTES;
     static final int BATCH_LENGTH = 64 << 10;
+    private static final int MARKER = 1 << 31;
     private static final int HIGH_WATER_BYTES = 512 << 10;
     private static final int LOW_WATER_BYTES = HIGH_WATER_BYTES / 2;
 
@@ -73,13 +77,33 @@ abstract class BatchingLink implements Link {
 
     @Override
     public final void commit(int length) {
+        commit(length, 0);
+    }
+
+    @Override
+    public final void send(Marker marker, ByteBuf frame, int offset, int length) {
+        ByteBuf out = begin(length + Marker.LENGTH);
+        marker.write(out.setBytes(out.writerIndex(), frame, offset, length), out.writerIndex() + length);
+        commit(length + Marker.LENGTH, MARKER);
+    }
+
+    /** The number of bytes that follow this prefix. */
+    static int length(int prefix) {
+        return prefix & ~MARKER;
+    }
+
+    static boolean isMarker(int prefix) {
+        return (prefix & MARKER) != 0;
+    }
+
+    private void commit(int length, int kind) {
         Preconditions.checkArgument(
                 length > 0 && length <= begunLength, "%s bytes committed where %s were begun", length, begunLength);
         begunLength = 0;
         if (batch == null) {
             return;
         }
-        batch.setInt(batchLength, length);
+        batch.setInt(batchLength, kind | length);
         batchLength += PREFIX_LENGTH + length;
         queuedBytes += PREFIX_LENGTH + length;
         if (queuedBytes >= HIGH_WATER_BYTES) {
@@ -139,9 +163,18 @@ abstract class BatchingLink implements Link {
         }
     }
 
-    final void deliver(ByteBuf buffer, int offset, int length) {
-        if (receiver != null) {
-            receiver.onFrame(buffer, offset, length);
+    /** Delivers the frame or marker whose prefix is at this index. */
+    final void deliver(ByteBuf buffer, int index) {
+        if (receiver == null) {
+            return;
+        }
+        int prefix = buffer.getInt(index);
+        int offset = index + PREFIX_LENGTH;
+        if (isMarker(prefix)) {
+            int frameLength = length(prefix) - Marker.LENGTH;
+            receiver.onMarker(Marker.read(buffer, offset + frameLength), buffer, offset, frameLength);
+        } else {
+            receiver.onFrame(buffer, offset, prefix);
         }
     }
 

@@ -7,6 +7,9 @@ public interface FrameReceiver {
     /** The buffer is lent for the duration of the call. */
     void onFrame(ByteBuf buffer, int offset, int length);
 
+    /** The buffer holds the marker's frame, and is lent for the duration of the call. */
+    default void onMarker(Marker marker, ByteBuf buffer, int offset, int length) {}
+
     /** The frames that arrived together have all been delivered. */
     default void onBatchEnd() {}
 

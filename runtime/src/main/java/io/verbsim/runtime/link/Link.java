@@ -22,6 +22,12 @@ public interface Link extends AutoCloseable {
     /** Sends the frame begun last. Frames leave together once the current task is over. */
     void commit(int length);
 
+    /** Sends a marker in order with the frames. Its frame, which may be empty, is copied. */
+    void send(Marker marker, ByteBuf frame, int offset, int length);
+
+    /** Stops or resumes taking from the other end, which then backs up. What has been read already still arrives. */
+    default void pauseReading(boolean paused) {}
+
     /** Makes a virtual cable instant both ways, for a fabric whose own links account for the time. */
     default void takeNoTime() {}
 

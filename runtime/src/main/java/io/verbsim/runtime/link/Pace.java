@@ -19,14 +19,18 @@ public final class Pace {
         this.bitsPerSecond = bitsPerSecond;
     }
 
+    /** How much of the link a frame of this length takes. */
+    public static int wireBytes(boolean ethernet, int length) {
+        return ethernet ? Math.max(length, ETHERNET_MIN_FRAME) + ETHERNET_FRAMING : length + INFINIBAND_FRAMING;
+    }
+
     /** Sends a frame after those before it, and returns when its last bit has left, rounded up. */
     public long send(long nowNs, boolean ethernet, int length) {
         if (nowNs > freeNs) {
             freeNs = nowNs;
             remainder = 0;
         }
-        int bytes = ethernet ? Math.max(length, ETHERNET_MIN_FRAME) + ETHERNET_FRAMING : length + INFINIBAND_FRAMING;
-        long work = bytes * BIT_NANOSECONDS_PER_BYTE + remainder;
+        long work = wireBytes(ethernet, length) * BIT_NANOSECONDS_PER_BYTE + remainder;
         freeNs += work / bitsPerSecond;
         remainder = work % bitsPerSecond;
         return remainder == 0 ? freeNs : freeNs + 1;

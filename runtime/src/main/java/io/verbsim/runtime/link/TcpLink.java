@@ -37,6 +37,11 @@ final class TcpLink extends BatchingLink {
     }
 
     @Override
+    public void pauseReading(boolean paused) {
+        channel.config().setAutoRead(!paused);
+    }
+
+    @Override
     ByteBuf newBatch() {
         return channel.alloc().directBuffer(BATCH_LENGTH, BATCH_LENGTH);
     }
@@ -87,7 +92,7 @@ final class TcpLink extends BatchingLink {
 
     private void read(ByteBuf in) throws IOException {
         if (partial != null && complete(partial, in)) {
-            deliver(partial, PREFIX_LENGTH, partial.readableBytes() - PREFIX_LENGTH);
+            deliver(partial, 0);
             releasePartial();
         }
         int at = in.readerIndex();
@@ -97,7 +102,7 @@ final class TcpLink extends BatchingLink {
             if (length > end - at - PREFIX_LENGTH) {
                 break;
             }
-            deliver(in, at + PREFIX_LENGTH, length);
+            deliver(in, at);
             at += PREFIX_LENGTH + length;
         }
         if (at < end) {
@@ -118,9 +123,10 @@ final class TcpLink extends BatchingLink {
     }
 
     private static int lengthAt(ByteBuf buffer, int index) throws IOException {
-        int length = buffer.getInt(index);
-        if (length <= 0 || length > MAX_FRAME_LENGTH) {
-            throw new IOException("a frame of " + Integer.toUnsignedString(length)
+        int prefix = buffer.getInt(index);
+        int length = length(prefix);
+        if (length < (isMarker(prefix) ? Marker.LENGTH : 1) || length > MAX_FRAME_LENGTH) {
+            throw new IOException("a frame of " + Integer.toUnsignedString(prefix)
                     + " bytes was announced, and a link carries 1 to " + MAX_FRAME_LENGTH);
         }
         return length;

@@ -62,6 +62,11 @@ public final class VirtualCables {
         private End other = this;
         private long latencyNs = LATENCY_NS;
 
+        /** The deliveries that wait while this end is not reading. */
+        private final ArrayDeque<Runnable> unread = new ArrayDeque<>(0);
+
+        private boolean paused;
+
         End(Socket host) {
             super(host.scheduler());
             this.host = host;
@@ -75,6 +80,14 @@ public final class VirtualCables {
         }
 
         @Override
+        public void pauseReading(boolean paused) {
+            this.paused = paused;
+            if (!unread.isEmpty()) {
+                host.scheduler().execute(this::read);
+            }
+        }
+
+        @Override
         ByteBuf newBatch() {
             ByteBuf spare = spareBatches.pollLast();
             return spare != null ? spare.clear() : Unpooled.buffer(BATCH_LENGTH, BATCH_LENGTH);
@@ -83,7 +96,7 @@ public final class VirtualCables {
         @Override
         void send(ByteBuf batch) {
             ByteBuf arriving = tap == null ? batch : new Tapping(this).run(tap, batch);
-            clock.schedule(latencyNs, () -> {
+            other.arrive(latencyNs, () -> {
                 int length = batch.writerIndex();
                 other.receive(arriving);
                 spareBatches.add(batch);
@@ -100,16 +113,28 @@ public final class VirtualCables {
         void disconnect() {
             open.remove(this);
             if (!other.closed()) {
-                clock.schedule(LATENCY_NS, other::onOtherEndGone);
+                other.host.scheduler().schedule(LATENCY_NS, other::onOtherEndGone);
+            }
+        }
+
+        void arrive(long delayNs, Runnable delivery) {
+            host.scheduler().schedule(delayNs, () -> {
+                unread.add(delivery);
+                read();
+            });
+        }
+
+        private void read() {
+            while (!paused && !unread.isEmpty()) {
+                unread.remove().run();
             }
         }
 
         void receive(ByteBuf batch) {
             int end = batch.writerIndex();
             for (int at = 0; at < end; ) {
-                int length = batch.getInt(at);
-                deliver(batch, at + PREFIX_LENGTH, length);
-                at += PREFIX_LENGTH + length;
+                deliver(batch, at);
+                at += PREFIX_LENGTH + length(batch.getInt(at));
             }
             if (end > 0) {
                 endDelivery();
@@ -130,9 +155,14 @@ public final class VirtualCables {
 
         ByteBuf run(Tap tap, ByteBuf batch) {
             while (batch.isReadable()) {
-                byte[] frame = new byte[batch.readInt()];
+                int prefix = batch.readInt();
+                byte[] frame = new byte[BatchingLink.length(prefix)];
                 batch.readBytes(frame);
-                tap.onFrame(new TappedFrame(frame));
+                if (BatchingLink.isMarker(prefix)) {
+                    passed.writeInt(prefix).writeBytes(frame);
+                } else {
+                    tap.onFrame(new TappedFrame(frame));
+                }
             }
             over = true;
             return passed;
@@ -171,7 +201,7 @@ public final class VirtualCables {
                     passed.writeInt(bytes.length).writeBytes(bytes);
                 } else {
                     ByteBuf alone = Unpooled.buffer().writeInt(bytes.length).writeBytes(bytes);
-                    clock.schedule(sender.latencyNs + extraDelayNs, () -> sender.other.receive(alone));
+                    sender.other.arrive(sender.latencyNs + extraDelayNs, () -> sender.other.receive(alone));
                 }
             }
         }

@@ -1,7 +1,5 @@
 package io.verbsim.runtime.local;
 
-import java.util.function.Consumer;
-import java.util.concurrent.TimeoutException;
 import com.google.common.base.Splitter;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -24,10 +22,11 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Unix sockets with names in Linux's abstract namespace, which leave no file behind. */

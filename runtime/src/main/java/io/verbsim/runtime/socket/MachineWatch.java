@@ -1,6 +1,5 @@
 package io.verbsim.runtime.socket;
 
-
 import com.google.common.math.LongMath;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelConfig;
@@ -72,7 +71,8 @@ public final class MachineWatch extends ChannelInboundHandlerAdapter {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (cause instanceof IOException && KERNEL_GAVE_UP.matcher(Sockets.why(cause)).find()) {
+        if (cause instanceof IOException
+                && KERNEL_GAVE_UP.matcher(Sockets.why(cause)).find()) {
             giveUp(context);
         } else {
             context.fireExceptionCaught(cause);

@@ -65,6 +65,11 @@ public final class VirtualClock implements Scheduler {
 
     private synchronized @Nullable Task take(long deadlineNs) {
         Preconditions.checkState(!inTask, "a task may not wait for the virtual clock that is running it");
+        while (!pending.isEmpty() && pending.first().dueNs < pending.first().scope.pausedUntilNs) {
+            Task early = Objects.requireNonNull(pending.pollFirst());
+            early.dueNs = early.scope.pausedUntilNs;
+            pending.add(early);
+        }
         if (pending.isEmpty() || pending.first().dueNs > deadlineNs) {
             return null;
         }
@@ -78,7 +83,16 @@ public final class VirtualClock implements Scheduler {
     public final class Scope implements Scheduler, AutoCloseable {
         private boolean closed;
 
+        private long pausedUntilNs;
+
         private Scope() {}
+
+        /** As SIGSTOP would, keeps all its tasks waiting for a time. They then run in the order submitted. */
+        public void pause(long durationNs) {
+            synchronized (VirtualClock.this) {
+                pausedUntilNs = Math.max(pausedUntilNs, nowNs + durationNs);
+            }
+        }
 
         @Override
         public long nowNs() {
@@ -112,9 +126,9 @@ public final class VirtualClock implements Scheduler {
 
     private final class Task implements Scheduled, Comparable<Task> {
         private final Scope scope;
-        private final long dueNs;
         private final long number;
         private final Runnable action;
+        private long dueNs;
 
         Task(Scope scope, long dueNs, long number, Runnable action) {
             this.scope = scope;

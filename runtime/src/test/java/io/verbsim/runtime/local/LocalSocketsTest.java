@@ -1,13 +1,12 @@
 package io.verbsim.runtime.local;
 
-import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.host.LiveHost;
 import java.io.EOFException;
-import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 final class LocalSocketsTest implements LocalPeer.Receiver {

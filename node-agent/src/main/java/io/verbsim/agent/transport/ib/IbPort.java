@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
+import com.google.common.collect.MapMaker;
 import com.google.common.collect.Sets;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -14,17 +15,19 @@ import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Bth;
 import io.verbsim.wire.Defect;
+import io.verbsim.wire.Destinations;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.FrameWriter;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.PortAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The InfiniBand transports' side of a port. It checks arriving packets and hands them to their QPs. */
-public final class IbPort {
+public final class IbPort implements Port.Protocol {
     private static final int PARTITION_MASK = 0x7fff;
 
     final Port physical;
@@ -32,7 +35,6 @@ public final class IbPort {
     final String deviceName;
     final Set<WrOpcode> operations;
     final NumberMap<IbQp> qps = new NumberMap<>();
-    final SendWindow.Budget budget = new SendWindow.Budget();
 
     /** Scratch space for the value of an atomic. */
     final ByteBuf word = Unpooled.buffer(Long.BYTES);
@@ -40,6 +42,8 @@ public final class IbPort {
     private final MulticastGroups groups = new MulticastGroups();
 
     private final Frame arrived = new Frame();
+    private final Map<Integer, SendWindow.Budget> budgets =
+            new MapMaker().concurrencyLevel(1).weakValues().makeMap();
     private PortAddress address;
     private FrameWriter writer;
 
@@ -50,11 +54,16 @@ public final class IbPort {
         this.setup = physical.setup();
         this.address = physical.address();
         this.writer = new FrameWriter(address);
-        physical.serveInfiniband(this::onFrame);
+        physical.serveInfiniband(this);
     }
 
     public MulticastGroups groups() {
         return groups;
+    }
+
+    SendWindow.Budget budget(AddressVector path) {
+        return budgets.computeIfAbsent(
+                Destinations.of(physical.address().linkLayer(), path), unused -> new SendWindow.Budget());
     }
 
     /** Lends the buffer in which the next frame is built, from its writer index on. */
@@ -87,7 +96,15 @@ public final class IbPort {
         setup.incidents().record(Routes.withPeer(incident, Routes.replyTo(frame)));
     }
 
-    private void onFrame(ByteBuf buffer, int offset, int length) {
+    @Override
+    public @Nullable IbQp responder(ByteBuf buffer, int offset, int length) {
+        boolean parsed = arrived.parse(physical.address().linkLayer(), buffer, offset, length) == null;
+        IbQp qp = parsed ? qps.find(arrived.bth().destinationQp()) : null;
+        return qp != null && qp.refusal(arrived) == null ? qp : null;
+    }
+
+    @Override
+    public void onFrame(ByteBuf buffer, int offset, int length) {
         Frame frame = arrived;
         Defect defect = frame.parse(physical.address().linkLayer(), buffer, offset, length);
         defect = defect != null ? defect : frame.verify();

@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
+import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
@@ -11,9 +12,12 @@ import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.QpState;
+import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Frame;
+import io.verbsim.wire.FrameWriter;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Psn;
+import io.verbsim.wire.mad.Mad;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +31,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     private final IbReceiveEngine receives;
     private final Requester requester;
     private final Responder responder;
+    private final SendWindow window = new SendWindow();
     private QpContext context = QpContext.RESET;
     private QpState state = QpState.QP_STATE_RESET;
     private @Nullable IncidentRecord flushReason;
@@ -47,8 +52,8 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
                         port.setup.scheduler(),
                         physical.pacer(),
                         physical.stats(),
-                        new SendWindow(port.budget),
-                        onExpiry -> new AckTimer(physical, port.budget, onExpiry))
+                        window,
+                        onExpiry -> new AckTimer(physical, this, onExpiry))
                 : new UnreliableRequester(this, port, sends);
         this.responder = switch (setup.service()) {
             case RC -> new RcResponder(this, port, receives, dma);
@@ -98,6 +103,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     /** Moves to any state but RESET and ERR. On the way to SQD the caller may ask for the event SQ_DRAINED. */
     public void modify(QpState next, QpContext context, boolean announceDrain) {
         this.context = context;
+        window.share(port.budget(context.path()));
         if (next != state) {
             this.announceDrain = announceDrain;
         }
@@ -135,7 +141,15 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
 
     @Override
     public IncidentRecord.@Nullable Builder stall() {
-        IncidentRecord.Builder stall = requester instanceof RcRequester reliable ? reliable.stall() : null;
+        RcRequester reliable = requester instanceof RcRequester rc ? rc : null;
+        Reason delay = port.physical.delay(
+                this,
+                context.destQp() == QpContext.UNCONNECTED ? "its next datagram's destination" : context.peer(),
+                reliable == null ? 0 : reliable.unansweredNs());
+        if (delay != null) {
+            return incident(IncidentKind.INCIDENT_KIND_STALL, delay);
+        }
+        IncidentRecord.Builder stall = reliable == null ? null : reliable.stall();
         return stall == null ? null : identify(stall);
     }
 
@@ -156,6 +170,9 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
 
     @Override
     protected boolean takeTurn() {
+        if (mustWait()) {
+            return false;
+        }
         boolean more = responder.takeTurn();
         if (state == QpState.QP_STATE_RTS || state == QpState.QP_STATE_SQD) {
             more |= requester.takeTurn();
@@ -165,6 +182,29 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
             setup.owner().raise(EventType.EVENT_TYPE_SQ_DRAINED, null);
         }
         return more;
+    }
+
+    @Override
+    protected boolean owesAnswer() {
+        return responder.owesAnswer();
+    }
+
+    @Override
+    protected int writeEmptyFrame(ByteBuf buffer) {
+        return new FrameWriter(port.physical.address())
+                .begin(buffer, 0, context.path(), number(), context.destQp(), Opcode.RC_ACKNOWLEDGE, 0)
+                .seal();
+    }
+
+    /** Whether the fabric holds traffic to the connected QP's port. A turn then follows. */
+    boolean mustWait() {
+        return context.destQp() != QpContext.UNCONNECTED && mustWait(context.path());
+    }
+
+    /** QP 1 never waits: it sends little, and one full queue must not keep a node from connecting to the others. */
+    @Override
+    public boolean mustWait(AddressVector path) {
+        return number() != Mad.GSI_QP && port.physical.mustWait(this, path);
     }
 
     @Override
@@ -224,6 +264,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
             return;
         }
         responder.restart(responder.expectedPsn());
+        port.physical.forget(this);
         beginFlush(QpState.QP_STATE_ERR, why, cause);
         if (setup.shared() != null) {
             setup.owner().raise(EventType.EVENT_TYPE_QP_LAST_WQE_REACHED, null);
@@ -231,7 +272,8 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     }
 
     /** Why this QP takes no such packet, be it a request or a response, or null if it does. */
-    private @Nullable Reason refusal(Frame frame) {
+    @Nullable
+    Reason refusal(Frame frame) {
         if (state == QpState.QP_STATE_RESET || state == QpState.QP_STATE_INIT || state == QpState.QP_STATE_ERR) {
             return new Reason(
                     TransportCause.QP_NOT_READY,
@@ -278,6 +320,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
         receives.reset();
         requester.restart(0);
         responder.restart(0);
+        port.physical.forget(this);
         setup.adapter().reset();
         context = QpContext.RESET;
         state = QpState.QP_STATE_RESET;

@@ -162,6 +162,11 @@ final class RcRequester implements Requester {
         return Psn.wrap(nextPsn);
     }
 
+    /** How long the ACK timer has been waiting for the simulator's queues. */
+    long unansweredNs() {
+        return ackTimer.waitedNs();
+    }
+
     /** Why the oldest request is not getting through, if it is being retried or may wait for ever. */
     IncidentRecord.@Nullable Builder stall() {
         if (unackedPsn == sentPsn

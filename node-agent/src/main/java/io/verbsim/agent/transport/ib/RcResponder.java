@@ -72,7 +72,7 @@ final class RcResponder extends ConnectedResponder {
         }
         // Only a plain ACK waits for the end of the batch, so that one can stand for many.
         boolean urgent = resources.owed() != null || (owedSyndrome != NONE && owedSyndrome != Aeth.ACK);
-        if (urgent ? !port.physical.writable() || takeTurn() : owedSyndrome != NONE) {
+        if (urgent ? !port.physical.writable() || qp.mustWait() || takeTurn() : owedSyndrome != NONE) {
             qp.wake();
         }
     }
@@ -98,6 +98,11 @@ final class RcResponder extends ConnectedResponder {
             receives.failQp(fatal, fatalOpcode, owedPsn);
         }
         return false;
+    }
+
+    @Override
+    boolean owesAnswer() {
+        return resources.owed() != null || owedSyndrome != NONE;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.v1.QpState;
+import io.verbsim.wire.AddressVector;
 
 /** The half of a QP that works through its send queue. */
 sealed interface Requester permits RcRequester, UnreliableRequester {
@@ -12,6 +13,9 @@ sealed interface Requester permits RcRequester, UnreliableRequester {
 
         /** Asks for a turn at the link. */
         void wake();
+
+        /** Whether the fabric holds traffic on this path. A turn then follows. */
+        boolean mustWait(AddressVector path);
     }
 
     /** Sends what it may, and returns whether it wants another turn. */

@@ -46,4 +46,9 @@ abstract sealed class Responder permits ConnectedResponder, UdResponder {
             port.drop(frame, rejection.reason);
         }
     }
+
+    /** Whether {@link #takeTurn} has something to send. */
+    boolean owesAnswer() {
+        return false;
+    }
 }

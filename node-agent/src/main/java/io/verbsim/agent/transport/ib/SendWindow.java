@@ -8,17 +8,20 @@ final class SendWindow {
     private static final long LIMIT_BYTES = 1 << 20;
     private static final long PACKET_CHARGE = 1024;
 
-    /** What all the RC QPs of a port have unacknowledged. Past the limit, each is held to one packet. */
+    /** What the RC QPs of a port have unacknowledged to one destination. Past the limit, each is held to one packet. */
     static final class Budget {
-        static final long LIMIT_BYTES = 4 << 20;
-        long inFlight;
+        private static final long LIMIT_BYTES = 4 << 20;
+        private long inFlight;
     }
 
-    private final Budget budget;
+    private Budget budget = new Budget();
     private long inFlight;
 
-    SendWindow(Budget budget) {
-        this.budget = budget;
+    /** Counts against this budget from now on. */
+    void share(Budget next) {
+        budget.inFlight -= inFlight;
+        budget = next;
+        budget.inFlight += inFlight;
     }
 
     /** Where the packet with this PSN begins in the stream of weighed bytes. */
@@ -33,7 +36,7 @@ final class SendWindow {
     }
 
     void update(long bytes) {
-        // One long read passes the limit by itself, and must not use up the whole port's budget.
+        // One long read passes the limit by itself, and must not use up the whole budget.
         long counted = Math.min(bytes, LIMIT_BYTES);
         budget.inFlight += counted - inFlight;
         inFlight = counted;

@@ -39,6 +39,9 @@ final class UnreliableRequester implements Requester {
                 sends.start(request, psn);
             }
             if (request.failure == null && psn < request.endPsn) {
+                if (qp.context().destQp() == QpContext.UNCONNECTED && qp.mustWait(request.wqe.destination)) {
+                    return false;
+                }
                 if (request.wqe.prebuilt) {
                     transmitPrebuilt();
                 } else {

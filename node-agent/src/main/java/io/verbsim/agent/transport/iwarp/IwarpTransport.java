@@ -113,6 +113,10 @@ public final class IwarpTransport implements QpTransport, TcpUser {
 
     @Override
     public IncidentRecord.@Nullable Builder stall() {
+        Reason delay = gone ? null : tcp.delay();
+        if (delay != null) {
+            return incidents.describe(IncidentKind.INCIDENT_KIND_STALL, delay);
+        }
         long silenceNs = gone ? 0 : tcp.silenceNs();
         if (silenceNs == 0) {
             return null;

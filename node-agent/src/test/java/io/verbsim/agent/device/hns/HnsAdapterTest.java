@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.hns;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -16,6 +17,7 @@ import io.verbsim.agent.device.hns.format.Doorbell;
 import io.verbsim.agent.device.hns.format.QpLayout;
 import io.verbsim.agent.device.hns.format.ScatterList;
 import io.verbsim.agent.device.hns.format.SrqLayout;
+import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.RecvWr;
 import java.util.Collections;
@@ -156,8 +158,7 @@ final class HnsAdapterTest {
         rig.rings.close();
         assertThat(qp.adapter.nextSend(new SendWqe()) || qp.adapter.nextRecv(new RecvWqe()))
                 .isFalse();
-        assertThat(rig.cqAdapter.write(new Cqe())).isFalse();
-        assertThat(rig.cqAdapter.full()).isTrue();
+        assertThatThrownBy(() -> rig.cqAdapter.write(new Cqe())).isInstanceOf(MemoryFault.class);
     }
 
     @Test

@@ -40,7 +40,7 @@ final class RecordedNode implements AutoCloseable {
                 device.adapter(),
                 LinkLayer.ETHERNET,
                 false,
-                NodeLimits.VIRTUAL,
+                NodeLimits.DEFAULT,
                 clock,
                 new SplittableRandom(1),
                 IncidentRecord.Builder::build,

@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.mlx4;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import io.verbsim.agent.device.Bench;
@@ -17,6 +18,7 @@ import io.verbsim.agent.device.mlx4.format.CqLayout;
 import io.verbsim.agent.device.mlx4.format.Mlx4Config;
 import io.verbsim.agent.device.mlx4.format.ScatterList;
 import io.verbsim.agent.device.mlx4.format.SrqLayout;
+import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.v1.QpCap;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.SendWr;
@@ -169,8 +171,8 @@ final class Mlx4AdapterTest {
         assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
         assertThat(qp.adapter.nextRecv(new RecvWqe())).isFalse();
         assertThat(srq.nextRecv(new RecvWqe())).isFalse();
-        assertThat(rig.cqAdapter.write(Bench.cqe(qp.number, true, 0))).isFalse();
-        assertThat(rig.cqAdapter.full()).isTrue();
+        assertThatThrownBy(() -> rig.cqAdapter.write(Bench.cqe(qp.number, true, 0)))
+                .isInstanceOf(MemoryFault.class);
     }
 
     private void store(DeviceRig.Qp qp, int slot, String words) {

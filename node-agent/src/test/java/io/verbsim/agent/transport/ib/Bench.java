@@ -16,6 +16,7 @@ import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.link.Marker;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.AhAttr;
 import io.verbsim.v1.CreateCqRequest;
@@ -62,7 +63,12 @@ final class Bench implements AutoCloseable {
     final HostedQp qp;
     final long address;
     final int key;
+    final List<Marker> markers = new ArrayList<>();
+    final List<Long> echoes = new ArrayList<>();
     boolean writable = true;
+
+    /** If not, the node's markers collect in {@link #markers}. */
+    boolean echoing = true;
 
     private final Node node;
     private final int qpNumber;
@@ -75,7 +81,7 @@ final class Bench implements AutoCloseable {
                 emulated.adapter(),
                 LinkLayer.ETHERNET,
                 false,
-                NodeLimits.VIRTUAL,
+                NodeLimits.DEFAULT,
                 clock,
                 new SplittableRandom(1),
                 this::record,
@@ -153,13 +159,10 @@ final class Bench implements AutoCloseable {
 
     /** A frame from the peer, with a payload of bytes that all equal the low byte of its PSN. */
     void arrive(Opcode opcode, int psn, int length, Consumer<Frame> headers) {
-        AddressVector to = new AddressVector();
-        to.gid(LOCAL.gid());
-        to.mac = LOCAL.mac();
         byte[] bytes = new byte[length + Frame.MAX_OVERHEAD];
         Arrays.fill(bytes, (byte) psn);
         ByteBuf buffer = Unpooled.wrappedBuffer(bytes);
-        Frame frame = new FrameWriter(PEER).begin(buffer, 0, to, PEER_QP, qpNumber, opcode, length);
+        Frame frame = new FrameWriter(PEER).begin(buffer, 0, pathToNode(), PEER_QP, qpNumber, opcode, length);
         frame.bth().psn(psn & Psn.MASK).ackRequest(opcode.isLast() && !opcode.isResponse());
         headers.accept(frame);
         node.port().onFrame(buffer, 0, frame.seal());
@@ -167,6 +170,27 @@ final class Bench implements AutoCloseable {
 
     void arrive(Opcode opcode, int psn, int length) {
         arrive(opcode, psn, length, frame -> {});
+    }
+
+    void echo(Marker marker) {
+        node.port().onMarker(Marker.echo(marker.id()), Unpooled.EMPTY_BUFFER, 0, 0);
+    }
+
+    /** A marker from the peer. */
+    void mark(long id) {
+        ByteBuf buffer = Unpooled.buffer(Frame.MAX_OVERHEAD);
+        int length = new FrameWriter(PEER)
+                .begin(buffer, 0, pathToNode(), PEER_QP, qpNumber, Opcode.RC_ACKNOWLEDGE, 0)
+                .seal();
+        node.port().onMarker(new Marker(id, 0, false), buffer, 0, length);
+    }
+
+    void holdPeer(boolean on) {
+        node.port().hold(PEER.ipv4(), on);
+    }
+
+    List<String> stalls() {
+        return node.stalls().stream().map(IncidentRecord::getCode).toList();
     }
 
     void acknowledge(int psn, int syndrome) {
@@ -216,6 +240,13 @@ final class Bench implements AutoCloseable {
         node.close();
     }
 
+    private static AddressVector pathToNode() {
+        AddressVector to = new AddressVector();
+        to.gid(LOCAL.gid());
+        to.mac = LOCAL.mac();
+        return to;
+    }
+
     private ScatterGather sge(int offset, int length) {
         return ScatterGather.newBuilder()
                 .setAddr(address + offset)
@@ -254,6 +285,18 @@ final class Bench implements AutoCloseable {
             assertThat(frame.parse(LinkLayer.ETHERNET, buffer, 0, length)).isNull();
             assertThat(frame.verify()).isNull();
             sent.add(frame);
+        }
+
+        /** The test's frames take no time, so none is ever behind a marker. */
+        @Override
+        public void send(Marker marker, ByteBuf frame, int offset, int length) {
+            if (marker.isEcho()) {
+                echoes.add(marker.id());
+            } else if (echoing) {
+                clock.execute(() -> echo(marker));
+            } else {
+                markers.add(marker);
+            }
         }
 
         @Override

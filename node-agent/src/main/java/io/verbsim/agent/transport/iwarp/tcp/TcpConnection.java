@@ -49,7 +49,8 @@ public final class TcpConnection extends Port.Sender {
         this.stack = stack;
         this.endpoints = endpoints;
         this.number = number;
-        this.sender = new TcpSender(this, stack.port().setup(), stack.outbound, initialSequence);
+        this.sender = new TcpSender(
+                this, stack.port(), stack.outbound, stack.budget(endpoints.peerAddress()), initialSequence);
         this.receiver = new TcpReceiver(this, stack.inbound);
     }
 
@@ -74,6 +75,11 @@ public final class TcpConnection extends Port.Sender {
     /** What the timeouts of unacknowledged segments have added up to, which is zero while all is well. */
     public long silenceNs() {
         return sender.allAcknowledged() ? 0 : sender.waitedNs();
+    }
+
+    /** Why it is not getting on, if it has long been waiting for the simulator. */
+    public @Nullable Reason delay() {
+        return stack.port().delay(this, endpoints.peer().toString(), sender.unansweredNs());
     }
 
     /** Names who is told from now on. */
@@ -147,11 +153,27 @@ public final class TcpConnection extends Port.Sender {
 
     @Override
     protected boolean takeTurn() {
+        if (state == State.CLOSED || stack.port().mustWait(this, endpoints.peerAddress())) {
+            return false;
+        }
         boolean more = state == State.OPEN && user().onTurn();
         if (ackOwed) {
             acknowledge();
         }
         return more;
+    }
+
+    @Override
+    protected boolean owesAnswer() {
+        return ackOwed;
+    }
+
+    @Override
+    protected int writeEmptyFrame(ByteBuf buffer) {
+        TcpFrame frame = new TcpFrame();
+        frame.begin(buffer, 0, stack.port().address(), endpoints.peerAddress(), 0, 0)
+                .ports(endpoints.localPort(), endpoints.peerPort());
+        return frame.seal();
     }
 
     TcpUser user() {
@@ -341,6 +363,7 @@ public final class TcpConnection extends Port.Sender {
             sender.close();
             receiver.close();
             stack.remove(this);
+            stack.port().forget(this);
         }
     }
 }

@@ -1,9 +1,10 @@
 package io.verbsim.agent.transport.iwarp.tcp;
 
 import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
+import io.verbsim.agent.transport.SilenceTimer;
 import io.verbsim.runtime.time.Scheduler;
-import io.verbsim.runtime.time.Timer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -18,9 +19,10 @@ final class TcpSender {
 
     private final TcpConnection connection;
     private final Scheduler scheduler;
+    private final Budget budget;
     private final SegmentPool pool;
     private final RetransmitTimeout timeout;
-    private final Timer timer;
+    private final SilenceTimer timer;
 
     /** Oldest first. */
     private final Deque<Segment> inFlight = new ArrayDeque<>(0);
@@ -39,12 +41,21 @@ final class TcpSender {
     private int resentEnd;
     private int burst;
 
-    TcpSender(TcpConnection connection, PortSetup setup, SegmentPool pool, int initialSequence) {
+    /** The segments that a node has in flight to one peer. Past the limit, each connection is held to one. */
+    static final class Budget {
+        private static final int LIMIT = 1024;
+
+        private int inFlight;
+    }
+
+    TcpSender(TcpConnection connection, Port port, SegmentPool pool, Budget budget, int initialSequence) {
+        PortSetup setup = port.setup();
+        this.budget = budget;
         this.connection = connection;
         this.scheduler = setup.scheduler();
         this.pool = pool;
         this.timeout = new RetransmitTimeout(setup.minAckTimeoutNs());
-        this.timer = new Timer(scheduler, this::onTimer);
+        this.timer = new SilenceTimer(port, connection, this::onTimer);
         unacknowledged = next = initialSequence;
     }
 
@@ -56,6 +67,11 @@ final class TcpSender {
         return waitedNs;
     }
 
+    /** How long the timer has been waiting for the simulator's queues. */
+    long unansweredNs() {
+        return timer.waitedNs();
+    }
+
     boolean allAcknowledged() {
         return inFlight.isEmpty();
     }
@@ -63,7 +79,10 @@ final class TcpSender {
     /** With nothing in flight one segment may always go, which also probes a window that is shut. */
     boolean hasRoomFor(int length) {
         return inFlight.isEmpty()
-                || (inFlight.size() < MAX_SEGMENTS && next - unacknowledged + length <= window && !pool.overBudget());
+                || (inFlight.size() < MAX_SEGMENTS
+                        && next - unacknowledged + length <= window
+                        && budget.inFlight < Budget.LIMIT
+                        && !pool.overBudget());
     }
 
     ByteBuf begin() {
@@ -79,6 +98,7 @@ final class TcpSender {
             timer.start(timeout.currentNs());
         }
         inFlight.add(segment);
+        budget.inFlight++;
         connection.transmit(segment);
     }
 
@@ -113,6 +133,7 @@ final class TcpSender {
 
     void close() {
         timer.close();
+        budget.inFlight -= inFlight.size();
         inFlight.forEach(pool::release);
         inFlight.clear();
         watching = false;
@@ -123,6 +144,7 @@ final class TcpSender {
         while (!inFlight.isEmpty() && inFlight.element().end() - acknowledged <= 0) {
             sentNs = inFlight.element().sentNs;
             pool.release(inFlight.remove());
+            budget.inFlight--;
         }
         unacknowledged = acknowledged;
         duplicates = 0;

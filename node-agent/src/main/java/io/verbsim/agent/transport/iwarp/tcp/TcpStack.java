@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport.iwarp.tcp;
 
+import com.google.common.collect.MapMaker;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.collection.LongObjectHashMap;
 import io.netty.util.collection.LongObjectMap;
@@ -12,11 +13,12 @@ import io.verbsim.wire.Gid;
 import io.verbsim.wire.iwarp.Tcp;
 import io.verbsim.wire.iwarp.TcpFrame;
 import java.util.BitSet;
+import java.util.Map;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** A node's TCP. It checks arriving segments and hands them to their connections, or to whoever listens. */
-public final class TcpStack {
+public final class TcpStack implements Port.Protocol {
     /** That of an Ethernet MTU of 4200, which is what carries RoCE's largest packets too. */
     static final int MSS = 4160;
 
@@ -26,7 +28,7 @@ public final class TcpStack {
     private static final int FIRST_EPHEMERAL_PORT = 1 << 15;
 
     /** How many segments all connections may have in flight before each is held to one. */
-    private static final int OUTBOUND_BUDGET = 1024;
+    private static final int OUTBOUND_BUDGET = 8192;
 
     /** How many that came early all connections may keep. */
     private static final int INBOUND_BUDGET = 4096;
@@ -47,6 +49,8 @@ public final class TcpStack {
     private final RandomGenerator random;
     private final Acceptor acceptor;
     private final LongObjectMap<TcpConnection> connections = new LongObjectHashMap<>();
+    private final Map<Integer, TcpSender.Budget> budgets =
+            new MapMaker().concurrencyLevel(1).weakValues().makeMap();
     private final BitSet numbers = new BitSet();
     private final TcpFrame arrived = new TcpFrame();
     private final TcpFrame leaving = new TcpFrame();
@@ -58,7 +62,7 @@ public final class TcpStack {
         this.acceptor = acceptor;
         this.ephemeral = random.nextInt(MAX_CONNECTIONS);
 
-        port.serveTcp(this::onFrame);
+        port.serveTcp(this);
     }
 
     /** A connection from a free port, to be given a user and opened, or null if the node has all that it may have. */
@@ -83,6 +87,10 @@ public final class TcpStack {
 
     Port port() {
         return port;
+    }
+
+    TcpSender.Budget budget(int peerAddress) {
+        return budgets.computeIfAbsent(peerAddress, unused -> new TcpSender.Budget());
     }
 
     void remove(TcpConnection connection) {
@@ -121,7 +129,13 @@ public final class TcpStack {
         send();
     }
 
-    private void onFrame(ByteBuf buffer, int offset, int length) {
+    @Override
+    public @Nullable TcpConnection responder(ByteBuf buffer, int offset, int length) {
+        return arrived.parse(buffer, offset, length) == null ? connectionOf(arrived) : null;
+    }
+
+    @Override
+    public void onFrame(ByteBuf buffer, int offset, int length) {
         TcpFrame frame = arrived;
         Defect defect = frame.parse(buffer, offset, length);
         defect = defect != null ? defect : frame.verify();
@@ -133,8 +147,7 @@ public final class TcpStack {
                 ? port.wrongVlan(frame.ethernet())
                 : port.wrongDestination(Gid.ofIpv4(frame.ip().destination()));
         Tcp tcp = frame.tcp();
-        TcpConnection connection =
-                connections.get(Endpoints.key(tcp.destinationPort(), frame.ip().source(), tcp.sourcePort()));
+        TcpConnection connection = connectionOf(frame);
         if (misdelivery != null) {
             drop(frame, misdelivery);
         } else if (connection != null) {
@@ -144,6 +157,11 @@ public final class TcpStack {
         } else {
             refuse(frame);
         }
+    }
+
+    private @Nullable TcpConnection connectionOf(TcpFrame frame) {
+        Tcp tcp = frame.tcp();
+        return connections.get(Endpoints.key(tcp.destinationPort(), frame.ip().source(), tcp.sourcePort()));
     }
 
     private void onSyn(TcpFrame frame) {

@@ -13,6 +13,7 @@ import io.verbsim.agent.transport.Stat;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.link.Marker;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.iwarp.TcpFrame;
@@ -128,6 +129,12 @@ final class TwoHosts {
             for (long delayNs : fate.of(this, frame)) {
                 clock.schedule(LATENCY_NS + delayNs, () -> other.onFrame(bytes, 0, length));
             }
+        }
+
+        @Override
+        public void send(Marker marker, ByteBuf frame, int offset, int length) {
+            ByteBuf bytes = frame.copy(offset, length);
+            clock.schedule(LATENCY_NS, () -> (this == a ? b : a).port.onMarker(marker, bytes, 0, length));
         }
 
         @Override

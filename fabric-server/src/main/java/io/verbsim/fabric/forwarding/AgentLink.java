@@ -1,0 +1,146 @@
+package io.verbsim.fabric.forwarding;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.verbsim.fabric.membership.Agent;
+import io.verbsim.fabric.membership.Node;
+import io.verbsim.runtime.link.FrameReceiver;
+import io.verbsim.runtime.link.Link;
+import io.verbsim.runtime.link.Marker;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.wire.LinkLayer;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * The fabric's end of the connection to one agent. What waits here for the agent waits in the simulator and not in the
+ * simulated network, so it is never dropped: its senders are held instead.
+ */
+final class AgentLink implements FrameReceiver {
+    /** More than a node has QPs and TCP connections, each of which awaits one echo at most. */
+    private static final int MAX_AWAITED_ECHOES = 1 << 20;
+
+    final Node node;
+
+    /** The node may come back with another, while frames of this agent are still on their way. */
+    final LinkLayer linkLayer;
+
+    private final Agent agent;
+    private final Link link;
+    private final Station host;
+    private final Forwarder forwarder;
+    private final FrameMemory memory;
+    private final Transit arrived;
+    private final Backpressure backpressure = new Backpressure();
+
+    /** For each destination, how many queues want this agent to send nothing there. */
+    private final Multiset<Integer> holds = HashMultiset.create();
+
+    /** The markers that this agent has been given and has yet to echo, by the id that it was told. */
+    private final Map<Long, MarkerTrip> unanswered = new LinkedHashMap<>();
+
+    private long markersGiven;
+    private int awaitedEchoes;
+    private long chargedBytes;
+
+    AgentLink(Station host, Agent agent, Link link, Forwarder forwarder, Scheduler scheduler) {
+        this.node = Objects.requireNonNull(host.node());
+        this.linkLayer = node.address().linkLayer();
+        this.host = host;
+        this.agent = agent;
+        this.link = link;
+        this.forwarder = forwarder;
+        memory = forwarder.memory;
+        arrived = new Transit(scheduler, this);
+    }
+
+    @Override
+    public void onFrame(ByteBuf buffer, int offset, int length) {
+        arrived.wrap(buffer, offset, length, null);
+        forwarder.accept(host.uplink(), arrived);
+    }
+
+    @Override
+    public void onMarker(Marker marker, ByteBuf buffer, int offset, int length) {
+        MarkerTrip trip = marker.isEcho() ? unanswered.remove(marker.id()) : new MarkerTrip(this, marker);
+        if (trip == null) {
+            return;
+        }
+        trip.returning = marker.isEcho();
+        if ((!trip.returning && ++awaitedEchoes > MAX_AWAITED_ECHOES) || length == 0) {
+            trip.end();
+        } else {
+            arrived.wrap(buffer, offset, length, trip);
+            forwarder.accept(host.uplink(), arrived);
+        }
+    }
+
+    @Override
+    public void onWritable() {
+        memory.release(chargedBytes);
+        chargedBytes = 0;
+        backpressure.release();
+    }
+
+    @Override
+    public void onClosed() {
+        agent.leave("its link closed");
+        if (host.agentLink == this) {
+            host.agentLink = null;
+            onWritable();
+            unanswered.values().forEach(MarkerTrip::end);
+            unanswered.clear();
+        }
+    }
+
+    void deliver(Transit frame) {
+        MarkerTrip trip = frame.marker;
+        if (trip == null) {
+            ByteBuf out = link.begin(frame.length());
+            out.setBytes(out.writerIndex(), frame.buffer(), frame.offset(), frame.length());
+            link.commit(frame.length());
+        } else if (trip.returning) {
+            trip.end();
+        } else {
+            unanswered.put(++markersGiven, trip);
+            link.send(new Marker(markersGiven, 0, false), frame.buffer(), frame.offset(), frame.length());
+        }
+        if (!link.writable()) {
+            chargeBacklog(frame.origin());
+            backpressure.onQueued(frame, link.queuedBytes());
+        }
+    }
+
+    void echo(long id) {
+        awaitedEchoes--;
+        link.send(Marker.echo(id), Unpooled.EMPTY_BUFFER, 0, 0);
+        if (host.agentLink == this && !link.writable()) {
+            chargeBacklog(this);
+        }
+    }
+
+    void hold(int destination) {
+        if (holds.add(destination, 1) == 0) {
+            agent.tellHold(destination, true);
+        }
+    }
+
+    void release(int destination) {
+        if (holds.remove(destination, 1) == 1) {
+            agent.tellHold(destination, false);
+        }
+    }
+
+    void pauseReading(boolean paused) {
+        link.pauseReading(paused);
+    }
+
+    /** The link tells of no progress but its last, so the charge is brought up to date with each addition. */
+    private void chargeBacklog(AgentLink sender) {
+        memory.charge(link.queuedBytes() - chargedBytes, sender);
+        chargedBytes = link.queuedBytes();
+    }
+}

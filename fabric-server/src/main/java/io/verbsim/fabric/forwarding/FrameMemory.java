@@ -1,0 +1,56 @@
+package io.verbsim.fabric.forwarding;
+
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/**
+ * Bounds all the frames that the fabric keeps, in queues and on links. {@link Backpressure} keeps them far below the
+ * bound, unless very many senders or very long links add up. At the bound the fabric stops reading from each agent that
+ * adds to them.
+ */
+final class FrameMemory {
+    static final long MAX_BYTES = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 2);
+
+    /** About what the objects around a frame's bytes weigh. */
+    private static final int OVERHEAD_BYTES = 192;
+
+    private final Set<AgentLink> paused = new LinkedHashSet<>();
+    private long bytes;
+
+    boolean isFull() {
+        return bytes >= MAX_BYTES;
+    }
+
+    /**
+     * Returns the frame in a form that outlasts the call.
+     *
+     * @param lossless false if the caller drops what does not fit, so that the sender need not wait
+     */
+    Transit keep(Transit frame, boolean lossless) {
+        if (lossless) {
+            charge(frame.length() + OVERHEAD_BYTES, frame.origin());
+        } else {
+            bytes += frame.length() + OVERHEAD_BYTES;
+        }
+        return frame.kept();
+    }
+
+    void free(Transit frame) {
+        release(frame.length() + OVERHEAD_BYTES);
+    }
+
+    void charge(long more, AgentLink sender) {
+        bytes += more;
+        if (isFull() && paused.add(sender)) {
+            sender.pauseReading(true);
+        }
+    }
+
+    void release(long less) {
+        bytes -= less;
+        if (!paused.isEmpty() && bytes <= MAX_BYTES - Backpressure.FULL_BYTES) {
+            paused.forEach(sender -> sender.pauseReading(false));
+            paused.clear();
+        }
+    }
+}
