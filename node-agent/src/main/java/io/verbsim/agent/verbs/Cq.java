@@ -29,8 +29,8 @@ public final class Cq {
     private final int capacity;
     private @Nullable Reason overrun;
 
-    /** The ring's memory has gone. It then counts as full, so that the next completion overruns it. */
-    private boolean unreachable;
+    /** Why the ring cannot be reached. It then counts as full, so that the next completion overruns it. */
+    private @Nullable Reason unreachable;
 
     Cq(Context context, int number, Layout.OfCq layout) {
         this.context = context;
@@ -57,9 +57,9 @@ public final class Cq {
 
     public boolean hasRoom() {
         try {
-            return overrun == null && !unreachable && !adapter.full();
+            return overrun == null && unreachable == null && !adapter.full();
         } catch (MemoryFault fault) {
-            unreachable = true;
+            unreachable = fault.reason();
             return false;
         }
     }
@@ -80,7 +80,8 @@ public final class Cq {
                 return false;
             }
         } catch (MemoryFault fault) {
-            unreachable = true;
+            unreachable = fault.reason();
+            overrun();
             return false;
         }
         raiseEvent();
@@ -94,11 +95,17 @@ public final class Cq {
     /** A completion is lost. */
     public void overrun() {
         if (overrun == null) {
-            overrun = Reason.of(
-                    VerbsCause.CQ_OVERRUN,
-                    "CQ %d overran: a completion came while %d were waiting to be polled",
-                    number,
-                    capacity);
+            overrun = unreachable != null
+                    ? Reason.of(
+                            VerbsCause.CQ_OVERRUN,
+                            "CQ %d lost a completion, since its ring is gone: %s",
+                            number,
+                            unreachable.message())
+                    : Reason.of(
+                            VerbsCause.CQ_OVERRUN,
+                            "CQ %d overran: a completion came while %d were waiting to be polled",
+                            number,
+                            capacity);
             IncidentRecord reason =
                     context.node.incidents.record(overrun.toIncident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR));
             context.events()
