@@ -24,7 +24,7 @@ groups:
       - alert: VerbsimFabricCongested
         expr: |
           sum by (job, instance, code) (
-            rate(verbsim_incidents_total{kind="drop", code=~"PORT_QUEUE_FULL|BUFFER_OVERFLOW|TOO_MUCH_IN_FLIGHT"}[2m])
+            rate(verbsim_incidents_total{kind="drop", code=~"BUFFER_OVERFLOW|TOO_MUCH_IN_FLIGHT"}[2m])
           ) > 0
         for: 5m
         labels:

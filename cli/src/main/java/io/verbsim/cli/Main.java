@@ -1,5 +1,7 @@
 package io.verbsim.cli;
 
+import java.util.Set;
+import io.verbsim.cli.process.OutOfMemoryExit;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import picocli.CommandLine;
@@ -16,6 +18,9 @@ public final class Main {
         GRPC_LOG.setLevel(Level.SEVERE);
         // Its trace would show the token.
         CommandLine.tracer().setLevel(CommandLine.TraceLevel.OFF);
+        if (args.length > 0 && Set.of("up", "fabric", "agent").contains(args[0])) {
+            OutOfMemoryExit.install();
+        }
         System.exit(
                 TokenCensor.guard(Verbsim.commandLine(System.getenv(), args)).execute(args));
     }

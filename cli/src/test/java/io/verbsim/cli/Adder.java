@@ -22,7 +22,7 @@ final class Adder {
     static final int DEPTH = 16_000;
     static final Duration PATIENCE = Duration.ofSeconds(60);
 
-    /** Eight tries of 4.3 s, or of 200 ms, which is an agent's floor. */
+    /** Eight tries of 4.3 s. */
     static final QpAttributes PATIENT = QpAttributes.none().timeout(20);
 
     static final QpAttributes HASTY = QpAttributes.none().timeout(14);

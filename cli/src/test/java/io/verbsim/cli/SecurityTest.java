@@ -218,6 +218,8 @@ final class SecurityTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             nodes --token-file @absent | The token file @absent does not exist
             nodes --token-file @ | cannot be read: Is a directory
+            nodes --token-file s3cret | The token file, whose name is not shown in case it is the token itself, does not exist
+            nodes --token-file=s3/cret | The token file, whose name is not shown in case it is the token itself, does not exist
             nodes --token-file @blank | The token file @blank is empty
             nodes --token-file @two-lines | must be one word of at most 1024 printable ASCII characters
             nodes --token-file @long | must be one word of at most 1024

@@ -1,5 +1,10 @@
 package io.verbsim.cli;
 
+import io.verbsim.internal.security.Credentials;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.Grpc;
+import io.verbsim.internal.security.Token;
+import io.grpc.ManagedChannel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,8 +31,31 @@ final class Servers implements AfterEachCallback {
     private final Processes processes = new Processes();
     private final Map<String, Running> running = new HashMap<>();
     private final Map<String, Map<String, String>> addresses = new HashMap<>();
+    private final List<ManagedChannel> channels = new ArrayList<>();
     private final List<Cluster> clients = new ArrayList<>();
+    private String heap = "64m";
+    private String directMemory = "2g";
     private int port;
+
+    /** For the servers that are started from now on. */
+    Servers heap(String size) {
+        heap = size;
+        return this;
+    }
+
+    Servers directMemory(String size) {
+        directMemory = size;
+        return this;
+    }
+
+    /** A channel for calls that the SDK would not make. */
+    ManagedChannel channel(String server) {
+        ManagedChannel channel = Grpc.newChannelBuilder(address(server, "grpc"), InsecureChannelCredentials.create())
+                .intercept(new Credentials(Token.of(TOKEN), null, null))
+                .build();
+        channels.add(channel);
+        return channel;
+    }
 
     void start(String... agents) throws IOException, InterruptedException {
         processes.require("ps", "-p", Long.toString(ProcessHandle.current().pid()));
@@ -53,7 +81,7 @@ final class Servers implements AfterEachCallback {
 
     void launch(String name, String arguments) throws IOException {
         List<String> command = new ArrayList<>(Processes.verbsim(arguments));
-        command.addAll(1, List.of("-Xmx64m", "-XX:MaxDirectMemorySize=2g", "-XX:+ExitOnOutOfMemoryError"));
+        command.addAll(1, List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=" + directMemory, "-XX:+ExitOnOutOfMemoryError"));
         Map<String, String> environment = new HashMap<>(Map.of("VERBSIM_TOKEN", TOKEN));
         if (port != 0) {
             environment.put("VERBSIM_FABRIC", address(FABRIC, "grpc"));
@@ -130,5 +158,6 @@ final class Servers implements AfterEachCallback {
     public void afterEach(ExtensionContext context) {
         processes.afterEach(context);
         clients.forEach(Cluster::close);
+        channels.forEach(ManagedChannel::shutdownNow);
     }
 }

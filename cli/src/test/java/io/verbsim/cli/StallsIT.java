@@ -1,5 +1,9 @@
 package io.verbsim.cli;
 
+import java.util.concurrent.CompletableFuture;
+import io.verbsim.sdk.UnavailableException;
+import io.verbsim.sdk.Buffer;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static io.verbsim.cli.Servers.FABRIC;
 import static io.verbsim.cli.Servers.until;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -45,12 +49,7 @@ final class StallsIT {
     @RegisterExtension
     final Servers servers = new Servers();
 
-    private final List<ManagedChannel> channels = new ArrayList<>();
-
-    @AfterEach
-    void closeChannels() {
-        channels.forEach(ManagedChannel::shutdownNow);
-    }
+    
 
     @Test
     void clientsThatStopReadingHoldUpOnlyThemselves() throws Exception {
@@ -104,11 +103,7 @@ final class StallsIT {
 
     /** Opens a session on node a through a server, and asks for far more than it reads. */
     private BlockingClientCall<SessionRequest, SessionResponse> flood(String server) throws Exception {
-        ManagedChannel channel = Grpc.newChannelBuilder(
-                        servers.address(server, "grpc"), InsecureChannelCredentials.create())
-                .intercept(new Credentials(Token.of(Servers.TOKEN), null, null))
-                .build();
-        channels.add(channel);
+        ManagedChannel channel = servers.channel(server);
         BlockingClientCall<SessionRequest, SessionResponse> session =
                 ClientCalls.blockingBidiStreamingCall(channel, VerbsGrpc.getSessionMethod(), CallOptions.DEFAULT);
         session.write(SessionRequest.newBuilder()
@@ -137,5 +132,30 @@ final class StallsIT {
                 }
             }
         }
+    }
+
+    @Test
+    void timeoutHoldsForTheFirstCall() throws Exception {
+        servers.start();
+        servers.signal("STOP", FABRIC);
+        CompletableFuture<Cluster> connecting = CompletableFuture.supplyAsync(() -> servers.connect(false));
+
+        Thread.sleep(22_000);
+        servers.signal("CONT", FABRIC);
+
+        assertThat(connecting.get().nodes()).isEmpty();
+    }
+
+    @Test
+    void serverThatRunsOutOfDirectMemoryExitsAndSaysSo() throws Exception {
+        servers.start();
+        servers.directMemory("12m").launchAgent("a");
+        servers.awaitReady("a");
+        Buffer buffer = servers.connect(true).open("a").allocate(64 * MEBIBYTE);
+
+        // The buffer is refused what is not there, until a socket needs it too.
+        until(() -> catchThrowable(() -> buffer.write(0, new byte[32 * MEBIBYTE])) instanceof UnavailableException);
+
+        assertThat(servers.process("a").finish().err()).contains("The server has run out of memory");
     }
 }

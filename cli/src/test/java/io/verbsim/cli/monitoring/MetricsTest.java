@@ -172,7 +172,7 @@ final class MetricsTest {
 
     @Test
     void lostPacketShowsAsADropARetransmitAndAnAckTimeoutOfLatency() {
-        ackTimeout = 14;
+        ackTimeout = 16;
         start(FabricServer.Settings.anyPorts());
         cluster.faults().addLasting(FaultSpec.drop().from("node-a").times(1));
         run(a, SendRequest.write(local.sge(), remote.remote(0)));
@@ -183,7 +183,7 @@ final class MetricsTest {
         assertThat(sum("verbsim_retransmits_total", "rc", A))
                 .isPositive()
                 .isEqualTo(sum("verbsim_hw_counters_total", "local_ack_timeout_err", A));
-        // The floor under the ACK timeout is 200 ms.
+        // The ACK timeout is 268 ms.
         assertThat(sum("verbsim_completion_latency_seconds_bucket", "le=\"0.1\""))
                 .isZero();
         assertThat(sum("verbsim_completion_latency_seconds_count", "write", A)).isEqualTo(1);

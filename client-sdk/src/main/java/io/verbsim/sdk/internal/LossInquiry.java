@@ -42,7 +42,7 @@ final class LossInquiry implements ClientInterceptor {
 
     @Override
     public <Q, R> ClientCall<Q, R> interceptCall(MethodDescriptor<Q, R> method, CallOptions options, Channel next) {
-        Connection connection = current.get();
+        Connection connection = Objects.requireNonNull(current.get());
         Executor callbacks = Objects.requireNonNullElse(options.getExecutor(), MoreExecutors.directExecutor());
         return new SimpleForwardingClientCall<>(next.newCall(method, options)) {
             @Override
@@ -106,8 +106,8 @@ final class LossInquiry implements ClientInterceptor {
     private record Closing(ClientCall.Listener<?> listener, Status status, Metadata trailers)
             implements FutureCallback<ExplainLossResponse> {
         @Override
-        public void onSuccess(ExplainLossResponse answer) {
-            String sentence = answer.getSentence();
+        public void onSuccess(@Nullable ExplainLossResponse answer) {
+            String sentence = Objects.requireNonNull(answer).getSentence();
             listener.onClose(sentence.isEmpty() ? status : Status.UNAVAILABLE.withDescription(sentence), trailers);
         }
 

@@ -1,5 +1,6 @@
 package io.verbsim.fabric.relay;
 
+import io.verbsim.runtime.call.MessageBytes;
 import com.google.common.io.ByteStreams;
 import io.grpc.Drainable;
 import io.grpc.KnownLength;
@@ -22,12 +23,7 @@ enum OpaqueMarshaller implements MethodDescriptor.Marshaller<byte[]> {
     @Override
     public byte[] parse(InputStream stream) {
         try {
-            if (!(stream instanceof KnownLength)) {
-                return stream.readAllBytes();
-            }
-            byte[] message = new byte[stream.available()];
-            ByteStreams.readFully(stream, message);
-            return message;
+            return MessageBytes.read(stream);
         } catch (IOException e) {
             throw Status.INTERNAL
                     .withDescription("a message could not be read")

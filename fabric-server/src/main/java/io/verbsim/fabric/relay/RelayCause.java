@@ -4,8 +4,7 @@ import io.verbsim.runtime.incident.Cause;
 
 /** Why the fabric could not tell which node a call is for. */
 public enum RelayCause implements Cause {
-    /** The request is not a valid Protobuf message, or the call had none. */
-    MALFORMED_REQUEST,
+    
     /** The context id is missing, or is not one that an agent gives out. */
     MALFORMED_CONTEXT_ID,
     /** A session's first command is not open_context. */

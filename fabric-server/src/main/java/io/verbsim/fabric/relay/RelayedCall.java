@@ -1,5 +1,9 @@
 package io.verbsim.fabric.relay;
 
+import io.verbsim.runtime.call.CallTurn;
+import io.verbsim.runtime.call.ParseCost;
+import io.verbsim.runtime.call.CheckedRequests;
+import io.verbsim.runtime.call.CallCause;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.Metadata;
@@ -66,7 +70,7 @@ final class RelayedCall extends ServerCall.Listener<byte[]> {
         } else if (streamsRequests) {
             close(Status.OK, new Metadata());
         } else {
-            refuse(Refused.invalid(RelayCause.MALFORMED_REQUEST, "the call had no request"));
+            refuse(Refused.invalid(CallCause.MALFORMED_REQUEST, "the call had no request"));
         }
     }
 
@@ -95,12 +99,16 @@ final class RelayedCall extends ServerCall.Listener<byte[]> {
 
     private void connect(byte[] request) {
         try {
+            ParseCost.check(route.requestType(), request);
             String name = route.nodeOf(request);
+            if (route.mayWait(request)) {
+                CallTurn.giveUp();
+            }
             if (name != null) {
                 connect(directory.require(name));
             }
         } catch (IOException e) {
-            refuse(Refused.invalid(RelayCause.MALFORMED_REQUEST, "the request is not a valid Protobuf message"));
+            refuse(CheckedRequests.malformed());
         } catch (Refused refused) {
             refuse(refused);
         }

@@ -15,31 +15,36 @@ import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the node that a call is for in its first request. */
-interface Route {
+/** Reads from a call's first request which node it is for. */
+record Route(Descriptor requestType) {
+    static Route of(MethodDescriptor<?, ?> method) {
+        return new Route(((ProtoMethodDescriptorSupplier) Objects.requireNonNull(method.getSchemaDescriptor()))
+                .getMethodDescriptor()
+                .getInputType());
+    }
+
     /** Returns the node's name, or null if the request is an empty batch and the next one will tell. */
     @Nullable
-    String nodeOf(byte[] request) throws IOException;
+    String nodeOf(byte[] request) throws IOException {
+        if (requestType.equals(SessionRequest.getDescriptor())) {
+            return nodeOfSession(request);
+        }
+        if (requestType.equals(OpenContextRequest.getDescriptor())) {
+            return OpenContextRequest.parseFrom(request).getNode();
+        }
+        if (requestType.equals(ListQpsRequest.getDescriptor())) {
+            return ListQpsRequest.parseFrom(request).getNode();
+        }
+        if (requestType.equals(ReadRingsRequest.getDescriptor())) {
+            return ReadRingsRequest.parseFrom(request).getNode();
+        }
+        return nodeOfContext(context(request).getId());
+    }
 
-    static Route of(MethodDescriptor<?, ?> method) {
-        Descriptor request = ((ProtoMethodDescriptorSupplier) Objects.requireNonNull(method.getSchemaDescriptor()))
-                .getMethodDescriptor()
-                .getInputType();
-        if (request.equals(SessionRequest.getDescriptor())) {
-            return Route::nodeOfSession;
-        }
-        if (request.equals(OpenContextRequest.getDescriptor())) {
-            return bytes -> OpenContextRequest.parseFrom(bytes).getNode();
-        }
-        if (request.equals(ListQpsRequest.getDescriptor())) {
-            return bytes -> ListQpsRequest.parseFrom(bytes).getNode();
-        }
-        if (request.equals(ReadRingsRequest.getDescriptor())) {
-            return bytes -> ReadRingsRequest.parseFrom(bytes).getNode();
-        }
-        int field = Objects.requireNonNull(request.findFieldByName("context"), request.getName() + " has no context")
-                .getNumber();
-        return bytes -> nodeOfContext(contextId(bytes, field));
+    /** Whether the agent may keep the call waiting: for something to happen, or for commands of its session. */
+    boolean mayWait(byte[] request) throws IOException {
+        return requestType.findFieldByName("timeout") != null
+                || (requestType.findFieldByName("context") != null && context(request).getAfter() != 0);
     }
 
     private static @Nullable String nodeOfSession(byte[] request) throws IOException {
@@ -54,7 +59,8 @@ interface Route {
     }
 
     /** Skips the other fields, which may be a megabyte of data. */
-    private static String contextId(byte[] request, int field) throws IOException {
+    private ContextRef context(byte[] request) throws IOException {
+        int field = Objects.requireNonNull(requestType.findFieldByName("context")).getNumber();
         CodedInputStream in = CodedInputStream.newInstance(request);
         ContextRef.Builder context = ContextRef.newBuilder();
         for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
@@ -65,7 +71,7 @@ interface Route {
                 in.skipField(tag);
             }
         }
-        return context.getId();
+        return context.build();
     }
 
     /** The id is a secret, so the refusal does not repeat it. */

@@ -1,5 +1,7 @@
 package io.verbsim.agent.hosted;
 
+import io.verbsim.agent.verbs.HeapCost;
+import io.verbsim.agent.memory.HeapShare;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.netty.buffer.ByteBuf;
@@ -18,30 +20,34 @@ import java.util.Objects;
 public final class BufferVerbs {
     private static final int MAX_TRANSFER = 1 << 20;
 
+    private record Charge(int number, long heapBytes) {}
+
     private final Arena memory;
     private final NumberPool numbers;
-    private final Map<Long, Integer> numberByAddress = new HashMap<>();
+    private final HeapShare heap;
+    private final Map<Long, Charge> byAddress = new HashMap<>();
 
-    BufferVerbs(Arena memory, NumberPool numbers) {
+    BufferVerbs(Arena memory, NumberPool numbers, HeapShare heap) {
+        this.heap = heap;
         this.memory = memory;
         this.numbers = numbers;
     }
 
     public long allocate(long length) {
-        int number = numbers.take();
+        long address = memory.allocate(length);
+        long heapBytes = HeapCost.BUFFER + length / HeapCost.BUFFER_BYTES_PER_BYTE;
         try {
-            long address = memory.allocate(length);
-            numberByAddress.put(address, number);
+            byAddress.put(address, new Charge(numbers.take(heap, heapBytes), heapBytes));
             return address;
         } catch (Refused refused) {
-            numbers.release(number);
+            memory.free(address);
             throw refused;
         }
     }
 
     public void free(long address) {
         memory.free(address);
-        numbers.release(Objects.requireNonNull(numberByAddress.remove(address)));
+        release(Objects.requireNonNull(byAddress.remove(address)));
     }
 
     public ByteString read(long address, int length) {
@@ -71,8 +77,12 @@ public final class BufferVerbs {
     }
 
     void close() {
-        numberByAddress.values().forEach(numbers::release);
-        numberByAddress.clear();
+        byAddress.values().forEach(this::release);
+        byAddress.clear();
         memory.close();
+    }
+
+    private void release(Charge charge) {
+        numbers.release(charge.number, heap, charge.heapBytes);
     }
 }

@@ -66,7 +66,7 @@ public final class HostedContext {
         this.driver = driver;
         this.verbs = node.open(new VerbsListener(), data, rings);
         this.services = new DriverServices(this, verbs, rings, data);
-        this.buffers = new BufferVerbs(data, node.bufferNumbers());
+        this.buffers = new BufferVerbs(data, node.bufferNumbers(), verbs.heap());
     }
 
     /** For the verbs in which no driver has a part. */

@@ -1,5 +1,7 @@
 package io.verbsim.agent.hosted;
 
+import io.verbsim.agent.memory.HeapShare;
+import io.verbsim.agent.verbs.HeapCost;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.driver.DriverCq;
 import io.verbsim.agent.verbs.Cq;
@@ -38,7 +40,7 @@ public final class HostedCq {
 
     private final PushedLog pushed = new PushedLog();
 
-    /** Bounded by the work queues, since the request of each still takes a slot there. */
+    /** Bounded by the work queues, where the request of each still takes a slot, and by the heap. */
     private final Deque<Held> held = new ArrayDeque<>(0);
 
     private final FailureReasons reasons = new FailureReasons();
@@ -177,6 +179,7 @@ public final class HostedCq {
     private void writeHeld() {
         while (!held.isEmpty() && cq.hasRoom()) {
             Held next = held.remove();
+            heap().give(HeapCost.NOTICE);
             write(next.entry(), next.reason());
             freedSinceAsking = true;
         }
@@ -185,7 +188,7 @@ public final class HostedCq {
     private void onCompletion(Cqe entry, @Nullable IncidentRecord reason) {
         if (held.isEmpty() && cq.hasRoom()) {
             write(entry, reason);
-        } else if (delivery == Delivery.DELIVERY_POLL || cq.overrunReason() != null) {
+        } else if (delivery == Delivery.DELIVERY_POLL || cq.overrunReason() != null || !heap().borrow(HeapCost.NOTICE)) {
             discard(entry);
             cq.overrun();
         } else {
@@ -218,7 +221,13 @@ public final class HostedCq {
 
     private void discardHeld(Predicate<Cqe> doomed) {
         held.stream().map(Held::entry).filter(doomed).forEach(this::discard);
+        int before = held.size();
         held.removeIf(waiting -> doomed.test(waiting.entry()));
+        heap().give((long) (before - held.size()) * HeapCost.NOTICE);
+    }
+
+    private HeapShare heap() {
+        return context.verbs().heap();
     }
 
     private void discard(Cqe entry) {

@@ -6,6 +6,8 @@ import io.verbsim.runtime.incident.Cause;
 public enum MemoryCause implements Cause {
     /** The allocation would pass the memory limit of the context or the node. */
     MEMORY_QUOTA,
+    /** The context has used up its share of the agent's Java heap. */
+    HEAP_FULL,
     /** The range is not within one buffer of the context. */
     NO_SUCH_BUFFER,
     /** A memory region still covers the buffer. */

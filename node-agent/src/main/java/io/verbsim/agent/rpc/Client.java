@@ -1,5 +1,8 @@
 package io.verbsim.agent.rpc;
 
+import io.verbsim.runtime.call.CallTurn;
+import io.verbsim.runtime.call.ParseCost;
+import com.google.protobuf.Message;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.hosted.HostedContext;
 import io.verbsim.agent.hosted.HostedNode;
@@ -27,6 +30,8 @@ import org.slf4j.LoggerFactory;
 final class Client implements HostedContext.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Client.class);
     private static final int MAX_WAITS = 1024;
+    private static final int CALL_BYTES = 512;
+    private static final int MAX_ANSWER_BYTES = 1 << 20;
 
     /** A call that waits for its turn among the session's commands, or for something to return. */
     final class Call {
@@ -34,6 +39,7 @@ final class Client implements HostedContext.Listener {
         private final long after;
         private final Consumer<Reply.Builder> answer;
         private Scheduler.@Nullable Scheduled deadline;
+        private long heapBytes;
         private boolean expired;
 
         private Call(Command command, long after, Consumer<Reply.Builder> answer) {
@@ -47,7 +53,9 @@ final class Client implements HostedContext.Listener {
             if (deadline != null) {
                 deadline.cancel();
             }
-            calls.remove(this);
+            if (calls.remove(this)) {
+                context.verbs().heap().give(heapBytes);
+            }
             renewLease();
         }
 
@@ -133,7 +141,7 @@ final class Client implements HostedContext.Listener {
                             unmapped ? ErrorNumber.ERROR_NUMBER_EFAULT : ErrorNumber.ERROR_NUMBER_EINVAL,
                             fault.reason()),
                     command));
-        } catch (RuntimeException | OutOfMemoryError bug) {
+        } catch (RuntimeException bug) {
             LOG.error("{} failed", command.getVerbCase(), bug);
             reply.setRefusal(clients.record(
                     Refused.of(
@@ -167,12 +175,30 @@ final class Client implements HostedContext.Listener {
             throw Refused.noMemory(RpcCause.TOO_MANY_WAITS, "the context already has %d calls waiting", MAX_WAITS);
         }
         Call call = new Call(command, after, answer);
+        if (after != 0 || Commands.timeoutNs(command) > 0) {
+            call.heapBytes = heapBytes(command) + Math.min(MAX_ANSWER_BYTES, Integer.toUnsignedLong(command.getReadBuffer().getLength()));
+            borrow(call.heapBytes);
+            CallTurn.giveUp();
+        }
         calls.add(call);
         lease.stop();
         call.resume();
         // What it did, such as destroying a CQ, may end other waits.
         onChange();
         return call;
+    }
+
+    /** What a request takes while it is kept. */
+    static long heapBytes(Message request) {
+        return CALL_BYTES + ParseCost.of(request);
+    }
+
+    /** Takes heap for a request that must wait, or throws {@link Refused}. */
+    void borrow(long bytes) {
+        if (!context.verbs().heap().borrow(bytes)) {
+            throw Refused.noMemory(
+                    MemoryCause.HEAP_FULL, "the agent's Java heap has no room for a request to wait; raise its -Xmx");
+        }
     }
 
     /** Something has happened that a waiting call may care about. */

@@ -12,6 +12,6 @@ public enum RpcCause implements Cause {
     BAD_COMMAND,
     /** The context has as many calls waiting as it may have. */
     TOO_MANY_WAITS,
-    /** The agent failed to carry out the call. This is a bug, or it has run out of memory; its log has more. */
+    /** The agent failed to carry out the call. This is a bug; its log has more. */
     INTERNAL_ERROR
 }

@@ -32,6 +32,10 @@ final class Session implements StreamObserver<SessionRequest> {
     private final Reply.Builder reply = Reply.newBuilder();
     private @Nullable Client client;
     private Iterator<Command> inbox = Collections.emptyIterator();
+    /** The batch that the inbox walks, and the heap that it has borrowed because it has to wait. */
+    private SessionRequest batch = SessionRequest.getDefaultInstance();
+
+    private long borrowedBytes;
     private long commandCount;
     private int outboxBytes;
     private boolean wantsBatch;
@@ -50,6 +54,7 @@ final class Session implements StreamObserver<SessionRequest> {
 
     @Override
     public void onNext(SessionRequest batch) {
+        this.batch = batch;
         inbox = batch.getCommandsList().iterator();
         wantsBatch = true;
         pump();
@@ -86,10 +91,33 @@ final class Session implements StreamObserver<SessionRequest> {
         flush();
         if (!open() || (halfClosed && !inbox.hasNext())) {
             end(open() || closedByCommand ? null : Clients.gone("another call closed the session's context"));
-        } else if (wantsBatch && !inbox.hasNext()) {
+        } else if (inbox.hasNext()) {
+            keepBatch();
+        } else if (wantsBatch) {
             wantsBatch = false;
+            forgetBatch();
             stream.request(1);
         }
+    }
+
+    private void keepBatch() {
+        if (borrowedBytes == 0 && client != null) {
+            try {
+                borrowedBytes = Client.heapBytes(batch);
+                client.borrow(borrowedBytes);
+            } catch (Refused refused) {
+                end(refused);
+            }
+        }
+    }
+
+    private void forgetBatch() {
+        if (client != null) {
+            client.context().verbs().heap().give(borrowedBytes);
+        }
+        borrowedBytes = 0;
+        batch = SessionRequest.getDefaultInstance();
+        inbox = Collections.emptyIterator();
     }
 
     /** A backlog goes first: a completion that is older than an arm raises no event, so it must precede the reply. */

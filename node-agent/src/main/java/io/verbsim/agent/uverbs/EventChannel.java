@@ -1,5 +1,6 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.agent.memory.HeapShare;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import io.netty.buffer.ByteBuf;
@@ -32,10 +33,10 @@ final class EventChannel implements LocalPeer.Receiver {
     private boolean recalling;
     private boolean closed;
 
-    EventChannel(LocalPeer peer, int eventLength, IncidentSink incidents) {
+    EventChannel(LocalPeer peer, int eventLength, HeapShare heap, IncidentSink incidents) {
         this.peer = peer;
         this.eventLength = eventLength;
-        this.unsent = new Mailbox<>(incidents, this::onCaughtUp);
+        this.unsent = new Mailbox<>(heap, incidents, this::onCaughtUp);
     }
 
     /** Its number in the program. */
@@ -52,7 +53,9 @@ final class EventChannel implements LocalPeer.Receiver {
     }
 
     void send(long element, int type) {
-        unsent.add(new Notice(element, type));
+        if (!closed) {
+            unsent.add(new Notice(element, type));
+        }
     }
 
     /** Takes back the events of an object that the program has not read, and tells how many it has. */
@@ -93,6 +96,7 @@ final class EventChannel implements LocalPeer.Receiver {
     @Override
     public void onClosed() {
         closed = true;
+        unsent.removeIf(notice -> true);
     }
 
     /** Empties the descriptor, and then sends the events of other objects again, in their order. */

@@ -1,5 +1,6 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.runtime.local.MemoryMap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.memory.MemoryFault;
@@ -16,6 +17,9 @@ abstract class ProcessSpace implements Pinnable {
     final BufferedProcessMemory buffered;
 
     private final ByteBuf word = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(Integer.BYTES));
+
+    /** What {@link #require} goes by. It is read for each command that names memory. */
+    MemoryMap map = MemoryMap.EMPTY;
 
     private ProcessSpace(ProcessMemory memory, BufferedProcessMemory buffered) {
         this.memory = memory;
@@ -46,7 +50,7 @@ abstract class ProcessSpace implements Pinnable {
 
     /** Throws unless the program itself may read the range, and if asked, write it. */
     final void require(long address, long length, boolean write) {
-        if (!memory.allows(address, length, write)) {
+        if (!map.allows(address, length, write)) {
             throw new MemoryFault(Reason.of(
                     UverbsCause.NOT_IN_PROGRAM,
                     "%s bytes at 0x%x are not %s memory of the program",

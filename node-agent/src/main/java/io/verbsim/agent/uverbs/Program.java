@@ -1,5 +1,6 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.runtime.local.MemoryMap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.format.DeviceCause;
@@ -29,6 +30,8 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private final LocalPeer peer;
     private final ProcessMemory memory;
     private final BufferedProcessMemory buffered;
+    private final ProcessSpace data;
+    private final ProcessSpace rings;
     private final long receiveFlag;
     private final Context context;
     private final Events events;
@@ -47,10 +50,10 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         this.memory = memory;
         this.receiveFlag = receiveFlag;
         buffered = new BufferedProcessMemory(memory, server.scheduler);
-        ProcessSpace data = new ProcessSpace.Data(memory, buffered);
-        ProcessSpace rings = new ProcessSpace.Rings(memory, buffered, this::onRingFault);
+        data = new ProcessSpace.Data(memory, buffered);
+        rings = new ProcessSpace.Rings(memory, buffered, this::onRingFault);
         try {
-            rings.require(receiveFlag, Integer.BYTES);
+            data.readInt(receiveFlag);
             context = server.node.open(this, data, rings);
         } catch (Refused | MemoryFault e) {
             buffered.close();
@@ -71,16 +74,10 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
                 value = value << Byte.SIZE | word.readUnsignedByte();
             }
             context.ring(message.value(), value);
-        } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null)) {
+        } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null) || (command != null && onAnswer == null)) {
             peer.close();
         } else {
-            try {
-                serve(message);
-            } catch (Refused refused) {
-                refuse(refused);
-            } catch (MemoryFault fault) {
-                refuse(Uverbs.refusal(fault));
-            }
+            refusing(() -> serve(message));
         }
     }
 
@@ -102,7 +99,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
 
     @Override
     public void connect(int eventLength, Consumer<EventChannel> onConnected) {
-        Uverbs.Invitation invitation = server.invite(peer, eventLength);
+        Uverbs.Invitation invitation = server.invite(peer, eventLength, context.heap());
         ask(Protocol.CONNECT, invitation.ticket, answer -> {
             server.forgetInvitation(peer);
             if (invitation.channel == null || answer.value() < 0) {
@@ -149,11 +146,13 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private void serve(LocalMessage message) {
         switch (message.kind()) {
             case Protocol.COMMAND -> {
-                // Nothing may land after a command that ends its QP or its region.
-                buffered.flush();
                 Command begun = new Command(message.body());
                 command = begun;
-                commands.run(begun, () -> finish(new LocalMessage(Protocol.DONE, 0, begun.fitted())));
+                if (begun.verb.namesMemory()) {
+                    server.scheduler.offload(memory::readMap, map -> refusing(() -> run(begun, map)));
+                } else {
+                    run(begun, MemoryMap.EMPTY);
+                }
             }
             case Protocol.ANSWER -> {
                 Consumer<LocalMessage> waiting = Objects.requireNonNull(onAnswer);
@@ -173,6 +172,27 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
                 finish(new LocalMessage(Protocol.DONE, 0));
             }
             default -> peer.close();
+        }
+    }
+
+    private void run(Command begun, MemoryMap map) {
+        if (closed) {
+            return;
+        }
+        data.map = map;
+        rings.map = map;
+        // Nothing may land after a command that ends its QP or its region.
+        buffered.flush();
+        commands.run(begun, () -> finish(new LocalMessage(Protocol.DONE, 0, begun.fitted())));
+    }
+
+    private void refusing(Runnable request) {
+        try {
+            request.run();
+        } catch (Refused refused) {
+            refuse(refused);
+        } catch (MemoryFault fault) {
+            refuse(Uverbs.refusal(fault));
         }
     }
 

@@ -1,5 +1,6 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Node;
@@ -25,11 +26,13 @@ public final class Uverbs {
     static final class Invitation {
         final int ticket;
         final int eventLength;
+        final HeapShare heap;
 
         @Nullable
         EventChannel channel;
 
-        private Invitation(int ticket, int eventLength) {
+        private Invitation(int ticket, int eventLength, HeapShare heap) {
+            this.heap = heap;
             this.ticket = ticket;
             this.eventLength = eventLength;
         }
@@ -64,8 +67,8 @@ public final class Uverbs {
         return connection;
     }
 
-    Invitation invite(LocalPeer program, int eventLength) {
-        Invitation invitation = new Invitation(nextTicket++, eventLength);
+    Invitation invite(LocalPeer program, int eventLength, HeapShare heap) {
+        Invitation invitation = new Invitation(nextTicket++, eventLength, heap);
         invitations.put(program, invitation);
         return invitation;
     }
@@ -176,7 +179,7 @@ public final class Uverbs {
                     .findAny()
                     .orElseThrow(() -> Refused.invalid(
                             UverbsCause.MALFORMED_COMMAND, "no command of process %d awaits a descriptor", peer.pid()));
-            invitation.channel = new EventChannel(peer, invitation.eventLength, incidents);
+            invitation.channel = new EventChannel(peer, invitation.eventLength, invitation.heap, incidents);
             return invitation.channel;
         }
     }

@@ -60,6 +60,14 @@ enum Verb {
         this.responseLength = responseLength;
     }
 
+    /** Whether the command gives addresses in the program, which must be checked against its mappings. */
+    boolean namesMemory() {
+        return switch (this) {
+            case REG_MR, CREATE_CQ, CREATE_CQ_EX, CREATE_QP, CREATE_SRQ -> true;
+            default -> false;
+        };
+    }
+
     static Verb of(int code) {
         return Stream.of(values())
                 .filter(verb -> verb.code == code)

@@ -1,5 +1,6 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.format.Doorbells;
 import io.verbsim.agent.memory.AddressSpace;
@@ -32,6 +33,7 @@ public final class Context implements Doorbells {
     /** Where the adapter finds rings, doorbell records and inline data. */
     final AddressSpace rings;
 
+    private final HeapShare heap;
     private final Mailbox<Event> events;
     private final Mailbox<CqEvent> cqEvents;
     private final KeyVerbs keyVerbs;
@@ -45,9 +47,11 @@ public final class Context implements Doorbells {
         this.node = node;
         this.listener = listener;
         this.rings = rings;
-        this.events = new Mailbox<>(node.incidents, listener::onActivity);
-        this.cqEvents = new Mailbox<>(node.incidents, listener::onActivity);
-        this.keyVerbs = new KeyVerbs(node, data);
+        this.heap = new HeapShare(node.limits.heap());
+        heap.take(HeapCost.CONTEXT, "context");
+        this.events = new Mailbox<>(heap, node.incidents, listener::onActivity);
+        this.cqEvents = new Mailbox<>(heap, node.incidents, listener::onActivity);
+        this.keyVerbs = new KeyVerbs(node, data, heap);
         this.cqVerbs = new CqVerbs(this, node);
         this.srqVerbs = new SrqVerbs(this, node);
         this.qpVerbs = new QpVerbs(this, node);
@@ -56,6 +60,10 @@ public final class Context implements Doorbells {
 
     public Node node() {
         return node;
+    }
+
+    public HeapShare heap() {
+        return heap;
     }
 
     public KeyVerbs keys() {
@@ -107,6 +115,7 @@ public final class Context implements Doorbells {
         keyVerbs.close();
         node.onClosed(this);
         listener.onClosed();
+        heap.close();
     }
 
     /** A program's doorbell may arrive after another of its threads has destroyed the queue. */

@@ -12,13 +12,13 @@ public final class CqVerbs {
     CqVerbs(Context context, Node node) {
         this.context = context;
         this.node = node;
-        this.handles = new Handles<>(node.cqNumbers);
+        this.handles = new Handles<>(node.cqNumbers, context.heap());
     }
 
     /** The function is given the number of the new CQ, and says where its ring lies. */
     public Cq create(int entries, IntFunction<Layout.OfCq> rings) {
         Checks.inRange("cqe", entries, 1, node.attributes.getMaxCqe());
-        return get(handles.create(number -> new Cq(context, number, rings.apply(number))));
+        return get(handles.create(HeapCost.CQ, number -> new Cq(context, number, rings.apply(number))));
     }
 
     public Cq get(int number) {

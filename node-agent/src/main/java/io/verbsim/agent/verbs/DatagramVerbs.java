@@ -30,14 +30,14 @@ public final class DatagramVerbs {
     DatagramVerbs(Context context, Node node) {
         this.context = context;
         this.node = node;
-        this.handles = new Handles<>(node.ahNumbers);
+        this.handles = new Handles<>(node.ahNumbers, context.heap());
     }
 
     public int createAh(int pdNumber, AhAttr attr) {
         node.requireAny(node.attributes.getMaxAh(), "address handles");
         Pd pd = context.keys().pd(pdNumber);
         AddressVector path = Paths.resolve(attr, node.port.address());
-        return handles.create(number -> {
+        return handles.create(HeapCost.AH, number -> {
             Ah ah = new Ah("address handle " + number, pd, path);
             pd.users().add(ah.name());
             return ah;
@@ -73,6 +73,7 @@ public final class DatagramVerbs {
                     attachment.name(),
                     members);
         }
+        context.heap().take(HeapCost.ATTACHMENT, "member of a multicast group");
         attachments.add(attachment);
         attachment.qp().users.add(attachment.name());
         groups.attach(attachment.group(), attachment.qp().infiniband);
@@ -114,6 +115,7 @@ public final class DatagramVerbs {
     }
 
     private void leave(Attachment attachment) {
+        context.heap().give(HeapCost.ATTACHMENT);
         attachment.qp().users.remove(attachment.name());
         node.infiniband.groups().detach(attachment.group(), attachment.qp().infiniband);
     }

@@ -1,5 +1,7 @@
 package io.verbsim.agent.verbs;
 
+import java.util.Objects;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.table.NumberMap;
 import io.verbsim.runtime.incident.Refused;
 import java.util.function.Consumer;
@@ -9,27 +11,31 @@ import org.jspecify.annotations.Nullable;
 
 /** The objects of one kind that a context owns, by number. */
 final class Handles<T> {
-    private final NumberPool numbers;
-    private final NumberMap<T> objects = new NumberMap<>();
+    private record Entry<T>(T object, long heapBytes) {}
 
-    Handles(NumberPool numbers) {
+    private final NumberPool numbers;
+    private final HeapShare heap;
+    private final NumberMap<Entry<T>> entries = new NumberMap<>();
+
+    Handles(NumberPool numbers, HeapShare heap) {
         this.numbers = numbers;
+        this.heap = heap;
     }
 
     /** Makes an object under a new number, which it returns. */
-    int create(IntFunction<T> factory) {
-        int number = numbers.take();
+    int create(long heapBytes, IntFunction<T> factory) {
+        int number = numbers.take(heap, heapBytes);
         try {
-            objects.put(number, factory.apply(number));
+            entries.put(number, new Entry<>(factory.apply(number), heapBytes));
             return number;
         } catch (RuntimeException refused) {
-            numbers.release(number);
+            numbers.release(number, heap, heapBytes);
             throw refused;
         }
     }
 
     T get(int number) {
-        T object = objects.find(number);
+        T object = find(number);
         if (object == null) {
             throw Refused.invalid(
                     VerbsCause.NO_SUCH_OBJECT,
@@ -42,22 +48,22 @@ final class Handles<T> {
 
     @Nullable
     T find(int number) {
-        return objects.find(number);
+        Entry<T> entry = entries.find(number);
+        return entry == null ? null : entry.object;
     }
 
     /** Removes the object unless its destructor throws. */
     void destroy(int number, Consumer<T> destructor) {
         destructor.accept(get(number));
-        objects.remove(number);
-        numbers.release(number);
+        numbers.release(number, heap, Objects.requireNonNull(entries.remove(number)).heapBytes);
     }
 
     void destroyAll(Consumer<T> destructor) {
-        objects.numbers().forEach(number -> destroy(number, destructor));
+        entries.numbers().forEach(number -> destroy(number, destructor));
     }
 
     /** By number. */
     Stream<T> all() {
-        return objects.numbers().mapToObj(objects::get);
+        return entries.numbers().mapToObj(this::get);
     }
 }

@@ -1,5 +1,6 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Domain;
 import io.verbsim.agent.memory.Key;
@@ -24,17 +25,17 @@ public final class KeyVerbs {
     private final Handles<Owned> regions;
     private final Handles<Owned> windows;
 
-    KeyVerbs(Node node, Pinnable memory) {
+    KeyVerbs(Node node, Pinnable memory, HeapShare heap) {
         this.node = node;
         this.memory = memory;
-        this.pds = new Handles<>(node.pdNumbers);
-        this.regions = new Handles<>(node.mrNumbers);
-        this.windows = new Handles<>(node.mwNumbers);
+        this.pds = new Handles<>(node.pdNumbers, heap);
+        this.regions = new Handles<>(node.mrNumbers, heap);
+        this.windows = new Handles<>(node.mwNumbers, heap);
     }
 
     /** A local DMA key reaches all of the memory, registered or not, so Linux gives none to a program. */
     public AllocPdResponse allocPd(boolean localDma) {
-        int pd = pds.create(number -> {
+        int pd = pds.create(HeapCost.PD, number -> {
             Domain domain = new Domain(number, memory);
             return new Pd(domain, localDma ? node.registrar.allocateLocalDma(domain) : null, new Users("PD " + number));
         });
@@ -65,10 +66,7 @@ public final class KeyVerbs {
                     Long.toUnsignedString(request.getLength()));
         }
         long iova = request.hasIova() || zeroBased ? request.getIova() : request.getAddr();
-        int mr = regions.create(number -> own(
-                "MR " + number,
-                pd,
-                node.registrar.register(
+        int mr = regions.create(HeapCost.KEY, number -> own("MR " + number, pd, node.registrar.register(
                         pd.domain(), request.getAddr(), request.getLength(), iova, request.getAccess())));
         int key = regions.get(mr).key().value();
         return RegMrResponse.newBuilder().setMr(mr).setLkey(key).setRkey(key).build();
@@ -78,8 +76,7 @@ public final class KeyVerbs {
         Pd pd = pd(request.getPd());
         int maxPages =
                 Checks.inRange("max_pages", request.getMaxPages(), 1, node.attributes.getMaxFastRegPageListLen());
-        int mr = regions.create(
-                number -> own("MR " + number, pd, node.registrar.allocateFastReg(pd.domain(), maxPages)));
+        int mr = regions.create(HeapCost.KEY + (long) maxPages * Long.BYTES, number -> own("MR " + number, pd, node.registrar.allocateFastReg(pd.domain(), maxPages)));
         return AllocMrResponse.newBuilder()
                 .setMr(mr)
                 .setKey(regions.get(mr).key().value())
@@ -94,7 +91,7 @@ public final class KeyVerbs {
         Pd pd = pd(request.getPd());
         node.requireAny(node.attributes.getMaxMw(), "memory windows");
         boolean type2 = Checks.inRange("the type of a window", request.getTypeValue(), 1, 2) == MwType.MW_TYPE_2_VALUE;
-        int mw = windows.create(
+        int mw = windows.create(HeapCost.KEY, 
                 number -> own("memory window " + number, pd, node.registrar.allocateWindow(pd.domain(), type2)));
         return AllocMwResponse.newBuilder()
                 .setMw(mw)

@@ -1,5 +1,6 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.memory.HeapShare;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.util.NetUtil;
 import io.verbsim.agent.device.adapter.Adapter;
@@ -95,9 +96,8 @@ public final class Node {
                     + (linkLayer == LinkLayer.ETHERNET ? "Ethernet" : "InfiniBand") + " port");
         }
 
-        this.attributes = offered.toBuilder()
+        this.attributes = HeapCost.fit(offered.toBuilder().setMaxAh(Math.min(offered.getMaxAh(), MAX_ADDRESS_HANDLES)), limits.heap())
                 .addAllTransports(transports(traits, strict))
-                .setMaxAh(Math.min(offered.getMaxAh(), MAX_ADDRESS_HANDLES))
                 .build();
         this.limits = limits;
         this.scheduler = scheduler;
@@ -117,13 +117,14 @@ public final class Node {
                         limits.minAckTimeout().toNanos()),
                 new PortAddress(linkLayer, 0, new Gid(0, 0), 0, 0, 0, 0));
         this.infiniband = new IbPort(port, attributes.getDevice(), attributes.getOperationsList());
-        this.pdNumbers = new NumberPool("PD", 1, traits.lastNumber(), attributes.getMaxPd());
-        this.mrNumbers = new NumberPool("MR", 1, attributes.getMaxMr());
-        this.mwNumbers = new NumberPool("memory window", 1, attributes.getMaxMw());
-        this.cqNumbers = new NumberPool("CQ", 1, attributes.getMaxCq());
-        this.srqNumbers = new NumberPool("SRQ", 1, attributes.getMaxSrq());
-        this.qpNumbers = new NumberPool("QP", traits.firstQpNumber(), traits.lastNumber(), attributes.getMaxQp());
-        this.ahNumbers = new NumberPool("address handle", 1, attributes.getMaxAh());
+        // Where the heap allows fewer, it does the refusing, which leaves some for the next context.
+        this.pdNumbers = new NumberPool("PD", 1, traits.lastNumber(), offered.getMaxPd());
+        this.mrNumbers = new NumberPool("MR", 1, offered.getMaxMr());
+        this.mwNumbers = new NumberPool("memory window", 1, offered.getMaxMw());
+        this.cqNumbers = new NumberPool("CQ", 1, offered.getMaxCq());
+        this.srqNumbers = new NumberPool("SRQ", 1, offered.getMaxSrq());
+        this.qpNumbers = new NumberPool("QP", traits.firstQpNumber(), traits.lastNumber(), offered.getMaxQp());
+        this.ahNumbers = new NumberPool("address handle", 1, Math.min(offered.getMaxAh(), MAX_ADDRESS_HANDLES));
     }
 
     /** The same port and keys, with numbers and memory that no client has. Its one QP is QP 1. */
@@ -133,7 +134,7 @@ public final class Node {
         this.attributes = adapter.attributes().toBuilder()
                 .addTransports(TransportType.TRANSPORT_TYPE_INFINIBAND)
                 .build();
-        this.limits = new NodeLimits(Long.MAX_VALUE, Long.MAX_VALUE, shared.limits.minAckTimeout());
+        this.limits = new NodeLimits(Long.MAX_VALUE, Long.MAX_VALUE, shared.limits.minAckTimeout(), new HeapShare.Budget(Long.MAX_VALUE));
         this.scheduler = shared.scheduler;
         this.random = shared.random;
         this.incidents = shared.incidents;

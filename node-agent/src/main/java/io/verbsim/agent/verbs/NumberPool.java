@@ -1,5 +1,6 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.device.adapter.DeviceTraits;
 import io.verbsim.runtime.incident.Refused;
 import java.util.HashSet;
@@ -36,11 +37,13 @@ public final class NumberPool {
         return used;
     }
 
-    public int take() {
+    /** Takes a number, and the heap for its object. */
+    public int take(HeapShare heap, long heapBytes) {
         if (taken.size() >= limit) {
             throw Refused.noMemory(
                     VerbsCause.LIMIT_EXCEEDED, "the node already has the %d %ss that it may have", limit, kind);
         }
+        heap.take(heapBytes, kind);
         while (true) {
             int number = next;
             next = next == last ? first : next + 1;
@@ -51,7 +54,8 @@ public final class NumberPool {
         }
     }
 
-    public void release(int number) {
+    public void release(int number, HeapShare heap, long heapBytes) {
+        heap.give(heapBytes);
         taken.remove(number);
         used = taken.size();
     }

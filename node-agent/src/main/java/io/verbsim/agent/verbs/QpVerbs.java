@@ -29,12 +29,15 @@ public final class QpVerbs {
     QpVerbs(Context context, Node node) {
         this.context = context;
         this.node = node;
-        this.handles = new Handles<>(node.qpNumbers);
+        this.handles = new Handles<>(node.qpNumbers, context.heap());
     }
 
     /** The function is given a QP that has passed every check but the device's own, and says where its rings lie. */
     public CreateQpResponse create(CreateQpRequest request, Function<QpSpec, Layout.OfQp> rings) {
-        int qp = handles.create(number -> build(request, number, rings));
+        int deepest = node.attributes.getMaxQpWr();
+        long slots = HeapCost.slots(request.getCap().getMaxSendWr(), deepest, HeapCost.SEND_SLOT)
+                + (request.hasSrq() ? 0 : HeapCost.slots(request.getCap().getMaxRecvWr(), deepest, HeapCost.RECEIVE_SLOT));
+        int qp = handles.create(HeapCost.QP + slots, number -> build(request, number, rings));
         return CreateQpResponse.newBuilder()
                 .setQpNum(qp)
                 .setCap(get(qp).query().getCap())

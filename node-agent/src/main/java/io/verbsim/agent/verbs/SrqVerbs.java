@@ -16,13 +16,14 @@ public final class SrqVerbs {
     SrqVerbs(Context context, Node node) {
         this.context = context;
         this.node = node;
-        this.handles = new Handles<>(node.srqNumbers);
+        this.handles = new Handles<>(node.srqNumbers, context.heap());
     }
 
     /** The function is given the number of the new SRQ, and says where its ring lies. */
     public CreateSrqResponse create(CreateSrqRequest request, IntFunction<Layout.OfSrq> rings) {
         node.requireAny(node.attributes.getMaxSrq(), "SRQs");
-        int srq = handles.create(number -> {
+        long slots = HeapCost.slots(request.getMaxWr(), node.attributes.getMaxSrqWr(), HeapCost.RECEIVE_SLOT);
+        int srq = handles.create(HeapCost.SRQ + slots, number -> {
             Pd pd = context.keys().pd(request.getPd());
             Checks.inRange("max_wr", request.getMaxWr(), 1, node.attributes.getMaxSrqWr());
             Checks.atMost("max_sge", request.getMaxSge(), node.attributes.getMaxSrqSge());

@@ -1,5 +1,6 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.memory.HeapShare;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -95,7 +96,8 @@ final class LimitsTest {
 
     /** The numbers stand in for their objects, which would take seconds to make. */
     private static void takeAllButOne(NumberPool numbers) {
-        IntStream.range(1, MILLION).forEach(unused -> numbers.take());
+        HeapShare heap = new HeapShare(new HeapShare.Budget(0));
+        IntStream.range(1, MILLION).forEach(unused -> numbers.take(heap, 0));
     }
 
     private static void assertRefused(ThrowingCallable call, String figure) {

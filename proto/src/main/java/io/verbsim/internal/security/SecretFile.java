@@ -6,10 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.Set;
 
 /** A small text file whose content no complaint repeats. Its kind is such as "token" or "key". */
 record SecretFile(String kind, Path path) {
@@ -23,6 +25,8 @@ record SecretFile(String kind, Path path) {
             throw bad("does not exist");
         } catch (AccessDeniedException e) {
             throw bad("cannot be read: Permission denied");
+        } catch (FileSystemException e) {
+            throw bad("cannot be read: " + e.getReason());
         } catch (IOException e) {
             throw bad("cannot be read: " + Objects.requireNonNullElse(e.getMessage(), e.toString()));
         }
@@ -34,8 +38,13 @@ record SecretFile(String kind, Path path) {
         return new String(bytes, wide ? UTF_16 : UTF_8).replace("\uFEFF", "");
     }
 
+    /** What was given as the path of a token or a key may be the secret itself, unless it leads somewhere. */
     String subject() {
-        return "The " + kind + " file " + path;
+        boolean isPath = Files.exists(path)
+                || (path.getNameCount() > 1 && Files.isDirectory(Objects.requireNonNull(path.getParent())));
+        return isPath || !Set.of("token", "key").contains(kind)
+                ? "The " + kind + " file " + path
+                : "The " + kind + " file, whose name is not shown in case it is the " + kind + " itself,";
     }
 
     IllegalArgumentException bad(String predicate) {

@@ -72,6 +72,13 @@ final class Callers implements ServerInterceptor, LossesGrpc.AsyncService {
         this.incidents = incidents;
     }
 
+    void report(Reason reason) {
+        LOG.warn("Giving up a client: {}", reason.message());
+        if (incidents != null) {
+            incidents.record(reason.toIncident(IncidentKind.INCIDENT_KIND_CONNECTION));
+        }
+    }
+
     void watch(Channel accepted) {
         Connection connection = new Connection();
         accepted.pipeline().addFirst(new MachineWatch(clientTimeout, connection::onVanished), connection);
@@ -170,13 +177,11 @@ final class Callers implements ServerInterceptor, LossesGrpc.AsyncService {
                             + " its --client-timeout is %s",
                     NetUtil.toSocketAddressString((InetSocketAddress) ends.get(1)),
                     Words.duration(clientTimeout.toNanos()));
-            LOG.warn("Closing a connection: {}", reason.message());
+
             if (!name.isEmpty()) {
                 losses.put(name, reason.message());
             }
-            if (incidents != null) {
-                incidents.record(reason.toIncident(IncidentKind.INCIDENT_KIND_CONNECTION));
-            }
+            report(reason);
         }
     }
 }

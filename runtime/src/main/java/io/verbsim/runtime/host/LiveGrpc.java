@@ -1,5 +1,6 @@
 package io.verbsim.runtime.host;
 
+import com.google.common.collect.Lists;
 import com.google.common.net.HostAndPort;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -17,12 +18,16 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.handler.ssl.SslContext;
 import io.verbsim.internal.security.Credentials;
 import io.verbsim.internal.security.Token;
+import io.verbsim.runtime.call.CallLimits;
+import io.verbsim.runtime.call.CheckedRequests;
+import io.verbsim.runtime.call.StreamWindows;
 import io.verbsim.runtime.socket.MachineWatch;
 import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.socket.UnauthenticatedConnections;
@@ -39,8 +44,6 @@ final class LiveGrpc {
     /** A batch of 4 MiB, and room for its envelope. */
     private static final int MAX_MESSAGE_BYTES = (4 << 20) + (64 << 10);
 
-    private static final int FLOW_CONTROL_WINDOW_BYTES = 4 << 20;
-
     /** How long the machine of a server that this host has dialled may be silent. */
     private static final Duration SERVER_TIMEOUT = Duration.ofSeconds(20);
 
@@ -54,19 +57,24 @@ final class LiveGrpc {
     private final UnauthenticatedConnections unauthenticated = new UnauthenticatedConnections();
     private final ChannelGroup sockets;
     private final Callers callers;
+    private final CallLimits limits;
+    private final StreamWindows windows = new StreamWindows();
 
     LiveGrpc(LoopScheduler scheduler, Credentials credentials, @Nullable SslContext tls, Callers callers) {
         this.scheduler = scheduler;
         this.credentials = credentials;
         this.tls = tls;
         this.callers = callers;
+        limits = new CallLimits(Runtime.getRuntime().maxMemory(), scheduler, unauthenticated, callers::report);
         sockets = new DefaultChannelGroup(scheduler.loop());
     }
 
     /** Returns the port bound. */
     int serve(InetSocketAddress address, List<ServerServiceDefinition> services) throws IOException {
-        NettyServerBuilder builder =
-                NettyServerBuilder.forAddress(address).sslContext(tls).intercept(callers);
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(address)
+                .sslContext(tls)
+                .intercept(limits)
+                .intercept(callers);
         Token token = credentials.token();
         if (token != null) {
             builder.intercept(new TokenGuard(token, unauthenticated));
@@ -76,14 +84,15 @@ final class LiveGrpc {
                 .channelFactory(this::newListeningSocket)
                 .directExecutor()
                 .maxInboundMessageSize(MAX_MESSAGE_BYTES)
-                .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
+                .flowControlWindow(StreamWindows.LARGEST)
                 .keepAliveTime(Callers.PING_SECONDS, TimeUnit.SECONDS)
                 // A paused client answers no ping. Callers decides who has gone.
                 .keepAliveTimeout(Long.MAX_VALUE, TimeUnit.NANOSECONDS)
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true)
-                .addServices(services)
-                .addService(callers.service())
+                .addServices(Lists.transform(services, CheckedRequests::of))
+                .addService(CheckedRequests.of(callers.service()))
+                .withChildOption(ChannelOption.ALLOCATOR, Sockets.ALLOCATOR)
                 .build()
                 .start();
         servers.add(server);
@@ -99,8 +108,9 @@ final class LiveGrpc {
                 .executor(scheduler::executeEvenIfDropping)
                 .intercept(credentials, new SilentOnceClosed())
                 .disableRetry()
+                .withOption(ChannelOption.ALLOCATOR, Sockets.ALLOCATOR)
                 .maxInboundMessageSize(MAX_MESSAGE_BYTES)
-                .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
+                .flowControlWindow(StreamWindows.LARGEST)
                 .build();
         channels.removeIf(ManagedChannel::isTerminated);
         channels.add(channel);
@@ -141,7 +151,7 @@ final class LiveGrpc {
 
     private Channel newSocket() {
         Channel socket = Sockets.newSocket();
-        socket.pipeline().addFirst(new MachineWatch(SERVER_TIMEOUT, () -> {}));
+        socket.pipeline().addFirst(new MachineWatch(SERVER_TIMEOUT, () -> {}), windows.newHandler());
         sockets.add(socket);
         return socket;
     }
@@ -157,9 +167,9 @@ final class LiveGrpc {
                     socket.pipeline().addFirst(new PlaintextNotice());
                 }
                 callers.watch(socket);
-                if (credentials.token() != null) {
-                    unauthenticated.watch(socket);
-                }
+                socket.pipeline().addFirst(windows.newHandler());
+                limits.watch(socket);
+                unauthenticated.watch(socket);
                 context.fireChannelRead(accepted);
             }
         });

@@ -176,7 +176,13 @@ public final class LiveHost implements Host {
 
     @Override
     public void dialLink(HostAndPort address, ByteString ticket, LinkDialer dialer) {
-        links.dial(scheduler.loop(), address, ticket, dialer);
+        scheduler.offload(() -> new InetSocketAddress(address.getHost(), address.getPort()), resolved -> {
+            if (resolved.isUnresolved()) {
+                dialer.onFailure("the name " + address.getHost() + " is not known");
+            } else {
+                links.dial(scheduler.loop(), address, resolved, ticket, dialer);
+            }
+        });
     }
 
     @Override

@@ -10,8 +10,11 @@ import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,6 +22,9 @@ import org.slf4j.LoggerFactory;
 /** Real time on one Netty event loop. */
 final class LoopScheduler implements Scheduler, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LoopScheduler.class);
+
+    private static final Executor BLOCKING =
+            Executors.newCachedThreadPool(new DefaultThreadFactory("verbsim-blocking", true));
 
     private final long epochOffsetNs =
             Duration.between(Instant.EPOCH, Instant.now()).toNanos() - System.nanoTime();
@@ -52,6 +58,14 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
     @Override
     public void execute(Runnable task) {
         executeEvenIfDropping(() -> runUnlessDropping(task));
+    }
+
+    @Override
+    public <T> void offload(Supplier<T> work, Consumer<T> then) {
+        BLOCKING.execute(() -> {
+            T result = work.get();
+            execute(() -> then.accept(result));
+        });
     }
 
     void executeEvenIfDropping(Runnable task) {
@@ -106,6 +120,9 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
             if (!dropping) {
                 task.run();
             }
+        } catch (OutOfMemoryError full) {
+            Thread thread = Thread.currentThread();
+            thread.getUncaughtExceptionHandler().uncaughtException(thread, full);
         } catch (RuntimeException | Error e) {
             // Netty would keep a timer's exception in a future that nobody reads.
             LOG.error("A task failed", e);

@@ -23,7 +23,7 @@ record TokenGuard(Token token, UnauthenticatedConnections unauthenticated) imple
         SocketAddress remote = Objects.requireNonNull(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR));
         Optional<String> objection = token.objection(headers);
         if (objection.isEmpty()) {
-            unauthenticated.admit(local, remote);
+
             return next.startCall(call, headers);
         }
         if (!HealthGrpc.SERVICE_NAME.equals(call.getMethodDescriptor().getServiceName())) {

@@ -4,7 +4,6 @@ import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
@@ -14,6 +13,7 @@ import io.netty.channel.EventLoop;
 import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.socket.UnauthenticatedConnections;
 import io.verbsim.runtime.time.Scheduler;
+import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.HashSet;
 import java.util.List;
@@ -81,7 +81,9 @@ public final class TcpLinks {
         };
     }
 
-    public void dial(EventLoop loop, HostAndPort address, ByteString ticket, LinkDialer dialer) {
+    /** @param resolved the address after its name has been looked up */
+    public void dial(
+            EventLoop loop, HostAndPort address, InetSocketAddress resolved, ByteString ticket, LinkDialer dialer) {
         Channel channel = Sockets.newSocket();
         TcpLink link = newLink(channel);
         Opening opening = new Opening(
@@ -92,7 +94,7 @@ public final class TcpLinks {
                 .group(loop)
                 .channelFactory((ChannelFactory<Channel>) () -> channel)
                 .handler(link.reader())
-                .connect(address.getHost(), address.getPort())
+                .connect(resolved)
                 .addListener(connected -> scheduler.execute(() -> {
                     if (connected.isSuccess()) {
                         send(link, ticket);
@@ -104,7 +106,7 @@ public final class TcpLinks {
 
     private TcpLink newLink(Channel channel) {
         channel.config()
-                .setAllocator(PooledByteBufAllocator.DEFAULT)
+                .setAllocator(Sockets.ALLOCATOR)
                 .setRecvByteBufAllocator(
                         new AdaptiveRecvByteBufAllocator(MIN_READ_LENGTH, MIN_READ_LENGTH, MAX_READ_LENGTH));
         TcpLink link = new TcpLink(channel, scheduler);

@@ -1,6 +1,5 @@
 package io.verbsim.runtime.local;
 
-import com.google.common.base.Splitter;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -9,14 +8,12 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.List;
 
 /**
  * The memory of another process, through {@code /proc}. It stays that of the same program, even if the pid is used
  * again. An access is neither ordered nor atomic, and passes over page protection, as DMA does.
  */
 public final class ProcessMemory implements AutoCloseable {
-    private static final Splitter MAP_FIELDS = Splitter.onPattern("[- ]").limit(3);
 
     private final Path directory;
     private final FileChannel memory;
@@ -46,37 +43,26 @@ public final class ProcessMemory implements AutoCloseable {
         }
     }
 
-    /** Whether the process itself may read the whole range, and if asked, write it. */
-    public boolean allows(long address, long length, boolean write) {
-        if (address < 0 || length < 0 || address + length < 0) {
-            return false;
+    /** Blocks for a time that grows with the number of mappings, and may be called on any thread. */
+    public MemoryMap readMap() {
+        try {
+            return new MemoryMap(Files.readAllLines(directory.resolve("maps"), StandardCharsets.ISO_8859_1));
+        } catch (IOException ended) {
+            return MemoryMap.EMPTY;
         }
-        long reached = address;
-        for (String line : maps()) {
-            List<String> fields = MAP_FIELDS.splitToList(line);
-            if (Long.compareUnsigned(Long.parseUnsignedLong(fields.get(0), 16), reached) <= 0
-                    && fields.get(2).startsWith(write ? "rw" : "r")) {
-                reached = Math.max(reached, Long.parseUnsignedLong(fields.get(1), 16));
-            }
-        }
-        return reached >= address + length;
     }
 
+    /** Linux answers a read with the end of the file once the address space is gone, and with EIO at a mere hole. */
     public boolean hasEnded() {
-        return maps().isEmpty();
+        try {
+            return memory.read(ByteBuffer.allocate(1), 0) < 0;
+        } catch (IOException unmapped) {
+            return false;
+        }
     }
 
     @Override
     public void close() throws IOException {
         memory.close();
-    }
-
-    /** In ascending order. A process that has ended has none. */
-    private List<String> maps() {
-        try {
-            return Files.readAllLines(directory.resolve("maps"), StandardCharsets.ISO_8859_1);
-        } catch (IOException ended) {
-            return List.of();
-        }
     }
 }

@@ -1,6 +1,9 @@
 package io.verbsim.runtime.socket;
 
 import com.google.common.base.Throwables;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.ServerChannel;
@@ -14,6 +17,20 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 
 /** A live host's TCP sockets. They are epoll's where there is epoll, so that Unix sockets can share their loop. */
 public final class Sockets {
+    /** Netty and gRPC would answer a lack of memory by closing whichever connection asked, so this one reports it. */
+    public static final ByteBufAllocator ALLOCATOR = new PooledByteBufAllocator(true) {
+        @Override
+        protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
+            try {
+                return super.newDirectBuffer(initialCapacity, maxCapacity);
+            } catch (OutOfMemoryError full) {
+                Thread thread = Thread.currentThread();
+                thread.getUncaughtExceptionHandler().uncaughtException(thread, full);
+                throw full;
+            }
+        }
+    };
+
     private Sockets() {}
 
     public static IoHandlerFactory handlers() {

@@ -12,7 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bounds what the connections to one port can cost before they have shown a token or a ticket. When there are too many
+ * Bounds what the connections to one port can cost before they are admitted, by a ticket or by a call that needs the token. When there are too many
  * the oldest is closed, so that idle ones cannot lock others out. Used only on the port's event loop.
  */
 public final class UnauthenticatedConnections {

@@ -1,6 +1,8 @@
 package io.verbsim.runtime.time;
 
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** One thread's clock and task queue. Tasks run one at a time, and never inside the call that submits them. */
 public interface Scheduler extends Executor {
@@ -9,6 +11,14 @@ public interface Scheduler extends Executor {
 
     /** Runs the task after the delay. Called on the scheduler's own thread; {@link #execute} may be called on any. */
     Scheduled schedule(long delayNs, Runnable task);
+
+    /**
+     * Does work that may block, such as a DNS lookup, and hands its result to a later task. A live scheduler does it on
+     * another thread, so the work must touch nothing that tasks change, and must not throw.
+     */
+    default <T> void offload(Supplier<T> work, Consumer<T> then) {
+        execute(() -> then.accept(work.get()));
+    }
 
     /** How much later than asked a task may run on an idle thread. */
     default long resolutionNs() {

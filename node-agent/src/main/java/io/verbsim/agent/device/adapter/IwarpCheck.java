@@ -61,7 +61,7 @@ public enum IwarpCheck {
             case MISSING_RIGHT, BAD_RIGHTS -> RIGHTS;
             case OUT_OF_BOUNDS, NO_SUCH_BUFFER, BAD_MAPPING -> BOUNDS;
             case KEY_IN_USE -> KEY_STATE;
-            case MEMORY_QUOTA, BUFFER_IN_USE -> LOCAL;
+            case MEMORY_QUOTA, HEAP_FULL, BUFFER_IN_USE -> LOCAL;
         };
     }
 }

@@ -44,7 +44,7 @@ public final class CmVerbs {
         this.cm = cm;
         this.context = context;
         this.scheduler = scheduler;
-        this.events = new Mailbox<>(incidents, onEvent);
+        this.events = new Mailbox<>(context.verbs().heap(), incidents, onEvent);
     }
 
     public Mailbox<CmEvent> events() {

@@ -35,6 +35,7 @@ public final class IbPort implements Port.Protocol {
     final String deviceName;
     final Set<WrOpcode> operations;
     final NumberMap<IbQp> qps = new NumberMap<>();
+    final RequestRing.Pool requests = new RequestRing.Pool();
 
     /** Scratch space for the value of an atomic. */
     final ByteBuf word = Unpooled.buffer(Long.BYTES);

@@ -51,8 +51,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
                         sends,
                         port.setup.scheduler(),
                         physical.pacer(),
-                        physical.stats(),
-                        window,
+                        physical.stats(), new RequestRing(port.requests), window,
                         onExpiry -> new AckTimer(physical, this, onExpiry))
                 : new UnreliableRequester(this, port, sends);
         this.responder = switch (setup.service()) {

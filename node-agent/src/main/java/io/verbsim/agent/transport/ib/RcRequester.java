@@ -40,7 +40,7 @@ final class RcRequester implements Requester {
     private final IbSendEngine sends;
     private final Pacer pacer;
     private final Stats stats;
-    private final RequestRing requests = new RequestRing();
+    private final RequestRing requests;
     private final SendWindow window;
     private final AckTimer ackTimer;
     private final Timer rnrTimer;
@@ -72,12 +72,13 @@ final class RcRequester implements Requester {
             Scheduler clock,
             Pacer pacer,
             Stats stats,
-            SendWindow window,
-            Function<Runnable, AckTimer> ackTimers) {
+            RequestRing requests,
+ SendWindow window, Function<Runnable, AckTimer> ackTimers) {
         this.qp = qp;
         this.sends = sends;
         this.pacer = pacer;
         this.stats = stats;
+        this.requests = requests;
         this.window = window;
         this.ackTimer = ackTimers.apply(this::onAckTimeout);
         this.rnrTimer = new Timer(clock, this::onRnrTimeout);
@@ -196,7 +197,7 @@ final class RcRequester implements Requester {
     private @Nullable Request current() {
         boolean mayStart = qp.state() == QpState.QP_STATE_RTS;
         if (sendIndex == requests.size()) {
-            if (!mayStart || !sends.fetch(requests.spare())) {
+            if (!mayStart || !requests.mayGrow() || !sends.fetch(requests.spare())) {
                 return null;
             }
             requests.add();

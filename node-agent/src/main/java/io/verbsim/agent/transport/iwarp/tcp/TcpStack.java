@@ -28,7 +28,7 @@ public final class TcpStack implements Port.Protocol {
     private static final int FIRST_EPHEMERAL_PORT = 1 << 15;
 
     /** How many segments all connections may have in flight before each is held to one. */
-    private static final int OUTBOUND_BUDGET = 8192;
+    private static final int OUTBOUND_BUDGET = 4096;
 
     /** How many that came early all connections may keep. */
     private static final int INBOUND_BUDGET = 4096;
