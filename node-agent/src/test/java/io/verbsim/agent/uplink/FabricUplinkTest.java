@@ -155,7 +155,7 @@ final class FabricUplinkTest {
     }
 
     @Test
-    void resolvesAHostOrSaysWhyNot() {
+    void resolvesAHostOrSaysWhyNotAndWaitsForAFabricThatIsStopped() {
         List<Object> answers = new ArrayList<>();
         Consumer<String> resolve = name -> {
             uplink.resolve(name, answers::add, reason -> answers.add(reason.cause()));
@@ -174,8 +174,7 @@ final class FabricUplinkTest {
                 .containsExactly(
                         ResolveCause.FABRIC_UNREACHABLE,
                         new Destination(PortAddress.infiniband(22, 0x0a000002, 2), "mlx4", List.of(), 0),
-                        ResolveCause.UNKNOWN_HOST,
-                        ResolveCause.FABRIC_UNREACHABLE);
+                        ResolveCause.UNKNOWN_HOST);
     }
 
     @Test

@@ -52,7 +52,9 @@ class ProcessSpaceTest {
     ProcessSpaceTest() throws IOException {
         memory = new ProcessMemory(ProcessHandle.current().pid());
         buffered = new BufferedProcessMemory(memory, clock);
-        Domain pd = new Domain(1, new ProcessSpace.Data(memory, buffered));
+        ProcessSpace data = new ProcessSpace.Data(memory, buffered);
+        data.map = memory.readMap();
+        Domain pd = new Domain(1, data);
         KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1), KeyScheme.USUAL);
         key = new Registrar(keys)
                 .register(pd, address, LENGTH, address, LOCAL_WRITE | REMOTE_WRITE | REMOTE_READ)
