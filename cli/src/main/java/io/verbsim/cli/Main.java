@@ -1,7 +1,7 @@
 package io.verbsim.cli;
 
-import java.util.Set;
 import io.verbsim.cli.process.OutOfMemoryExit;
+import java.util.Set;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import picocli.CommandLine;

@@ -1,61 +1,60 @@
 package io.verbsim.cli;
 
-import io.verbsim.sdk.ProtectionDomain;
-import java.io.ByteArrayInputStream;
-import io.verbsim.v1.Refusal;
-import io.verbsim.v1.ErrorNumber;
-import io.grpc.stub.BlockingClientCall;
-import com.google.common.util.concurrent.MoreExecutors;
-import com.google.common.util.concurrent.Futures;
-import java.util.ArrayList;
-import com.google.protobuf.ByteString;
-import io.verbsim.v1.WriteBufferRequest;
-import io.verbsim.v1.FabricGrpc;
-import java.util.Collections;
-import java.util.stream.IntStream;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.List;
-import java.util.HashMap;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import io.verbsim.v1.ReadBufferRequest;
-import io.grpc.MethodDescriptor;
-import io.verbsim.v1.SessionRequest;
-import io.verbsim.v1.VerbsGrpc;
-import java.io.InputStream;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import io.verbsim.v1.ContextRef;
-import io.verbsim.v1.OpenContextRequest;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.verbsim.sdk.Incident;
-import io.verbsim.v1.SessionResponse;
-import io.verbsim.v1.AllocBufferRequest;
-import io.grpc.CallOptions;
-import io.verbsim.v1.Update;
-import java.util.Map;
-import io.grpc.stub.ClientCalls;
-import org.junit.jupiter.api.Tag;
-import io.verbsim.v1.PollEventsRequest;
-import io.verbsim.v1.Reply;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import io.grpc.StatusException;
-import com.google.protobuf.TextFormat;
 import static io.verbsim.cli.Servers.FABRIC;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.google.common.util.concurrent.Futures;
+import com.google.common.util.concurrent.MoreExecutors;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.TextFormat;
+import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.MethodDescriptor;
 import io.grpc.Status;
+import io.grpc.StatusException;
 import io.grpc.protobuf.StatusProto;
+import io.grpc.stub.BlockingClientCall;
+import io.grpc.stub.ClientCalls;
 import io.verbsim.sdk.Buffer;
 import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.Context;
+import io.verbsim.sdk.Incident;
+import io.verbsim.sdk.ProtectionDomain;
 import io.verbsim.sdk.QueuePair;
+import io.verbsim.v1.AllocBufferRequest;
 import io.verbsim.v1.Command;
+import io.verbsim.v1.ContextRef;
+import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.FabricGrpc;
+import io.verbsim.v1.OpenContextRequest;
+import io.verbsim.v1.PollEventsRequest;
+import io.verbsim.v1.ReadBufferRequest;
+import io.verbsim.v1.Refusal;
+import io.verbsim.v1.Reply;
+import io.verbsim.v1.SessionRequest;
+import io.verbsim.v1.SessionResponse;
+import io.verbsim.v1.Update;
+import io.verbsim.v1.VerbsGrpc;
+import io.verbsim.v1.WriteBufferRequest;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One client asks for all that it can, of servers with the heap of docker-compose.yml. Another must not notice. */
 @Tag("slow")
@@ -118,8 +117,11 @@ final class GreedyClientIT {
                 "create_qp {pd: PD send_cq: CQ recv_cq: CQ qp_type: QP_TYPE_RC cap {max_send_wr: 1 max_recv_wr: 1 max_recv_sge: 1}}")) {
             Session greedy = new Session(servers.channel(FABRIC));
             ProtectionDomain other = cluster.open("a").allocPd();
-            Command create = command(kind.replace("PD", "" + greedy.run("alloc_pd {}").getAllocPd().getPd())
-                    .replace("CQ", "" + greedy.run("create_cq {cqe: 1}").getCreateCq().getCq())
+            Command create = command(kind.replace(
+                            "PD", "" + greedy.run("alloc_pd {}").getAllocPd().getPd())
+                    .replace(
+                            "CQ",
+                            "" + greedy.run("create_cq {cqe: 1}").getCreateCq().getCq())
                     .replace("ADDRESS", "" + greedy.allocate()));
 
             Reply last;
@@ -140,7 +142,10 @@ final class GreedyClientIT {
     void thousandLargeReadsAndWritesAtOnceAreAllServed(String server) throws Exception {
         VerbsGrpc.VerbsFutureStub verbs = VerbsGrpc.newFutureStub(servers.channel(server));
         ContextRef context = open(verbs);
-        long address = verbs.allocBuffer(AllocBufferRequest.newBuilder().setContext(context).setLength(MEBIBYTE).build())
+        long address = verbs.allocBuffer(AllocBufferRequest.newBuilder()
+                        .setContext(context)
+                        .setLength(MEBIBYTE)
+                        .build())
                 .get()
                 .getAddr();
         WriteBufferRequest write = WriteBufferRequest.newBuilder()
@@ -148,12 +153,17 @@ final class GreedyClientIT {
                 .setAddr(address)
                 .setData(ByteString.copyFrom(new byte[MEBIBYTE]))
                 .build();
-        ReadBufferRequest read = ReadBufferRequest.newBuilder().setContext(context).setAddr(address).setLength(MEBIBYTE).build();
+        ReadBufferRequest read = ReadBufferRequest.newBuilder()
+                .setContext(context)
+                .setAddr(address)
+                .setLength(MEBIBYTE)
+                .build();
 
         List<Future<?>> calls = new ArrayList<>();
         for (int call = 0; call < 1000; call++) {
             calls.add(verbs.writeBuffer(write));
-            calls.add(Futures.transform(verbs.readBuffer(read), answer -> answer.getData().size(), MoreExecutors.directExecutor()));
+            calls.add(Futures.transform(
+                    verbs.readBuffer(read), answer -> answer.getData().size(), MoreExecutors.directExecutor()));
         }
 
         assertThat(calls).allSatisfy(call -> assertThat(call).succeedsWithin(Duration.ofMinutes(2)));
@@ -201,7 +211,9 @@ final class GreedyClientIT {
         Channel agent = servers.channel("a");
 
         for (MethodDescriptor<?, ?> method : FabricGrpc.getServiceDescriptor().getMethods()) {
-            assertThat(refusal(fabric, method, new byte[] {-1, -1, -1})).as("%s", method).isEqualTo("MALFORMED_REQUEST");
+            assertThat(refusal(fabric, method, new byte[] {-1, -1, -1}))
+                    .as("%s", method)
+                    .isEqualTo("MALFORMED_REQUEST");
             assertThat(refusal(fabric, method, bomb)).as("%s", method).isEqualTo("REQUEST_TOO_COMPLEX");
         }
         for (Channel channel : List.of(fabric, agent)) {
@@ -213,7 +225,9 @@ final class GreedyClientIT {
     }
 
     private static ContextRef open(VerbsGrpc.VerbsFutureStub verbs) throws Exception {
-        return verbs.openContext(OpenContextRequest.newBuilder().setNode("a").build()).get().getContext();
+        return verbs.openContext(OpenContextRequest.newBuilder().setNode("a").build())
+                .get()
+                .getContext();
     }
 
     private static String refusal(Channel channel, MethodDescriptor<?, ?> method, byte[] request) {
@@ -223,7 +237,10 @@ final class GreedyClientIT {
 
     private static String code(Throwable error) {
         try {
-            return StatusProto.fromThrowable(error).getDetails(0).unpack(Refusal.class).getCode();
+            return StatusProto.fromThrowable(error)
+                    .getDetails(0)
+                    .unpack(Refusal.class)
+                    .getCode();
         } catch (IOException | RuntimeException e) {
             throw new AssertionError("no refusal in " + Status.fromThrowable(error), e);
         }
@@ -244,11 +261,15 @@ final class GreedyClientIT {
         }
 
         long allocate() throws Exception {
-            return run("alloc_buffer {length: " + MEBIBYTE + "}").getAllocBuffer().getAddr();
+            return run("alloc_buffer {length: " + MEBIBYTE + "}")
+                    .getAllocBuffer()
+                    .getAddr();
         }
 
         void send(Command command, int times) throws Exception {
-            call.write(SessionRequest.newBuilder().addAllCommands(Collections.nCopies(times, command)).build());
+            call.write(SessionRequest.newBuilder()
+                    .addAllCommands(Collections.nCopies(times, command))
+                    .build());
             sent += times;
         }
 

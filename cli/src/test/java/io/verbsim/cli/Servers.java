@@ -1,14 +1,14 @@
 package io.verbsim.cli;
 
-import io.verbsim.internal.security.Credentials;
-import io.grpc.InsecureChannelCredentials;
-import io.grpc.Grpc;
-import io.verbsim.internal.security.Token;
-import io.grpc.ManagedChannel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.net.HostAndPort;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.verbsim.internal.security.Credentials;
+import io.verbsim.internal.security.Token;
 import io.verbsim.sdk.Cluster;
 import java.io.IOException;
 import java.io.InputStream;
@@ -81,7 +81,8 @@ final class Servers implements AfterEachCallback {
 
     void launch(String name, String arguments) throws IOException {
         List<String> command = new ArrayList<>(Processes.verbsim(arguments));
-        command.addAll(1, List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=" + directMemory, "-XX:+ExitOnOutOfMemoryError"));
+        command.addAll(
+                1, List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=" + directMemory, "-XX:+ExitOnOutOfMemoryError"));
         Map<String, String> environment = new HashMap<>(Map.of("VERBSIM_TOKEN", TOKEN));
         if (port != 0) {
             environment.put("VERBSIM_FABRIC", address(FABRIC, "grpc"));

@@ -1,26 +1,21 @@
 package io.verbsim.cli;
 
-import java.util.concurrent.CompletableFuture;
-import io.verbsim.sdk.UnavailableException;
-import io.verbsim.sdk.Buffer;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static io.verbsim.cli.Servers.FABRIC;
 import static io.verbsim.cli.Servers.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.grpc.CallOptions;
-import io.grpc.Grpc;
-import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.stub.BlockingClientCall;
 import io.grpc.stub.ClientCalls;
-import io.verbsim.internal.security.Credentials;
-import io.verbsim.internal.security.Token;
+import io.verbsim.sdk.Buffer;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.SendRequest;
+import io.verbsim.sdk.UnavailableException;
 import io.verbsim.v1.AllocBufferRequest;
 import io.verbsim.v1.Command;
 import io.verbsim.v1.OpenContextRequest;
@@ -30,11 +25,10 @@ import io.verbsim.v1.SessionRequest;
 import io.verbsim.v1.SessionResponse;
 import io.verbsim.v1.Update;
 import io.verbsim.v1.VerbsGrpc;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -48,8 +42,6 @@ final class StallsIT {
 
     @RegisterExtension
     final Servers servers = new Servers();
-
-    
 
     @Test
     void clientsThatStopReadingHoldUpOnlyThemselves() throws Exception {

@@ -1,16 +1,16 @@
 package io.verbsim.cli.process;
 
-import java.util.Objects;
-import org.slf4j.LoggerFactory;
-import java.nio.charset.StandardCharsets;
 import com.sun.management.GarbageCollectionNotificationInfo;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
 import javax.management.Notification;
 import javax.management.NotificationEmitter;
 import javax.management.openmbean.CompositeData;
+import org.slf4j.LoggerFactory;
 
 /** Ends a server that has run out of memory, which would otherwise stay up and answer nobody. */
 public final class OutOfMemoryExit {
@@ -21,9 +21,10 @@ public final class OutOfMemoryExit {
     private static final double HOPELESS = 0.95;
 
     /** Made beforehand, since there will be no memory to make it in. */
-    private static final byte[] SENTENCE = ("verbsim: The server has run out of memory, so it exits. Give it a larger -Xmx"
-                    + " or -XX:MaxDirectMemorySize in JAVA_OPTS.\n")
-            .getBytes(StandardCharsets.UTF_8);
+    private static final byte[] SENTENCE =
+            ("verbsim: The server has run out of memory, so it exits. Give it a larger -Xmx"
+                            + " or -XX:MaxDirectMemorySize in JAVA_OPTS.\n")
+                    .getBytes(StandardCharsets.UTF_8);
 
     private OutOfMemoryExit() {}
 
@@ -45,9 +46,12 @@ public final class OutOfMemoryExit {
         long used = ManagementFactory.getMemoryPoolMXBeans().stream()
                 .filter(pool -> pool.getType() == MemoryType.HEAP)
                 .map(MemoryPoolMXBean::getName)
-                .mapToLong(pool -> Objects.requireNonNull(collection.getGcInfo().getMemoryUsageAfterGc().get(pool)).getUsed())
+                .mapToLong(pool -> Objects.requireNonNull(
+                                collection.getGcInfo().getMemoryUsageAfterGc().get(pool))
+                        .getUsed())
                 .sum();
-        if (collection.getGcAction().contains("major") && used > HOPELESS * Runtime.getRuntime().maxMemory()) {
+        if (collection.getGcAction().contains("major")
+                && used > HOPELESS * Runtime.getRuntime().maxMemory()) {
             exit();
         }
     }

@@ -1,22 +1,22 @@
 package io.verbsim.cli.deploy;
 
-import io.verbsim.cli.Running;
-import io.verbsim.sdk.FaultSpec;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.util.List;
-import io.verbsim.cli.Processes;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import io.verbsim.sdk.VerbsimException;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbsim.cli.Processes;
+import io.verbsim.cli.Running;
 import io.verbsim.sdk.Buffer;
 import io.verbsim.sdk.Cluster;
+import io.verbsim.sdk.FaultSpec;
+import io.verbsim.sdk.VerbsimException;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A client on a machine of its own stops answering, because it is paused or because its machine has gone. */
 @Tag("slow")
@@ -39,7 +39,8 @@ final class AbsentClientIT {
             cluster.faults().add(FaultSpec.drop());
             System.out.println("holding");
             System.in.read();
-            System.out.println("result " + buffer.readLong(0) + " " + cluster.faults().list().size());
+            System.out.println("result " + buffer.readLong(0) + " "
+                    + cluster.faults().list().size());
         } catch (VerbsimException e) {
             System.out.println("result " + e.getMessage());
         }
@@ -50,10 +51,15 @@ final class AbsentClientIT {
         Network network = new Network(processes, directory);
         server = network.attach();
         machine = network.attach();
-        processes.start(server.command(Processes.verbsim("up --token secret --client-timeout 3s --bind " + server.ip())))
+        processes
+                .start(server.command(Processes.verbsim("up --token secret --client-timeout 3s --bind " + server.ip())))
                 .awaitReady();
         client = processes.start(machine.command(List.of(
-                Processes.JAVA, "-cp", System.getProperty("java.class.path"), getClass().getName(), server.ip() + ":7470")));
+                Processes.JAVA,
+                "-cp",
+                System.getProperty("java.class.path"),
+                getClass().getName(),
+                server.ip() + ":7470")));
         client.awaitLine("holding");
     }
 
@@ -81,7 +87,8 @@ final class AbsentClientIT {
     }
 
     private String ask(String command) throws Exception {
-        return processes.start(server.command(Processes.verbsim(command + " --token secret --fabric " + server.ip() + ":7470")))
+        return processes
+                .start(server.command(Processes.verbsim(command + " --token secret --fabric " + server.ip() + ":7470")))
                 .finish()
                 .out();
     }

@@ -1,11 +1,10 @@
 package io.verbsim.fabric.relay;
 
-import io.verbsim.runtime.call.MessageBytes;
-import com.google.common.io.ByteStreams;
 import io.grpc.Drainable;
 import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
+import io.verbsim.runtime.call.MessageBytes;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

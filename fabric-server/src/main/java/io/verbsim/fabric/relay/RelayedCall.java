@@ -1,9 +1,5 @@
 package io.verbsim.fabric.relay;
 
-import io.verbsim.runtime.call.CallTurn;
-import io.verbsim.runtime.call.ParseCost;
-import io.verbsim.runtime.call.CheckedRequests;
-import io.verbsim.runtime.call.CallCause;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.Metadata;
@@ -13,6 +9,10 @@ import io.grpc.StatusRuntimeException;
 import io.verbsim.fabric.membership.Agent;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
+import io.verbsim.runtime.call.CallCause;
+import io.verbsim.runtime.call.CallTurn;
+import io.verbsim.runtime.call.CheckedRequests;
+import io.verbsim.runtime.call.ParseCost;
 import io.verbsim.runtime.incident.Refused;
 import java.io.IOException;
 import java.util.Objects;

@@ -44,7 +44,8 @@ record Route(Descriptor requestType) {
     /** Whether the agent may keep the call waiting: for something to happen, or for commands of its session. */
     boolean mayWait(byte[] request) throws IOException {
         return requestType.findFieldByName("timeout") != null
-                || (requestType.findFieldByName("context") != null && context(request).getAfter() != 0);
+                || (requestType.findFieldByName("context") != null
+                        && context(request).getAfter() != 0);
     }
 
     private static @Nullable String nodeOfSession(byte[] request) throws IOException {
@@ -60,7 +61,8 @@ record Route(Descriptor requestType) {
 
     /** Skips the other fields, which may be a megabyte of data. */
     private ContextRef context(byte[] request) throws IOException {
-        int field = Objects.requireNonNull(requestType.findFieldByName("context")).getNumber();
+        int field =
+                Objects.requireNonNull(requestType.findFieldByName("context")).getNumber();
         CodedInputStream in = CodedInputStream.newInstance(request);
         ContextRef.Builder context = ContextRef.newBuilder();
         for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {

@@ -1,14 +1,14 @@
 package io.verbsim.agent.hosted;
 
-import io.verbsim.agent.verbs.HeapCost;
-import io.verbsim.agent.memory.HeapShare;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.memory.Arena;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Checks;
+import io.verbsim.agent.verbs.HeapCost;
 import io.verbsim.agent.verbs.NumberPool;
 import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.incident.Refused;

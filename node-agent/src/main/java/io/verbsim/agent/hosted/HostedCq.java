@@ -1,10 +1,10 @@
 package io.verbsim.agent.hosted;
 
-import io.verbsim.agent.memory.HeapShare;
-import io.verbsim.agent.verbs.HeapCost;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.driver.DriverCq;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.verbs.Cq;
+import io.verbsim.agent.verbs.HeapCost;
 import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
@@ -188,7 +188,9 @@ public final class HostedCq {
     private void onCompletion(Cqe entry, @Nullable IncidentRecord reason) {
         if (held.isEmpty() && cq.hasRoom()) {
             write(entry, reason);
-        } else if (delivery == Delivery.DELIVERY_POLL || cq.overrunReason() != null || !heap().borrow(HeapCost.NOTICE)) {
+        } else if (delivery == Delivery.DELIVERY_POLL
+                || cq.overrunReason() != null
+                || !heap().borrow(HeapCost.NOTICE)) {
             discard(entry);
             cq.overrun();
         } else {

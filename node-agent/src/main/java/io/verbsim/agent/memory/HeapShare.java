@@ -1,8 +1,9 @@
 package io.verbsim.agent.memory;
 
+import com.google.common.primitives.Ints;
 import io.verbsim.runtime.incident.Refused;
 import java.util.concurrent.atomic.AtomicLong;
-import com.google.common.primitives.Ints;
+
 /**
  * What one context may keep on the JVM's heap. The contexts of all the nodes in a JVM draw on one {@link Budget}. Each
  * may take three quarters of what the others have left, so that a context which is refused leaves room for the next.

@@ -1,7 +1,5 @@
 package io.verbsim.agent.rpc;
 
-import io.verbsim.runtime.call.CallTurn;
-import io.verbsim.runtime.call.ParseCost;
 import com.google.protobuf.Message;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.hosted.HostedContext;
@@ -9,6 +7,8 @@ import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.hosted.connection.CmVerbs;
 import io.verbsim.agent.memory.MemoryCause;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.runtime.call.CallTurn;
+import io.verbsim.runtime.call.ParseCost;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
@@ -176,7 +176,10 @@ final class Client implements HostedContext.Listener {
         }
         Call call = new Call(command, after, answer);
         if (after != 0 || Commands.timeoutNs(command) > 0) {
-            call.heapBytes = heapBytes(command) + Math.min(MAX_ANSWER_BYTES, Integer.toUnsignedLong(command.getReadBuffer().getLength()));
+            call.heapBytes = heapBytes(command)
+                    + Math.min(
+                            MAX_ANSWER_BYTES,
+                            Integer.toUnsignedLong(command.getReadBuffer().getLength()));
             borrow(call.heapBytes);
             CallTurn.giveUp();
         }

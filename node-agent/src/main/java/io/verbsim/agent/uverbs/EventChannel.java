@@ -1,10 +1,10 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.agent.memory.HeapShare;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.verbs.Mailbox;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.local.LocalMessage;

@@ -1,12 +1,12 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.runtime.local.MemoryMap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.local.MemoryMap;
 import io.verbsim.runtime.local.ProcessMemory;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;

@@ -1,6 +1,5 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.runtime.local.MemoryMap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.format.DeviceCause;
@@ -11,6 +10,7 @@ import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalPeer;
+import io.verbsim.runtime.local.MemoryMap;
 import io.verbsim.runtime.local.ProcessMemory;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;

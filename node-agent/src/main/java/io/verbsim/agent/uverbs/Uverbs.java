@@ -1,7 +1,7 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.device.adapter.UserAbi;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.IncidentSink;

@@ -1,9 +1,9 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.format.Doorbells;
 import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.CqEvent;

@@ -1,9 +1,9 @@
 package io.verbsim.agent.verbs;
 
-import java.util.Objects;
 import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.table.NumberMap;
 import io.verbsim.runtime.incident.Refused;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;

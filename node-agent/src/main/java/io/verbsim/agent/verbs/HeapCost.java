@@ -2,6 +2,7 @@ package io.verbsim.agent.verbs;
 
 import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.v1.DeviceAttr;
+
 /**
  * What each object takes of the JVM's heap, in bytes: the most that it was measured to take on any device with its Java
  * driver, and some room for what it gathers in use.

@@ -1,8 +1,8 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.memory.Domain;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.Key;
 import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.runtime.incident.Refused;
@@ -66,8 +66,13 @@ public final class KeyVerbs {
                     Long.toUnsignedString(request.getLength()));
         }
         long iova = request.hasIova() || zeroBased ? request.getIova() : request.getAddr();
-        int mr = regions.create(HeapCost.KEY, number -> own("MR " + number, pd, node.registrar.register(
-                        pd.domain(), request.getAddr(), request.getLength(), iova, request.getAccess())));
+        int mr = regions.create(
+                HeapCost.KEY,
+                number -> own(
+                        "MR " + number,
+                        pd,
+                        node.registrar.register(
+                                pd.domain(), request.getAddr(), request.getLength(), iova, request.getAccess())));
         int key = regions.get(mr).key().value();
         return RegMrResponse.newBuilder().setMr(mr).setLkey(key).setRkey(key).build();
     }
@@ -76,7 +81,9 @@ public final class KeyVerbs {
         Pd pd = pd(request.getPd());
         int maxPages =
                 Checks.inRange("max_pages", request.getMaxPages(), 1, node.attributes.getMaxFastRegPageListLen());
-        int mr = regions.create(HeapCost.KEY + (long) maxPages * Long.BYTES, number -> own("MR " + number, pd, node.registrar.allocateFastReg(pd.domain(), maxPages)));
+        int mr = regions.create(
+                HeapCost.KEY + (long) maxPages * Long.BYTES,
+                number -> own("MR " + number, pd, node.registrar.allocateFastReg(pd.domain(), maxPages)));
         return AllocMrResponse.newBuilder()
                 .setMr(mr)
                 .setKey(regions.get(mr).key().value())
@@ -91,7 +98,8 @@ public final class KeyVerbs {
         Pd pd = pd(request.getPd());
         node.requireAny(node.attributes.getMaxMw(), "memory windows");
         boolean type2 = Checks.inRange("the type of a window", request.getTypeValue(), 1, 2) == MwType.MW_TYPE_2_VALUE;
-        int mw = windows.create(HeapCost.KEY, 
+        int mw = windows.create(
+                HeapCost.KEY,
                 number -> own("memory window " + number, pd, node.registrar.allocateWindow(pd.domain(), type2)));
         return AllocMwResponse.newBuilder()
                 .setMw(mw)

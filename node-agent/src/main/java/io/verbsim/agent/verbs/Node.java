@@ -1,11 +1,11 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.memory.HeapShare;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.util.NetUtil;
 import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.adapter.DeviceTraits;
 import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.agent.memory.Quota;
@@ -96,7 +96,8 @@ public final class Node {
                     + (linkLayer == LinkLayer.ETHERNET ? "Ethernet" : "InfiniBand") + " port");
         }
 
-        this.attributes = HeapCost.fit(offered.toBuilder().setMaxAh(Math.min(offered.getMaxAh(), MAX_ADDRESS_HANDLES)), limits.heap())
+        this.attributes = HeapCost.fit(
+                        offered.toBuilder().setMaxAh(Math.min(offered.getMaxAh(), MAX_ADDRESS_HANDLES)), limits.heap())
                 .addAllTransports(transports(traits, strict))
                 .build();
         this.limits = limits;
@@ -134,7 +135,8 @@ public final class Node {
         this.attributes = adapter.attributes().toBuilder()
                 .addTransports(TransportType.TRANSPORT_TYPE_INFINIBAND)
                 .build();
-        this.limits = new NodeLimits(Long.MAX_VALUE, Long.MAX_VALUE, shared.limits.minAckTimeout(), new HeapShare.Budget(Long.MAX_VALUE));
+        this.limits = new NodeLimits(
+                Long.MAX_VALUE, Long.MAX_VALUE, shared.limits.minAckTimeout(), new HeapShare.Budget(Long.MAX_VALUE));
         this.scheduler = shared.scheduler;
         this.random = shared.random;
         this.incidents = shared.incidents;

@@ -1,7 +1,7 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.device.adapter.DeviceTraits;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.runtime.incident.Refused;
 import java.util.HashSet;
 import java.util.Set;

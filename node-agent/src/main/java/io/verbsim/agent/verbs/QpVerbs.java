@@ -36,7 +36,9 @@ public final class QpVerbs {
     public CreateQpResponse create(CreateQpRequest request, Function<QpSpec, Layout.OfQp> rings) {
         int deepest = node.attributes.getMaxQpWr();
         long slots = HeapCost.slots(request.getCap().getMaxSendWr(), deepest, HeapCost.SEND_SLOT)
-                + (request.hasSrq() ? 0 : HeapCost.slots(request.getCap().getMaxRecvWr(), deepest, HeapCost.RECEIVE_SLOT));
+                + (request.hasSrq()
+                        ? 0
+                        : HeapCost.slots(request.getCap().getMaxRecvWr(), deepest, HeapCost.RECEIVE_SLOT));
         int qp = handles.create(HeapCost.QP + slots, number -> build(request, number, rings));
         return CreateQpResponse.newBuilder()
                 .setQpNum(qp)

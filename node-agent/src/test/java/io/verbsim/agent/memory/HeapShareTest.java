@@ -1,9 +1,10 @@
 package io.verbsim.agent.memory;
 
-import org.junit.jupiter.api.Test;
-import io.verbsim.runtime.incident.Refused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.verbsim.runtime.incident.Refused;
+import org.junit.jupiter.api.Test;
 
 class HeapShareTest {
     private final HeapShare.Budget budget = new HeapShare.Budget(1600);

@@ -1,6 +1,5 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.memory.HeapShare;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -10,6 +9,7 @@ import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.hosted.HostedContext;
 import io.verbsim.agent.hosted.HostedNode;
+import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.AhAttr;

@@ -5,7 +5,10 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http2.Http2Connection;
 import io.netty.handler.codec.http2.Http2ConnectionHandler;
+import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.handler.codec.http2.Http2LocalFlowController;
 import io.netty.handler.codec.http2.Http2Settings;
 import org.jspecify.annotations.Nullable;
 
@@ -30,9 +33,10 @@ public final class StreamWindows {
         private @Nullable Http2ConnectionHandler http2;
         private int counted;
         private int window = LARGEST;
+        private int acknowledgedWindow = LARGEST;
 
         @Override
-        public void channelRead(ChannelHandlerContext context, Object message) {
+        public void channelRead(ChannelHandlerContext context, Object message) throws Http2Exception {
             context.fireChannelRead(message);
             if (http2 == null) {
                 http2 = context.pipeline().get(Http2ConnectionHandler.class);
@@ -40,6 +44,7 @@ public final class StreamWindows {
             if (http2 != null && context.channel().isActive()) {
                 count(http2.connection().numActiveStreams());
                 resize(context.channel(), http2);
+                reopen(context.channel(), http2.connection());
             }
         }
 
@@ -47,6 +52,22 @@ public final class StreamWindows {
         public void channelInactive(ChannelHandlerContext context) {
             count(0);
             context.fireChannelInactive();
+        }
+
+        /**
+         * A window that shrinks may close, with all its bytes already read. Netty considers a WINDOW_UPDATE only when more
+         * are read, or when it is asked to change the window, be it by nothing.
+         */
+        private void reopen(Channel socket, Http2Connection connection) throws Http2Exception {
+            Http2LocalFlowController flow = connection.local().flowController();
+            if (flow.initialWindowSize() != acknowledgedWindow) {
+                acknowledgedWindow = flow.initialWindowSize();
+                connection.forEachActiveStream(stream -> {
+                    flow.incrementWindowSize(stream, 0);
+                    return true;
+                });
+                socket.flush();
+            }
         }
 
         private void count(int active) {

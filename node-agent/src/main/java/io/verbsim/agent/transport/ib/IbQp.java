@@ -51,7 +51,9 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
                         sends,
                         port.setup.scheduler(),
                         physical.pacer(),
-                        physical.stats(), new RequestRing(port.requests), window,
+                        physical.stats(),
+                        new RequestRing(port.requests),
+                        window,
                         onExpiry -> new AckTimer(physical, this, onExpiry))
                 : new UnreliableRequester(this, port, sends);
         this.responder = switch (setup.service()) {

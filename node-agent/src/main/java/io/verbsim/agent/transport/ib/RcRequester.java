@@ -73,7 +73,8 @@ final class RcRequester implements Requester {
             Pacer pacer,
             Stats stats,
             RequestRing requests,
- SendWindow window, Function<Runnable, AckTimer> ackTimers) {
+            SendWindow window,
+            Function<Runnable, AckTimer> ackTimers) {
         this.qp = qp;
         this.sends = sends;
         this.pacer = pacer;

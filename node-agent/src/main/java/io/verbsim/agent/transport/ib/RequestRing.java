@@ -1,8 +1,8 @@
 package io.verbsim.agent.transport.ib;
 
+import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Objects;
-import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /** The requests that an RC requester has fetched and not completed, oldest first. */
