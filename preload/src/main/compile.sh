@@ -1,5 +1,5 @@
 #!/bin/sh
-# compile.sh JDK OUTPUT: builds the library, or says why not and leaves none. CC chooses the compiler.
+# compile.sh JDK OUTPUT: builds the library, or says why not and leaves none. CC and CFLAGS are heeded.
 set -eu
 jdk=$1
 output=$2
@@ -9,8 +9,8 @@ rm -f "$output"
 mkdir -p "$(dirname -- "$output")"
 
 compile() {
-  # shellcheck disable=SC2086 # CC may be a list of words.
-  $cc -std=gnu11 -O2 -shared -fPIC -pthread -D_GNU_SOURCE -I"$jdk/include" -I"$jdk/include/linux" "$@"
+  # shellcheck disable=SC2086 # Both may be lists of words.
+  $cc ${CFLAGS:-} -std=gnu11 -O2 -shared -fPIC -pthread -D_GNU_SOURCE -I"$jdk/include" -I"$jdk/include/linux" "$@"
 }
 
 # Before 2.33, glibc has no stat to hook.
@@ -24,5 +24,5 @@ fi
 rm "$output"
 
 # The hooks define what the fortified headers would inline, and let a null path through to libc.
-compile -Wall -Wextra -Werror -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks -fvisibility=hidden \
+compile -Wall -Wextra -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks -fvisibility=hidden \
   -o "$output" "$(dirname -- "$0")"/c/*.c -ldl

@@ -1,32 +1,24 @@
-/* The conversation with the agent. Protocol.java, in the agent's package uverbs, describes its messages. */
 #include "device.h"
 
+#include "agent.h"
 #include "doorbells.h"
 #include "next.h"
+#include "sysfs.h"
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-enum { GREETING = 1, DONE, CONNECT, RECALL, OPEN = 16, JOIN, COMMAND, ANSWER, DOORBELL, RESOLVE, CLOSE, LIST_DOORBELLS };
-enum { MAX_BODY = 4096, FREE = -1, RESERVED = -2, RECEIVES_POSTED = 0xff8 };
-
-struct message {
-    uint16_t kind;
-    uint16_t length;
-    int32_t value;
-    char body[MAX_BODY];
-};
+enum { FREE = -1, RESERVED = -2, RECEIVES_POSTED = 0xff8, ROUTE_LENGTH = 21 };
 
 /* An entry is used again but never freed, so that the list can be searched without a lock. */
 struct device {
@@ -37,12 +29,13 @@ struct device {
     pid_t owner;
     pthread_mutex_t exchanging;
     struct doorbells doorbells;
+    struct pins pins;
     /* The agent stores here. */
     atomic_int wants_receives;
 };
 
 static _Atomic(struct device *) devices;
-static char socket_name[64];
+
 
 static ino_t inode_of(int socket) {
     struct stat status;
@@ -66,116 +59,29 @@ static void disown_devices(void) {
     }
 }
 
-/* The name is copied at once, since a program may clear its environment. */
-__attribute__((constructor)) static void configure(void) {
-    const char *name = getenv("VERBSIM_LOCAL_SOCKET");
-    if (name && !socket_name[0]) {
-        snprintf(socket_name, sizeof socket_name, "%s", name);
-        pthread_atfork(NULL, NULL, disown_devices);
-    }
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, disown_devices);
 }
 
-bool device_configured(void) {
-    /* Another library's constructor may come here before ours has run. */
-    if (!socket_name[0]) {
-        configure();
+/* Does for the agent what only this process can: make a descriptor, take back the events in one, or watch pages. */
+static int serve(struct device *device, struct message *request) {
+    struct pages pages;
+    switch (request->kind) {
+    case CONNECT:
+        return agent_send(device->socket, ANSWER, agent_dial(JOIN, request->value, NULL, 0, request), NULL, 0);
+    case POPULATE:
+        memcpy(&pages, request->body, sizeof pages);
+        pages = pages_around((void *)pages.start, pages.end - pages.start);
+        return agent_send(device->socket, ANSWER, pins_populate(pages, request->value), NULL, 0);
+    case COUNT_PINS:
+        memcpy(&pages, request->body, sizeof pages);
+        pins_count(&device->pins, pages_around((void *)pages.start, pages.end - pages.start), request->value);
+        return 0;
+    default: {
+        ssize_t unread = recv(request->value, request->body, MAX_BODY, MSG_DONTWAIT);
+        return agent_send(device->socket, ANSWER, 0, request->body, unread > 0 ? (size_t)unread : 0);
     }
-    return socket_name[0];
-}
-
-/* A message this small is queued whole or not at all, so those of different threads do not mix. */
-static int transmit(int socket, uint16_t kind, int32_t value, const void *body, size_t length) {
-    struct message message;
-    size_t size = offsetof(struct message, body) + length;
-    ssize_t sent;
-    message.kind = kind;
-    message.length = (uint16_t)length;
-    message.value = value;
-    if (length > 0) {
-        memcpy(message.body, body, length);
     }
-    do {
-        sent = send(socket, &message, size, MSG_NOSIGNAL);
-    } while (sent < 0 && errno == EINTR);
-    return sent == (ssize_t)size ? 0 : EIO;
-}
-
-static int receive_bytes(int socket, void *into, size_t length) {
-    for (size_t done = 0; done < length;) {
-        ssize_t got = recv(socket, (char *)into + done, length - done, 0);
-        if (got > 0) {
-            done += (size_t)got;
-        } else if (got == 0 || errno != EINTR) {
-            return EIO;
-        }
-    }
-    return 0;
-}
-
-static int receive(int socket, struct message *message) {
-    if (receive_bytes(socket, message, offsetof(struct message, body)) || message->length > MAX_BODY) {
-        return EIO;
-    }
-    return receive_bytes(socket, message->body, message->length);
-}
-
-/* Waits for an answer whose body, if it is a refusal, says why. */
-static int expect_consent(int socket) {
-    struct message answer;
-    if (receive(socket, &answer)) {
-        return EIO;
-    }
-    if (answer.value && answer.length) {
-        fprintf(stderr, "verbsim: %.*s\n", (int)answer.length, answer.body);
-    }
-    return answer.value;
-}
-
-static int greet(int socket, const struct sockaddr_un *address, socklen_t length) {
-    struct ucred agent;
-    socklen_t size = sizeof agent;
-    int failed;
-    do {
-        failed = connect(socket, (const struct sockaddr *)address, length);
-    } while (failed && errno == EINTR);
-    if (failed || getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &agent, &size)) {
-        fputs("verbsim: the node's agent has stopped\n", stderr);
-        return ENODEV;
-    }
-    int error = expect_consent(socket);
-    if (error || agent.uid != geteuid()) {
-        return error ? error : EACCES;
-    }
-    /* Under Yama only an ancestor may open this process's memory without leave. Elsewhere this just fails. */
-    prctl(PR_SET_PTRACER, (unsigned long)agent.pid, 0UL, 0UL, 0UL);
-    return 0;
-}
-
-/* Makes a connection and says what it is for. Returns its descriptor, or a negative errno. */
-static int dial(uint16_t kind, int32_t value, const void *body, size_t length) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t name_length = strlen(socket_name);
-    int fd = NEXT(socket)(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0) {
-        return -errno;
-    }
-    memcpy(address.sun_path + 1, socket_name, name_length);
-    int error = greet(fd, &address, (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + name_length));
-    error = error ? error : transmit(fd, kind, value, body, length);
-    error = error ? error : expect_consent(fd);
-    if (error) {
-        NEXT(close)(fd);
-    }
-    return error ? -error : fd;
-}
-
-/* Does for the agent what only this process can: make a descriptor, or take back the events that wait in one. */
-static int serve(int socket, struct message *request) {
-    if (request->kind == CONNECT) {
-        return transmit(socket, ANSWER, dial(JOIN, request->value, NULL, 0), NULL, 0);
-    }
-    ssize_t unread = recv(request->value, request->body, MAX_BODY, MSG_DONTWAIT);
-    return transmit(socket, ANSWER, 0, request->body, unread > 0 ? (size_t)unread : 0);
 }
 
 static int exchange(struct device *device, uint16_t kind, const void *body, size_t length, struct message *answer) {
@@ -183,13 +89,24 @@ static int exchange(struct device *device, uint16_t kind, const void *body, size
     if (device->owner != getpid()) {
         return EACCES;
     }
+    if (!has_socket(device)) {
+        return EBADF;
+    }
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     pthread_mutex_lock(&device->exchanging);
-    int error = transmit(device->socket, kind, 0, body, length);
-    while (!error && !(error = receive(device->socket, answer)) && answer->kind != DONE) {
-        error = serve(device->socket, answer);
+    int error = agent_send(device->socket, kind, 0, body, length);
+    while (!error && !(error = agent_receive(device->socket, answer)) && answer->kind != DONE) {
+        error = serve(device, answer);
+    }
+    if (kind == PAGES_GONE || kind == PAGES_MOVED) {
+        pins_forget(&device->pins, *(const struct pages *)body);
+    } else if (kind == CLOSE) {
+        pins_forget_all(&device->pins);
     }
     pthread_mutex_unlock(&device->exchanging);
+    if (error) {
+        agent_report_stopped();
+    }
     pthread_setcancelstate(cancellable, NULL);
     return error ? error : answer->value;
 }
@@ -210,7 +127,8 @@ static struct device *reserve(void) {
     return device;
 }
 
-int device_attach(int fd) {
+static int attach(int fd) {
+    struct message answer;
     struct device *device = reserve();
     if (!device) {
         return ENOMEM;
@@ -219,11 +137,29 @@ int device_attach(int fd) {
     device->wants_receives = 0;
     device->owner = getpid();
     pthread_mutex_init(&device->exchanging, NULL);
-    int socket = dial(OPEN, 0, &flag, sizeof flag);
+    pins_forget_all(&device->pins);
+    int socket = agent_dial(OPEN, 0, &flag, sizeof flag, &answer);
     device->socket = socket;
     device->socket_inode = inode_of(socket);
     device->fd = socket < 0 ? FREE : fd;
     return socket < 0 ? -socket : 0;
+}
+
+int device_open(int flags) {
+    int fd = NEXT(open)(DEVICE_STAND_IN, O_RDWR | (flags & O_CLOEXEC));
+    struct device *stale = device_of(fd);
+    if (stale) {
+        device_detach(stale);
+    }
+    int error = fd < 0 ? errno : attach(fd);
+    if (!error) {
+        return fd;
+    }
+    if (fd >= 0) {
+        NEXT(close)(fd);
+    }
+    errno = error;
+    return -1;
 }
 
 struct device *device_of(int fd) {
@@ -281,13 +217,13 @@ int device_command(struct device *device, const void *command, size_t length) {
 }
 
 static int ring(int socket, int32_t offset, const void *word, size_t length) {
-    return transmit(socket, DOORBELL, offset, word, length);
+    return agent_send(socket, DOORBELL, offset, word, length);
 }
 
 /* A child of fork shares the page, where its stores would overwrite its parent's. */
 struct device *device_lock(int fd) {
     struct device *device = device_of(fd);
-    if (!device || device->socket < 0 || !device->doorbells.page) {
+    if (!device || !device->doorbells.page || !has_socket(device)) {
         return NULL;
     }
     doorbells_lock(&device->doorbells);
@@ -302,17 +238,73 @@ void device_received(struct device *device, uint32_t qp_number) {
     uint32_t word = htobe32(qp_number);
     /* The agent sets the flag and then reads the rings, so one of the two sees the other. */
     atomic_thread_fence(memory_order_seq_cst);
-    if (device->wants_receives) {
+    if (device->wants_receives && has_socket(device)) {
         ring(device->socket, RECEIVES_POSTED, &word, sizeof word);
     }
 }
 
-int device_resolve(struct device *device, const uint8_t gid[16], uint8_t mac[6], uint16_t *vlan) {
+bool device_is_lost(struct device *device) {
+    struct pollfd socket = {.fd = device->socket, .events = POLLRDHUP};
+    if (!has_socket(device)) {
+        return true;
+    }
+    bool stopped = poll(&socket, 1, 0) == 1;
+    if (stopped) {
+        agent_report_stopped();
+    }
+    return stopped;
+}
+
+int device_resolve(struct device *device, const void *route, uint8_t mac[6], uint16_t *vlan) {
     struct message answer;
-    int error = exchange(device, RESOLVE, gid, 16, &answer);
+    int error = exchange(device, RESOLVE, route, ROUTE_LENGTH, &answer);
     if (!error) {
         memcpy(mac, answer.body, 6);
         memcpy(vlan, answer.body + 6, sizeof *vlan);
     }
     return error;
+}
+
+/* Moves on to the device's next run of pinned pages before the end. A child of fork has none. */
+static bool next_run(struct device *device, struct pages *run, uintptr_t end) {
+    if (device->fd < 0 || device->socket < 0) {
+        return false;
+    }
+    *run = pins_first_run(&device->pins, (struct pages){run->end, end});
+    return run->start < run->end;
+}
+
+struct pages devices_pinned_part(struct pages range) {
+    struct pages part = {range.end, range.start};
+    for (struct device *device = devices; device; device = device->next) {
+        for (struct pages run = {0, range.start}; next_run(device, &run, range.end);) {
+            part.start = run.start < part.start ? run.start : part.start;
+            part.end = run.end > part.end ? run.end : part.end;
+        }
+    }
+    return part.start < part.end ? part : (struct pages){0, 0};
+}
+
+/* Tells each device of each run of its pages in the range. The address goes with the start of the range. */
+static void tell_of_pages(uint16_t kind, struct pages range, uintptr_t address) {
+    struct message answer;
+    int error = errno;
+    for (struct device *device = devices; device; device = device->next) {
+        for (struct pages run = {0, range.start}; next_run(device, &run, range.end);) {
+            struct {
+                struct pages run;
+                uintptr_t address;
+            } news = {run, address ? address + (run.start - range.start) : 0};
+            exchange(device, kind, &news, sizeof news, &answer);
+        }
+    }
+    errno = error;
+}
+
+void devices_lose_pages(struct pages range, uintptr_t source) {
+    tell_of_pages(PAGES_GONE, range, source);
+}
+
+void devices_move_pages(struct pages range, uintptr_t target) {
+    tell_of_pages(PAGES_MOVED, range, target);
 }

@@ -2,17 +2,16 @@
 #ifndef VERBSIM_DEVICE_H
 #define VERBSIM_DEVICE_H
 
+#include "pins.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 struct device;
 
-/* Whether the program was started by verbsim exec. If not, every hook passes its call on. */
-bool device_configured(void);
-
-/* Connects the descriptor to the agent. This and the other calls that return an int give 0 or an errno. */
-int device_attach(int fd);
+/* Opens the device file. Returns the descriptor, or -1 and sets errno. The other calls that return an int give 0 or an errno. */
+int device_open(int flags);
 
 /* Null unless the descriptor is attached. Safe in a signal handler. */
 struct device *device_of(int fd);
@@ -35,6 +34,22 @@ int device_ring(struct device *device);
 /* Receives ring no doorbell on hardware. This tells the agent of them, if it has asked to hear. */
 void device_received(struct device *device, uint32_t qp_number);
 
-int device_resolve(struct device *device, const uint8_t gid[16], uint8_t mac[6], uint16_t *vlan);
+/* Whether the agent has gone, or the program has closed the connection to it. */
+bool device_is_lost(struct device *device);
+
+/* Takes a struct ibv_global_route. */
+int device_resolve(struct device *device, const void *route, uint8_t mac[6], uint16_t *vlan);
+
+/* The least range that has all the registered pages of this one. */
+struct pages devices_pinned_part(struct pages range);
+
+/*
+ * Has the agent keep what is registered of these pages, for the regions that hold them. Their bytes are at the source,
+ * which is the range itself if they have yet to go, and 0 if they are not known.
+ */
+void devices_lose_pages(struct pages range, uintptr_t source);
+
+/* The pages are now at another address, to which their regions follow them. */
+void devices_move_pages(struct pages range, uintptr_t target);
 
 #endif

@@ -3,8 +3,11 @@
 #include "next.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t size) {
     struct stat status;
@@ -15,7 +18,7 @@ int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t 
         return errno;
     }
     if (ftruncate(file, getpagesize()) == 0 && fstat(file, &status) == 0 && dup3(file, fd, on_exec) == fd) {
-        page = mmap(NULL, (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        page = NEXT(mmap)(NULL, (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     }
     int error = errno;
     NEXT(close)(file);
@@ -39,7 +42,7 @@ bool doorbells_behind(const struct doorbells *doorbells, int fd) {
 
 void doorbells_unmap(struct doorbells *doorbells) {
     if (doorbells->page) {
-        munmap(doorbells->page, (size_t)getpagesize());
+        NEXT(munmap)(doorbells->page, (size_t)getpagesize());
         doorbells->page = NULL;
     }
 }

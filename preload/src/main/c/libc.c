@@ -1,9 +1,5 @@
-/*
- * The calls of libc by which libibverbs reaches the kernel. Any other file or socket is passed on untouched.
- *
- * The device file opens as /dev/zero, which needs no further hooks: it is a character device, and its ioctl fails with
- * ENOTTY, so that libibverbs writes its commands instead.
- */
+/* The calls of libc by which libibverbs uses its descriptors. Any other file or socket is passed on untouched. */
+#include "agent.h"
 #include "device.h"
 #include "next.h"
 
@@ -11,64 +7,55 @@
 #include <linux/netlink.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#define DEVICE_FILE "/dev/infiniband/uverbs0"
-#define STAND_IN "/dev/zero"
+enum { COMPLETION_EVENT = 8, ASYNC_EVENT = 16, DEVICE_FATAL = 8, MAX_TOLD = 64 };
 
-static bool is_device(const char *path) {
-    return path && strcmp(path, DEVICE_FILE) == 0 && device_configured();
+EARLY_NEXT(read)
+EARLY_NEXT(write)
+EARLY_NEXT(close)
+
+/* Whether this is the first time that the channel is found to have ended. */
+static bool is_news(int fd) {
+    static _Atomic ino_t told[MAX_TOLD];
+    static atomic_uint count;
+    struct stat status;
+    if (fstat(fd, &status) != 0) {
+        return false;
+    }
+    for (int i = 0; i < MAX_TOLD; i++) {
+        if (told[i] == status.st_ino) {
+            return false;
+        }
+    }
+    told[count++ % MAX_TOLD] = status.st_ino;
+    return true;
 }
 
-static int open_device(int flags) {
-    int fd = NEXT(open)(STAND_IN, O_RDWR | (flags & O_CLOEXEC));
-    struct device *stale = device_of(fd);
-    if (stale) {
-        device_detach(stale);
+/* An event channel ends when the agent does. Linux tells of a device that has gone by DEVICE_FATAL, and then by EIO. */
+EXPORT ssize_t read(int fd, void *into, size_t length) {
+    ssize_t got = next_read()(fd, into, length);
+    int error = errno;
+    bool ended = got == 0 || (got < 0 && error == ECONNRESET);
+    if (!ended || (length != COMPLETION_EVENT && length != ASYNC_EVENT) || !agent_is_peer(fd)) {
+        errno = error;
+        return got;
     }
-    int error = fd < 0 ? errno : device_attach(fd);
-    if (!error) {
-        return fd;
+    if (length == ASYNC_EVENT && is_news(fd)) {
+        memcpy(into, (uint64_t[]){0, DEVICE_FATAL}, ASYNC_EVENT);
+        return ASYNC_EVENT;
     }
-    if (fd >= 0) {
-        NEXT(close)(fd);
-    }
-    errno = error;
+    errno = EIO;
     return -1;
-}
-
-static int open_with(__typeof__(open) *next, const char *path, int flags, va_list rest) {
-    bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
-    return is_device(path) ? open_device(flags) : next(path, flags, creates ? va_arg(rest, mode_t) : 0);
-}
-
-EXPORT int open(const char *path, int flags, ...) {
-    va_list rest;
-    va_start(rest, flags);
-    int fd = open_with(NEXT(open), path, flags, rest);
-    va_end(rest);
-    return fd;
-}
-
-EXPORT int open64(const char *path, int flags, ...) {
-    va_list rest;
-    va_start(rest, flags);
-    int fd = open_with(NEXT(open64), path, flags, rest);
-    va_end(rest);
-    return fd;
-}
-
-EXPORT int stat(const char *path, struct stat *status) {
-    return NEXT(stat)(is_device(path) ? STAND_IN : path, status);
-}
-
-EXPORT int stat64(const char *path, struct stat64 *status) {
-    return NEXT(stat64)(is_device(path) ? STAND_IN : path, status);
 }
 
 EXPORT ssize_t write(int fd, const void *bytes, size_t length) {
     struct device *device = device_of(fd);
     if (!device || !device_is_open(device)) {
-        return NEXT(write)(fd, bytes, length);
+        return next_write()(fd, bytes, length);
     }
     int error = device_command(device, bytes, length);
     if (error) {
@@ -83,14 +70,28 @@ EXPORT int close(int fd) {
     if (device) {
         device_detach(device);
     }
-    return NEXT(close)(fd);
+    return next_close()(fd);
 }
 
-/* libibverbs asks netlink for the kernel's devices, and reads SYSFS_PATH only if that fails. */
+/* libibverbs asks netlink for the kernel's devices, and reads sysfs only if that fails. */
 EXPORT int socket(int domain, int type, int protocol) {
-    if (domain == AF_NETLINK && protocol == NETLINK_RDMA && device_configured()) {
+    if (domain == AF_NETLINK && protocol == NETLINK_RDMA && agent_configured()) {
         errno = EAFNOSUPPORT;
         return -1;
     }
     return NEXT(socket)(domain, type, protocol);
+}
+
+EXPORT int prctl(int option, ...) {
+    unsigned long word[4];
+    va_list rest;
+    va_start(rest, option);
+    for (int i = 0; i < 4; i++) {
+        word[i] = va_arg(rest, unsigned long);
+    }
+    va_end(rest);
+    if (option == PR_SET_PTRACER) {
+        agent_remember_ptracer(word[0]);
+    }
+    return NEXT(prctl)(option, word[0], word[1], word[2], word[3]);
 }

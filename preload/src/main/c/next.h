@@ -2,19 +2,30 @@
 #ifndef VERBSIM_NEXT_H
 #define VERBSIM_NEXT_H
 
-#include <fcntl.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <stdatomic.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
-#define HOOKED(each) each(open) each(open64) each(stat) each(stat64) each(write) each(close) each(socket)
-#define DECLARE_NEXT(name) extern __typeof__(name) *_Atomic next_##name;
-#define NEXT(name) (next_##name ? next_##name : (look_up_next(), next_##name))
+/* Each use looks its function up once, and remembers it. */
+#define NEXT(name)                                                                                                     \
+    ({                                                                                                                 \
+        static void *_Atomic found;                                                                                    \
+        (__typeof__(name) *)(found ? found : (found = look_up_next(#name)));                                           \
+    })
 
-HOOKED(DECLARE_NEXT)
+/*
+ * For a function that a signal handler may be the first to call, where dlsym is not safe. It defines next_NAME(), which
+ * returns the function, and has it looked up at load.
+ */
+#define EARLY_NEXT(name)                                                                                               \
+    static __typeof__(name) *next_##name(void) {                                                                       \
+        return NEXT(name);                                                                                             \
+    }                                                                                                                  \
+    __attribute__((constructor)) static void look_up_##name(void) {                                                    \
+        next_##name();                                                                                                 \
+    }
 
-void look_up_next(void);
+/* Null for free, if it is dlsym that calls it in the course of looking for free. */
+void *look_up_next(const char *name);
 
 #endif

@@ -22,7 +22,7 @@ struct qp;
 typedef int post_fn(struct qp *qp, void *requests, void **bad);
 typedef int post_srq_fn(struct context **srq, void *requests, void **bad);
 typedef int arm_fn(struct context **cq, int solicited_only);
-typedef int poll_fn(void *cq, int most, void *completions);
+typedef int poll_fn(struct context **cq, int most, void *completions);
 typedef int bind_fn(struct qp *qp, void *window, void *request);
 
 struct context {
@@ -111,12 +111,19 @@ static int post_recv(struct qp *qp, void *requests, void **bad) {
  * A card needs no CPU, but the agents do. With these naps a tight loop of polls spends most of its time asleep, while
  * one that does other work between them hardly notices.
  */
-static int poll_cq(void *cq, int most, void *completions) {
+static int poll_cq(struct context **cq, int most, void *completions) {
     static _Thread_local unsigned empty_polls;
     int found = driver_poll_cq(cq, most, completions);
     empty_polls = found ? 0 : empty_polls + 1;
     if (empty_polls == EMPTY_POLLS_PER_NAP) {
+        struct device *device = device_of((*cq)->cmd_fd);
         empty_polls = 0;
+        if (!device || device_is_lost(device)) {
+            /* No completion will ever come, and each further poll is to say so. */
+            empty_polls = EMPTY_POLLS_PER_NAP - 1;
+            errno = EIO;
+            return -EIO;
+        }
         clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = 1000}, NULL);
     }
     return found;
@@ -147,7 +154,7 @@ EXPORT int ibv_cmd_alloc_pd(
     return next(context, pd, command, command_size, response, response_size);
 }
 
-/* libibverbs would ask this machine's neighbour table. The attributes of an address start with its GID. */
+/* libibverbs would ask this machine's neighbour table. The attributes of an address start with its route. */
 EXPORT int ibv_resolve_eth_l2_from_gid(struct context *context, void *attributes, uint8_t mac[6], uint16_t *vlan) {
     struct device *device = device_of(context->cmd_fd);
     uint16_t unwanted;

@@ -3,6 +3,7 @@ package io.verbsim.cli.exec;
 import com.google.common.base.Splitter;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalSockets;
+import io.verbsim.runtime.local.SocketName;
 import io.verbsim.sdk.Node;
 import io.verbsim.sdk.internal.TimeBase;
 import java.io.IOException;
@@ -15,7 +16,7 @@ import java.util.regex.Pattern;
 /**
  * A node's device as its agent describes it to processes of the same machine and user.
  *
- * @param sysfs the value of each file, by its path
+ * @param sysfs the value of each file, by its path from the root. It is empty if the agent is to be asked each time
  */
 record LocalDevice(String socket, Map<String, String> sysfs) {
     private static final String SERVED = "mlx4";
@@ -26,6 +27,11 @@ record LocalDevice(String socket, Map<String, String> sysfs) {
         if (!node.device().equals(SERVED)) {
             throw new IllegalStateException(
                     node.name() + " has the device " + node.device() + ", and stock programs run only on " + SERVED);
+        }
+        if (SocketName.isInAnotherNamespace(socket)) {
+            throw new IllegalStateException(
+                    "the agent of " + node.name() + " is in another network namespace, where this"
+                            + " process cannot reach it; start both in the same one");
         }
         if (socket.isEmpty()) {
             throw notHere(node);

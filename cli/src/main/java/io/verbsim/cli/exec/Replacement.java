@@ -57,10 +57,14 @@ final class Replacement {
         } catch (UnsatisfiedLinkError e) {
             throw new IOException("cannot load " + e.getMessage() + "; is TMPDIR mounted noexec?", e);
         }
-        // Sanitizers insist on being first.
+        Path tree = scratch.tree(device.sysfs());
+        // A sanitizer's runtime insists on being the first library, unless it is told not to look.
         String[] variables = {
             "LD_PRELOAD=" + Joiner.on(':').skipNulls().join(Strings.emptyToNull(System.getenv("LD_PRELOAD")), preload),
-            "SYSFS_PATH=" + scratch.tree(device.sysfs()),
+            "ASAN_OPTIONS="
+                    + Joiner.on(':').skipNulls().join("verify_asan_link_order=0", System.getenv("ASAN_OPTIONS")),
+            "SYSFS_PATH=" + tree.resolve("sys"),
+            "VERBSIM_TREE=" + tree,
             "VERBSIM_LOCAL_SOCKET=" + device.socket()
         };
         int errno = execute(

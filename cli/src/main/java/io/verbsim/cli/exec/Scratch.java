@@ -23,6 +23,11 @@ import java.util.Set;
 final class Scratch {
     private static final Set<PosixFilePermission> PRIVATE = PosixFilePermissions.fromString("rwx------");
 
+    private static final int READ_ONLY = 0444;
+
+    /** The library takes it to mean that the file's value is the agent's to give. */
+    private static final int STICKY = 01000;
+
     private final Path directory;
 
     Scratch() throws IOException {
@@ -50,22 +55,27 @@ final class Scratch {
     }
 
     Path library(byte[] content) throws IOException {
-        return write(directory.resolve("libverbsim-" + digest(content) + ".so"), content);
+        return write(directory.resolve("libverbsim-" + digest(content) + ".so"), content, READ_ONLY);
     }
 
     Path tree(Map<String, String> files) throws IOException {
-        Path root = directory.resolve("sys-" + digest(files.toString().getBytes(StandardCharsets.UTF_8)));
+        Path root = directory.resolve("tree-" + digest(files.toString().getBytes(StandardCharsets.UTF_8)));
         for (Map.Entry<String, String> file : files.entrySet()) {
-            write(root.resolve(file.getKey()), (file.getValue() + "\n").getBytes(StandardCharsets.UTF_8));
+            boolean live = file.getValue().isEmpty();
+            write(
+                    root.resolve(file.getKey()),
+                    (live ? "" : file.getValue() + "\n").getBytes(StandardCharsets.UTF_8),
+                    live ? READ_ONLY | STICKY : READ_ONLY);
         }
-        return root;
+        return root.toRealPath();
     }
 
     /** A file appears whole, since another run may be about to read it. */
-    private Path write(Path file, byte[] content) throws IOException {
+    private Path write(Path file, byte[] content, int mode) throws IOException {
         if (!Files.exists(file)) {
             Files.createDirectories(file.getParent());
             Path draft = Files.write(Files.createTempFile(directory, "draft", ""), content);
+            Files.setAttribute(draft, "unix:mode", mode);
             Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
         }
         return file;

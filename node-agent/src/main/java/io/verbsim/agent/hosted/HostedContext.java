@@ -132,7 +132,7 @@ public final class HostedContext {
 
     public void postSrq(int number, List<RecvWr> requests) {
         verbs.srqs().get(number);
-        srqs.get(number).postRecv(requests);
+        srqs.get(number).postRecv(EmptySges.outOfReceives(requests));
     }
 
     public void destroySrq(int number) {

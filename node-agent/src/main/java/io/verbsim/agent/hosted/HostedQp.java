@@ -54,7 +54,7 @@ public final class HostedQp {
         }
         int before = driver.sends().posted();
         try {
-            driver.postSend(requests);
+            driver.postSend(EmptySges.outOfSends(requests));
         } finally {
             qp.onChainPosted(driver.sends().posted() - before);
             services.afterDriverCall();
@@ -74,7 +74,7 @@ public final class HostedQp {
             throw tooEarly("receives only from INIT");
         }
         try {
-            driver.postRecv(requests);
+            driver.postRecv(EmptySges.outOfReceives(requests));
         } finally {
             services.afterDriverCall();
             if (qp.state() == QpState.QP_STATE_ERR) {

@@ -35,7 +35,7 @@ public final class Key {
     record Revocation(int key, String how, long timeNs) {}
 
     final Kind kind;
-    private final int pd;
+    int pd;
     private @Nullable Pinnable memory;
     int value;
     int maxPages;

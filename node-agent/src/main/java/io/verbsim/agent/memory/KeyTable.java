@@ -109,9 +109,7 @@ public final class KeyTable {
         if (entry.kind != Key.Kind.FAST_REG && entry.kind != Key.Kind.WINDOW_2) {
             throw MemoryFault.of(WRONG_KEY_KIND, "%s 0x%x is %s, which cannot be invalidated", role, key, entry.kind);
         }
-        if (remote) {
-            requireBinder(entry, accessor);
-        }
+        requireBinder(entry, accessor);
         entry.revoke(how, nowNs.getAsLong());
         changes.add(remote ? Change.REMOTE_INVALIDATE : Change.LOCAL_INVALIDATE, 1);
         changed(entry);

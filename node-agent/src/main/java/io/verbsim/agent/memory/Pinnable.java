@@ -9,4 +9,9 @@ public interface Pinnable extends AddressSpace {
     void pin(long address);
 
     void unpin(long address);
+
+    /** Holds the memory of a region. It throws as {@link #require} does. */
+    default Translation hold(long address, long length) {
+        return Translation.Range.pin(this, address, length);
+    }
 }

@@ -5,6 +5,10 @@ import static io.verbsim.agent.memory.MemoryCause.BAD_RIGHTS;
 import static io.verbsim.agent.memory.MemoryCause.KEY_IN_USE;
 import static io.verbsim.agent.memory.MemoryCause.WRONG_KEY_KIND;
 
+import io.verbsim.runtime.incident.Refused;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /** The ways in which a key comes to map memory. One that throws {@link MemoryFault} has changed nothing. */
 public final class Registrar {
     private final KeyTable keys;
@@ -16,10 +20,31 @@ public final class Registrar {
     public Key register(Domain domain, long address, long length, long iova, int access) {
         requireSoundRights(access);
         requireNoWrap(iova, length);
-        Translation range = Translation.Range.pin(domain.memory(), address, length);
+        Translation range = domain.memory().hold(address, length);
         Key region = keys.add(Key.Kind.REGION, domain);
         region.map(range, iova, length, access);
         return keys.changed(region);
+    }
+
+    /** What a region is to map. */
+    public record Span(long address, long length, long iova) {}
+
+    /** Changes a region under its key. With no span it keeps its memory. */
+    public void reregister(Key region, Domain domain, @Nullable Span span, int access) {
+        requireSoundRights(access);
+        if (region.windows > 0) {
+            throw Refused.busy(
+                    KEY_IN_USE, "the region with key 0x%x has %d windows bound", region.value, region.windows);
+        }
+        if (span != null) {
+            requireNoWrap(span.iova, span.length);
+            Translation range = domain.memory().hold(span.address, span.length);
+            Objects.requireNonNull(region.translation).release();
+            region.map(range, span.iova, span.length, access);
+        }
+        region.access = access;
+        region.pd = domain.number();
+        keys.changed(region);
     }
 
     public Key allocateLocalDma(Domain domain) {
@@ -41,6 +66,9 @@ public final class Registrar {
     public void fastRegister(Accessor qp, Mapping mapping) {
         Key region = retagged(qp, mapping, Key.Kind.FAST_REG);
         requireSoundRights(mapping.access);
+        if (mapping.length == 0) {
+            throw MemoryFault.of(BAD_MAPPING, "a fast-register cannot be empty");
+        }
         requireNoWrap(mapping.address, mapping.length);
         // A window could outlive an invalidation of its region, so none may be bound to one of these.
         int access = mapping.access & ~Access.MW_BIND;
@@ -62,6 +90,10 @@ public final class Registrar {
             window.value = mapping.key;
             keys.changed(window);
             return;
+        }
+        if (mapping.length == 0) {
+            throw MemoryFault.of(
+                    BAD_MAPPING, "a type 2 window cannot be bound to no bytes; invalidate its key instead");
         }
         if (!mapping.type2 && zeroBased) {
             throw MemoryFault.of(BAD_RIGHTS, "a type 1 window cannot be ZERO_BASED");
@@ -104,10 +136,7 @@ public final class Registrar {
     }
 
     private static void requireNoWrap(long iova, long length) {
-        if (length == 0) {
-            throw MemoryFault.of(BAD_MAPPING, "a region cannot be empty");
-        }
-        if (Long.compareUnsigned(iova + length - 1, iova) < 0) {
+        if (length != 0 && Long.compareUnsigned(iova + length - 1, iova) < 0) {
             throw MemoryFault.of(BAD_MAPPING, "%s wrap round the end of the address space", Key.range(iova, length));
         }
     }

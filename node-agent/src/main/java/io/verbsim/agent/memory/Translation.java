@@ -4,7 +4,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** From an offset within what a key maps to an address in memory. It holds that memory until it is released. */
-sealed interface Translation {
+public interface Translation {
     long address(long offset);
 
     /** How many bytes from this offset on lie next to each other in memory. */
@@ -38,8 +38,13 @@ sealed interface Translation {
         }
     }
 
-    /** Part of an ordinary region, which is contiguous and cannot go while the window is bound. */
+    /** Part of an ordinary region, which cannot go while the window is bound. */
     record Window(Key region, long start) implements Translation {
+        @Override
+        public long contiguous(long offset) {
+            return region.contiguousAt(start + offset);
+        }
+
         @Override
         public long address(long offset) {
             return region.addressAt(start + offset);

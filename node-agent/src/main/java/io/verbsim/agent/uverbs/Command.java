@@ -72,6 +72,11 @@ final class Command {
         return this;
     }
 
+    /** Ends an extended response with its mask and its length, and pads it to where the driver's part begins. */
+    void endExtended() {
+        add(0, verb.responseLength).response.writeZero(room - verb.responseLength);
+    }
+
     /** As much of the response as the program has room for. */
     ByteBuf fitted() {
         return response.slice(0, Math.min(response.readableBytes(), wholeRoom));

@@ -2,7 +2,6 @@ package io.verbsim.agent.uverbs;
 
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.adapter.UserAbi;
-import io.verbsim.agent.memory.Access;
 import io.verbsim.agent.uverbs.Events.Kind;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
@@ -18,11 +17,9 @@ import io.verbsim.v1.CreateQpResponse;
 import io.verbsim.v1.CreateSrqRequest;
 import io.verbsim.v1.CreateSrqResponse;
 import io.verbsim.v1.ModifySrqRequest;
-import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
-import io.verbsim.v1.RegMrRequest;
-import io.verbsim.v1.RegMrResponse;
 import io.verbsim.v1.SrqAttr;
+import java.util.Set;
 import java.util.function.IntConsumer;
 
 /** Carries out a program's commands on its context. An object's handle is its number on the node. */
@@ -32,19 +29,25 @@ final class Commands {
     private static final int SRQ_MAX_WR = 1;
     private static final int SRQ_LIMIT = 2;
 
-    /** IBV_ACCESS_HUGETLB, and the optional flags such as RELAXED_ORDERING, which a device may ignore. */
-    private static final int ACCESS_HINTS = 1 << 7 | 0x3ff << 20;
+    private static final int CQ_MODERATE = 1;
+    private static final int BLOCK_SELF_MCAST_LB = 1 << 1;
+
+    /** Linux knows these flags of a QP, which are for raw packet QPs or other cards. */
+    private static final int OTHER_QP_FLAGS = 0xf1c;
+
+    /** Raw packets, the two halves of XRC, and a driver's own. */
+    private static final Set<Integer> OTHER_QP_TYPES = Set.of(8, 9, 10, 0xff);
 
     private final Context context;
     private final UserAbi abi;
-    private final ProcessSpace data;
+    private final RegionCommands regions;
     private final ProcessSpace rings;
     private final Events events;
 
-    Commands(Context context, UserAbi abi, ProcessSpace data, ProcessSpace rings, Events events) {
+    Commands(Context context, UserAbi abi, ProcessSpace rings, Events events, Upcalls program) {
         this.context = context;
         this.abi = abi;
-        this.data = data;
+        this.regions = new RegionCommands(context.keys(), program);
         this.rings = rings;
         this.events = events;
     }
@@ -63,6 +66,8 @@ final class Commands {
                     command.add(descriptor);
                     onDone.run();
                 });
+            case REG_MR -> regions.register(command, onDone);
+            case REREG_MR -> regions.reregister(command, onDone);
             case DESTROY_CQ -> destroy(Kind.CQ, in.readIntLE(), context.cqs()::destroy, command, onDone);
             case DESTROY_QP -> destroy(Kind.QP, command.nextQp(), context.qps()::destroy, command, onDone);
             case DESTROY_SRQ -> destroy(Kind.SRQ, in.readIntLE(), context.srqs()::destroy, command, onDone);
@@ -84,7 +89,7 @@ final class Commands {
                 abi.writeNumber(command.add(pd).response, pd);
             }
             case DEALLOC_PD -> context.keys().deallocPd(in.readIntLE());
-            case REG_MR -> register(command, in);
+
             case DEREG_MR -> context.keys().deregister(in.readIntLE());
             case ALLOC_MW -> {
                 AllocMwResponse window = context.keys()
@@ -96,14 +101,23 @@ final class Commands {
             }
             case DEALLOC_MW -> context.keys().deallocMw(in.readIntLE());
             case CREATE_CQ, CREATE_CQ_EX -> createCq(command, in);
-            case CREATE_QP -> createQp(command, in);
+            case RESIZE_CQ -> resizeCq(command, in);
+            case MODIFY_CQ_EX -> {
+                // Moderation allows the card to delay events, and does not oblige it to.
+                context.cqs().get(in.readIntLE());
+                Checks.inRange("the mask of ibv_modify_cq", in.readIntLE(), CQ_MODERATE, CQ_MODERATE);
+            }
+            case CREATE_QP, CREATE_QP_EX -> createQp(command, in);
             case QUERY_QP -> {
                 Qp qp = context.qps().get(command.nextQp());
                 QpAttributes.write(qp.query(), qp.signalsAll(), command);
             }
-            case MODIFY_QP -> {
-                QpAttr change = QpAttributes.read(command, node.port().address().linkLayer());
-                context.qps().get(command.qp.orElseThrow()).modify(change);
+            case MODIFY_QP, MODIFY_QP_EX -> {
+                QpAttributes.modify(
+                        command, context.qps(), node.port().address().linkLayer());
+                if (command.verb == Verb.MODIFY_QP_EX) {
+                    command.endExtended();
+                }
             }
             case ATTACH_MCAST -> {
                 String group = QpAttributes.readGid(in).toString();
@@ -123,23 +137,6 @@ final class Commands {
         }
     }
 
-    private void register(Command command, ByteBuf in) {
-        RegMrRequest.Builder request = RegMrRequest.newBuilder()
-                .setAddr(in.readLongLE())
-                .setLength(in.readLongLE())
-                .setIova(in.readLongLE())
-                .setPd(in.readIntLE())
-                .setAccess(in.readIntLE() & ~ACCESS_HINTS);
-        if ((request.getAccess() & Access.ZERO_BASED) != 0) {
-            request.clearIova();
-        }
-        if ((request.getAccess() & Access.LOCAL_WRITE) != 0) {
-            data.require(request.getAddr(), request.getLength(), true);
-        }
-        RegMrResponse region = context.keys().register(request.build());
-        command.add(region.getMr(), region.getLkey(), region.getRkey());
-    }
-
     private void createCq(Command command, ByteBuf in) {
         boolean extended = command.verb == Verb.CREATE_CQ_EX;
         long element = in.readLongLE();
@@ -152,9 +149,16 @@ final class Commands {
         events.onCreated(Kind.CQ, cq.number(), element, channel);
         command.add(cq.number(), cq.capacity());
         if (extended) {
-            command.add(0, command.verb.responseLength).response.writeZero(command.room - command.verb.responseLength);
+            command.endExtended();
         }
         abi.writeNumber(command.response, cq.number());
+    }
+
+    private void resizeCq(Command command, ByteBuf in) {
+        Cq cq = context.cqs().get(in.readIntLE());
+        int entries = in.readIntLE();
+        context.cqs().resize(cq, entries, layout -> ringsOf(command).resized(layout, entries));
+        command.add(cq.capacity(), 0);
     }
 
     private void createQp(Command command, ByteBuf in) {
@@ -175,9 +179,35 @@ final class Commands {
         if (!in.readBoolean()) {
             request.clearSrq();
         }
+        int flags = command.verb == Verb.CREATE_QP_EX
+                ? in.skipBytes(1 + Integer.BYTES).readIntLE()
+                : 0;
+        checkQpKind(request.getQpTypeValue(), flags);
         CreateQpResponse qp = context.qps().create(request.build(), ringsOf(command)::qp);
+        if (flags == BLOCK_SELF_MCAST_LB) {
+            context.qps().get(qp.getQpNum()).blockOwnMulticast();
+        }
         events.onCreated(Kind.QP, qp.getQpNum(), element, null);
-        QpAttributes.addCap(qp.getCap(), command.add(qp.getQpNum(), qp.getQpNum()));
+        QpAttributes.addCap(qp.getCap(), command.add(qp.getQpNum(), qp.getQpNum()))
+                .add(0);
+        if (command.verb == Verb.CREATE_QP_EX) {
+            command.endExtended();
+        }
+    }
+
+    private static void checkQpKind(int type, int flags) {
+        if (OTHER_QP_TYPES.contains(type)) {
+            throw Refused.unsupported(VerbsCause.NOT_SUPPORTED, "XRC and raw packet QPs are not emulated");
+        }
+        if ((flags & ~(BLOCK_SELF_MCAST_LB | OTHER_QP_FLAGS)) != 0) {
+            throw Refused.invalid(VerbsCause.BAD_VALUE, "the create_flags 0x%x are unknown", flags);
+        }
+        if ((flags & OTHER_QP_FLAGS) != 0) {
+            throw Refused.unsupported(
+                    VerbsCause.NOT_SUPPORTED,
+                    "of the create_flags 0x%x, the device has only BLOCK_SELF_MCAST_LB",
+                    flags);
+        }
     }
 
     private void createSrq(Command command, ByteBuf in) {

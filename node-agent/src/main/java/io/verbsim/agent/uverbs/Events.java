@@ -59,7 +59,7 @@ final class Events {
         EventChannel channel = channels.get(descriptor);
         if (descriptor >= 0 && (channel == null || channel.isClosed())) {
             throw Refused.invalid(
-                    VerbsCause.NO_SUCH_OBJECT, "descriptor %d is no completion channel of this context", descriptor);
+                    VerbsCause.BAD_VALUE, "descriptor %d is no completion channel of this context", descriptor);
         }
         return channel;
     }

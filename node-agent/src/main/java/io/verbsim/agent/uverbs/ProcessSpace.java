@@ -5,21 +5,19 @@ import io.netty.buffer.Unpooled;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.memory.Pinnable;
+import io.verbsim.agent.memory.Translation;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.runtime.local.MemoryMap;
+import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.local.ProcessMemory;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 
-/** A program's own memory. Nothing can pin it, so a range that the program unmaps faults from then on. */
+/** A program's own memory. A range that it has unmapped without the library's knowledge faults. */
 abstract class ProcessSpace implements Pinnable {
     final ProcessMemory memory;
     final BufferedProcessMemory buffered;
 
     private final ByteBuf word = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(Integer.BYTES));
-
-    /** What {@link #require} goes by. It is read for each command that names memory. */
-    MemoryMap map = MemoryMap.EMPTY;
 
     private ProcessSpace(ProcessMemory memory, BufferedProcessMemory buffered) {
         this.memory = memory;
@@ -27,7 +25,7 @@ abstract class ProcessSpace implements Pinnable {
     }
 
     @Override
-    public final void read(long address, ByteBuf into, int index, int length) {
+    public void read(long address, ByteBuf into, int index, int length) {
         check(memory.read(address, into, index, length), address, length);
     }
 
@@ -48,16 +46,21 @@ abstract class ProcessSpace implements Pinnable {
     @Override
     public final void unpin(long address) {}
 
-    /** Throws unless the program itself may read the range, and if asked, write it. */
-    final void require(long address, long length, boolean write) {
-        if (!map.allows(address, length, write)) {
-            throw new MemoryFault(Reason.of(
-                    UverbsCause.NOT_IN_PROGRAM,
-                    "%s bytes at 0x%x are not %s memory of the program",
-                    Long.toUnsignedString(length),
-                    address,
-                    write ? "writable" : "readable"));
+    /** Only the program can look at all of a range quickly, so this looks at its two ends. */
+    @Override
+    public final void require(long address, long length) {
+        if (length != 0 && !(memory.read(address, word, 0, 1) && memory.read(address + length - 1, word, 0, 1))) {
+            throw notInProgram(address, length, "mapped");
         }
+    }
+
+    static MemoryFault notInProgram(long address, long length, String kind) {
+        return new MemoryFault(Reason.of(
+                UverbsCause.NOT_IN_PROGRAM,
+                "%s bytes at 0x%x are not %s memory of the program",
+                Long.toUnsignedString(length),
+                address,
+                kind));
     }
 
     final void check(boolean reached, long address, int length) {
@@ -70,17 +73,58 @@ abstract class ProcessSpace implements Pinnable {
 
     /** Registered memory. */
     static final class Data extends ProcessSpace {
-        Data(ProcessMemory memory, BufferedProcessMemory buffered) {
+        private static final int MAX_RUN_BYTES = 1 << 30;
+
+        private final OldPages oldPages;
+        private final Pins pins;
+
+        Data(ProcessMemory memory, BufferedProcessMemory buffered, OldPages oldPages, Pins.Counter counter) {
             super(memory, buffered);
+            this.oldPages = oldPages;
+            pins = new Pins(oldPages, counter);
+        }
+
+        /** The program has checked the range. */
+        @Override
+        public Translation hold(long address, long length) {
+            return pins.hold(address, length);
+        }
+
+        /** @param source where the pages' bytes are, or 0 */
+        void onPagesGone(long start, long end, long source) {
+            requireRun(start, end);
+            long old = oldPages.add(start, (int) (end - start), memory, source);
+            pins.redirect(start, end, old);
+            oldPages.release(old);
+        }
+
+        void onPagesMoved(long start, long end, long target) {
+            requireRun(start, end);
+            requireRun(target, target + end - start);
+            pins.redirect(start, end, target);
+        }
+
+        private static void requireRun(long start, long end) {
+            if (start < 0 || end <= start || end - start > MAX_RUN_BYTES) {
+                throw Refused.invalid(UverbsCause.MALFORMED_COMMAND, "0x%x to 0x%x is no run of pages", start, end);
+            }
         }
 
         @Override
         public void read(long address, ByteBuf into, int index, int length, MessageCursor message) {
-            check(buffered.read(address, into, index, length, message), address, length);
+            if (OldPages.covers(address)) {
+                oldPages.read(address, into, index, length);
+            } else {
+                check(buffered.read(address, into, index, length, message), address, length);
+            }
         }
 
         @Override
         public void write(long address, ByteBuf from, int index, int length) {
+            if (OldPages.covers(address)) {
+                oldPages.write(address, from, index, length);
+                return;
+            }
             check(
                     isWord(address, length)
                             ? buffered.writeWhole(address, from, index, length)
@@ -91,7 +135,7 @@ abstract class ProcessSpace implements Pinnable {
 
         @Override
         public void write(long address, ByteBuf from, int index, int length, MessageCursor message) {
-            if (message.contiguous() == length || isWord(address, length)) {
+            if (message.contiguous() == length || OldPages.covers(address) || isWord(address, length)) {
                 write(address, from, index, length);
             } else {
                 check(buffered.hold(address, from, index, length), address, length);
@@ -101,11 +145,6 @@ abstract class ProcessSpace implements Pinnable {
         /** An aligned 64-bit word may be the target of an atomic. */
         private static boolean isWord(long address, int length) {
             return length == Long.BYTES && address % Long.BYTES == 0;
-        }
-
-        @Override
-        public void require(long address, long length) {
-            require(address, length, false);
         }
 
         @Override
@@ -132,11 +171,6 @@ abstract class ProcessSpace implements Pinnable {
         @Override
         public void write(long address, ByteBuf from, int index, int length) {
             check(buffered.hold(address, from, index, length), address, length);
-        }
-
-        @Override
-        public void require(long address, long length) {
-            require(address, length, true);
         }
 
         @Override

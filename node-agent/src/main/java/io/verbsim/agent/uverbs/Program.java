@@ -6,12 +6,14 @@ import io.verbsim.agent.device.format.DeviceCause;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
+import io.verbsim.agent.verbs.Node;
+import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalPeer;
-import io.verbsim.runtime.local.MemoryMap;
 import io.verbsim.runtime.local.ProcessMemory;
+import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentKind;
@@ -26,12 +28,14 @@ import org.jspecify.annotations.Nullable;
 final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private static final int UNTAGGED = 0xffff;
 
+    /** An ibv_global_route up to its sgid_index. */
+    private static final int ROUTE_LENGTH = 21;
+
     private final Uverbs server;
     private final LocalPeer peer;
     private final ProcessMemory memory;
     private final BufferedProcessMemory buffered;
-    private final ProcessSpace data;
-    private final ProcessSpace rings;
+    private final ProcessSpace.Data data;
     private final long receiveFlag;
     private final Context context;
     private final Events events;
@@ -50,8 +54,9 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         this.memory = memory;
         this.receiveFlag = receiveFlag;
         buffered = new BufferedProcessMemory(memory, server.scheduler);
-        data = new ProcessSpace.Data(memory, buffered);
-        rings = new ProcessSpace.Rings(memory, buffered, this::onRingFault);
+        OldPages oldPages = new OldPages(server.node.newQuota(), server.scheduler, server.incidents);
+        data = new ProcessSpace.Data(memory, buffered, oldPages, this::countPins);
+        ProcessSpace rings = new ProcessSpace.Rings(memory, buffered, this::onRingFault);
         try {
             data.readInt(receiveFlag);
             context = server.node.open(this, data, rings);
@@ -60,7 +65,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
             throw e;
         }
         events = new Events(context, this);
-        commands = new Commands(context, server.abi, data, rings, events);
+        commands = new Commands(context, server.abi, rings, events, this);
     }
 
     @Override
@@ -74,10 +79,16 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
                 value = value << Byte.SIZE | word.readUnsignedByte();
             }
             context.ring(message.value(), value);
-        } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null) || (command != null && onAnswer == null)) {
+        } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null)) {
             peer.close();
         } else {
-            refusing(() -> serve(message));
+            try {
+                serve(message);
+            } catch (Refused refused) {
+                refuse(refused);
+            } catch (MemoryFault fault) {
+                refuse(Uverbs.refusal(fault));
+            }
         }
     }
 
@@ -109,6 +120,22 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
                 onConnected.accept(invitation.channel);
             }
         });
+    }
+
+    @Override
+    public void populate(long address, long length, boolean write, Runnable onPopulated) {
+        if (length == 0) {
+            onPopulated.run();
+            return;
+        }
+        onAnswer = answer -> {
+            if (answer.value() != 0 || address < 0 || address + length < address) {
+                throw ProcessSpace.notInProgram(address, length, write ? "writable" : "readable");
+            }
+            buffered.flush();
+            onPopulated.run();
+        };
+        peer.send(new LocalMessage(Protocol.POPULATE, write ? 1 : 0, range(address, address + length)));
     }
 
     @Override
@@ -146,13 +173,15 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private void serve(LocalMessage message) {
         switch (message.kind()) {
             case Protocol.COMMAND -> {
+                // Nothing may land after a command that ends its QP or its region.
+                buffered.flush();
                 Command begun = new Command(message.body());
                 command = begun;
-                if (begun.verb.namesMemory()) {
-                    server.scheduler.offload(memory::readMap, map -> refusing(() -> run(begun, map)));
-                } else {
-                    run(begun, MemoryMap.EMPTY);
-                }
+                commands.run(begun, () -> finish(new LocalMessage(Protocol.DONE, 0, begun.fitted())));
+            }
+            case Protocol.PAGES_GONE, Protocol.PAGES_MOVED -> {
+                onPagesLost(message);
+                finish(new LocalMessage(Protocol.DONE, 0));
             }
             case Protocol.ANSWER -> {
                 Consumer<LocalMessage> waiting = Objects.requireNonNull(onAnswer);
@@ -175,30 +204,32 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         }
     }
 
-    private void run(Command begun, MemoryMap map) {
-        if (closed) {
-            return;
-        }
-        data.map = map;
-        rings.map = map;
-        // Nothing may land after a command that ends its QP or its region.
+    private void onPagesLost(LocalMessage message) {
+        ByteBuf body = message.body();
+        Checks.inRange("the length of a range and an address", body.readableBytes(), 3 * Long.BYTES, 3 * Long.BYTES);
         buffered.flush();
-        commands.run(begun, () -> finish(new LocalMessage(Protocol.DONE, 0, begun.fitted())));
+        if (message.kind() == Protocol.PAGES_GONE) {
+            data.onPagesGone(body.readLongLE(), body.readLongLE(), body.readLongLE());
+        } else {
+            data.onPagesMoved(body.readLongLE(), body.readLongLE(), body.readLongLE());
+        }
     }
 
-    private void refusing(Runnable request) {
-        try {
-            request.run();
-        } catch (Refused refused) {
-            refuse(refused);
-        } catch (MemoryFault fault) {
-            refuse(Uverbs.refusal(fault));
+    private void countPins(long start, long end, int change) {
+        if (!closed) {
+            peer.send(new LocalMessage(Protocol.COUNT_PINS, change, range(start, end)));
         }
+    }
+
+    private static ByteBuf range(long start, long end) {
+        return Unpooled.buffer(2 * Long.BYTES).writeLongLE(start).writeLongLE(end);
     }
 
     private ByteBuf resolve(ByteBuf body) {
-        Checks.inRange("the length of a GID", body.readableBytes(), Gid.LENGTH, Gid.LENGTH);
+        Checks.inRange("the length of a route", body.readableBytes(), ROUTE_LENGTH, ROUTE_LENGTH);
         Gid gid = QpAttributes.readGid(body);
+        int gids = server.node.queryPort(Node.PORT_NUMBER).getGidsCount();
+        Checks.atMost("sgid_index", body.skipBytes(Integer.BYTES).readUnsignedByte(), gids - 1);
         if (!gid.isIpv4()) {
             throw Refused.invalid(
                     DeviceCause.UNRESOLVABLE_GID, "GID %s is not an IPv4 address, which this RoCEv2 port needs", gid);
@@ -222,7 +253,12 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
             command.qp.ifPresent(incident::setQpNum);
         }
         server.incidents.record(incident);
-        finish(new LocalMessage(Protocol.DONE, refused.refusal().getErrorNumberValue()));
+        boolean unknownHandle = refused.refusal().getCode().equals(VerbsCause.NO_SUCH_OBJECT.name());
+        finish(new LocalMessage(
+                Protocol.DONE,
+                unknownHandle
+                        ? ErrorNumber.ERROR_NUMBER_ENOENT_VALUE
+                        : refused.refusal().getErrorNumberValue()));
     }
 
     private void finish(LocalMessage done) {

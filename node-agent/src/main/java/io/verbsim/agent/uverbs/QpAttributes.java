@@ -1,13 +1,22 @@
 package io.verbsim.agent.uverbs;
 
 import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.verbs.Checks;
+import io.verbsim.agent.verbs.Node;
+import io.verbsim.agent.verbs.Qp;
+import io.verbsim.agent.verbs.QpVerbs;
 import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.AhAttr;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
+import io.verbsim.v1.QpState;
+import io.verbsim.v1.QpType;
 import io.verbsim.v1.QueryQpResponse;
 import io.verbsim.wire.Gid;
+import io.verbsim.wire.Grh;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Psn;
 import java.util.function.IntConsumer;
@@ -18,6 +27,7 @@ final class QpAttributes {
     /** The bits of {@code ibv_qp_attr_mask}. */
     private static final int STATE = 1;
 
+    private static final int CUR_STATE = 1 << 1;
     private static final int EN_SQD_ASYNC_NOTIFY = 1 << 2;
     private static final int ACCESS_FLAGS = 1 << 3;
     private static final int PKEY_INDEX = 1 << 4;
@@ -38,26 +48,80 @@ final class QpAttributes {
     private static final int CAP = 1 << 19;
     private static final int DEST_QPN = 1 << 20;
 
+    private static final int ALL_BITS = (DEST_QPN << 1) - 1;
+
+    /** Offsets in the command. */
     private static final int PATH_LENGTH = 32;
+
+    private static final int PATH_PORT = 31;
+    private static final int CURRENT_STATE = 97;
+    private static final int ALTERNATE_PORT = 108;
 
     private QpAttributes() {}
 
-    /** As the kernel does, this cuts PSNs to 24 bits, and passes over what an address has for the other link layer. */
-    static QpAttr read(Command command, LinkLayer link) {
+    /** As the kernel does, this cuts fields to their widths, and passes over what an address has for the other link layer. */
+    static void modify(Command command, QpVerbs qps, LinkLayer link) {
+        ByteBuf whole = command.request.slice();
         ByteBuf in = command.request;
         AhAttr path = readPath(in.readSlice(PATH_LENGTH), link);
         in.skipBytes(PATH_LENGTH);
-        command.nextQp();
+        Qp qp = qps.get(command.nextQp());
         Masked fields = new Masked(in.readIntLE());
-        if (fields.has(ALT_PATH | PATH_MIG_STATE | CAP)) {
-            throw Refused.invalid(VerbsCause.NOT_SUPPORTED, "a QP has no alternate path, and cannot be resized");
+        QpAttr change = read(in, fields, path);
+        checkUnkept(whole, fields, qp, change.hasQpState() ? change.getQpState() : qp.state());
+        qp.modify(change);
+    }
+
+    /** Checks the attributes that a QP does not keep. It takes an alternate path, and never migrates to it. */
+    private static void checkUnkept(ByteBuf command, Masked fields, Qp qp, QpState next) {
+        if (fields.has(~ALL_BITS)) {
+            throw Refused.unsupported(
+                    VerbsCause.NOT_SUPPORTED,
+                    "the device has no attribute 0x%x, such as a rate limit",
+                    fields.mask & ~ALL_BITS);
         }
+        if (fields.has(AV)) {
+            requirePort("ah_attr.port_num", command.getUnsignedByte(PATH_PORT));
+        }
+        if (fields.has(ALT_PATH)) {
+            requirePort("alt_port_num", command.getUnsignedByte(ALTERNATE_PORT));
+            requirePort("alt_ah_attr.port_num", command.getUnsignedByte(PATH_LENGTH + PATH_PORT));
+        }
+        boolean connected = qp.type() != QpType.QP_TYPE_UD;
+        boolean toRts = next == QpState.QP_STATE_RTS;
+        boolean running =
+                (toRts && qp.state() != QpState.QP_STATE_SQE) || (next == QpState.QP_STATE_SQD && qp.state() == next);
+        int allowed = (toRts ? CUR_STATE : 0)
+                | (connected && running ? PATH_MIG_STATE | ALT_PATH : 0)
+                | (connected && next == QpState.QP_STATE_RTR ? ALT_PATH : 0);
+        int foreign = fields.mask & (CUR_STATE | PATH_MIG_STATE | ALT_PATH | CAP) & ~allowed;
+        if (foreign != 0) {
+            throw Refused.invalid(
+                    VerbsCause.FOREIGN_ATTRIBUTE,
+                    "a %s QP going from %s to %s does not take the bits 0x%x of attr_mask",
+                    Words.name(qp.type()),
+                    Words.name(qp.state()),
+                    Words.name(next),
+                    foreign);
+        }
+        if (fields.has(CUR_STATE)
+                && command.getUnsignedByte(CURRENT_STATE) != qp.state().getNumber()) {
+            throw Refused.invalid(
+                    VerbsCause.BAD_VALUE, "cur_qp_state is not %s, which the QP is in", Words.name(qp.state()));
+        }
+    }
+
+    private static void requirePort(String field, int port) {
+        Checks.inRange(field, port, Node.PORT_NUMBER, Node.PORT_NUMBER);
+    }
+
+    private static QpAttr read(ByteBuf in, Masked fields, AhAttr path) {
         QpAttr.Builder attr = fields.has(AV) ? QpAttr.newBuilder().setAhAttr(path) : QpAttr.newBuilder();
         fields.take(QKEY, in.readIntLE(), attr::setQkey);
         fields.take(RQ_PSN, in.readIntLE() & Psn.MASK, attr::setRqPsn);
         fields.take(SQ_PSN, in.readIntLE() & Psn.MASK, attr::setSqPsn);
         fields.take(DEST_QPN, in.readIntLE(), attr::setDestQpNum);
-        fields.take(ACCESS_FLAGS, in.readIntLE(), attr::setQpAccessFlags);
+        fields.take(ACCESS_FLAGS, in.readIntLE() & Access.ALL, attr::setQpAccessFlags);
         fields.take(PKEY_INDEX, in.readUnsignedShortLE(), attr::setPkeyIndex);
         fields.take(STATE, in.skipBytes(Short.BYTES).readUnsignedByte(), attr::setQpStateValue);
         fields.take(PATH_MTU, in.skipBytes(1).readUnsignedByte(), attr::setPathMtuValue);
@@ -115,7 +179,7 @@ final class QpAttributes {
 
     private static AhAttr readPath(ByteBuf in, LinkLayer link) {
         Gid gid = readGid(in);
-        int flowLabel = in.readIntLE();
+        int flowLabel = in.readIntLE() & Grh.MAX_FLOW_LABEL;
         int lid = in.readUnsignedShortLE();
         AhAttr.Builder path = AhAttr.newBuilder()
                 .setDgid(gid.toString())
@@ -130,7 +194,7 @@ final class QpAttributes {
         }
         return (link == LinkLayer.ETHERNET
                         ? path.setSl(level & 7)
-                        : path.setSl(level).setDlid(lid))
+                        : path.setSl(level & 15).setDlid(lid))
                 .build();
     }
 

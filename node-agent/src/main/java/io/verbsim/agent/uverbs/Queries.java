@@ -20,6 +20,8 @@ final class Queries {
             PORT_ACTIVE_EVENT | SYS_IMAGE_GUID | RC_RNR_NAK_GEN | MEM_WINDOW | MEM_MGT_EXTENSIONS | MEM_WINDOW_TYPE_2B;
     private static final int ATOMIC_HCA = 1;
     private static final int ODP_CAPS_LENGTH = 24;
+    private static final int RSS_AND_TAG_MATCHING_LENGTH = 48;
+    private static final int MAX_MODERATION = 0xffff;
     private static final long CLOCK_KHZ = 1_000_000;
 
     private static final int CM_SUPPORTED = 1 << 16;
@@ -70,16 +72,24 @@ final class Queries {
                 .writeZero(ODP_CAPS_LENGTH)
                 .writeLongLE(abi.timestampMask())
                 .writeLongLE(CLOCK_KHZ)
-                .writeLongLE(CAPABILITIES);
+                .writeLongLE(CAPABILITIES)
+                .writeZero(RSS_AND_TAG_MATCHING_LENGTH)
+                .writeShortLE(MAX_MODERATION)
+                .writeShortLE(MAX_MODERATION)
+                .writeIntLE(0);
         response.writerIndex(Math.min(response.writerIndex(), command.room))
                 .setIntLE(lengthField, response.writerIndex());
+    }
+
+    static int portCapabilities(boolean ethernet) {
+        return CM_SUPPORTED | (ethernet ? IP_BASED_GIDS : 0);
     }
 
     /** The width and speed are the card's own, whatever the rate of its simulated link. */
     static void port(PortAttr port, Command command) {
         boolean ethernet = port.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_ETHERNET;
         int none = 0;
-        command.add(CM_SUPPORTED | (ethernet ? IP_BASED_GIDS : 0), port.getMaxMsgSz(), none, none, port.getGidsCount());
+        command.add(portCapabilities(ethernet), port.getMaxMsgSz(), none, none, port.getGidsCount());
         command.response
                 .writeShortLE(port.getPkeysCount())
                 .writeShortLE(port.getLid())

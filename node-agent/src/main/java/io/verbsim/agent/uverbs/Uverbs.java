@@ -16,6 +16,7 @@ import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.Refusal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -44,11 +45,13 @@ public final class Uverbs {
     final IncidentSink incidents;
 
     private final Map<LocalPeer, Invitation> invitations = new HashMap<>();
+    private final Sysfs sysfs;
     private int nextTicket;
 
     public Uverbs(Node node, UserAbi abi, Scheduler scheduler, IncidentSink incidents) {
         this.node = node;
         this.abi = abi;
+        this.sysfs = new Sysfs(node, abi);
         this.scheduler = scheduler;
         this.incidents = incidents;
     }
@@ -62,7 +65,7 @@ public final class Uverbs {
             connection.turnAway(
                     Protocol.GREETING, notServed("the agent is in another PID namespace, and cannot see this process"));
         } else {
-            peer.send(Protocol.text(Protocol.GREETING, 0, Sysfs.of(node, abi)));
+            peer.send(Protocol.text(Protocol.GREETING, 0, sysfs.list()));
         }
         return connection;
     }
@@ -120,6 +123,11 @@ public final class Uverbs {
                 role.onMessage(message);
             } else if (!turnedAway) {
                 try {
+                    if (message.kind() == Protocol.READ_SYSFS) {
+                        peer.send(Protocol.text(
+                                Protocol.DONE, 0, sysfs.read(message.body().toString(StandardCharsets.UTF_8))));
+                        return;
+                    }
                     role = message.kind() == Protocol.JOIN ? join(message.value()) : open(message);
                     peer.send(new LocalMessage(Protocol.DONE, 0));
                 } catch (Refused refused) {

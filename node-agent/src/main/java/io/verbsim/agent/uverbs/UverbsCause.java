@@ -11,5 +11,7 @@ public enum UverbsCause implements Cause {
     /** The range is not mapped in the program with the rights that it needs. */
     NOT_IN_PROGRAM,
     /** The program has unmapped a ring or a doorbell record that is still in use. */
-    RING_UNMAPPED
+    RING_UNMAPPED,
+    /** A region was used after the program had unmapped, freed or replaced its memory. */
+    STALE_REGISTRATION
 }

@@ -13,11 +13,13 @@ enum Verb {
     ALLOC_PD(3, 8, 4),
     DEALLOC_PD(4, 4, 0),
     REG_MR(9, 40, 12),
+    REREG_MR(11, 48, 8),
     DEREG_MR(13, 4, 0),
     ALLOC_MW(14, 16, 8),
     DEALLOC_MW(16, 4, 0),
     CREATE_COMP_CHANNEL(17, 8, 4),
     CREATE_CQ(18, 32, 8),
+    RESIZE_CQ(19, 16, 8),
     DESTROY_CQ(20, 16, 8),
     CREATE_QP(24, 56, 32),
     QUERY_QP(25, 16, 128),
@@ -30,24 +32,14 @@ enum Verb {
     QUERY_SRQ(34, 16, 16),
     DESTROY_SRQ(35, 16, 4),
     QUERY_DEVICE_EX(Command.EXTENDED | 1, 8, 184),
-    CREATE_CQ_EX(Command.EXTENDED | 18, 32, 16);
+    CREATE_CQ_EX(Command.EXTENDED | 18, 32, 16),
+    CREATE_QP_EX(Command.EXTENDED | 24, 64, 40),
+    MODIFY_QP_EX(Command.EXTENDED | 26, 120, 8),
+    MODIFY_CQ_EX(Command.EXTENDED | 57, 16, 0);
 
     /** The calls behind the other commands that the stock driver can send. */
     private static final Map<Integer, String> LACKING = Map.of(
-            11,
-            "ibv_rereg_mr",
-            19,
-            "ibv_resize_cq",
-            37,
-            "ibv_open_xrcd",
-            Command.EXTENDED | 24,
-            "ibv_create_qp_ex with creation flags, TSO or RSS",
-            Command.EXTENDED | 50,
-            "ibv_create_flow",
-            Command.EXTENDED | 52,
-            "ibv_create_wq",
-            Command.EXTENDED | 57,
-            "ibv_modify_cq");
+            37, "ibv_open_xrcd", Command.EXTENDED | 50, "ibv_create_flow", Command.EXTENDED | 52, "ibv_create_wq");
 
     final int requestLength;
     final int responseLength;
@@ -58,14 +50,6 @@ enum Verb {
         this.code = code;
         this.requestLength = requestLength;
         this.responseLength = responseLength;
-    }
-
-    /** Whether the command gives addresses in the program, which must be checked against its mappings. */
-    boolean namesMemory() {
-        return switch (this) {
-            case REG_MR, CREATE_CQ, CREATE_CQ_EX, CREATE_QP, CREATE_SRQ -> true;
-            default -> false;
-        };
     }
 
     static Verb of(int code) {

@@ -131,8 +131,8 @@ public final class Context implements Doorbells {
         @Override
         public void ringCq(int number, long word) {
             Cq cq = cqVerbs.handles.find(number);
-            if (cq != null) {
-                cq.adapter.onDoorbell(word);
+            if (cq != null && cq.adapter.onDoorbell(word)) {
+                cq.raiseEvent();
             }
         }
 

@@ -11,6 +11,8 @@ import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A completion queue. A completion that finds its ring full overruns it, which ends the QPs that use it. */
@@ -26,8 +28,9 @@ public final class Cq {
     QueueView.@Nullable OfCq view;
     private final Context context;
     private final int number;
-    private final int capacity;
+    private Layout.OfCq layout;
     private @Nullable Reason overrun;
+    private boolean diverted;
 
     /** Why the ring cannot be reached. It then counts as full, so that the next completion overruns it. */
     private @Nullable Reason unreachable;
@@ -35,7 +38,7 @@ public final class Cq {
     Cq(Context context, int number, Layout.OfCq layout) {
         this.context = context;
         this.number = number;
-        this.capacity = layout.capacity();
+        this.layout = layout;
         this.adapter = context.node.adapter.createCq(context.rings, layout);
         this.view = adapter.view();
         this.users = new Users("CQ " + number);
@@ -46,12 +49,39 @@ public final class Cq {
     }
 
     public int capacity() {
-        return capacity;
+        return layout.capacity();
+    }
+
+    void resize(UnaryOperator<Layout.OfCq> rings) {
+        Layout.OfCq next = rings.apply(layout);
+        adapter.resize(next);
+        layout = next;
+    }
+
+    /** A program that sleeps on a CQ without having emptied it may never wake.  An SDK client has been sent the entries. */
+    Stream<IncidentRecord> stalls() {
+        int waiting;
+        try {
+            waiting = diverted ? 0 : adapter.unannounced();
+        } catch (MemoryFault ringIsGone) {
+            waiting = 0;
+        }
+        return waiting == 0
+                ? Stream.empty()
+                : Stream.of(Reason.of(
+                                VerbsCause.ARMED_WITH_ENTRIES,
+                                "CQ %d is armed, but holds %d completions from before its last event, which raise no"
+                                        + " other; poll a CQ until it is empty after arming it",
+                                number,
+                                waiting)
+                        .toIncident(IncidentKind.INCIDENT_KIND_STALL)
+                        .build());
     }
 
     /** Hands each completion to the owner, which then chooses when to {@link #write} it, and shows the owner's view. */
     public void divert(Inlet inlet, QueueView.OfCq view) {
         this.inlet = inlet;
+        diverted = true;
         this.view = view;
     }
 
@@ -105,7 +135,7 @@ public final class Cq {
                             VerbsCause.CQ_OVERRUN,
                             "CQ %d overran: a completion came while %d were waiting to be polled",
                             number,
-                            capacity);
+                            capacity());
             IncidentRecord reason =
                     context.node.incidents.record(overrun.toIncident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR));
             context.events()

@@ -1,7 +1,10 @@
 package io.verbsim.agent.verbs;
 
 import io.verbsim.agent.device.format.Layout;
+import io.verbsim.v1.IncidentRecord;
 import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** The completion queues of a context. */
 public final class CqVerbs {
@@ -23,6 +26,16 @@ public final class CqVerbs {
 
     public Cq get(int number) {
         return handles.get(number);
+    }
+
+    /** The function is given the CQ's layout, and says where its new ring lies. */
+    public void resize(Cq cq, int entries, UnaryOperator<Layout.OfCq> rings) {
+        Checks.inRange("cqe", entries, 1, node.attributes.getMaxCqe());
+        cq.resize(rings);
+    }
+
+    Stream<IncidentRecord> stalls() {
+        return handles.all().flatMap(Cq::stalls);
     }
 
     public void destroy(int number) {

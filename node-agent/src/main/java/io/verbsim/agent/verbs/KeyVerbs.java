@@ -5,6 +5,7 @@ import io.verbsim.agent.memory.Domain;
 import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.Key;
 import io.verbsim.agent.memory.Pinnable;
+import io.verbsim.agent.memory.Registrar;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.AllocMrRequest;
 import io.verbsim.v1.AllocMrResponse;
@@ -14,10 +15,21 @@ import io.verbsim.v1.AllocPdResponse;
 import io.verbsim.v1.MwType;
 import io.verbsim.v1.RegMrRequest;
 import io.verbsim.v1.RegMrResponse;
+import org.jspecify.annotations.Nullable;
 
 /** Protection domains, memory regions and memory windows. */
 public final class KeyVerbs {
-    private record Owned(String name, Pd pd, Key key) {}
+    private static final class Owned {
+        final String name;
+        final Key key;
+        Pd pd;
+
+        Owned(String name, Pd pd, Key key) {
+            this.name = name;
+            this.pd = pd;
+            this.key = key;
+        }
+    }
 
     private final Node node;
     private final Pinnable memory;
@@ -73,7 +85,7 @@ public final class KeyVerbs {
                         pd,
                         node.registrar.register(
                                 pd.domain(), request.getAddr(), request.getLength(), iova, request.getAccess())));
-        int key = regions.get(mr).key().value();
+        int key = regions.get(mr).key.value();
         return RegMrResponse.newBuilder().setMr(mr).setLkey(key).setRkey(key).build();
     }
 
@@ -86,8 +98,23 @@ public final class KeyVerbs {
                 number -> own("MR " + number, pd, node.registrar.allocateFastReg(pd.domain(), maxPages)));
         return AllocMrResponse.newBuilder()
                 .setMr(mr)
-                .setKey(regions.get(mr).key().value())
+                .setKey(regions.get(mr).key.value())
                 .build();
+    }
+
+    /** The key of a region, which says what it maps. */
+    public Key region(int mr) {
+        return regions.get(mr).key;
+    }
+
+    /** Gives a region another PD and rights, and with a span other memory. Its key stays. */
+    public void reregister(int mr, int pd, Registrar.@Nullable Span span, int access) {
+        Owned region = regions.get(mr);
+        Pd next = pd(pd);
+        node.registrar.reregister(region.key, next.domain(), span, access);
+        region.pd.users().remove(region.name);
+        region.pd = next;
+        next.users().add(region.name);
     }
 
     public void deregister(int mr) {
@@ -103,7 +130,7 @@ public final class KeyVerbs {
                 number -> own("memory window " + number, pd, node.registrar.allocateWindow(pd.domain(), type2)));
         return AllocMwResponse.newBuilder()
                 .setMw(mw)
-                .setRkey(windows.get(mw).key().value())
+                .setRkey(windows.get(mw).key.value())
                 .build();
     }
 
@@ -132,8 +159,8 @@ public final class KeyVerbs {
     }
 
     private void destroy(Owned owned) {
-        node.keys.destroy(owned.key());
-        owned.pd().users().remove(owned.name());
+        node.keys.destroy(owned.key);
+        owned.pd.users().remove(owned.name);
     }
 
     private void destroy(Pd pd) {

@@ -33,10 +33,12 @@ import io.verbsim.wire.Gid;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.mad.Mad;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 
 /** One host with one device: what all its contexts share. One thread owns it and everything in it. */
 public final class Node {
@@ -117,7 +119,8 @@ public final class Node {
                         attributes.getHasSqd(),
                         limits.minAckTimeout().toNanos()),
                 new PortAddress(linkLayer, 0, new Gid(0, 0), 0, 0, 0, 0));
-        this.infiniband = new IbPort(port, attributes.getDevice(), attributes.getOperationsList());
+        this.infiniband =
+                new IbPort(port, attributes.getDevice(), attributes.getOperationsList(), traits.shortReceive());
         // Where the heap allows fewer, it does the refusing, which leaves some for the next context.
         this.pdNumbers = new NumberPool("PD", 1, traits.lastNumber(), offered.getMaxPd());
         this.mrNumbers = new NumberPool("MR", 1, offered.getMaxMr());
@@ -243,7 +246,8 @@ public final class Node {
                                 ? PortLinkLayer.PORT_LINK_LAYER_ETHERNET
                                 : PortLinkLayer.PORT_LINK_LAYER_INFINIBAND)
                 .setMaxMsgSz(attributes.getMaxMsgSz())
-                .addGids(address.gid().toString())
+                .addAllGids(Collections.nCopies(
+                        Paths.gidCount(address), address.gid().toString()))
                 .addPkeys(Bth.DEFAULT_PARTITION_KEY)
                 .setLid(address.lid())
                 .setVlanId(address.vlan())
@@ -251,11 +255,11 @@ public final class Node {
                 .build();
     }
 
-    /** The QPs that are stuck now, and why. */
+    /** The QPs and CQs that are stuck now, and why. */
     public List<IncidentRecord> stalls() {
         return contexts.stream()
-                .flatMap(context -> context.qps().all())
-                .flatMap(Qp::stalls)
+                .flatMap(context -> Stream.concat(
+                        context.qps().all().flatMap(Qp::stalls), context.cqs().stalls()))
                 .limit(MAX_STALLS)
                 .toList();
     }

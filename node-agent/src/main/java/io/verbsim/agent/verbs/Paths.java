@@ -28,7 +28,7 @@ final class Paths {
     static AddressVector resolve(AhAttr attr, PortAddress port) {
         boolean ethernet = port.linkLayer() == LinkLayer.ETHERNET;
         AddressVector path = new AddressVector();
-        path.sourceGidIndex = Checks.atMost("sgid_index", attr.getSgidIndex(), 0);
+        path.sourceGidIndex = Checks.atMost("sgid_index", attr.getSgidIndex(), gidCount(port) - 1);
         path.trafficClass = Checks.atMost("traffic_class", attr.getTrafficClass(), MAX_BYTE);
         path.flowLabel = Checks.atMost("flow_label", attr.getFlowLabel(), Grh.MAX_FLOW_LABEL);
         path.serviceLevel = Checks.atMost("sl", attr.getSl(), ethernet ? 7 : 15);
@@ -51,6 +51,11 @@ final class Paths {
             path.lid = Checks.inRange("dlid", attr.getDlid(), 1, Lrh.PERMISSIVE_LID - 1);
         }
         return path;
+    }
+
+    /** Each entry of the table is the port's one GID. Programs that were written for RoCE cards often name index 1 or 2. */
+    static int gidCount(PortAddress port) {
+        return port.linkLayer() == LinkLayer.ETHERNET ? 3 : 1;
     }
 
     /** Reads a GID of the port's own link layer. */

@@ -167,6 +167,11 @@ public final class Qp {
         transport().onPosted();
     }
 
+    /** From now on the QP does not receive what it sends to its own multicast groups. */
+    public void blockOwnMulticast() {
+        infiniband.blockOwnMulticast();
+    }
+
     public boolean signalsAll() {
         return spec.signalAll();
     }

@@ -26,6 +26,8 @@ public enum VerbsCause implements Cause {
     WRONG_LINK_LAYER,
     /** The send queue is full, and none of its requests will have a completion. */
     UNSIGNALED_QUEUE_FULL,
+    /** A CQ is armed, but holds completions for which it has already raised its event. */
+    ARMED_WITH_ENTRIES,
     /** A completion found its CQ full. */
     CQ_OVERRUN,
     /** Events were not being taken, so the oldest was given up. */

@@ -19,10 +19,12 @@ import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.memory.MessageCursor;
+import io.verbsim.agent.memory.Quota;
 import io.verbsim.agent.memory.Registrar;
 import io.verbsim.agent.memory.SgeList;
 import io.verbsim.runtime.local.ProcessMemory;
 import io.verbsim.runtime.time.VirtualClock;
+import io.verbsim.v1.IncidentRecord;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -52,8 +54,8 @@ class ProcessSpaceTest {
     ProcessSpaceTest() throws IOException {
         memory = new ProcessMemory(ProcessHandle.current().pid());
         buffered = new BufferedProcessMemory(memory, clock);
-        ProcessSpace data = new ProcessSpace.Data(memory, buffered);
-        data.map = memory.readMap();
+        OldPages old = new OldPages(new Quota("context", 1 << 20, null), clock, IncidentRecord.Builder::build);
+        ProcessSpace data = new ProcessSpace.Data(memory, buffered, old, (start, end, change) -> {});
         Domain pd = new Domain(1, data);
         KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1), KeyScheme.USUAL);
         key = new Registrar(keys)

@@ -23,6 +23,7 @@ import io.verbsim.runtime.link.LinkDialer;
 import io.verbsim.runtime.link.TcpLinks;
 import io.verbsim.runtime.local.LocalPeer;
 import io.verbsim.runtime.local.LocalSockets;
+import io.verbsim.runtime.local.SocketName;
 import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.time.Scheduler;
@@ -33,7 +34,6 @@ import java.net.InetSocketAddress;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -152,7 +152,7 @@ public final class LiveHost implements Host {
         if (!LocalSockets.available()) {
             return Optional.empty();
         }
-        String name = "verbsim-" + HexFormat.of().toHexDigits(random.nextLong());
+        String name = SocketName.create(random.nextLong());
         listeners.add(LocalSockets.listen(scheduler.loop(), name, acceptor)
                 .syncUninterruptibly()
                 .channel());

@@ -81,7 +81,7 @@ public final class TcpLinks {
         };
     }
 
-    /** @param resolved the address after its name has been looked up */
+    /** The address is given twice: as it was named, for TLS, and as it was looked up. */
     public void dial(
             EventLoop loop, HostAndPort address, InetSocketAddress resolved, ByteString ticket, LinkDialer dialer) {
         Channel channel = Sockets.newSocket();

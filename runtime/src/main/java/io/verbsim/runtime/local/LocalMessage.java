@@ -8,7 +8,11 @@ import java.nio.ByteOrder;
 
 /** One message on a local socket: a 16-bit kind, the body's 16-bit length and a 32-bit value, all little-endian. */
 public record LocalMessage(int kind, int value, ByteBuf body) {
-    private static final int MAX_BODY = 4096;
+    /** The longest body that a program sends. */
+    static final int MAX_REQUEST = 4096;
+
+    static final int MAX_GREETING = 0xffff;
+
     private static final int LENGTH = 2;
     private static final int VALUE = 4;
     private static final int BODY = 8;
@@ -17,9 +21,9 @@ public record LocalMessage(int kind, int value, ByteBuf body) {
         this(kind, value, Unpooled.EMPTY_BUFFER);
     }
 
-    static ChannelHandler framing() {
+    static ChannelHandler framing(int maxBody) {
         return new LengthFieldBasedFrameDecoder(
-                ByteOrder.LITTLE_ENDIAN, BODY + MAX_BODY, LENGTH, Short.BYTES, BODY - VALUE, 0, true);
+                ByteOrder.LITTLE_ENDIAN, BODY + maxBody, LENGTH, Short.BYTES, BODY - VALUE, 0, true);
     }
 
     static LocalMessage decode(ByteBuf frame) {

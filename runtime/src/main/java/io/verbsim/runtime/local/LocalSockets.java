@@ -45,7 +45,10 @@ public final class LocalSockets {
                 .childHandler(new ChannelInitializer<EpollDomainSocketChannel>() {
                     @Override
                     protected void initChannel(EpollDomainSocketChannel socket) throws IOException {
-                        socket.pipeline().addLast(LocalMessage.framing(), new UnixPeer(socket, ownUser(), acceptor));
+                        socket.pipeline()
+                                .addLast(
+                                        LocalMessage.framing(LocalMessage.MAX_REQUEST),
+                                        new UnixPeer(socket, ownUser(), acceptor));
                     }
                 })
                 .bind(address(name));
@@ -62,7 +65,8 @@ public final class LocalSockets {
                     .handler(new ChannelInitializer<>() {
                         @Override
                         protected void initChannel(Channel socket) {
-                            socket.pipeline().addLast(LocalMessage.framing(), new FirstMessage(first));
+                            socket.pipeline()
+                                    .addLast(LocalMessage.framing(LocalMessage.MAX_GREETING), new FirstMessage(first));
                         }
                     })
                     .connect(address(name))

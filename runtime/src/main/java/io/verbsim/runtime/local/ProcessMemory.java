@@ -4,10 +4,11 @@ import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Iterator;
+import java.util.stream.Stream;
 
 /**
  * The memory of another process, through {@code /proc}. It stays that of the same program, even if the pid is used
@@ -15,12 +16,31 @@ import java.nio.file.StandardOpenOption;
  */
 public final class ProcessMemory implements AutoCloseable {
 
-    private final Path directory;
     private final FileChannel memory;
 
     public ProcessMemory(long pid) throws IOException {
-        directory = Path.of("/proc", Long.toString(pid));
-        memory = FileChannel.open(directory.resolve("mem"), StandardOpenOption.READ, StandardOpenOption.WRITE);
+        Path process = Path.of("/proc", Long.toString(pid));
+        try (Stream<Path> threads = Files.list(process.resolve("task"))) {
+            memory = openAny(threads.iterator());
+        }
+    }
+
+    /** The first thread is main, which has no memory to give once it has called pthread_exit. */
+    private static FileChannel openAny(Iterator<Path> threads) throws IOException {
+        IOException refusal = new IOException("the process has ended");
+        while (threads.hasNext()) {
+            try {
+                FileChannel opened = FileChannel.open(
+                        threads.next().resolve("mem"), StandardOpenOption.READ, StandardOpenOption.WRITE);
+                if (!hasEnded(opened)) {
+                    return opened;
+                }
+                opened.close();
+            } catch (IOException e) {
+                refusal = e;
+            }
+        }
+        throw refusal;
     }
 
     /** Returns false if part of the range is not mapped, or the process has ended. */
@@ -43,17 +63,12 @@ public final class ProcessMemory implements AutoCloseable {
         }
     }
 
-    /** Blocks for a time that grows with the number of mappings, and may be called on any thread. */
-    public MemoryMap readMap() {
-        try {
-            return new MemoryMap(Files.readAllLines(directory.resolve("maps"), StandardCharsets.ISO_8859_1));
-        } catch (IOException ended) {
-            return MemoryMap.EMPTY;
-        }
+    public boolean hasEnded() {
+        return hasEnded(memory);
     }
 
     /** Linux answers a read with the end of the file once the address space is gone, and with EIO at a mere hole. */
-    public boolean hasEnded() {
+    private static boolean hasEnded(FileChannel memory) {
         try {
             return memory.read(ByteBuffer.allocate(1), 0) < 0;
         } catch (IOException unmapped) {

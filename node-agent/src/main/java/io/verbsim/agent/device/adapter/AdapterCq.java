@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.adapter;
 
 import io.verbsim.agent.device.dump.QueueView;
+import io.verbsim.agent.device.format.Layout;
 import io.verbsim.agent.memory.MemoryFault;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,18 @@ public interface AdapterCq {
     /** Writes an entry into a ring that is not full. Returns whether that fires, and so disarms, an armed CQ. */
     boolean write(Cqe entry);
 
-    void onDoorbell(long word);
+    /** Returns whether the doorbell arms the CQ for entries that it has already, and so fires it at once. */
+    boolean onDoorbell(long word);
+
+    /** How many unpolled entries an armed CQ will raise no event for, if its device can tell. */
+    default int unannounced() {
+        return 0;
+    }
+
+    /** Moves to another ring. Only a device that serves programs can. It refuses one too small for the entries. */
+    default void resize(Layout.OfCq layout) {
+        throw new UnsupportedOperationException();
+    }
 
     /** Null unless the device serves programs that bring their own driver. */
     default QueueView.@Nullable OfCq view() {

@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.adapter;
 
 import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.LinkLayer;
 import java.util.Set;
 
@@ -12,6 +13,7 @@ import java.util.Set;
  * @param linkLayers those that its port can be on
  * @param firstQpNumber the lowest number that an ordinary QP may have
  * @param lastNumber the highest QP or PD number that its rings can hold
+ * @param shortReceive the status of a UD or UC receive that is too small for its message
  * @param missingQpType how it refuses a type of QP that it lacks
  * @param missingVerb how it refuses SRQs, address handles and multicast if it lacks them
  */
@@ -21,14 +23,17 @@ public record DeviceTraits(
         Set<LinkLayer> linkLayers,
         int firstQpNumber,
         int lastNumber,
+        WcStatus shortReceive,
         ErrorNumber missingQpType,
         ErrorNumber missingVerb) {
     /** InfiniBand's numbers have 24 bits, of which the top one has a meaning of its own. */
     public static final int LAST_NUMBER = (1 << 23) - 1;
 
     /** A card for InfiniBand or RoCE. */
-    public static DeviceTraits infiniband(boolean flushesByItself, Set<LinkLayer> linkLayers, int firstQpNumber) {
+    public static DeviceTraits infiniband(
+            boolean flushesByItself, Set<LinkLayer> linkLayers, int firstQpNumber, WcStatus shortReceive) {
         ErrorNumber missing = ErrorNumber.ERROR_NUMBER_EOPNOTSUPP;
-        return new DeviceTraits(false, flushesByItself, linkLayers, firstQpNumber, LAST_NUMBER, missing, missing);
+        return new DeviceTraits(
+                false, flushesByItself, linkLayers, firstQpNumber, LAST_NUMBER, shortReceive, missing, missing);
     }
 }

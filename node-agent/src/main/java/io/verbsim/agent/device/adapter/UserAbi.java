@@ -18,6 +18,8 @@ public interface UserAbi {
     /** The PCI identity by which libibverbs picks the driver. */
     String modalias();
 
+    int pciVendor();
+
     /** The bits of a completion's timestamp, which counts nanoseconds. */
     long timestampMask();
 
@@ -35,6 +37,9 @@ public interface UserAbi {
     /** Each method throws {@link MemoryFault} unless the program has mapped the rings. */
     interface Rings {
         Layout.OfCq cq(int number, int entries, boolean timestamps);
+
+        /** The same CQ on the new ring that the command names. */
+        Layout.OfCq resized(Layout.OfCq cq, int entries);
 
         Layout.OfSrq srq(int maxWr, int maxSge);
 

@@ -76,6 +76,15 @@ public abstract class OwnerBitCq<Q> implements DriverCq {
         return consumer;
     }
 
+    /** The index after the latest entry in the ring. */
+    protected final int written() {
+        int index = consumer + peeked;
+        while (isValid(index)) {
+            index++;
+        }
+        return index;
+    }
+
     @Override
     public final boolean peek(Wc.Builder completion) {
         while (loadIfValid(consumer + peeked)) {

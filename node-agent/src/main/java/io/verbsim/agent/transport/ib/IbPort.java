@@ -11,6 +11,7 @@ import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Bth;
@@ -34,6 +35,7 @@ public final class IbPort implements Port.Protocol {
     final PortSetup setup;
     final String deviceName;
     final Set<WrOpcode> operations;
+    final WcStatus shortReceive;
     final NumberMap<IbQp> qps = new NumberMap<>();
     final RequestRing.Pool requests = new RequestRing.Pool();
 
@@ -48,7 +50,8 @@ public final class IbPort implements Port.Protocol {
     private PortAddress address;
     private FrameWriter writer;
 
-    public IbPort(Port physical, String deviceName, List<WrOpcode> operations) {
+    public IbPort(Port physical, String deviceName, List<WrOpcode> operations, WcStatus shortReceive) {
+        this.shortReceive = shortReceive;
         this.deviceName = deviceName;
         this.operations = Sets.immutableEnumSet(operations);
         this.physical = physical;
@@ -120,7 +123,7 @@ public final class IbPort implements Port.Protocol {
             drop(frame, wrongPort);
         } else if (number == Bth.MULTICAST_QP) {
             List<IbQp> members = groups.members(Routes.destination(frame));
-            members.forEach(member -> member.onPacket(frame));
+            members.forEach(member -> member.onMulticast(frame));
             if (members.isEmpty()) {
                 physical.discard(TransportCause.UNKNOWN_QP);
             }

@@ -37,6 +37,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     private @Nullable IncidentRecord flushReason;
     private boolean announceDrain;
     private boolean established;
+    private boolean blocksOwnMulticast;
 
     public IbQp(IbPort port, QpSetup setup) {
         this.port = port;
@@ -152,6 +153,20 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
         }
         IncidentRecord.Builder stall = reliable == null ? null : reliable.stall();
         return stall == null ? null : identify(stall);
+    }
+
+    public void blockOwnMulticast() {
+        blocksOwnMulticast = true;
+    }
+
+    void onMulticast(Frame frame) {
+        boolean own = blocksOwnMulticast
+                && frame.opcode().service() == Opcode.Service.UD
+                && frame.deth().sourceQp() == number()
+                && Routes.isFrom(frame, port.physical.address());
+        if (!own) {
+            onPacket(frame);
+        }
     }
 
     void onPacket(Frame frame) {

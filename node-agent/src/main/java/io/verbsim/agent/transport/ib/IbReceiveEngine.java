@@ -17,6 +17,7 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Opcode.Extension;
 import io.verbsim.wire.Psn;
+import io.verbsim.wire.mad.Mad;
 
 /** The receive that a responder is filling. One that a dropped message had taken is kept for the next. */
 final class IbReceiveEngine extends ReceiveEngine {
@@ -25,6 +26,11 @@ final class IbReceiveEngine extends ReceiveEngine {
     IbReceiveEngine(IbQp qp, Dma dma, QpSetup setup) {
         super(dma, setup);
         this.qp = qp;
+    }
+
+    /** A UC QP keeps a receive of its own queue for the next message. So does QP 1, which no peer may stop. */
+    boolean reportsShortReceive() {
+        return (setup.service() == Opcode.Service.UD && setup.number() != Mad.GSI_QP) || setup.shared() != null;
     }
 
     /** Throws unless the held receive has room for that many bytes. */

@@ -1,6 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
 import io.verbsim.agent.transport.Stats;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Psn;
@@ -42,6 +43,11 @@ abstract sealed class Responder permits ConnectedResponder, UdResponder {
     final void dropOrFail(Frame frame, Rejection rejection) {
         if (rejection.syndrome == Aeth.NAK_OPERATIONAL) {
             receives.failQp(rejection, frame.opcode(), frame.bth().psn());
+        } else if (rejection.receiveStatus == WcStatus.WC_STATUS_LOC_LEN_ERR && receives.reportsShortReceive()) {
+            receives.failQp(
+                    new Rejection(rejection.syndrome, port.shortReceive, rejection.reason),
+                    frame.opcode(),
+                    frame.bth().psn());
         } else {
             port.drop(frame, rejection.reason);
         }

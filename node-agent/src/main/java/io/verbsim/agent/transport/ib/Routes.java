@@ -27,6 +27,12 @@ final class Routes {
                 : frame.lrh().source() == peer.lid;
     }
 
+    static boolean isFrom(Frame frame, PortAddress port) {
+        return frame.linkLayer() == LinkLayer.ETHERNET
+                ? frame.ip().source() == port.ipv4()
+                : frame.lrh().source() == port.lid();
+    }
+
     /** The zero GID if the frame has none. */
     static Gid destination(Frame frame) {
         if (frame.linkLayer() == LinkLayer.ETHERNET) {

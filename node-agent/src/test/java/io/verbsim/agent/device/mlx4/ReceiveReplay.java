@@ -93,7 +93,7 @@ final class ReceiveReplay {
                             card.srqLayout.listAddress(slot),
                             card.srq.layout().maxSge(),
                             list);
-            assertThat(Bench.sges(list)).isEqualTo(Bench.nonEmpty(request.getSgListList()));
+            assertThat(Bench.sges(list)).isEqualTo(EmptySegments.asRead(request.getSgListList()));
         });
     }
 
@@ -127,7 +127,7 @@ final class ReceiveReplay {
     private static int take(ReceiveSource adapter, RecvWr request) {
         RecvWqe wqe = new RecvWqe();
         assertThat(adapter.nextRecv(wqe)).isTrue();
-        assertThat(Bench.sges(wqe.data)).isEqualTo(Bench.nonEmpty(request.getSgListList()));
+        assertThat(Bench.sges(wqe.data)).isEqualTo(EmptySegments.asRead(request.getSgListList()));
         return wqe.index;
     }
 

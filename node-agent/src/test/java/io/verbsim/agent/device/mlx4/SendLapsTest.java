@@ -39,7 +39,7 @@ final class SendLapsTest {
             destination.lid = 9;
             destination.serviceLevel = 11;
             BiConsumer<SendWqe, SendWr> check = (wqe, request) -> {
-                SendWqes.assertCarries(rig.bench, wqe, request, signalAll, inlineGranted);
+                EmptySegments.assertCarries(rig.bench, wqe, request, signalAll, inlineGranted, kernel);
                 if (datagram) {
                     SendWqes.assertGoesTo(wqe, request, destination);
                 }

@@ -172,8 +172,13 @@ final class SendReplay {
         if (impossible) {
             assertThat(wqe.defect).isNotNull();
         } else {
-            SendWqes.assertCarries(
-                    bench, wqe, request, recorded.at("/qp/sq_sig_all").asBoolean(), inline);
+            EmptySegments.assertCarries(
+                    bench,
+                    wqe,
+                    request,
+                    recorded.at("/qp/sq_sig_all").asBoolean(),
+                    inline,
+                    recorded.get("driver").asText().equals("kernel"));
         }
     }
 

@@ -16,6 +16,7 @@ import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.LinkLayer;
 import java.util.Set;
 
@@ -47,6 +48,7 @@ public final class Cxgb3Adapter implements Adapter {
                 Set.of(LinkLayer.ETHERNET),
                 FIRST_QP_NUMBER,
                 CqEntry.MAX_QP_NUMBER,
+                WcStatus.WC_STATUS_LOC_LEN_ERR,
                 ErrorNumber.ERROR_NUMBER_EINVAL,
                 ErrorNumber.ERROR_NUMBER_ENOSYS);
     }

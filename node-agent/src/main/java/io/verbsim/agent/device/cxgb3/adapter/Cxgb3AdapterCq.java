@@ -31,13 +31,14 @@ public final class Cxgb3AdapterCq implements AdapterCq {
 
     /** A request for any completion outranks a later one for solicited completions. */
     @Override
-    public void onDoorbell(long word) {
+    public boolean onDoorbell(long word) {
         int command = Doorbell.commandOf(word);
         if (command >= 0) {
             credits = (int) Math.min(ring.slots(), (long) credits + command);
         } else {
             armed = command == Doorbell.DISARM ? Doorbell.DISARM : Math.max(armed, command);
         }
+        return false;
     }
 
     @Override

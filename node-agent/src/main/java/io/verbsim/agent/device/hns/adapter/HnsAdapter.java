@@ -15,6 +15,7 @@ import io.verbsim.agent.device.hns.format.SrqLayout;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.v1.DeviceAttr;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.LinkLayer;
 import java.util.Set;
 
@@ -31,7 +32,8 @@ public final class HnsAdapter implements Adapter {
 
     @Override
     public DeviceTraits traits() {
-        return DeviceTraits.infiniband(false, Set.of(LinkLayer.ETHERNET), HnsLimits.FIRST_QP_NUMBER);
+        return DeviceTraits.infiniband(
+                false, Set.of(LinkLayer.ETHERNET), HnsLimits.FIRST_QP_NUMBER, WcStatus.WC_STATUS_GENERAL_ERR);
     }
 
     /** A new key is its index in the table, rotated left by 8. */

@@ -33,13 +33,14 @@ public final class HnsAdapterCq implements AdapterCq {
 
     /** A request for any completion outranks a later one for solicited completions. */
     @Override
-    public void onDoorbell(long word) {
+    public boolean onDoorbell(long word) {
         if (!consumed.onDoorbell(word)
                 && Doorbell.CQ_ARM.isCommandOf(word)
                 && Doorbell.hasSequence(word, armSequence)) {
             armed = true;
             armedForAny |= !Doorbell.isSolicitedOnly(word);
         }
+        return false;
     }
 
     @Override

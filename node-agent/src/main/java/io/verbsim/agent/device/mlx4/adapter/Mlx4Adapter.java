@@ -16,6 +16,7 @@ import io.verbsim.agent.device.mlx4.format.ScatterList;
 import io.verbsim.agent.device.mlx4.format.SrqLayout;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.v1.DeviceAttr;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.LinkLayer;
 import java.util.Optional;
 import java.util.Set;
@@ -39,7 +40,8 @@ public final class Mlx4Adapter implements Adapter {
 
     @Override
     public DeviceTraits traits() {
-        return DeviceTraits.infiniband(true, Set.of(LinkLayer.values()), QpLayout.FIRST_ORDINARY_NUMBER);
+        return DeviceTraits.infiniband(
+                true, Set.of(LinkLayer.values()), QpLayout.FIRST_ORDINARY_NUMBER, WcStatus.WC_STATUS_LOC_LEN_ERR);
     }
 
     @Override

@@ -4,6 +4,8 @@ import io.verbsim.agent.device.adapter.AdapterCq;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.dump.RingDump;
+import io.verbsim.agent.device.format.DeviceCause;
+import io.verbsim.agent.device.format.Layout;
 import io.verbsim.agent.device.format.ReceiveOpcode;
 import io.verbsim.agent.device.mlx4.format.ArmWord;
 import io.verbsim.agent.device.mlx4.format.CqEntry;
@@ -11,6 +13,7 @@ import io.verbsim.agent.device.mlx4.format.CqLayout;
 import io.verbsim.agent.device.mlx4.format.CqeDump;
 import io.verbsim.agent.device.mlx4.format.WqeOpcode;
 import io.verbsim.agent.memory.AddressSpace;
+import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.RingRecord;
 import io.verbsim.v1.WcStatus;
 import java.util.Objects;
@@ -18,7 +21,7 @@ import java.util.Objects;
 /** The hardware end of a CQ. All that it knows of the consumer comes from the doorbell record and the arm doorbell. */
 public final class Mlx4AdapterCq implements AdapterCq {
     private final AddressSpace rings;
-    private final CqLayout layout;
+    private CqLayout layout;
     private final CqEntry entry = new CqEntry();
     private int producer;
 
@@ -31,19 +34,62 @@ public final class Mlx4AdapterCq implements AdapterCq {
     private int armSequence = ArmWord.FIRST_SEQUENCE;
     private boolean armedForAny;
 
+    /** The producer index at the latest event, and after the latest solicited entry. */
+    private int announced;
+
+    private int solicited;
+
     public Mlx4AdapterCq(AddressSpace rings, CqLayout layout) {
         this.rings = rings;
         this.layout = layout;
         this.consumer = rings.readInt(layout.record());
         this.producer = consumer;
+        this.announced = consumer;
+        this.solicited = consumer;
         this.untouched = layout.ring().slots() - 1;
         CqEntry.invalidate(rings, layout, producer);
     }
 
-    /** A request for any completion outranks a later one for solicited completions, which replaces it in the record. */
+    /**
+     * Arming fires at once for the unpolled entries that have come since the latest event. A request for any completion
+     * outranks a later one for solicited completions, which replaces it in the record.
+     */
     @Override
-    public void onDoorbell(long doorbell) {
-        armedForAny |= ArmWord.asks((int) (doorbell >>> Integer.SIZE), armSequence, false);
+    public boolean onDoorbell(long doorbell) {
+        int request = (int) (doorbell >>> Integer.SIZE);
+        int unpolled = (producer - ArmWord.consumer(doorbell)) & CqLayout.INDEX_MASK;
+        int fresh = (int) Math.min(unpolled, Integer.toUnsignedLong(producer - announced));
+        armedForAny |= ArmWord.asks(request, armSequence, false);
+        return fire(
+                armedForAny
+                        ? fresh > 0
+                        : ArmWord.asks(request, armSequence, true)
+                                && Integer.compareUnsigned(producer - solicited, fresh) < 0);
+    }
+
+    @Override
+    public int unannounced() {
+        return armedForAny ? unpolled() : 0;
+    }
+
+    /** The driver copies the entries before the one that ends the old ring, each to the next index. */
+    @Override
+    public void resize(Layout.OfCq next) {
+        if (unpolled() >= next.capacity()) {
+            throw Refused.invalid(
+                    DeviceCause.CQ_TOO_SMALL,
+                    "the CQ holds %d entries, which do not fit into %d",
+                    unpolled(),
+                    next.capacity());
+        }
+        entry.beginResize();
+        entry.store(rings, layout, producer++);
+        announced++;
+        solicited++;
+        consumer = rings.readInt(layout.record()) + 1;
+        layout = (CqLayout) next;
+        untouched = layout.ring().slots() - 1;
+        CqEntry.invalidate(rings, layout, producer);
     }
 
     @Override
@@ -64,6 +110,7 @@ public final class Mlx4AdapterCq implements AdapterCq {
             CqEntry.invalidate(rings, layout, producer + 1);
         }
         entry.store(rings, layout, producer++);
+        solicited = cqe.isSolicited() ? producer : solicited;
         return fires(cqe);
     }
 
@@ -73,7 +120,7 @@ public final class Mlx4AdapterCq implements AdapterCq {
     }
 
     private RingRecord dump(int qpNumber, boolean datagram, int limit) {
-        int polled = producer - ((producer - rings.readInt(layout.record())) & CqLayout.INDEX_MASK);
+        int polled = producer - unpolled();
         return new RingDump("CQ", layout.ring(), producer, limit)
                 .consumer(polled)
                 .walk(index -> {
@@ -85,6 +132,10 @@ public final class Mlx4AdapterCq implements AdapterCq {
                 .build();
     }
 
+    private int unpolled() {
+        return (producer - rings.readInt(layout.record())) & CqLayout.INDEX_MASK;
+    }
+
     private boolean seemsFull() {
         return ((producer - consumer) & CqLayout.INDEX_MASK) >= layout.capacity();
     }
@@ -93,11 +144,15 @@ public final class Mlx4AdapterCq implements AdapterCq {
     private boolean fires(Cqe cqe) {
         int request = rings.readInt(layout.armRecord());
 
-        boolean fires = armedForAny
+        return fire(armedForAny
                 || ArmWord.asks(request, armSequence, false)
-                || (cqe.isSolicited() && ArmWord.asks(request, armSequence, true));
+                || (cqe.isSolicited() && ArmWord.asks(request, armSequence, true)));
+    }
+
+    private boolean fire(boolean fires) {
         if (fires) {
             armSequence++;
+            announced = producer;
             armedForAny = false;
         }
         return fires;

@@ -3,6 +3,7 @@ package io.verbsim.agent.device.mlx4.adapter;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.device.format.DeviceCause;
+import io.verbsim.agent.device.format.Layout;
 import io.verbsim.agent.device.format.QpSpec;
 import io.verbsim.agent.device.format.Ring;
 import io.verbsim.agent.device.format.Sizes;
@@ -49,6 +50,11 @@ final class Mlx4UserAbi implements UserAbi {
     }
 
     @Override
+    public int pciVendor() {
+        return 0x15b3;
+    }
+
+    @Override
     public long timestampMask() {
         return CqEntry.TIMESTAMP_MASK;
     }
@@ -83,6 +89,13 @@ final class Mlx4UserAbi implements UserAbi {
         @Override
         public CqLayout cq(int number, int entries, boolean timestamps) {
             return new CqLayout(number, ringAt(Sizes.powerOfTwo(entries + 1), cqeSize), record(2), link, timestamps);
+        }
+
+        @Override
+        public CqLayout resized(Layout.OfCq cq, int entries) {
+            CqLayout old = (CqLayout) cq;
+            return new CqLayout(
+                    old.number(), ringAt(Sizes.powerOfTwo(entries + 1), cqeSize), old.record(), link, old.timestamps());
         }
 
         @Override

@@ -194,7 +194,7 @@ public final class WqeReader {
     private @Nullable Reason decodeData(WqeOpcode opcode, long address, int start, int end, SgeList into) {
         for (int at = start; at < end; ) {
             if (!at(data, at).isInline()) {
-                into.add(data.address(), data.byteCount(), data.lkey());
+                into.add(data.address(), data.length(), data.lkey());
                 at += DataSegment.LENGTH;
                 continue;
             }
@@ -205,8 +205,12 @@ public final class WqeReader {
                 return malformed(
                         "the inline segment at byte %d of the WQE claims %d bytes, and %d fit", at, length, fits);
             }
-            if (length > 0 && opcode.scatters()) {
-                return malformed("%s cannot be inline, because its SGEs take the response", opcode.operationName());
+            if (opcode.scatters()) {
+                return length == 0
+                        ? malformed(
+                                "%s has an SGE of no bytes, which the driver writes as inline data; give it no SGE",
+                                opcode.operationName())
+                        : malformed("%s cannot be inline, because its SGEs take the response", opcode.operationName());
             }
             into.addInline(address + first, length);
             at = Sizes.align(first + length, DataSegment.LENGTH);

@@ -33,7 +33,8 @@ public final class Mlx4DriverCq extends OwnerBitCq<QpProfile> {
     @Override
     public void arm(boolean solicitedOnly) {
         context.rings().writeInt(layout.armRecord(), ArmWord.of(armSequence, solicitedOnly, consumer()));
-        context.ring(ArmWord.DOORBELL, ArmWord.doorbell(armSequence, solicitedOnly, layout.number(), consumer()));
+        // The entries in the ring are the client's already, and must not make the card fire at once.
+        context.ring(ArmWord.DOORBELL, ArmWord.doorbell(armSequence, solicitedOnly, layout.number(), written()));
     }
 
     @Override

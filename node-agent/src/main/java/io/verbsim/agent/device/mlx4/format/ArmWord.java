@@ -29,6 +29,11 @@ public final class ArmWord {
         return (long) of(sequence, solicitedOnly, cqNumber) << Integer.SIZE | (consumer & OPERAND_MASK);
     }
 
+    /** The consumer index, modulo 2^24, when the driver armed the CQ. */
+    public static int consumer(long doorbell) {
+        return (int) doorbell & OPERAND_MASK;
+    }
+
     public static int cqNumber(long doorbell) {
         return (int) (doorbell >>> Integer.SIZE) & OPERAND_MASK;
     }

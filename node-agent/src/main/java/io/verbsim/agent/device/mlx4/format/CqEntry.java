@@ -41,6 +41,7 @@ public final class CqEntry implements CqeOwner {
     private static final int SEND = 0x40;
     private static final int OPCODE_MASK = 0x1f;
     private static final int ERROR = 0x1e;
+    private static final int RESIZE = 0x16;
     private static final int GENERAL_ERROR = 0xff;
 
     private final ByteBuf bytes = Unpooled.wrappedBuffer(new byte[LENGTH]);
@@ -74,6 +75,12 @@ public final class CqEntry implements CqeOwner {
                 .setMedium(QP_NUMBER, qpNumber)
                 .setShort(WQE_INDEX, wqeIndex)
                 .setByte(KIND, send ? SEND : 0);
+    }
+
+    /** Starts the entry that tells the driver that later ones are in another ring. */
+    public void beginResize() {
+        begin(0, false, 0);
+        opcode(RESIZE);
     }
 
     boolean owner() {

@@ -20,6 +20,11 @@ public final class DataSegment extends Header {
         return buffer.getInt(offset + BYTE_COUNT);
     }
 
+    /** The card takes a byte count of zero for 2 GiB. */
+    public long length() {
+        return byteCount() == 0 ? 1L << 31 : Integer.toUnsignedLong(byteCount());
+    }
+
     public int lkey() {
         return buffer.getInt(offset + LKEY);
     }

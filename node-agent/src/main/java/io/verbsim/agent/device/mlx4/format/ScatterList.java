@@ -37,7 +37,7 @@ public final class ScatterList {
         rings.read(address, bytes, 0, maxSge * DataSegment.LENGTH);
         into.clear();
         for (int index = 0; index < maxSge && !at(index).endsList(); index++) {
-            into.add(segment.address(), Integer.toUnsignedLong(segment.byteCount()), segment.lkey());
+            into.add(segment.address(), segment.length(), segment.lkey());
         }
     }
 

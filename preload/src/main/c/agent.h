@@ -1,0 +1,40 @@
+/* Connections to the node's agent. Protocol.java, in the agent's package uverbs, describes their messages. */
+#ifndef VERBSIM_AGENT_H
+#define VERBSIM_AGENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { GREETING = 1, DONE, CONNECT, RECALL, POPULATE, COUNT_PINS };
+enum { OPEN = 16, JOIN, COMMAND, ANSWER, DOORBELL, RESOLVE, CLOSE, LIST_DOORBELLS, READ_SYSFS, PAGES_GONE, PAGES_MOVED };
+enum { MAX_BODY = 4096 };
+
+struct message {
+    uint16_t kind;
+    uint16_t length;
+    int32_t value;
+    char body[MAX_BODY];
+};
+
+/* Whether the program was started by verbsim exec. If not, every hook passes its call on. */
+bool agent_configured(void);
+
+/* Makes a connection and says what it is for. Returns its descriptor, or a negative errno. */
+int agent_dial(uint16_t kind, int32_t value, const void *body, size_t length, struct message *answer);
+
+/* This and the next return 0 or EIO. */
+int agent_send(int socket, uint16_t kind, int32_t value, const void *body, size_t length);
+
+int agent_receive(int socket, struct message *message);
+
+/* Whether the descriptor is a connection that agent_dial made. */
+bool agent_is_peer(int fd);
+
+/* Says so on standard error, once. */
+void agent_report_stopped(void);
+
+/* The program has chosen who may trace it, which agent_dial changes for a moment and must restore. */
+void agent_remember_ptracer(unsigned long ptracer);
+
+#endif

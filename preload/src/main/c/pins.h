@@ -1,0 +1,42 @@
+/*
+ * How many regions of one context hold each page. The agent says what to count, and the hooks of munmap and free read it
+ * without a lock, so that they trouble the agent only about registered memory.
+ */
+#ifndef VERBSIM_PINS_H
+#define VERBSIM_PINS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From start up to end. Both are at the borders of pages. */
+struct pages {
+    uintptr_t start;
+    uintptr_t end;
+};
+
+/* It starts out zeroed. One thread at a time may change it, and its memory is never unmapped. */
+struct pins {
+    atomic_uint *_Atomic *_Atomic leaves;
+};
+
+/* The pages that have any byte of the range. */
+struct pages pages_around(const void *address, uintptr_t length);
+
+/* Whether any context of the process holds any page. */
+bool pins_exist(void);
+
+/* Adds 1 or -1 to the count of each page. */
+void pins_count(struct pins *pins, struct pages range, int change);
+
+/* The first run of pinned pages in the range, which is at most 1 GiB long. It is empty if there is none. */
+struct pages pins_first_run(struct pins *pins, struct pages range);
+
+void pins_forget(struct pins *pins, struct pages range);
+
+void pins_forget_all(struct pins *pins);
+
+/* Does what Linux does before it pins: checks the rights, and faults the pages in. Returns 0 or EFAULT. */
+int pins_populate(struct pages range, bool write);
+
+#endif
