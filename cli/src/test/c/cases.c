@@ -13,7 +13,13 @@
 
 #include "rig.h"
 
+#include <dlfcn.h>
 enum { PAGE = 4096 };
+
+/* As a system call of the program's own would, this passes by the library that keeps a region's pages. */
+static int unmap_unseen(void *address, size_t length) {
+    return ((__typeof__(munmap) *)dlsym(dlopen("libc.so.6", RTLD_LAZY), "munmap"))(address, length);
+}
 
 static struct ibv_cq *cq;
 
@@ -60,7 +66,8 @@ static void refusals(void) {
     CHECK(!ibv_reg_mr(pd, (void *)-PAGE, 1, 0) && errno == EFAULT);
     CHECK(!ibv_reg_mr(pd, new_page(PROT_READ | PROT_WRITE), PAGE, IBV_ACCESS_REMOTE_WRITE) && errno == EINVAL);
     CHECK(ibv_dealloc_pd(pd) == EBUSY && ibv_destroy_cq(cq) == EBUSY);
-    CHECK(ibv_resize_cq(cq, 1000) == EOPNOTSUPP);
+    CHECK(!ibv_open_xrcd(context, &(struct ibv_xrcd_init_attr){IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, -1, O_CREAT}) &&
+          errno == EOPNOTSUPP);
     CHECK(write(context->cmd_fd, cut_short, sizeof cut_short) == -1 && errno == EINVAL);
     CHECK(write(context->cmd_fd, cut_short, 3) == -1 && errno == EINVAL);
     CHECK(ibv_modify_qp(qp, &(struct ibv_qp_attr){.qp_state = IBV_QPS_RTR}, IBV_QP_STATE) == EINVAL);
@@ -99,7 +106,7 @@ static void unmapped_region(void) {
         connect_to(responder, endpoint_of(requesters[index]));
         connect_to(requesters[index], endpoint_of(responder));
     }
-    munmap(gone->addr, PAGE);
+    unmap_unseen(gone->addr, PAGE);
     for (int index = 0; index < 6; index++) {
         requests[index].num_sge = 1;
         post(requesters[index], requests[index]);
@@ -132,7 +139,7 @@ static void long_messages(void) {
             memory[at] = (char)rand();
         }
         for (int index = 0; index < QPS; index++) {
-            CHECK(!holes || !munmap(memory + (1 + index) * LENGTH + (3 + 7 * index) * PAGE, PAGE));
+            CHECK(!holes || !unmap_unseen(memory + (1 + index) * LENGTH + (3 + 7 * index) * PAGE, PAGE));
             post(qps[index], requests[index]);
         }
         for (int index = 0; index < QPS; index++) {
@@ -149,7 +156,7 @@ static void unmapped_ring(void) {
     struct ibv_qp *qp = looped(cq, NULL);
     struct mlx4dv_cq ring = {0};
     CHECK(!mlx4dv_init_obj(&(struct mlx4dv_obj){.cq = {cq, &ring}}, MLX4DV_OBJ_CQ));
-    munmap(ring.buf.buf, ring.buf.length);
+    unmap_unseen(ring.buf.buf, ring.buf.length);
     post(qp, (struct ibv_send_wr){.opcode = IBV_WR_RDMA_WRITE});
     await_event(IBV_EVENT_DEVICE_FATAL);
     CHECK(await_event(IBV_EVENT_QP_FATAL).element.qp == qp);

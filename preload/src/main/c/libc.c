@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <linux/netlink.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -13,10 +14,6 @@
 #include <unistd.h>
 
 enum { COMPLETION_EVENT = 8, ASYNC_EVENT = 16, DEVICE_FATAL = 8, MAX_TOLD = 64 };
-
-EARLY_NEXT(read)
-EARLY_NEXT(write)
-EARLY_NEXT(close)
 
 /* Whether this is the first time that the channel is found to have ended. */
 static bool is_news(int fd) {
@@ -37,7 +34,7 @@ static bool is_news(int fd) {
 
 /* An event channel ends when the agent does. Linux tells of a device that has gone by DEVICE_FATAL, and then by EIO. */
 EXPORT ssize_t read(int fd, void *into, size_t length) {
-    ssize_t got = next_read()(fd, into, length);
+    ssize_t got = NEXT(read)(fd, into, length);
     int error = errno;
     bool ended = got == 0 || (got < 0 && error == ECONNRESET);
     if (!ended || (length != COMPLETION_EVENT && length != ASYNC_EVENT) || !agent_is_peer(fd)) {
@@ -55,7 +52,7 @@ EXPORT ssize_t read(int fd, void *into, size_t length) {
 EXPORT ssize_t write(int fd, const void *bytes, size_t length) {
     struct device *device = device_of(fd);
     if (!device || !device_is_open(device)) {
-        return next_write()(fd, bytes, length);
+        return NEXT(write)(fd, bytes, length);
     }
     int error = device_command(device, bytes, length);
     if (error) {
@@ -70,7 +67,7 @@ EXPORT int close(int fd) {
     if (device) {
         device_detach(device);
     }
-    return next_close()(fd);
+    return NEXT(close)(fd);
 }
 
 /* libibverbs asks netlink for the kernel's devices, and reads sysfs only if that fails. */

@@ -22,8 +22,6 @@ enum { DONTNEED_LOCKED = 24, RESIDENCY_BATCH = 256, SYSCALL_ARGUMENTS = 6 };
 
 void __libc_free(void *chunk);
 
-EARLY_NEXT(syscall)
-
 /* The registered pages of a chunk that is about to be freed. */
 struct saved {
     struct pages pages;
@@ -157,7 +155,7 @@ EXPORT long syscall(long number, ...) {
     } else if (number == SYS_mremap) {
         before_mremap(address, (size_t)word[1], (size_t)word[2], (int)word[3], (void *)word[4]);
     }
-    long result = next_syscall()(number, word[0], word[1], word[2], word[3], word[4], word[5]);
+    long result = NEXT(syscall)(number, word[0], word[1], word[2], word[3], word[4], word[5]);
     if (number == SYS_mremap) {
         after_mremap(address, (size_t)word[1], (void *)result);
     }

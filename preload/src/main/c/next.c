@@ -5,16 +5,29 @@
 #include <stdbool.h>
 #include <string.h>
 
-void *look_up_next(const char *name) {
+extern struct next __start_verbsim_next[] __attribute__((visibility("hidden")));
+extern struct next __stop_verbsim_next[] __attribute__((visibility("hidden")));
+
+/* Another library's constructor may call a hook before ours has run. */
+void *look_up_next(struct next *use) {
     static _Thread_local __attribute__((tls_model("initial-exec"))) volatile bool finding_free;
-    bool is_free = strcmp(name, "free") == 0;
-    if (is_free && finding_free) {
-        return NULL;
+    void *function = use->function;
+    bool is_free = !function && strcmp(use->name, "free") == 0;
+    if (function || (is_free && finding_free)) {
+        return function;
     }
     int error = errno;
     finding_free = finding_free || is_free;
-    void *function = dlsym(RTLD_NEXT, name);
+    function = dlsym(RTLD_NEXT, use->name);
     finding_free = finding_free && !is_free;
+    use->function = function;
     errno = error;
     return function;
+}
+
+/* Later, dlsym would not be safe in a signal handler, and would wipe what the program is about to ask dlerror. */
+__attribute__((constructor)) static void look_up_all(void) {
+    for (struct next *use = __start_verbsim_next; use < __stop_verbsim_next; use++) {
+        look_up_next(use);
+    }
 }

@@ -2,30 +2,21 @@
 #ifndef VERBSIM_NEXT_H
 #define VERBSIM_NEXT_H
 
-#include <stdatomic.h>
-
 #define EXPORT __attribute__((visibility("default")))
 
-/* Each use looks its function up once, and remembers it. */
-#define NEXT(name)                                                                                                     \
+struct next {
+    const char *name;
+    void *_Atomic function;
+};
+
+/* The linker gathers every use into one section, so that all can be looked up at load. */
+#define NEXT(function)                                                                                                 \
     ({                                                                                                                 \
-        static void *_Atomic found;                                                                                    \
-        (__typeof__(name) *)(found ? found : (found = look_up_next(#name)));                                           \
+        static struct next use __attribute__((section("verbsim_next"), used)) = {.name = #function};                   \
+        (__typeof__(function) *)look_up_next(&use);                                                                    \
     })
 
-/*
- * For a function that a signal handler may be the first to call, where dlsym is not safe. It defines next_NAME(), which
- * returns the function, and has it looked up at load.
- */
-#define EARLY_NEXT(name)                                                                                               \
-    static __typeof__(name) *next_##name(void) {                                                                       \
-        return NEXT(name);                                                                                             \
-    }                                                                                                                  \
-    __attribute__((constructor)) static void look_up_##name(void) {                                                    \
-        next_##name();                                                                                                 \
-    }
-
 /* Null for free, if it is dlsym that calls it in the course of looking for free. */
-void *look_up_next(const char *name);
+void *look_up_next(struct next *use);
 
 #endif

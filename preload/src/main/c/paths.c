@@ -29,15 +29,13 @@
         return NEXT(name) arguments; /* NOLINT(bugprone-macro-parentheses) */                                          \
     }
 
-EARLY_NEXT(openat)
-
 static int open_located(int directory, const char *path, int flags, mode_t mode) {
     struct sysfs_path room;
     if (sysfs_is_device(path) && !(flags & (O_PATH | O_DIRECTORY))) {
         return device_open(flags);
     }
     path = sysfs_locate(path, &room);
-    int fd = next_openat()(directory, path, flags, mode);
+    int fd = NEXT(openat)(directory, path, flags, mode);
     if ((flags & (O_ACCMODE | O_DIRECTORY | O_PATH)) == O_RDONLY) {
         sysfs_refresh(fd, path);
     }

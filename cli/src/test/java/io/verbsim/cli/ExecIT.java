@@ -159,7 +159,7 @@ final class ExecIT {
         RIG.on("node-a", RIG.compile("cases"), "refusals").finish().succeeded();
 
         assertThat(RIG.ask("explain node-a").out())
-                .contains("from INIT to RTR needs ah_attr", "ibv_resize_cq is not emulated", "are not readable memory");
+                .contains("from INIT to RTR needs ah_attr", "ibv_open_xrcd is not emulated", "are not readable memory");
     }
 
     @Test

@@ -73,6 +73,12 @@ final class StockProgramsIT {
         assertThat(ROCE.start().pair(program + " -F -n 200")).containsPattern("\n " + size + " +200 +\\d");
     }
 
+    /** It arms its CQ without polling again, and so needs the event that a card raises for what has come meanwhile. */
+    @Test
+    void perftestThatSleepsOnEventsCompletes() throws Exception {
+        assertThat(ROCE.start().pair("ib_read_bw -F -e -s 64 -Q 1 -n 20000")).containsPattern("\n 64 +20000 +\\d");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"roce", "ib"})
     void everyByteAndEveryAtomicIsRight(String link) throws Exception {

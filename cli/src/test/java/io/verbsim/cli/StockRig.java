@@ -30,6 +30,7 @@ final class StockRig implements AfterAllCallback {
 
     private final Processes processes = new Processes();
     private final Map<String, Map<String, String>> environments = new HashMap<>();
+    private final List<Running> agents = new ArrayList<>();
     private final String devices;
     private final boolean infiniband;
     private Path home;
@@ -56,7 +57,6 @@ final class StockRig implements AfterAllCallback {
             fabric = run(verbsim("fabric --link-port 0" + FREE_PORTS))
                     .awaitReady()
                     .get("grpc");
-            List<Running> agents = new ArrayList<>();
             for (String device : Splitter.on(',').split(devices)) {
                 String name = LocalCluster.nodeName(agents.size());
                 agents.add(run(verbsim("agent --link ib --name " + name + " --device " + device + FREE_PORTS)));
@@ -77,17 +77,26 @@ final class StockRig implements AfterAllCallback {
         return cluster;
     }
 
+    /** A folder that the programs can read and write. */
+    Path home() {
+        return home;
+    }
+
+    Running agent(int index) {
+        return agents.get(index);
+    }
+
     /** Runs a client command in this JVM. */
     Outcome ask(String commandLine) {
         return Outcome.of(Map.of("VERBSIM_FABRIC", fabric), commandLine);
     }
 
     /** Builds one of the programs in {@code src/test/c}, and returns its path. */
-    String compile(String name) throws Exception {
-        Path program = home.resolve(name);
+    String compile(String name, String... flags) throws Exception {
+        Path program = home.resolve(name + String.join("", flags).replace('=', '-'));
         if (!Files.exists(program)) {
             String command =
-                    "cc -Wall -Wextra -Werror -D_GNU_SOURCE -o \"$0\" src/test/c/" + name + ".c -libverbs -lmlx4";
+                    "cc -Wall -Wextra -Werror -D_GNU_SOURCE -o \"$0\" src/test/c/" + name + ".c -libverbs -lmlx4 " + String.join(" ", flags);
             processes
                     .start(List.of("sh", "-c", command, program.toString()))
                     .finish()
@@ -114,7 +123,7 @@ final class StockRig implements AfterAllCallback {
 
     Map<String, String> environmentOf(String node) throws Exception {
         if (!environments.containsKey(node)) {
-            String script = "env | grep -E '^(LD_PRELOAD|SYSFS_PATH|VERBSIM_LOCAL_SOCKET)='";
+            String script = "env | grep -E '^(LD_PRELOAD|SYSFS_PATH|VERBSIM_TREE|VERBSIM_LOCAL_SOCKET)='";
             String lines = exec(node, "sh", "-c", script).finish().succeeded().strip();
             environments.put(node, Splitter.on('\n').withKeyValueSeparator('=').split(lines));
         }

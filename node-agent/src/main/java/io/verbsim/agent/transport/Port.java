@@ -269,6 +269,11 @@ public final class Port implements FrameReceiver {
                 Words.duration(waitedNs));
     }
 
+    /** Gives senders their turns now, as a card would have by the time that a system call follows a doorbell. */
+    public void catchUp() {
+        takeTurns();
+    }
+
     /** Queues the sender for a turn. */
     public void wake(Sender sender) {
         if (!sender.awaitsTurn) {

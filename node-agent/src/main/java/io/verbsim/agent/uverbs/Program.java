@@ -173,6 +173,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private void serve(LocalMessage message) {
         switch (message.kind()) {
             case Protocol.COMMAND -> {
+                server.node.port().catchUp();
                 // Nothing may land after a command that ends its QP or its region.
                 buffered.flush();
                 Command begun = new Command(message.body());

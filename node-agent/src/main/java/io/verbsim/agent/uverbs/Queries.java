@@ -24,6 +24,9 @@ final class Queries {
     private static final int MAX_MODERATION = 0xffff;
     private static final long CLOCK_KHZ = 1_000_000;
 
+    /** The entries after the port's own are empty, as most of a card's are. */
+    static final int GID_TABLE_LENGTH = 8;
+
     private static final int CM_SUPPORTED = 1 << 16;
     private static final int IP_BASED_GIDS = 1 << 26;
     private static final int GRH_REQUIRED = 1;
@@ -89,7 +92,7 @@ final class Queries {
     static void port(PortAttr port, Command command) {
         boolean ethernet = port.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_ETHERNET;
         int none = 0;
-        command.add(portCapabilities(ethernet), port.getMaxMsgSz(), none, none, port.getGidsCount());
+        command.add(portCapabilities(ethernet), port.getMaxMsgSz(), none, none, GID_TABLE_LENGTH);
         command.response
                 .writeShortLE(port.getPkeysCount())
                 .writeShortLE(port.getLid())

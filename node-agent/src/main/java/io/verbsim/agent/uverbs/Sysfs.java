@@ -15,6 +15,7 @@ import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.PortAttr;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.Bth;
+import io.verbsim.wire.Gid;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.EnumSet;
@@ -105,11 +106,9 @@ final class Sysfs {
                 .put(port + "rate", ethernet ? "40 Gb/sec (4X QDR)" : "56 Gb/sec (4X FDR)")
                 .put(port + "sm_lid", hex(0, 1))
                 .put(port + "sm_sl", 0);
-        for (int index = 0; index < attributes.getGidsCount(); index++) {
-            files.put(
-                            port + "gids/" + index,
-                            groups(address.gid().high()) + ":"
-                                    + groups(address.gid().low()))
+        for (int index = 0; index < Queries.GID_TABLE_LENGTH; index++) {
+            Gid gid = index < attributes.getGidsCount() ? address.gid() : new Gid(0, 0);
+            files.put(port + "gids/" + index, groups(gid.high()) + ":" + groups(gid.low()))
                     .put(port + "gid_attrs/types/" + index, ethernet ? "RoCE v2" : "IB/RoCE v1");
         }
         NEVER_COUNTED.forEach(name -> files.put(port + "counters/" + name, 0));

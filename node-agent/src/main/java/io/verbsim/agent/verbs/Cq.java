@@ -32,8 +32,8 @@ public final class Cq {
     private @Nullable Reason overrun;
     private boolean diverted;
 
-    /** Why the ring cannot be reached. It then counts as full, so that the next completion overruns it. */
-    private @Nullable Reason unreachable;
+    /** The ring's memory has gone, of which its owner tells. It takes no more entries, and does not overrun. */
+    private boolean unreachable;
 
     Cq(Context context, int number, Layout.OfCq layout) {
         this.context = context;
@@ -87,9 +87,9 @@ public final class Cq {
 
     public boolean hasRoom() {
         try {
-            return overrun == null && unreachable == null && !adapter.full();
+            return overrun == null && !unreachable && !adapter.full();
         } catch (MemoryFault fault) {
-            unreachable = fault.reason();
+            unreachable = true;
             return false;
         }
     }
@@ -102,7 +102,9 @@ public final class Cq {
     /** Writes the entry or overruns the CQ, and returns whether that raised the completion event. */
     public boolean write(Cqe entry) {
         if (!hasRoom()) {
-            overrun();
+            if (!unreachable) {
+                overrun();
+            }
             return false;
         }
         try {
@@ -110,8 +112,7 @@ public final class Cq {
                 return false;
             }
         } catch (MemoryFault fault) {
-            unreachable = fault.reason();
-            overrun();
+            unreachable = true;
             return false;
         }
         raiseEvent();
@@ -125,17 +126,11 @@ public final class Cq {
     /** A completion is lost. */
     public void overrun() {
         if (overrun == null) {
-            overrun = unreachable != null
-                    ? Reason.of(
-                            VerbsCause.CQ_OVERRUN,
-                            "CQ %d lost a completion, since its ring is gone: %s",
-                            number,
-                            unreachable.message())
-                    : Reason.of(
-                            VerbsCause.CQ_OVERRUN,
-                            "CQ %d overran: a completion came while %d were waiting to be polled",
-                            number,
-                            capacity());
+            overrun = Reason.of(
+                    VerbsCause.CQ_OVERRUN,
+                    "CQ %d overran: a completion came while %d were waiting to be polled",
+                    number,
+                    capacity());
             IncidentRecord reason =
                     context.node.incidents.record(overrun.toIncident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR));
             context.events()

@@ -75,7 +75,7 @@ public final class Mlx4AdapterCq implements AdapterCq {
     /** The driver copies the entries before the one that ends the old ring, each to the next index. */
     @Override
     public void resize(Layout.OfCq next) {
-        if (unpolled() >= next.capacity()) {
+        if (unpolled() > next.capacity()) {
             throw Refused.invalid(
                     DeviceCause.CQ_TOO_SMALL,
                     "the CQ holds %d entries, which do not fit into %d",

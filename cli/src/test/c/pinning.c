@@ -1,0 +1,181 @@
+/* pinning WAY: a region's pages are replaced in one way. The region must keep the old ones, and never touch the new. */
+#include "rig.h"
+
+#include <malloc.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, LENGTH = 64 * PAGE, OLD = 'o', NEW = 'n', WRITTEN = 'w' };
+
+#define PRIVATE (MAP_PRIVATE | MAP_ANONYMOUS)
+#define READ_WRITE (PROT_READ | PROT_WRITE)
+
+static struct ibv_cq *cq;
+static struct ibv_qp *requester;
+static struct ibv_mr *local;
+
+static char *map_at(void *address, size_t length, int flags) {
+    char *memory = mmap(address, length, READ_WRITE, flags | (address ? MAP_FIXED : 0), -1, 0);
+    CHECK(memory != MAP_FAILED);
+    return memory;
+}
+
+static struct ibv_mr *register_old(char *memory) {
+    struct ibv_mr *region = ibv_reg_mr(pd, memset(memory, OLD, LENGTH), LENGTH, ALL_ACCESS);
+    CHECK(region);
+    return region;
+}
+
+static void transfer(enum ibv_wr_opcode opcode, struct ibv_mr *region) {
+    struct ibv_sge sge = sge_of(local, 0, LENGTH);
+    post(requester, (struct ibv_send_wr){
+                        .opcode = opcode, .sg_list = &sge, .num_sge = 1, .wr.rdma = {(uintptr_t)region->addr, region->rkey}});
+    CHECK(next_completion(cq).status == IBV_WC_SUCCESS);
+}
+
+static bool all_are(const char *bytes, size_t length, char value) {
+    return bytes[0] == value && memcmp(bytes, bytes + 1, length - 1) == 0;
+}
+
+static bool region_holds(struct ibv_mr *region, char value) {
+    transfer(IBV_WR_RDMA_READ, region);
+    return all_are(local->addr, LENGTH, value);
+}
+
+static void write_through(struct ibv_mr *region) {
+    memset(local->addr, WRITTEN, LENGTH);
+    transfer(IBV_WR_RDMA_WRITE, region);
+    memset(local->addr, 0, LENGTH);
+    CHECK(region_holds(region, WRITTEN));
+}
+
+/* There are new pages where the region was. */
+static void check_replaced(struct ibv_mr *region) {
+    memset(region->addr, NEW, LENGTH);
+    CHECK(region_holds(region, OLD));
+    write_through(region);
+    CHECK(all_are(region->addr, LENGTH, NEW));
+    CHECK(!ibv_dereg_mr(region));
+}
+
+static void by_munmap(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    CHECK(!munmap(region->addr, LENGTH) && region_holds(region, OLD));
+    map_at(region->addr, LENGTH, PRIVATE);
+    check_replaced(region);
+}
+
+static void by_syscall(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    CHECK(!syscall(SYS_munmap, region->addr, LENGTH));
+    map_at(region->addr, LENGTH, PRIVATE);
+    check_replaced(region);
+}
+
+static void by_fixed(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    map_at(region->addr, LENGTH, PRIVATE);
+    check_replaced(region);
+}
+
+static void by_madvise(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    CHECK(!madvise(region->addr, LENGTH, MADV_DONTNEED));
+    check_replaced(region);
+}
+
+/* The pages move, and the region goes with them. */
+static void by_mremap(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    char *moved = mremap(region->addr, LENGTH, LENGTH, MREMAP_MAYMOVE | MREMAP_FIXED, map_at(NULL, LENGTH, PRIVATE));
+    memset(map_at(region->addr, LENGTH, PRIVATE), NEW, LENGTH);
+    write_through(region);
+    CHECK(all_are(moved, LENGTH, WRITTEN) && all_are(region->addr, LENGTH, NEW));
+    map_at(memset(moved, OLD, LENGTH), LENGTH, PRIVATE);
+    check_replaced(region);
+}
+
+/* The chunk has a mapping of its own, and the next one gets its address. */
+static void by_free(void) {
+    CHECK(mallopt(M_MMAP_THRESHOLD, LENGTH) && mallopt(M_TRIM_THRESHOLD, 0) && mallopt(M_TOP_PAD, 0));
+    malloc_trim(0);
+    struct ibv_mr *region = register_old(malloc(LENGTH));
+    free(region->addr);
+    char *again = malloc(LENGTH);
+    CHECK(again == region->addr);
+    check_replaced(region);
+    free(again);
+}
+
+/* The chunk is the last of the heap, which shrinks. Only the page that it starts in stays. */
+static void by_trim(void) {
+    CHECK(mallopt(M_MMAP_THRESHOLD, 8 * LENGTH) && mallopt(M_TRIM_THRESHOLD, 0) && mallopt(M_TOP_PAD, 0));
+    /* libibverbs then has a free chunk for its next region, and takes none from the end. */
+    CHECK(!ibv_dereg_mr(ibv_reg_mr(pd, local->addr, 1, 0)));
+    char *chunk = malloc((size_t)2 * LENGTH);
+    struct ibv_mr *region = register_old(chunk + LENGTH);
+    free(chunk);
+    CHECK((char *)sbrk(0) < (char *)region->addr);
+    char *again = malloc((size_t)2 * LENGTH);
+    CHECK(again + LENGTH == region->addr);
+    check_replaced(region);
+    free(again);
+}
+
+/* Registration caches count on this: freed memory that stays in the heap is still the region's. */
+static void not_by_free(void) {
+    CHECK(mallopt(M_MMAP_THRESHOLD, 8 * LENGTH) && mallopt(M_TRIM_THRESHOLD, 16 * LENGTH));
+    struct ibv_mr *region = register_old(malloc(LENGTH));
+    free(region->addr);
+    char *again = malloc(LENGTH);
+    CHECK(again == region->addr);
+    write_through(region);
+    CHECK(all_are(again, LENGTH, WRITTEN));
+    free(again);
+}
+
+static void not_if_shared(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, MAP_SHARED | MAP_ANONYMOUS));
+    CHECK(!madvise(region->addr, LENGTH, MADV_DONTNEED));
+    write_through(region);
+    CHECK(all_are(region->addr, LENGTH, WRITTEN));
+}
+
+/* Two regions share the old pages of a hole, and one that is registered later has the new. */
+static void in_part(void) {
+    struct ibv_mr *first = register_old(map_at(NULL, LENGTH, PRIVATE));
+    struct ibv_mr *second = register_old(first->addr);
+    char *memory = first->addr;
+    char *hole = memset(map_at(memory + PAGE, PAGE, PRIVATE), NEW, PAGE);
+    struct ibv_mr *later = ibv_reg_mr(pd, memory, LENGTH, ALL_ACCESS);
+    write_through(first);
+    CHECK(!ibv_dereg_mr(first) && region_holds(second, WRITTEN));
+    CHECK(all_are(memory, PAGE, WRITTEN) && all_are(hole, PAGE, NEW) && all_are(hole + PAGE, PAGE, WRITTEN));
+    write_through(later);
+    CHECK(all_are(memory, LENGTH, WRITTEN));
+}
+
+int main(int count, char **arguments) {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } ways[] = {{"munmap", by_munmap},     {"syscall", by_syscall},   {"fixed", by_fixed}, {"madvise", by_madvise},
+                {"mremap", by_mremap},     {"free", by_free},         {"trim", by_trim},   {"kept", not_by_free},
+                {"shared", not_if_shared}, {"part", in_part}};
+    open_device();
+    cq = new_cq();
+    requester = new_qp(cq, NULL);
+    struct ibv_qp *responder = new_qp(cq, NULL);
+    connect_to(requester, endpoint_of(responder));
+    connect_to(responder, endpoint_of(requester));
+    local = register_old(map_at(NULL, LENGTH, PRIVATE));
+    for (size_t way = 0; count == 2 && way < sizeof ways / sizeof *ways; way++) {
+        if (strcmp(arguments[1], ways[way].name) == 0) {
+            ways[way].run();
+            return 0;
+        }
+    }
+    return 1;
+}

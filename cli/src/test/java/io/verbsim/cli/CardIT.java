@@ -1,0 +1,135 @@
+package io.verbsim.cli;
+
+import io.verbsim.sdk.FaultSpec;
+import java.nio.file.Files;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.api.BeforeEach;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.nio.file.Path;
+import io.verbsim.sdk.Fault;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Stock programs get what Linux and a card would give them. The programs say what that is. */
+@Tag("slow")
+final class CardIT {
+    @RegisterExtension
+    static final StockRig RIG = new StockRig("mlx4", false);
+
+    @RegisterExtension
+    static final StockRig DOOMED = new StockRig("mlx4", true);
+
+    @RegisterExtension
+    final Processes processes = new Processes();
+
+    @BeforeEach
+    void start() throws Exception {
+        RIG.start();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "munmap, true", "syscall, true", "fixed, true", "madvise, true", "mremap, true", "free, true", "trim, true",
+        "part, true", "kept, false", "shared, false"
+    })
+    void regionKeepsItsPages(String way, boolean stale) throws Exception {
+        long before = staleUses();
+
+        RIG.on("node-a", RIG.compile("pinning"), way).finish().succeeded();
+
+        assertThat(staleUses() - before).isEqualTo(stale ? 1 : 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"resizing", "reregistering", "datagrams", "answers", "paths", "main_exits", "closing_all"})
+    void answersAreACards(String name) throws Exception {
+        RIG.on("node-a", RIG.compile("card"), name).finish().succeeded();
+    }
+
+    @Test
+    void armingFiresOnceForWhatIsUnpolledAndExplainSaysWhenItWillNot() throws Exception {
+        Running program = RIG.on("node-a", RIG.compile("card"), "arming");
+        program.awaitLine("armed");
+
+        assertThat(RIG.ask("explain node-a").out()).containsPattern("CQ \\d+ is armed, but holds 1 ");
+
+        program.say("");
+        program.finish().succeeded();
+    }
+
+    @Test
+    void deadAgentIsAFatalErrorOfTheDevice() throws Exception {
+        Running program = DOOMED.start().on("node-a", DOOMED.compile("card"), "agent_dies");
+        program.awaitLine("open");
+
+        DOOMED.agent(0).handle().destroyForcibly();
+
+        assertThat(program.finish()).isEqualTo(new Outcome(0, "open\n", "verbsim: the node's agent has stopped\n"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"address", "thread"})
+    void programBuiltWithASanitizerRuns(String sanitizer) throws Exception {
+        RIG.exec("node-a", "env", "LSAN_OPTIONS=detect_leaks=0", RIG.compile("pinning", "-fsanitize=" + sanitizer), "munmap")
+                .finish()
+                .succeeded();
+    }
+
+    /** No tool can know of the bytes that a card stores, so Valgrind is not asked about those. */
+    @ParameterizedTest
+    @ValueSource(strings = {"valgrind -q --undef-value-errors=no --error-exitcode=9", "gdb -q -batch -return-child-result -ex run --args"})
+    void programRunsUnder(String tool) throws Exception {
+        processes.require(tool.substring(0, tool.indexOf(' ')), "--version");
+
+        Outcome outcome = RIG.on("node-a", "sh", "-c", tool + " " + RIG.compile("pinning") + " munmap").finish();
+
+        assertThat(outcome.status()).as("%s", outcome).isZero();
+    }
+
+    @Test
+    void toolsThatReadSysfsSeeThePortAsItIsNow() throws Exception {
+        processes.require("sh", "-c", "command -v ibstat");
+        assertThat(RIG.on("node-a", "ibstat").finish().succeeded()).contains("CA 'mlx4_0'", "State: Active", "Rate: 40");
+
+        try (Fault cut = RIG.cluster().faults().add(FaultSpec.linkDown().node("node-a"))) {
+            Servers.until(() -> RIG.on("node-a", "ibstatus").finish().succeeded().contains("1: DOWN"));
+        }
+        Servers.until(() -> RIG.on("node-a", "ibstatus").finish().succeeded().contains("4: ACTIVE"));
+    }
+
+    @Test
+    void cxxLibraryReachesTheDevicesFiles() throws Exception {
+        processes.require("c++", "--version");
+        String program = RIG.home().resolve("streams").toString();
+        Files.writeString(Path.of(program + ".cc"), """
+                #include <filesystem>
+                #include <fstream>
+                #include <iostream>
+                int main() {
+                    for (auto &file : std::filesystem::directory_iterator("/sys/class/infiniband/mlx4_0/ports/1/hw_counters"))
+                        std::cout << file.path().filename().string() << '=' << std::ifstream(file.path()).rdbuf();
+                }""");
+        processes.start(List.of("c++", "-std=c++17", "-o", program, program + ".cc")).finish().succeeded();
+
+        assertThat(RIG.on("node-a", program).finish().succeeded()).contains("sq_num_tree=0\n");
+    }
+
+    @Test
+    void programInAnotherNetworkNamespaceIsToldSo() throws Exception {
+        processes.require("unshare", "--map-current-user", "--net", "true");
+
+        Outcome outcome = RIG.on("node-a", "unshare", "--map-current-user", "--net", "ibv_devinfo").finish();
+
+        assertThat(outcome.err()).contains("another network namespace");
+    }
+
+    private static long staleUses() {
+        return RIG.cluster().incidents().stream()
+                .filter(incident -> incident.code().equals("STALE_REGISTRATION"))
+                .count();
+    }
+}
