@@ -80,7 +80,7 @@ class CardAnswersTest {
         QueuePair other = binder.pd().createQp(QueuePair.Type.RC, binder.cq());
         QueuePair.connect(other, Peer.rc(b).qp());
 
-        other.post(SendRequest.localInvalidate(binding.remote(0).key()));
+        other.post(SendRequest.localInvalidate(binding.remote(0).rkey()));
 
         assertThat(binder.cq().await(Peer.SOON).status()).isEqualTo(Completion.Status.MW_BIND_ERR);
     }
