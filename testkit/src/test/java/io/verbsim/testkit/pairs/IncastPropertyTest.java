@@ -75,7 +75,7 @@ class IncastPropertyTest {
     @ParameterizedTest(name = "{0}, seed {1}")
     @MethodSource("cases")
     void nothingIsDroppedOrTimesOut(Traffic traffic, long seed) {
-        SplittableRandom random = new SplittableRandom(seed * Traffic.values().length + traffic.ordinal());
+        SplittableRandom random = new SplittableRandom(seed ^ traffic.name().hashCode());
         int senders = seed == 1 ? MAX_SENDERS : random.nextInt(2, MAX_SENDERS + 1);
         int qps = seed == 1 ? MAX_QPS : random.nextInt(senders, MAX_QPS + 1);
         List<String> names = IntStream.rangeClosed(0, senders)
