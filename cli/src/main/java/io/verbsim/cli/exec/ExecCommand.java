@@ -82,7 +82,7 @@ public final class ExecCommand implements Callable<Integer> {
             if (!TimeBase.REAL.await(done, client.timeout.toNanos(), () -> "the fabric's answer")) {
                 throw new IllegalStateException(complaint + " within " + Words.duration(client.timeout.toNanos()));
             }
-            return Futures.getDone(answer).getLocalSocket();
+            return Objects.requireNonNull(Futures.getDone(answer)).getLocalSocket();
         } catch (ExecutionException e) {
             throw new IllegalStateException(
                     complaint + " (" + Objects.requireNonNull(e.getCause()).getMessage() + ")", e);
