@@ -1,12 +1,13 @@
 package io.verbsim.benchmarks;
 
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Command;
-import java.util.concurrent.Callable;
-import java.util.Map;
-import java.util.List;
-import java.util.ArrayList;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
 /** What {@code ibv_reg_mr} costs a stock program, as its mappings and its regions become more. */
 @Command(name = "registration", description = "Time ibv_reg_mr beside few and many mappings, and for many regions.")
 final class Registration implements Callable<Integer> {
@@ -23,7 +24,8 @@ final class Registration implements Callable<Integer> {
         List<Double> many = new ArrayList<>();
         List<Double> most = new ArrayList<>();
         try (Children children = new Children()) {
-            List<String> compile = List.of("cc", "-O2", "-o", PROGRAM, "benchmarks/src/main/c/registration.c", "-libverbs");
+            List<String> compile =
+                    List.of("cc", "-O2", "-o", PROGRAM, "benchmarks/src/main/c/registration.c", "-libverbs");
             if (children.start(Map.of(), compile).waitFor() != 0) {
                 return 1;
             }
@@ -42,7 +44,8 @@ final class Registration implements Callable<Integer> {
         return 0;
     }
 
-    private static double microsecondsEach(Children children, Servers servers, int mappings, int regions) throws IOException {
+    private static double microsecondsEach(Children children, Servers servers, int mappings, int regions)
+            throws IOException {
         Process program = children.verbsim(
                 "exec --fabric " + servers.address + " --node node-a -- " + PROGRAM + " " + mappings + " " + regions);
         return Children.figure(program, "([0-9.]+)") * 1e6 / regions;

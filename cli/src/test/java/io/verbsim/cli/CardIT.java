@@ -1,18 +1,19 @@
 package io.verbsim.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbsim.sdk.Fault;
 import io.verbsim.sdk.FaultSpec;
 import java.nio.file.Files;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.CsvSource;
 import java.nio.file.Path;
-import io.verbsim.sdk.Fault;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Stock programs get what Linux and a card would give them. The programs say what that is. */
 @Tag("slow")
@@ -33,8 +34,16 @@ final class CardIT {
 
     @ParameterizedTest
     @CsvSource({
-        "munmap, true", "syscall, true", "fixed, true", "madvise, true", "mremap, true", "free, true", "trim, true",
-        "part, true", "kept, false", "shared, false"
+        "munmap, true",
+        "syscall, true",
+        "fixed, true",
+        "madvise, true",
+        "mremap, true",
+        "free, true",
+        "trim, true",
+        "part, true",
+        "kept, false",
+        "shared, false"
     })
     void regionKeepsItsPages(String way, boolean stale) throws Exception {
         long before = staleUses();
@@ -74,18 +83,28 @@ final class CardIT {
     @ParameterizedTest
     @ValueSource(strings = {"address", "thread"})
     void programBuiltWithASanitizerRuns(String sanitizer) throws Exception {
-        RIG.exec("node-a", "env", "LSAN_OPTIONS=detect_leaks=0", RIG.compile("pinning", "-fsanitize=" + sanitizer), "munmap")
+        RIG.exec(
+                        "node-a",
+                        "env",
+                        "LSAN_OPTIONS=detect_leaks=0",
+                        RIG.compile("pinning", "-fsanitize=" + sanitizer),
+                        "munmap")
                 .finish()
                 .succeeded();
     }
 
     /** No tool can know of the bytes that a card stores, so Valgrind is not asked about those. */
     @ParameterizedTest
-    @ValueSource(strings = {"valgrind -q --undef-value-errors=no --error-exitcode=9", "gdb -q -batch -return-child-result -ex run --args"})
+    @ValueSource(
+            strings = {
+                "valgrind -q --undef-value-errors=no --error-exitcode=9",
+                "gdb -q -batch -return-child-result -ex run --args"
+            })
     void programRunsUnder(String tool) throws Exception {
         processes.require(tool.substring(0, tool.indexOf(' ')), "--version");
 
-        Outcome outcome = RIG.on("node-a", "sh", "-c", tool + " " + RIG.compile("pinning") + " munmap").finish();
+        Outcome outcome = RIG.on("node-a", "sh", "-c", tool + " " + RIG.compile("pinning") + " munmap")
+                .finish();
 
         assertThat(outcome.status()).as("%s", outcome).isZero();
     }
@@ -93,10 +112,12 @@ final class CardIT {
     @Test
     void toolsThatReadSysfsSeeThePortAsItIsNow() throws Exception {
         processes.require("sh", "-c", "command -v ibstat");
-        assertThat(RIG.on("node-a", "ibstat").finish().succeeded()).contains("CA 'mlx4_0'", "State: Active", "Rate: 40");
+        assertThat(RIG.on("node-a", "ibstat").finish().succeeded())
+                .contains("CA 'mlx4_0'", "State: Active", "Rate: 40");
 
         try (Fault cut = RIG.cluster().faults().add(FaultSpec.linkDown().node("node-a"))) {
-            Servers.until(() -> RIG.on("node-a", "ibstatus").finish().succeeded().contains("1: DOWN"));
+            Servers.until(
+                    () -> RIG.on("node-a", "ibstatus").finish().succeeded().contains("1: DOWN"));
         }
         Servers.until(() -> RIG.on("node-a", "ibstatus").finish().succeeded().contains("4: ACTIVE"));
     }
@@ -113,7 +134,10 @@ final class CardIT {
                     for (auto &file : std::filesystem::directory_iterator("/sys/class/infiniband/mlx4_0/ports/1/hw_counters"))
                         std::cout << file.path().filename().string() << '=' << std::ifstream(file.path()).rdbuf();
                 }""");
-        processes.start(List.of("c++", "-std=c++17", "-o", program, program + ".cc")).finish().succeeded();
+        processes
+                .start(List.of("c++", "-std=c++17", "-o", program, program + ".cc"))
+                .finish()
+                .succeeded();
 
         assertThat(RIG.on("node-a", program).finish().succeeded()).contains("sq_num_tree=0\n");
     }
@@ -122,7 +146,8 @@ final class CardIT {
     void programInAnotherNetworkNamespaceIsToldSo() throws Exception {
         processes.require("unshare", "--map-current-user", "--net", "true");
 
-        Outcome outcome = RIG.on("node-a", "unshare", "--map-current-user", "--net", "ibv_devinfo").finish();
+        Outcome outcome = RIG.on("node-a", "unshare", "--map-current-user", "--net", "ibv_devinfo")
+                .finish();
 
         assertThat(outcome.err()).contains("another network namespace");
     }

@@ -1,11 +1,12 @@
 package io.verbsim.cli;
 
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.api.Tag;
-import java.nio.file.Path;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** rdma-core's own tests, and its newest programs, as others have packaged them. */
 @Tag("slow")
@@ -22,8 +23,9 @@ final class RdmaCoreIT {
     private static final Path NEWEST = Path.of("../.ci/rdma-core").toAbsolutePath();
 
     /** What a ConnectX-3 Pro lacks, and what is not emulated: XRC, raw packets and librdmacm. */
-    private static final String FAIR_SKIP = "(?i).*(Device memory|ODP|huge pages|Parent Domain|Extended [QC][PQ]|cuda|dmabuf"
-            + "|InfiniBand , skip RoCE|XRCD|Raw Packet|RAW QP|QP type 8|run by root|net interface).*";
+    private static final String FAIR_SKIP =
+            "(?i).*(Device memory|ODP|huge pages|Parent Domain|Extended [QC][PQ]|cuda|dmabuf"
+                    + "|InfiniBand , skip RoCE|XRCD|Raw Packet|RAW QP|QP type 8|run by root|net interface).*";
 
     @RegisterExtension
     final Processes processes = new Processes();
@@ -36,11 +38,15 @@ final class RdmaCoreIT {
         String script = "cd \"$0\" && cp -RL " + SUITE + " . && cd tests && gunzip *.gz && rm test_mlx5* test_efa*"
                 + " && PYTHONPATH=.. /usr/bin/python3 run_tests.py --dev mlx4_0 --gid 0 -v";
 
-        Outcome suite = rig.on("node-a", "sh", "-c", script, rig.home().toString()).finish();
+        Outcome suite =
+                rig.on("node-a", "sh", "-c", script, rig.home().toString()).finish();
 
-        assertThat(suite.status()).as("%s", suite.err().replaceFirst("(?s).*?=====", "")).isZero();
+        assertThat(suite.status())
+                .as("%s", suite.err().replaceFirst("(?s).*?=====", ""))
+                .isZero();
         assertThat(suite.err().lines().filter(line -> line.endsWith("... ok"))).hasSizeGreaterThan(65);
-        assertThat(suite.err().lines().filter(line -> line.contains("... skipped"))).allMatch(line -> line.matches(FAIR_SKIP));
+        assertThat(suite.err().lines().filter(line -> line.contains("... skipped")))
+                .allMatch(line -> line.matches(FAIR_SKIP));
     }
 
     @ParameterizedTest
@@ -48,6 +54,7 @@ final class RdmaCoreIT {
     void newestPingpongPasses(String kind) throws Exception {
         processes.require("test", "-d", NEWEST.toString());
 
-        assertThat(ROCE.start().pair(NEWEST + "/bin/ibv_" + kind + "_pingpong -g 0 -n 100")).contains("100 iters in");
+        assertThat(ROCE.start().pair(NEWEST + "/bin/ibv_" + kind + "_pingpong -g 0 -n 100"))
+                .contains("100 iters in");
     }
 }

@@ -95,8 +95,8 @@ final class StockRig implements AfterAllCallback {
     String compile(String name, String... flags) throws Exception {
         Path program = home.resolve(name + String.join("", flags).replace('=', '-'));
         if (!Files.exists(program)) {
-            String command =
-                    "cc -Wall -Wextra -Werror -D_GNU_SOURCE -o \"$0\" src/test/c/" + name + ".c -libverbs -lmlx4 " + String.join(" ", flags);
+            String command = "cc -Wall -Wextra -Werror -D_GNU_SOURCE -o \"$0\" src/test/c/" + name
+                    + ".c -libverbs -lmlx4 " + String.join(" ", flags);
             processes
                     .start(List.of("sh", "-c", command, program.toString()))
                     .finish()
