@@ -1,6 +1,7 @@
 #include "agent.h"
 
 #include "next.h"
+#include "node.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,9 +16,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* An abstract address, so its first byte is zero. Its name ends in the inode of the agent's network namespace. */
-static struct sockaddr_un address = {.sun_family = AF_UNIX};
-static socklen_t address_length;
 static atomic_ulong own_ptracer;
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
@@ -27,22 +25,16 @@ static void start_afresh(void) {
     pthread_mutex_init(&opening, NULL);
 }
 
-/* The name is copied at once, since a program may clear its environment. */
-__attribute__((constructor)) static void configure(void) {
-    const char *name = getenv("VERBSIM_LOCAL_SOCKET");
-    if (name && !address_length && strlen(name) < sizeof address.sun_path - 1) {
-        (void)snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%s", name);
-        address_length = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name));
-        pthread_atfork(NULL, NULL, start_afresh);
-    }
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, start_afresh);
 }
 
-bool agent_configured(void) {
-    /* Another library's constructor may come here before ours has run. */
-    if (!address_length) {
-        configure();
-    }
-    return address_length != 0;
+/* An abstract address, so its first byte is zero. Returns its length. */
+static socklen_t locate_agent(struct sockaddr_un *address) {
+    const char *name = this_node()->socket;
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    memcpy(address->sun_path + 1, name, strlen(name) + 1);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name));
 }
 
 /* A message this small is queued whole or not at all, so those of different threads do not mix. */
@@ -57,14 +49,14 @@ int agent_send(int socket, uint16_t kind, int32_t value, const void *body, size_
         memcpy(message.body, body, length);
     }
     do {
-        sent = send(socket, &message, size, MSG_NOSIGNAL);
+        sent = NEXT(send)(socket, &message, size, MSG_NOSIGNAL);
     } while (sent < 0 && errno == EINTR);
     return sent == (ssize_t)size ? 0 : EIO;
 }
 
 static int receive_bytes(int socket, void *into, size_t length) {
     for (size_t done = 0; done < length;) {
-        ssize_t got = recv(socket, (char *)into + done, length - done, 0);
+        ssize_t got = NEXT(recv)(socket, (char *)into + done, length - done, 0);
         if (got > 0) {
             done += (size_t)got;
         } else if (got == 0 || errno != EINTR) {
@@ -101,9 +93,10 @@ void agent_report_stopped(void) {
     }
 }
 
+/* The socket's name ends in the inode of the agent's network namespace. */
 static void report_unreachable(void) {
     struct stat namespace;
-    const char *last_dash = strrchr(address.sun_path + 1, '-');
+    const char *last_dash = strrchr(this_node()->socket, '-');
     if (last_dash && NEXT(stat)("/proc/thread-self/ns/net", &namespace) == 0 &&
         namespace.st_ino != strtoull(last_dash + 1, NULL, 10)) {
         (void)fputs("verbsim: this process is in another network namespace than the node's agent\n", stderr);
@@ -113,10 +106,12 @@ static void report_unreachable(void) {
 }
 
 static int greet(int socket, struct ucred *agent, struct message *greeting) {
+    struct sockaddr_un address;
+    socklen_t address_length = locate_agent(&address);
     socklen_t size = sizeof *agent;
     int failed = 0;
     do {
-        failed = connect(socket, (const struct sockaddr *)&address, address_length);
+        failed = NEXT(connect)(socket, (const struct sockaddr *)&address, address_length);
     } while (failed && errno == EINTR);
     if (failed || getsockopt(socket, SOL_SOCKET, SO_PEERCRED, agent, &size)) {
         report_unreachable();
@@ -138,6 +133,10 @@ int agent_dial(uint16_t kind, int32_t value, const void *body, size_t length, st
         return -errno;
     }
     int error = greet(fd, &agent, answer);
+    struct stat status;
+    if (kind == OPEN_CM && NEXT(fstat)(fd, &status) == 0) {
+        value = (int32_t)status.st_ino;
+    }
     bool opens_memory = !error && kind == OPEN;
     if (opens_memory) {
         pthread_mutex_lock(&opening);
@@ -157,9 +156,10 @@ int agent_dial(uint16_t kind, int32_t value, const void *body, size_t length, st
 
 bool agent_is_peer(int fd) {
     struct sockaddr_un peer;
+    struct sockaddr_un agent;
     socklen_t length = sizeof peer;
-    return address_length && getpeername(fd, (struct sockaddr *)&peer, &length) == 0 && length == address_length &&
-           memcmp(&peer, &address, length) == 0;
+    return this_node() && NEXT(getpeername)(fd, (struct sockaddr *)&peer, &length) == 0 &&
+           length == locate_agent(&agent) && memcmp(&peer, &agent, length) == 0;
 }
 
 void agent_remember_ptracer(unsigned long ptracer) {

@@ -1,4 +1,4 @@
-/* Connections to the node's agent. Protocol.java, in the agent's package uverbs, describes their messages. */
+/* Connections to the node's agent. Protocol.java, in the package runtime.local, describes their messages. */
 #ifndef VERBSIM_AGENT_H
 #define VERBSIM_AGENT_H
 
@@ -8,6 +8,7 @@
 
 enum { GREETING = 1, DONE, CONNECT, RECALL, POPULATE, COUNT_PINS };
 enum { OPEN = 16, JOIN, COMMAND, ANSWER, DOORBELL, RESOLVE, CLOSE, LIST_DOORBELLS, READ_SYSFS, PAGES_GONE, PAGES_MOVED };
+enum { OPEN_CM = 27, START_CM, CM_COMMAND, FIND_HOST };
 enum { MAX_BODY = 4096 };
 
 struct message {
@@ -17,10 +18,10 @@ struct message {
     char body[MAX_BODY];
 };
 
-/* Whether the program was started by verbsim exec. If not, every hook passes its call on. */
-bool agent_configured(void);
-
-/* Makes a connection and says what it is for. Returns its descriptor, or a negative errno. */
+/*
+ * Makes a connection and says what it is for. Returns its descriptor, or a negative errno. The value of an OPEN_CM is
+ * filled in.
+ */
 int agent_dial(uint16_t kind, int32_t value, const void *body, size_t length, struct message *answer);
 
 /* This and the next return 0 or EIO. */

@@ -39,7 +39,7 @@ static _Atomic(struct device *) devices;
 
 static ino_t inode_of(int socket) {
     struct stat status;
-    return fstat(socket, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+    return NEXT(fstat)(socket, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
 }
 
 /* After close_range or dup2, the socket's number may be that of one of the program's own files. */
@@ -78,7 +78,7 @@ static int serve(struct device *device, struct message *request) {
         pins_count(&device->pins, pages_around((void *)pages.start, pages.end - pages.start), request->value);
         return 0;
     default: {
-        ssize_t unread = recv(request->value, request->body, MAX_BODY, MSG_DONTWAIT);
+        ssize_t unread = NEXT(recv)(request->value, request->body, MAX_BODY, MSG_DONTWAIT);
         return agent_send(device->socket, ANSWER, 0, request->body, unread > 0 ? (size_t)unread : 0);
     }
     }
@@ -175,7 +175,7 @@ bool device_is_open(struct device *device) {
     if (device->doorbells.page) {
         return doorbells_behind(&device->doorbells, device->fd);
     }
-    return fstat(device->fd, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
+    return NEXT(fstat)(device->fd, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
 }
 
 void device_detach(struct device *device) {

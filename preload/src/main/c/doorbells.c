@@ -17,7 +17,7 @@ int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t 
     if (file < 0) {
         return errno;
     }
-    if (ftruncate(file, getpagesize()) == 0 && fstat(file, &status) == 0 && dup3(file, fd, on_exec) == fd) {
+    if (ftruncate(file, getpagesize()) == 0 && NEXT(fstat)(file, &status) == 0 && dup3(file, fd, on_exec) == fd) {
         page = NEXT(mmap)(NULL, (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     }
     int error = errno;
@@ -36,7 +36,7 @@ int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t 
 
 bool doorbells_behind(const struct doorbells *doorbells, int fd) {
     struct stat status;
-    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 0 &&
+    return NEXT(fstat)(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 0 &&
            status.st_ino == doorbells->inode;
 }
 

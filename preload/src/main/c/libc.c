@@ -1,7 +1,9 @@
-/* The calls of libc by which libibverbs uses its descriptors. Any other file or socket is passed on untouched. */
+/* The calls of libc by which libibverbs and librdmacm use their descriptors. Any other is passed on untouched. */
 #include "agent.h"
+#include "cm.h"
 #include "device.h"
 #include "next.h"
+#include "node.h"
 
 #include <errno.h>
 #include <linux/netlink.h>
@@ -20,7 +22,7 @@ static bool is_news(int fd) {
     static _Atomic ino_t told[MAX_TOLD];
     static atomic_uint count;
     struct stat status;
-    if (fstat(fd, &status) != 0) {
+    if (NEXT(fstat)(fd, &status) != 0) {
         return false;
     }
     for (int i = 0; i < MAX_TOLD; i++) {
@@ -51,16 +53,34 @@ EXPORT ssize_t read(int fd, void *into, size_t length) {
 
 EXPORT ssize_t write(int fd, const void *bytes, size_t length) {
     struct device *device = device_of(fd);
-    if (!device || !device_is_open(device)) {
+    bool verbs = device && device_is_open(device);
+    if (!verbs && !(cm_is_command(bytes, length) && cm_is_channel(fd))) {
         return NEXT(write)(fd, bytes, length);
     }
-    int error = device_command(device, bytes, length);
+    int error = verbs ? device_command(device, bytes, length) : cm_command(fd, bytes, length);
     if (error) {
         errno = error;
         return -1;
     }
     return (ssize_t)length;
 }
+
+/* librdmacm insists that its channel is a character device. The names with underscores are those of glibc before 2.33. */
+#define FSTAT(bits)                                                                                                    \
+    EXPORT int fstat##bits(int fd, struct stat##bits *status) {                                                        \
+        int failed = NEXT(fstat##bits)(fd, status);                                                                    \
+        if (!failed && S_ISSOCK(status->st_mode) && cm_is_channel(fd)) {                                               \
+            status->st_mode ^= S_IFSOCK ^ S_IFCHR;                                                                     \
+        }                                                                                                              \
+        return failed;                                                                                                 \
+    }                                                                                                                  \
+    EXPORT int __fxstat##bits(int version, int fd, struct stat##bits *status) {                                        \
+        (void)version;                                                                                                 \
+        return fstat##bits(fd, status);                                                                                \
+    }
+
+FSTAT()
+FSTAT(64)
 
 EXPORT int close(int fd) {
     struct device *device = device_of(fd);
@@ -72,7 +92,7 @@ EXPORT int close(int fd) {
 
 /* libibverbs asks netlink for the kernel's devices, and reads sysfs only if that fails. */
 EXPORT int socket(int domain, int type, int protocol) {
-    if (domain == AF_NETLINK && protocol == NETLINK_RDMA && agent_configured()) {
+    if (domain == AF_NETLINK && protocol == NETLINK_RDMA && this_node()) {
         errno = EAFNOSUPPORT;
         return -1;
     }

@@ -1,7 +1,8 @@
 /*
- * The calls of libc that take a path. Those under /sys/class/infiniband* and /dev/infiniband lead to the node's device,
+ * The calls of libc that take a path. Those of the node's device and its host name lead into the node's tree,
  * and all others are passed on untouched. libc's functions call each other directly, so each needs a hook of its own.
  */
+#include "cm.h"
 #include "device.h"
 #include "next.h"
 #include "sysfs.h"
@@ -31,8 +32,9 @@
 
 static int open_located(int directory, const char *path, int flags, mode_t mode) {
     struct sysfs_path room;
-    if (sysfs_is_device(path) && !(flags & (O_PATH | O_DIRECTORY))) {
-        return device_open(flags);
+    const char *device = sysfs_device(path);
+    if (device && !(flags & (O_PATH | O_DIRECTORY))) {
+        return strcmp(device, CM_FILE) == 0 ? cm_open(flags) : device_open(flags);
     }
     path = sysfs_locate(path, &room);
     int fd = NEXT(openat)(directory, path, flags, mode);
@@ -173,12 +175,12 @@ LOCATED(ssize_t, __readlinkat_chk, (int at, const char *path, char *into, size_t
 /* The __realpath_chk of libc has one version, while dlsym may find a realpath from before it took a null buffer. */
 static char *resolve(const char *path, char *into, size_t space) {
     struct sysfs_path room;
-    bool is_device = sysfs_is_device(path);
+    const char *device = sysfs_device(path);
     const char *located = sysfs_locate(path, &room);
     char *resolved = NEXT(__realpath_chk)(located, into, space);
-    if (resolved && is_device) {
-        resolved = into ? into : realloc(resolved, sizeof DEVICE_FILE);
-        return resolved ? memcpy(resolved, DEVICE_FILE, sizeof DEVICE_FILE) : NULL;
+    if (resolved && device) {
+        resolved = into ? into : realloc(resolved, strlen(device) + 1);
+        return resolved ? memcpy(resolved, device, strlen(device) + 1) : NULL;
     }
     if (resolved && located != path) {
         sysfs_unlocate(resolved);

@@ -1,10 +1,11 @@
-/* Where /sys/class/infiniband* and /dev/infiniband really are: in the tree that verbsim exec has made. */
+/* Where the files of the node's device, and those that name a host, really are: in the tree that verbsim exec has made. */
 #ifndef VERBSIM_SYSFS_H
 #define VERBSIM_SYSFS_H
 
 #include <stdbool.h>
 
 #define DEVICE_FILE "/dev/infiniband/uverbs0"
+#define CM_FILE "/dev/infiniband/rdma_cm"
 
 /* What the device file opens as. It is a character device, and its ioctl fails with ENOTTY. */
 #define DEVICE_STAND_IN "/dev/zero"
@@ -13,9 +14,10 @@ struct sysfs_path {
     char text[1024];
 };
 
-bool sysfs_is_device(const char *path);
+/* DEVICE_FILE or CM_FILE, if the path leads to one of them, and else null. */
+const char *sysfs_device(const char *path);
 
-/* The path itself, unless it is one of the device's. Then its place in the tree, which is written into the room. */
+/* The path itself, unless it is one of the node's. Then its place in the tree, which is written into the room. */
 const char *sysfs_locate(const char *path, struct sysfs_path *room);
 
 /* Turns a path in the tree into the one that it stands for. */

@@ -123,7 +123,7 @@ final class StockRig implements AfterAllCallback {
 
     Map<String, String> environmentOf(String node) throws Exception {
         if (!environments.containsKey(node)) {
-            String script = "env | grep -E '^(LD_PRELOAD|SYSFS_PATH|VERBSIM_TREE|VERBSIM_LOCAL_SOCKET)='";
+            String script = "env | grep -E '^(LD_PRELOAD|VERBSIM_ON_1)='";
             String lines = exec(node, "sh", "-c", script).finish().succeeded().strip();
             environments.put(node, Splitter.on('\n').withKeyValueSeparator('=').split(lines));
         }

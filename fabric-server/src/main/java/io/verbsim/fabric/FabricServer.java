@@ -1,5 +1,6 @@
 package io.verbsim.fabric;
 
+import io.verbsim.fabric.membership.LoopbackBlock;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
 import io.verbsim.fabric.diagnosis.DiagnosisCalls;
@@ -75,7 +76,7 @@ public final class FabricServer implements AutoCloseable {
         address = host.serveGrpc(
                 settings.port(),
                 List.of(
-                        new MembershipService(admission, directory, headStart, linkAddress.getPort()).definition(),
+                        new MembershipService(admission, directory, headStart, linkAddress.getPort(), LoopbackBlock.claim(host, linkAddress.getPort())).definition(),
                         new FabricService(
                                         new DiagnosisCalls(directory, network, journal, host.scheduler()),
                                         new TopologyCalls(network, directory),

@@ -1,5 +1,7 @@
 package io.verbsim.agent;
 
+import io.verbsim.agent.ucma.Ucma;
+import io.verbsim.agent.programs.Connection;
 import com.google.common.net.HostAndPort;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.verbsim.agent.cm.CmNode;
@@ -97,7 +99,8 @@ public final class AgentServer implements AutoCloseable {
         this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
         Optional<String> localSocket = device.adapter()
                 .userAbi()
-                .flatMap(abi -> host.serveLocal(new Uverbs(node, abi, scheduler, journal)::accept));
+                .map(abi -> new Connection.Services(new Uverbs(node, abi, scheduler, journal), new Ucma(node, cm, scheduler), this::resolve, journal))
+.flatMap(services -> host.serveLocal(peer -> Connection.accept(services, peer)));
         FabricUplink.Settings membership = new FabricUplink.Settings(
                 settings.fabric(),
                 settings.name(),

@@ -1,5 +1,6 @@
 package io.verbsim.testkit;
 
+import java.util.EnumSet;
 import static io.verbsim.sdk.ConnectionEvent.Type.CONNECT_ERROR;
 import static io.verbsim.sdk.ConnectionEvent.Type.DISCONNECTED;
 import static io.verbsim.sdk.ConnectionEvent.Type.ESTABLISHED;
@@ -43,7 +44,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ConnectionLossTest {
     static Stream<Arguments> eachMadOnBothLinkLayers() {
         return Stream.of(LinkLayer.ETHERNET, LinkLayer.INFINIBAND)
-                .flatMap(link -> Stream.of(CmMessage.values()).map(type -> Arguments.of(link, type)));
+                .flatMap(link -> EnumSet.range(CmMessage.REQ, CmMessage.DREP).stream().map(type -> Arguments.of(link, type)));
     }
 
     @ParameterizedTest

@@ -1,5 +1,6 @@
 package io.verbsim.cli.exec;
 
+import java.nio.file.Path;
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
@@ -31,7 +32,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-@Command(name = "exec", description = "Run an unmodified libibverbs program on an mlx4 node of this machine.")
+@Command(name = "exec", description = "Run an unmodified RDMA program on an mlx4 or hns node of this machine.")
 public final class ExecCommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;
@@ -56,18 +57,25 @@ public final class ExecCommand implements Callable<Integer> {
         Node found;
         try (Cluster cluster = client.connect()) {
             found = cluster.nodes().stream()
-                    .filter(each -> each.name().equals(node))
+                    .filter(each -> each.name().equals(node) || each.ip().equals(node))
                     .findAny()
                     .orElseThrow(() -> new IllegalStateException(
                             "the cluster has no node " + node + "; 'verbsim nodes' lists them"));
         }
-        Replacement.Failure failure =
-                replacement.become(program, LocalDevice.of(found, socketOf(found), client.timeout));
+        ResolveResponse place = locate(found);
+LocalDevice device = LocalDevice.of(found, place.getLocalSocket(), client.timeout);
+Scratch scratch = new Scratch();
+Path library = replacement.library(scratch);
+Environment environment = new Environment(System.getenv());
+environment.placeOn(found, place.getSocketHost(), device, scratch, library);
+environment.prepareMpi(scratch.script(RemoteShell.script()));
+client.asVariables().forEach(environment::put);
+Replacement.Failure failure = replacement.become(program, library, environment.added());
         spec.commandLine().getErr().println(spec.qualifiedName() + ": " + program.get(0) + ": " + failure.why());
         return failure.status();
     }
 
-    private String socketOf(Node found) {
+    private ResolveResponse locate(Node found) {
         String complaint = "the fabric at " + client.fabric + " did not say where the agent of " + node + " is";
         try (Transport transport = client.transport()) {
             Channel fabric = transport.channel(client.fabric.toString());
@@ -82,7 +90,7 @@ public final class ExecCommand implements Callable<Integer> {
             if (!TimeBase.REAL.await(done, client.timeout.toNanos(), () -> "the fabric's answer")) {
                 throw new IllegalStateException(complaint + " within " + Words.duration(client.timeout.toNanos()));
             }
-            return Objects.requireNonNull(Futures.getDone(answer)).getLocalSocket();
+            return Objects.requireNonNull(Futures.getDone(answer));
         } catch (ExecutionException e) {
             throw new IllegalStateException(
                     complaint + " (" + Objects.requireNonNull(e.getCause()).getMessage() + ")", e);

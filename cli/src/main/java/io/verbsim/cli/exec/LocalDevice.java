@@ -1,5 +1,6 @@
 package io.verbsim.cli.exec;
 
+import java.util.Set;
 import com.google.common.base.Splitter;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalSockets;
@@ -19,14 +20,14 @@ import java.util.regex.Pattern;
  * @param sysfs the value of each file, by its path from the root. It is empty if the agent is to be asked each time
  */
 record LocalDevice(String socket, Map<String, String> sysfs) {
-    private static final String SERVED = "mlx4";
+    private static final Set<String> SERVED = Set.of("mlx4", "hns");
     private static final Pattern PLAIN_PATH = Pattern.compile("\\w+(/\\w+)*");
 
     /** Asks the agent, or throws an IllegalStateException with one sentence. */
     static LocalDevice of(Node node, String socket, Duration timeout) {
-        if (!node.device().equals(SERVED)) {
+        if (!SERVED.contains(node.device())) {
             throw new IllegalStateException(
-                    node.name() + " has the device " + node.device() + ", and stock programs run only on " + SERVED);
+                    node.name() + " has the device " + node.device() + ", and stock programs run only on mlx4 and hns");
         }
         if (SocketName.isInAnotherNamespace(socket)) {
             throw new IllegalStateException(

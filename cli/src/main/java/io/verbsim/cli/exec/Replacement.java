@@ -48,26 +48,19 @@ final class Replacement {
         library = Resources.toByteArray(resource);
     }
 
-    /** Runs the words that end this process's command line, and returns only if that fails. */
-    Failure become(List<String> words, LocalDevice device) throws IOException {
-        Scratch scratch = new Scratch();
-        String preload = scratch.library(library).toString();
-        try {
-            System.load(preload);
-        } catch (UnsatisfiedLinkError e) {
-            throw new IOException("cannot load " + e.getMessage() + "; is TMPDIR mounted noexec?", e);
-        }
-        Path tree = scratch.tree(device.sysfs());
-        // A sanitizer's runtime insists on being the first library, unless it is told not to look.
-        String[] variables = {
-            "LD_PRELOAD=" + Joiner.on(':').skipNulls().join(Strings.emptyToNull(System.getenv("LD_PRELOAD")), preload),
-            "ASAN_OPTIONS="
-                    + Joiner.on(':').skipNulls().join("verify_asan_link_order=0", System.getenv("ASAN_OPTIONS")),
-            "SYSFS_PATH=" + tree.resolve("sys"),
-            "VERBSIM_TREE=" + tree,
-            "VERBSIM_LOCAL_SOCKET=" + device.socket()
-        };
-        int errno = execute(
+    Path library(Scratch scratch) throws IOException {
+return scratch.library(library);
+}
+
+/** Runs the words that end this process's command line, and returns only if that fails. */
+Failure become(List<String> words, Path preload, Map<String, String> environment) throws IOException {
+try {
+System.load(preload.toString());
+} catch (UnsatisfiedLinkError e) {
+throw new IOException("cannot load " + e.getMessage() + "; is TMPDIR mounted noexec?", e);
+}
+String[] variables = environment.entrySet().stream().map(variable -> variable.getKey() + "=" + variable.getValue()).toArray(String[]::new);
+int errno = execute(
                 words.size(),
                 variables,
                 Ints.toArray(Sets.difference(descriptors().keySet(), inherited)));

@@ -24,6 +24,7 @@ final class Scratch {
     private static final Set<PosixFilePermission> PRIVATE = PosixFilePermissions.fromString("rwx------");
 
     private static final int READ_ONLY = 0444;
+private static final int RUNNABLE = 0555;
 
     /** The library takes it to mean that the file's value is the agent's to give. */
     private static final int STICKY = 01000;
@@ -58,7 +59,12 @@ final class Scratch {
         return write(directory.resolve("libverbsim-" + digest(content) + ".so"), content, READ_ONLY);
     }
 
-    Path tree(Map<String, String> files) throws IOException {
+    Path script(String text) throws IOException {
+byte[] content = text.getBytes(StandardCharsets.UTF_8);
+return write(directory.resolve("on-node-" + digest(content)), content, RUNNABLE);
+}
+
+Path tree(Map<String, String> files) throws IOException {
         Path root = directory.resolve("tree-" + digest(files.toString().getBytes(StandardCharsets.UTF_8)));
         for (Map.Entry<String, String> file : files.entrySet()) {
             boolean live = file.getValue().isEmpty();

@@ -54,10 +54,7 @@ public final class Admission implements LinkAcceptor {
             HelloRules.check(hello);
             return join(hello, callerHost, responses);
         } catch (Refused refused) {
-            journal.record(IncidentRecord.newBuilder()
-                    .setKind(IncidentKind.INCIDENT_KIND_REFUSAL)
-                    .setCode(refused.refusal().getCode())
-                    .setSentence(refused.refusal().getSentence()));
+            journal.record(refused.toIncident());
             throw refused;
         }
     }

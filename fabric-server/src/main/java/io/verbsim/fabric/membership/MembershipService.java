@@ -35,8 +35,10 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
     private final Directory directory;
     private final HeadStart headStart;
     private final int linkPort;
+private final LoopbackBlock loopback;
 
-    public MembershipService(Admission admission, Directory directory, HeadStart headStart, int linkPort) {
+    public MembershipService(Admission admission, Directory directory, HeadStart headStart, int linkPort, LoopbackBlock loopback) {
+this.loopback = loopback;
         this.headStart = headStart;
         this.admission = admission;
         this.directory = directory;
@@ -63,10 +65,11 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
             Node node = Gid.parse(request.getHost())
                     .map(directory::byGid)
                     .orElseGet(() -> directory.require(request.getHost()));
-            response.onNext(ResolveResponse.newBuilder()
+            Node from = directory.require(request.getFrom());
+response.onNext(ResolveResponse.newBuilder().setSocketHost(node.machine().equals(from.machine()) ? loopback.addressOf(node) : node.machine())
                     .setNode(node.toMember())
                     .setLocalSocket(node.localSocket())
-                    .setPathMtu(admission.forwarding().pathMtu(directory.require(request.getFrom()), node))
+                    .setPathMtu(admission.forwarding().pathMtu(from, node))
                     .build());
             response.onCompleted();
         } catch (Refused refused) {

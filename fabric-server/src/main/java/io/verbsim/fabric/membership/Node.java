@@ -1,5 +1,6 @@
 package io.verbsim.fabric.membership;
 
+import com.google.common.net.InetAddresses;
 import com.google.common.net.HostAndPort;
 import io.netty.util.NetUtil;
 import io.verbsim.internal.Hello;
@@ -23,6 +24,7 @@ public final class Node {
     private List<TransportType> transports = List.of();
     private String verbsAddress = "";
     private String localSocket = "";
+private String machine = "";
     private @Nullable Agent agent;
     private @Nullable Link link;
     private boolean carrier = true;
@@ -73,7 +75,12 @@ public final class Node {
         }
     }
 
-    String localSocket() {
+    /** Where the fabric reaches its agent. It is empty if that is on the fabric's own machine, or has never joined. */
+String machine() {
+return machine;
+}
+
+String localSocket() {
         return localSocket;
     }
 
@@ -113,6 +120,9 @@ public final class Node {
                 .toList();
         this.verbsAddress = verbsAddress.toString();
         this.localSocket = hello.getLocalSocket();
+String host = verbsAddress.getHost();
+boolean loopback = host.equals("localhost") || (InetAddresses.isInetAddress(host) && InetAddresses.forString(host).isLoopbackAddress());
+this.machine = loopback ? "" : host;
     }
 
     void onLinkUp(Link link) {

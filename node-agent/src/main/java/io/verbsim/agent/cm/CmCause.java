@@ -4,9 +4,13 @@ import io.verbsim.runtime.incident.Cause;
 
 /** Why a connection was not made or not kept, a call was refused, or a MAD was dropped. */
 public enum CmCause implements Cause {
-    /** The node already has a listener at that port. */
+    /** The node already has a listener or another id at that port. */
     PORT_IN_USE,
-    /** The call does not fit the state of the connection, or of its QP. */
+    /** The address to bind to is not the node's. */
+FOREIGN_ADDRESS,
+/** The node that was asked for, or this one, has its link down. */
+HOST_DOWN,
+/** The call does not fit the state of the connection, or of its QP. */
     CONNECTION_STATE,
     /** The host is on another link layer or another VLAN. */
     OTHER_NETWORK,

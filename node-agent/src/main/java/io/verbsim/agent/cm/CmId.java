@@ -39,7 +39,8 @@ public final class CmId {
         /** A REP has arrived, and the RTU waits for {@link #establish}. */
         default void onConnectResponse(Peer replier) {}
 
-        default void onEstablished() {}
+        /** For a UD QP this is the last event. */
+default void onEstablished() {}
 
         /** The attempt has failed, or the connection is stale and a DREQ follows. The time to flush the QP. */
         default void onFailure(Ending ending) {}
@@ -57,15 +58,17 @@ public final class CmId {
 
     int qpNumber;
     boolean usesSrq;
+/** Zero if the id has none, and takes a free one. */
+int sourcePort;
 
-    @Nullable
-    Offload offload;
+@Nullable Offload offload;
 
     private final CmNode cm;
     private final int number;
     private Handler handler = NOBODY;
     private State state = State.IDLE;
     private String host = "";
+private Service service = Service.tcp(0);
     private @Nullable Destination destination;
     private @Nullable Peer peer;
     private @Nullable Handshake handshake;
@@ -87,7 +90,12 @@ public final class CmId {
         return state;
     }
 
-    /** Unspecified until a request has been sent or has arrived. */
+    /** What the request asks for, once the id has a destination or has been made for a request. */
+public Service service() {
+return service;
+}
+
+/** Unspecified until a request has been sent or has arrived. */
     public TransportType transport() {
         return transport;
     }
@@ -119,7 +127,15 @@ public final class CmId {
         step(State.IDLE, State.RESOLVING);
         this.host = host;
         cm.resolver.resolve(host, found -> onFound(found, port), reason -> failToResolve(Ending.EHOSTUNREACH, reason));
-    }
+}
+
+/** In place of {@link #resolve}, for a caller that has bound a port and has found a node that it can reach. */
+public void aimAt(Destination found, Service asked, int fromPort) {
+step(State.IDLE, State.RESOLVED);
+host = found.name();
+sourcePort = fromPort;
+aim(found, asked);
+}
 
     /** Sends the request. A REQ is repeated 15 times, or if the caller asks, until it calls {@link #timeOut}. */
     public void connect(CmParams params, boolean untilTimeOut) {
@@ -138,12 +154,20 @@ public final class CmId {
         handshake().accept(params);
     }
 
-    /** No event follows. */
-    public void reject(ByteString privateData) {
-        require(State.REQ_RECEIVED);
-        handler = NOBODY;
-        abort(Ending.rejected(0, null, privateData));
-    }
+    /** Answers a request or a connect response with a REJ. No event follows. */
+public void reject(int reason, ByteString privateData) {
+require(state == State.REP_RECEIVED || state == State.REP_SENT ? state : State.REQ_RECEIVED);
+handler = NOBODY;
+abort(Ending.rejecting(reason, privateData));
+}
+
+/** Frees a request's place in the backlog, which its answer or its end does too. */
+public void leaveBacklog() {
+if (listener != null) {
+listener.waiting--;
+listener = null;
+}
+}
 
     /** As rdma_notify: the QP has had a packet, which stands in for an RTU that has not arrived. */
     public void notifyFirstPacket() {
@@ -202,13 +226,23 @@ public final class CmId {
         transport = on;
     }
 
-    void onRequest(CmListener at, Peer from) {
-        listener = at;
-        peer = from;
-        state = State.REQ_RECEIVED;
-        at.unanswered++;
-        at.onRequest.accept(at, this);
-    }
+    void onRequest(CmListener at, Service asked, Peer from) {
+listener = at;
+service = asked;
+peer = from;
+state = State.REQ_RECEIVED;
+at.waiting++;
+at.onRequest.accept(this);
+}
+
+/** A SIDR request has been answered with a QP, after which there is no connection to end. */
+void onServed(Peer known) {
+Handler told = state == State.REQ_SENT ? handler : NOBODY;
+peer = known;
+state = State.CLOSED;
+handshake = null;
+told.onEstablished();
+}
 
     void onConnectResponse(Peer replier) {
         state = State.REP_RECEIVED;
@@ -246,8 +280,7 @@ public final class CmId {
 
     private void onFound(Destination found, int port) {
         if (state == State.RESOLVING) {
-            destination = found;
-            peer = new Peer(found.address(), port, 0, CmParams.NONE);
+            aim(found, Service.tcp(port));
             Reason obstacle = cm.whyUnreachable(host, found);
             if (obstacle == null) {
                 state = State.RESOLVED;
@@ -258,7 +291,13 @@ public final class CmId {
         }
     }
 
-    private void failToResolve(int errno, Reason reason) {
+    private void aim(Destination found, Service asked) {
+destination = found;
+service = asked;
+peer = new Peer(found.address(), asked.port(), 0, CmParams.NONE);
+}
+
+private void failToResolve(int errno, Reason reason) {
         if (state == State.RESOLVING) {
             onEnded(Ending.addressError(errno, reason));
         }
@@ -276,9 +315,7 @@ public final class CmId {
     }
 
     private void enter(State next) {
-        if (state == State.REQ_RECEIVED) {
-            Objects.requireNonNull(listener).unanswered--;
-        }
+        leaveBacklog();
         state = next;
     }
 

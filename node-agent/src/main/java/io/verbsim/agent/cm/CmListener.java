@@ -1,42 +1,32 @@
 package io.verbsim.agent.cm;
 
+import java.util.function.Consumer;
 import io.verbsim.runtime.incident.Reason;
 import java.util.function.BiConsumer;
 
-/** A port at which the node takes requests. Each has a place in the backlog until it is answered or withdrawn. */
+/** Takes the requests for a port. Each has a place in the backlog until its id leaves it. */
 public final class CmListener {
-    private final int id;
     private final int port;
-    private final int backlog;
-    final BiConsumer<CmListener, CmId> onRequest;
-    int unanswered;
+    final Consumer<CmId> onRequest;
+    private int backlog;
+    int waiting;
 
-    CmListener(int id, int port, int backlog, BiConsumer<CmListener, CmId> onRequest) {
-        this.id = id;
+    /** The consumer gets the new id of each request, and becomes its owner. */
+    public CmListener(int port, int backlog, Consumer<CmId> onRequest) {
         this.port = port;
         this.backlog = backlog;
         this.onRequest = onRequest;
     }
 
-    public int id() {
-        return id;
-    }
-
-    public int port() {
-        return port;
+    public void backlog(int length) {
+        backlog = length;
     }
 
     int room() {
-        return backlog - unanswered;
+        return backlog - waiting;
     }
 
     Reason backlogFull(String what, Object from) {
-        return Reason.of(
-                CmCause.BACKLOG_FULL,
-                "a %s from %s found the backlog of %d at port %d full",
-                what,
-                from,
-                backlog,
-                port);
+        return Reason.of(CmCause.BACKLOG_FULL, "a %s from %s found the backlog of %d at port %d full", what, from, backlog, port);
     }
 }

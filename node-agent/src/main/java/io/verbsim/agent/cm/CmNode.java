@@ -23,11 +23,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The connection manager of one node: its ids and its ports. Used only on the node's thread. */
 public final class CmNode {
-    /** It is less than the ephemeral ports, so one of those is always free. */
+    
     public static final int MAX_IDS = 16_384;
 
-    private static final int FIRST_EPHEMERAL_PORT = 32_768;
-    private static final int LAST_EPHEMERAL_PORT = 60_999;
+    public static final int MAX_BACKLOG = 1024;
 
     /** Stands in for DNS and ARP. */
     public interface Resolver {
@@ -46,10 +45,10 @@ public final class CmNode {
 
     private final IbCm ib;
     private final @Nullable IwarpCm iwarp;
-    private final Map<Integer, CmListener> listeners = new HashMap<>();
+    private final Ports ports;
     private final Set<Integer> ids = new HashSet<>();
     private int lastId;
-    private int lastPort;
+    
     private boolean stopped;
 
     public CmNode(Device device, Port port, MadPort.Factory gsi, Host host, IncidentSink incidents, Resolver resolver) {
@@ -62,7 +61,7 @@ public final class CmNode {
         this.iwarp = device.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)
                 ? new IwarpCm(this, host.random())
                 : null;
-        this.lastPort = host.random().nextInt(FIRST_EPHEMERAL_PORT, LAST_EPHEMERAL_PORT);
+        this.ports = new Ports(host.random());
     }
 
     /** The node's port has its addresses. */
@@ -82,35 +81,20 @@ public final class CmNode {
         return stopped;
     }
 
-    /** Port zero picks a free one. The consumer gets the new id of each request, and becomes its owner. */
-    public CmListener listen(int port, int backlog, BiConsumer<CmListener, CmId> onRequest) {
-        if (!full() && listeners.containsKey(port)) {
-            throw Refused.of(
-                    ErrorNumber.ERROR_NUMBER_EADDRINUSE,
-                    Reason.of(CmCause.PORT_IN_USE, "the node already has a listener at port %d", port));
-        }
-        CmListener listener = new CmListener(takeId(), port == 0 ? ephemeralPort() : port, backlog, onRequest);
-        listeners.put(listener.port(), listener);
-        return listener;
-    }
+    public Ports ports() {
+return ports;
+}
 
-    public void remove(CmListener listener) {
-        listeners.remove(listener.port());
-        releaseId(listener.id());
-    }
+public Resolver resolver() {
+return resolver;
+}
 
-    @Nullable
-    CmListener listener(int port) {
-        return listeners.get(port);
-    }
-
-    PortAddress address() {
+public PortAddress address() {
         return port.address();
     }
 
     /** Null if the two nodes share a network and a transport. */
-    @Nullable
-    Reason whyUnreachable(String host, Destination to) {
+    public @Nullable Reason whyUnreachable(String host, Destination to) {
         if (!network(address()).equals(network(to.address()))) {
             return Reason.of(
                     CmCause.OTHER_NETWORK,
@@ -133,7 +117,10 @@ public final class CmNode {
 
     /** Starts a handshake, on iWARP if both nodes have it, or else ends the id. */
     void connect(CmId id, String host, Destination to, CmParams params, boolean untilTimeOut) {
-        if (iwarp != null && to.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)) {
+int sourcePort = id.sourcePort == 0 ? ports.ephemeral(id.service()).port() : id.sourcePort;
+if (id.service().datagram()) {
+ib.newSidr(id, sourcePort, params);
+} else if (iwarp != null && to.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)) {
             iwarp.connect(id, to.pathMtu(), params);
         } else if (params.privateData().size() > IpCm.PRIVATE_DATA.length()) {
             id.onEnded(Ending.connectError(Reason.of(
@@ -143,7 +130,7 @@ public final class CmNode {
                     IpCm.PRIVATE_DATA.length(),
                     params.privateData().size())));
         } else {
-            ib.newActive(id, to.pathMtu(), ephemeralPort(), params).sendRequest(untilTimeOut);
+            ib.newActive(id, to.pathMtu(), sourcePort, params).sendRequest(untilTimeOut);
         }
     }
 
@@ -179,10 +166,5 @@ public final class CmNode {
         return port.vlan() == 0 ? "untagged Ethernet" : "Ethernet VLAN " + port.vlan();
     }
 
-    private int ephemeralPort() {
-        do {
-            lastPort = lastPort == LAST_EPHEMERAL_PORT ? FIRST_EPHEMERAL_PORT : lastPort + 1;
-        } while (listeners.containsKey(lastPort));
-        return lastPort;
-    }
+    
 }

@@ -3,7 +3,7 @@ package io.verbsim.agent.cm;
 import io.verbsim.runtime.incident.Reason;
 
 /** The protocol's side of one connection. Its {@link CmId} holds the state, and may be called from inside these calls. */
-sealed interface Handshake permits IbConnection, IwarpConnection {
+sealed interface Handshake permits IbConnection, IwarpConnection, SidrExchange {
     void accept(CmParams params);
 
     /** Sends the DREQ or the DREP, or closes the stream. */

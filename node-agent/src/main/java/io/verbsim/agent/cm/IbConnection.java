@@ -65,7 +65,7 @@ final class IbConnection implements Handshake {
     void onRequest(CmListener listener) {
         learnPeer(req, req.get(Req.STARTING_PSN));
         ib.connections.put(key(IbCm.Index.REMOTE_ID, remoteId), this);
-        id.onRequest(listener, peer);
+        id.onRequest(listener, Service.ofId(req.getLong(Req.SERVICE_ID), false), peer);
     }
 
     /** Whether the sender of a message with this id can be the other end. */
@@ -107,7 +107,7 @@ final class IbConnection implements Handshake {
                     .set(Rej.INFO_LENGTH, Long.BYTES)
                     .set(Rej.CA_GUID, ib.cm.address().guid());
         } else {
-            rej.set(Rej.REASON, Rej.CONSUMER)
+            rej.set(Rej.REASON, ending.rejReason())
                     .set(Rej.PRIVATE_DATA, ending.privateData().toByteArray());
         }
         finish(ending, rej);
@@ -147,7 +147,7 @@ final class IbConnection implements Handshake {
             onReject(mad);
         } else if ((message == REQ && state == State.REQ_RECEIVED) || (message == REP && state == State.REP_RECEIVED)) {
             // As in Linux, only a repeat gets the MRA, which says that the application has yet to answer.
-            ib.send(route, answer(MRA).set(Mra.SERVICE_TIMEOUT, Resender.RESPONSE_TIMEOUT));
+            ib.send(route, answer(MRA).set(Mra.SERVICE_TIMEOUT, Resender.SERVICE_TIMEOUT));
         } else if (message == REQ && state == State.REP_SENT) {
             resender.repeatNow();
         } else if (message == MRA && (state == State.REQ_SENT || (state == State.REP_SENT && aboutRep))) {
@@ -180,8 +180,7 @@ final class IbConnection implements Handshake {
         peer = IbTerms.replier(rep, peer);
         boolean stale = ib.endStale(route, peer.qpNumber());
         learnPeer(rep, rep.get(Rep.STARTING_PSN));
-        int depth = peer.params().responderResources();
-        int offered = req.get(Req.RESPONDER_RESOURCES);
+        
         if (stale) {
             Reason reason = Reason.of(
                     CmCause.STALE_CONNECTION,
@@ -189,14 +188,7 @@ final class IbConnection implements Handshake {
                     peer,
                     peer.qpNumber());
             finish(Ending.connectError(reason), IbRejects.of(rep, Rej.STALE_CONNECTION));
-        } else if (depth > offered) {
-            Reason reason = Reason.of(
-                    CmCause.REJECTED_BY_CM,
-                    "%s answered with an initiator depth of %d, but this end serves %d",
-                    peer,
-                    depth,
-                    offered);
-            finish(Ending.connectError(reason), IbRejects.of(rep, Rej.INSUFFICIENT_RESPONDER_RESOURCES));
+        
         } else {
             resender.stop();
             id.onConnectResponse(peer);

@@ -27,14 +27,14 @@ final class IbTerms {
         Peer peer = id.peer().orElseThrow();
         return CmMessage.REQ
                 .create(Integer.toUnsignedLong(local.commId()), local.commId(), 0)
-                .set(Req.SERVICE_ID, IpCm.TCP_SERVICE + peer.port())
+                .set(Req.SERVICE_ID, id.service().id())
                 .set(Req.CA_GUID, own.guid())
                 .set(Req.QPN, id.qpNumber)
                 .set(Req.RESPONDER_RESOURCES, params.responderResources())
                 .set(Req.INITIATOR_DEPTH, params.initiatorDepth())
                 .set(Req.REMOTE_CM_RESPONSE_TIMEOUT, Resender.RESPONSE_TIMEOUT)
                 .set(Req.TRANSPORT_SERVICE_TYPE, Req.TRANSPORT_RC)
-                .set(Req.STARTING_PSN, local.receivePsn())
+                .set(Req.FLOW_CONTROL, params.flowControl() ? 1 : 0).set(Req.STARTING_PSN, local.receivePsn())
                 .set(Req.LOCAL_CM_RESPONSE_TIMEOUT, Resender.RESPONSE_TIMEOUT)
                 .set(Req.RETRY_COUNT, params.retryCount())
                 .set(Req.PARTITION_KEY, Bth.DEFAULT_PARTITION_KEY)
@@ -50,7 +50,7 @@ final class IbTerms {
                 .set(Req.REMOTE_GID, peer.address().gid())
                 // Linux gives each RoCE connection a flow, and so a UDP port, of its own.
                 .set(Req.FLOW_LABEL, ethernet ? sourcePort * PORT_HASH_FACTOR + peer.port() : 0)
-                .set(Req.HOP_LIMIT, ethernet ? HOP_LIMIT : 0)
+                .set(Req.TRAFFIC_CLASS, params.trafficClass()).set(Req.HOP_LIMIT, ethernet ? HOP_LIMIT : 0)
                 .set(Req.SUBNET_LOCAL, ethernet ? 0 : 1)
                 .set(Req.LOCAL_ACK_TIMEOUT, params.ackTimeout())
                 .set(IpCm.IP_VERSION, IpCm.IPV4)
@@ -69,7 +69,7 @@ final class IbTerms {
                 .set(Rep.RESPONDER_RESOURCES, params.responderResources())
                 .set(Rep.INITIATOR_DEPTH, params.initiatorDepth())
                 .set(Rep.TARGET_ACK_DELAY, cm.device.ackDelay())
-                .set(Rep.RNR_RETRY_COUNT, params.rnrRetryCount())
+                .set(Rep.FLOW_CONTROL, params.flowControl() ? 1 : 0).set(Rep.RNR_RETRY_COUNT, params.rnrRetryCount())
                 .set(Rep.SRQ, id.usesSrq ? 1 : 0)
                 .set(Rep.CA_GUID, cm.address().guid())
                 .set(Rep.PRIVATE_DATA, params.privateData().toByteArray());
@@ -84,14 +84,13 @@ final class IbTerms {
                         ? PortAddress.ethernet(guid, ipv4, own.vlan())
                         : PortAddress.infiniband(guid, ipv4, req.get(Req.LOCAL_LID)),
                 req.get(IpCm.SOURCE_PORT),
-                req.get(Req.QPN),
-                new CmParams(
+                req.get(Req.QPN), req.get(Req.SRQ) == 1, new CmParams(
                         ByteString.copyFrom(req.bytes(IpCm.PRIVATE_DATA)),
                         req.get(Req.INITIATOR_DEPTH),
                         req.get(Req.RESPONDER_RESOURCES),
                         req.get(Req.RETRY_COUNT),
                         req.get(Req.RNR_RETRY_COUNT),
-                        req.get(Req.LOCAL_ACK_TIMEOUT)));
+                        req.get(Req.LOCAL_ACK_TIMEOUT), req.get(Req.TRAFFIC_CLASS), req.get(Req.FLOW_CONTROL) == 1));
     }
 
     /** The peer that was asked, with what its reply adds. */
@@ -102,9 +101,8 @@ final class IbTerms {
                 rep.get(Rep.INITIATOR_DEPTH),
                 rep.get(Rep.RESPONDER_RESOURCES),
                 0,
-                rep.get(Rep.RNR_RETRY_COUNT),
-                0);
-        return new Peer(asked.address(), asked.port(), rep.get(Rep.QPN), params);
+                rep.get(Rep.RNR_RETRY_COUNT), 0, 0, rep.get(Rep.FLOW_CONTROL) == 1);
+        return new Peer(asked.address(), asked.port(), rep.get(Rep.QPN), rep.get(Rep.SRQ) == 1, params);
     }
 
     static QpAttributes qpAttributes(Mad req, Route route, Peer peer, int receivePsn, int sendPsn) {
@@ -112,7 +110,7 @@ final class IbTerms {
         return new QpAttributes(
                 new QpAttributes.ReadyToReceive(
                         route,
-                        req.get(Req.FLOW_LABEL),
+                        req.get(Req.FLOW_LABEL), req.get(Req.TRAFFIC_CLASS),
                         req.get(Req.PATH_MTU),
                         peer.qpNumber(),
                         receivePsn,

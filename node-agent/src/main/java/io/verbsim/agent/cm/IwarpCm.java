@@ -44,13 +44,13 @@ final class IwarpCm implements TcpStack.Acceptor {
 
     @Override
     public boolean listens(int port) {
-        return cm.listener(port) != null;
+        return cm.ports().listener(Service.tcp(port)) != null;
     }
 
     @Override
     public @Nullable TcpUser accept(TcpConnection connection) {
         Endpoints ends = connection.endpoints();
-        CmListener listener = Objects.requireNonNull(cm.listener(ends.localPort()));
+        CmListener listener = Objects.requireNonNull(cm.ports().listener(Service.tcp(ends.localPort())));
         if (starting.count(ends.localPort()) >= listener.room()) {
             record(IncidentKind.INCIDENT_KIND_DROP, ends, listener.backlogFull("SYN", ends.peer()));
             return null;
@@ -64,7 +64,7 @@ final class IwarpCm implements TcpStack.Acceptor {
     /** Returns the listener that takes an MPA request, or records why none can and returns null. */
     @Nullable
     CmListener onRequest(Endpoints ends) {
-        CmListener listener = cm.listener(ends.localPort());
+        CmListener listener = cm.ports().listener(Service.tcp(ends.localPort()));
         if (listener == null) {
             onNoRequest(ends, Reason.of(CmCause.NO_LISTENER, "the listener at port %d has gone", ends.localPort()));
         } else if (listener.room() <= 0) {

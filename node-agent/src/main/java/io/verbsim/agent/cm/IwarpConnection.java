@@ -131,7 +131,7 @@ final class IwarpConnection implements Handshake, MpaStartup.Listener, IwarpTran
         } else {
             id = new CmId(iwarp.cm);
             id.onStarted(this, TransportType.TRANSPORT_TYPE_IWARP);
-            id.onRequest(listener, peer);
+            id.onRequest(listener, Service.tcp(tcp.endpoints().localPort()), peer);
         }
     }
 

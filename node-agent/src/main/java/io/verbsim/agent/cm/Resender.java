@@ -16,7 +16,10 @@ final class Resender {
     /** Times are codes, for 4.096 us times 2 to that power. */
     static final int RESPONSE_TIMEOUT = 20;
 
-    static final int MAX_RETRIES = 15;
+    /** What Linux's MRA asks for, in place of the response timeout. */
+static final int SERVICE_TIMEOUT = 24;
+
+static final int MAX_RETRIES = 15;
     static final long LONGEST_RETRYING_NS = (MAX_RETRIES + 1) * nanoseconds(RESPONSE_TIMEOUT);
 
     private static final int FIRST_TIMEOUT = 16;
@@ -27,6 +30,7 @@ final class Resender {
     private @Nullable Mad message;
     private @Nullable Runnable onExhausted;
     private int transmissions;
+private int maxTransmissions;
     private int timeout;
     private long startNs;
 
@@ -41,6 +45,7 @@ final class Resender {
         this.message = message;
         this.onExhausted = onExhausted;
         transmissions = 0;
+maxTransmissions = MAX_RETRIES + 1;
         timeout = FIRST_TIMEOUT;
         startNs = scheduler.nowNs();
         transmit();
@@ -51,8 +56,9 @@ final class Resender {
         send.accept(Objects.requireNonNull(message));
     }
 
-    /** The message has arrived, and its answer will take a while. */
-    void slowDown() {
+    /** The message has arrived, and its answer will take a while. The wait is as long as in Linux, with more repeats. */
+void slowDown() {
+maxTransmissions = (MAX_RETRIES + 1) << (SERVICE_TIMEOUT - RESPONSE_TIMEOUT);
         timeout = RESPONSE_TIMEOUT;
         timer.start(nanoseconds(timeout));
     }
@@ -69,7 +75,7 @@ final class Resender {
     }
 
     private void transmit() {
-        if (onExhausted != null && transmissions > MAX_RETRIES) {
+        if (onExhausted != null && transmissions >= maxTransmissions) {
             onExhausted.run();
             return;
         }

@@ -58,7 +58,12 @@ public final class HeapShare {
         return fits;
     }
 
-    public void give(long bytes) {
+    /** For what cannot be refused, and has a limit of its own. */
+public void takeOver(long bytes) {
+add(bytes);
+}
+
+public void give(long bytes) {
         add(-bytes);
     }
 

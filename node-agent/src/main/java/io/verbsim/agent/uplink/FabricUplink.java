@@ -117,7 +117,7 @@ public final class FabricUplink {
 
     /** Looks up a node by name or IPv4 address. One of the two callbacks is called, once the fabric answers or is lost. */
     public void resolve(String nameOrAddress, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
-        Resolution resolution = new Resolution(nameOrAddress, onFound, onFailure);
+        Resolution resolution = new Resolution(nameOrAddress, settings.fabric().getHost(), onFound, onFailure);
         Attempt current = attempt;
         if (current == null) {
             host.scheduler().execute(resolution::failForLackOfFabric);

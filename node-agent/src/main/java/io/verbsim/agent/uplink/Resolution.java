@@ -1,5 +1,6 @@
 package io.verbsim.agent.uplink;
 
+import io.verbsim.v1.IbPortState;
 import com.google.common.net.InetAddresses;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
@@ -20,7 +21,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 
 /** One look-up of a host at the fabric. */
-record Resolution(String host, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
+record Resolution(String host, String fabricHost, Consumer<Destination> onFound, Consumer<Reason> onFailure) {
 
     void start(Channel fabric, String from) {
         ListenableFuture<ResolveResponse> call = MembershipGrpc.newFutureStub(fabric)
@@ -46,12 +47,12 @@ record Resolution(String host, Consumer<Destination> onFound, Consumer<Reason> o
         }
     }
 
-    private static Destination destination(ResolveResponse answer) {
+    private Destination destination(ResolveResponse answer) {
         Member member = answer.getNode();
         int ipv4 = InetAddresses.coerceToInteger(InetAddresses.forString(member.getIp()));
         PortAddress address = member.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND
                 ? PortAddress.infiniband(member.getGuid(), ipv4, member.getLid())
                 : PortAddress.ethernet(member.getGuid(), ipv4, member.getVlanId());
-        return new Destination(address, member.getDevice(), member.getTransportsList(), answer.getPathMtu());
+        return new Destination(member.getName(), address, member.getDevice(), member.getTransportsList(), answer.getPathMtu(), member.getState() == IbPortState.IB_PORT_STATE_ACTIVE, answer.getSocketHost().isEmpty() ? fabricHost : answer.getSocketHost());
     }
 }

@@ -1,5 +1,6 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.runtime.local.Protocol;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.format.DeviceCause;
@@ -248,7 +249,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
 
     /** The program learns only the errno. The sentence is for {@code verbsim explain}. */
     private void refuse(Refused refused) {
-        IncidentRecord.Builder incident = Uverbs.incident(refused);
+        IncidentRecord.Builder incident = refused.toIncident();
         if (command != null) {
             incident.setOperation(command.verb.name());
             command.qp.ifPresent(incident::setQpNum);

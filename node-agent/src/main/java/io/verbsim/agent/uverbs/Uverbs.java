@@ -1,5 +1,7 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.local.Protocol;
 import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.MemoryFault;
@@ -21,7 +23,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Admits the processes that connect to a node's local socket, and finds out what each connection is for. */
+/** The device file of a node, as programs open it, and its sysfs tree. */
 public final class Uverbs {
     /** A connection that a program has been asked to make. */
     static final class Invitation {
@@ -56,19 +58,14 @@ public final class Uverbs {
         this.incidents = incidents;
     }
 
-    public LocalPeer.Receiver accept(LocalPeer peer) {
-        Connection connection = new Connection(peer);
-        if (!peer.isSameUser()) {
-            connection.turnAway(
-                    Protocol.GREETING, notServed("the agent runs as another user, and serves only its own"));
-        } else if (peer.pid() == 0) {
-            connection.turnAway(
-                    Protocol.GREETING, notServed("the agent is in another PID namespace, and cannot see this process"));
-        } else {
-            peer.send(Protocol.text(Protocol.GREETING, 0, sysfs.list()));
-        }
-        return connection;
-    }
+    /** A path and a value a line. The value is left out if it changes. */
+public String listSysfs() {
+return sysfs.list();
+}
+
+public String readSysfs(String path) {
+return sysfs.read(path);
+}
 
     Invitation invite(LocalPeer program, int eventLength, HeapShare heap) {
         Invitation invitation = new Invitation(nextTicket++, eventLength, heap);
@@ -85,12 +82,7 @@ public final class Uverbs {
         return Refused.of(unmapped ? ErrorNumber.ERROR_NUMBER_EFAULT : ErrorNumber.ERROR_NUMBER_EINVAL, fault.reason());
     }
 
-    static IncidentRecord.Builder incident(Refused refused) {
-        return IncidentRecord.newBuilder()
-                .setKind(IncidentKind.INCIDENT_KIND_REFUSAL)
-                .setCode(refused.refusal().getCode())
-                .setSentence(refused.refusal().getSentence());
-    }
+    
 
     static void close(ProcessMemory memory) {
         try {
@@ -100,67 +92,11 @@ public final class Uverbs {
         }
     }
 
-    private static Refused notServed(String why) {
-        return new Refused(Refusal.newBuilder()
-                .setErrorNumberValue(Protocol.EACCES)
-                .setCode(UverbsCause.PROGRAM_NOT_SERVED.name())
-                .setSentence(why)
-                .build());
-    }
+    public static Refused notServed(String why) {
+return Refused.withErrno(Protocol.EACCES, new Reason(UverbsCause.PROGRAM_NOT_SERVED, why));
+}
 
-    private final class Connection implements LocalPeer.Receiver {
-        private final LocalPeer peer;
-        private LocalPeer.@Nullable Receiver role;
-        private boolean turnedAway;
-
-        Connection(LocalPeer peer) {
-            this.peer = peer;
-        }
-
-        @Override
-        public void onMessage(LocalMessage message) {
-            if (role != null) {
-                role.onMessage(message);
-            } else if (!turnedAway) {
-                try {
-                    if (message.kind() == Protocol.READ_SYSFS) {
-                        peer.send(Protocol.text(
-                                Protocol.DONE, 0, sysfs.read(message.body().toString(StandardCharsets.UTF_8))));
-                        return;
-                    }
-                    role = message.kind() == Protocol.JOIN ? join(message.value()) : open(message);
-                    peer.send(new LocalMessage(Protocol.DONE, 0));
-                } catch (Refused refused) {
-                    turnAway(Protocol.DONE, refused);
-                }
-            }
-        }
-
-        @Override
-        public void onCaughtUp() {
-            if (role != null) {
-                role.onCaughtUp();
-            }
-        }
-
-        @Override
-        public void onClosed() {
-            if (role != null) {
-                role.onClosed();
-            }
-        }
-
-        void turnAway(int kind, Refused refused) {
-            turnedAway = true;
-            incidents.record(incident(refused).setOperation("OPEN_DEVICE"));
-            peer.send(Protocol.text(
-                    kind,
-                    refused.refusal().getErrorNumberValue(),
-                    refused.refusal().getSentence()));
-            peer.close();
-        }
-
-        private Program open(LocalMessage message) {
+public LocalPeer.Receiver open(LocalPeer peer, LocalMessage message) {
             if (message.kind() != Protocol.OPEN || message.body().readableBytes() != Long.BYTES) {
                 throw Refused.invalid(UverbsCause.MALFORMED_COMMAND, "the library is not of this agent's version");
             }
@@ -172,14 +108,14 @@ public final class Uverbs {
                         + ": the process is not dumpable, or kernel.yama.ptrace_scope is above 1");
             }
             try {
-                return new Program(Uverbs.this, peer, memory, message.body().getLongLE(0));
+                return new Program(this, peer, memory, message.body().getLongLE(0));
             } catch (Refused | MemoryFault e) {
                 close(memory);
                 throw e instanceof MemoryFault fault ? refusal(fault) : e;
             }
         }
 
-        private EventChannel join(int ticket) {
+        public LocalPeer.Receiver join(LocalPeer peer, int ticket) {
             Invitation invitation = invitations.entrySet().stream()
                     .filter(invited -> invited.getKey().pid() == peer.pid())
                     .map(Map.Entry::getValue)
@@ -188,7 +124,5 @@ public final class Uverbs {
                     .orElseThrow(() -> Refused.invalid(
                             UverbsCause.MALFORMED_COMMAND, "no command of process %d awaits a descriptor", peer.pid()));
             invitation.channel = new EventChannel(peer, invitation.eventLength, invitation.heap, incidents);
-            return invitation.channel;
-        }
-    }
+            return invitation.channel; }
 }

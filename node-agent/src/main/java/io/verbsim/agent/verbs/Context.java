@@ -47,7 +47,7 @@ public final class Context implements Doorbells {
         this.node = node;
         this.listener = listener;
         this.rings = rings;
-        this.heap = new HeapShare(node.limits.heap());
+        this.heap = node.newHeapShare();
         heap.take(HeapCost.CONTEXT, "context");
         this.events = new Mailbox<>(heap, node.incidents, listener::onActivity);
         this.cqEvents = new Mailbox<>(heap, node.incidents, listener::onActivity);

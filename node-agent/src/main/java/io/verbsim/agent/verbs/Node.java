@@ -204,7 +204,11 @@ public final class Node {
         return random;
     }
 
-    /** What one context may allocate in the agent. */
+    public HeapShare newHeapShare() {
+return new HeapShare(limits.heap());
+}
+
+/** What one context may allocate in the agent. */
     public Quota newQuota() {
         return new Quota("context", limits.contextMemoryBytes(), memory);
     }

@@ -92,12 +92,12 @@ final class CmIdTest {
         QpAttributes atClient = active.id.qpAttributes().orElseThrow();
         assertThat(atServer.rtr())
                 .isEqualTo(new QpAttributes.ReadyToReceive(
-                        new Route("", 1), 0, 3, CLIENT_QP, atClient.rts().sqPsn(), 8));
+                        new Route("", 1), 0, 0, 3, CLIENT_QP, atClient.rts().sqPsn(), 8));
         assertThat(atServer.rts())
                 .isEqualTo(new QpAttributes.ReadyToSend(atClient.rtr().rqPsn(), 17, 5, 6, 4));
         assertThat(atClient.rtr())
                 .isEqualTo(new QpAttributes.ReadyToReceive(
-                        new Route("", 2), 0, 3, SERVER_QP, atServer.rts().sqPsn(), 3));
+                        new Route("", 2), 0, 0, 3, SERVER_QP, atServer.rts().sqPsn(), 3));
         assertThat(atClient.rts())
                 .isEqualTo(new QpAttributes.ReadyToSend(atServer.rtr().rqPsn(), 17, 5, 1, 2));
     }
@@ -176,7 +176,7 @@ final class CmIdTest {
     }
 
     private void resolve() {
-        server.listen(PORT, 1, (listener, id) -> passive = new End(id, SERVER_QP));
+        server.ports().listen(server.ports().bind(Service.tcp(PORT), Ports.Families.IPV4, true, false), new CmListener(PORT, 1, id -> passive = new End(id, SERVER_QP)));
         active.id.resolve("server", PORT);
         pass(MOMENT);
     }
@@ -232,7 +232,7 @@ final class CmIdTest {
                 host,
                 journal,
                 (name, onFound, onFailure) -> host.scheduler()
-                        .execute(() -> onFound.accept(new Destination(SERVER, "mlx4", INFINIBAND, 1024))));
+                        .execute(() -> onFound.accept(new Destination("server", SERVER, "mlx4", INFINIBAND, 1024, true, ""))));
         node.linkUp();
         return node;
     }

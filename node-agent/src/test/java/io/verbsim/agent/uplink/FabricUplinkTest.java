@@ -173,7 +173,7 @@ final class FabricUplinkTest {
         assertThat(answers)
                 .containsExactly(
                         ResolveCause.FABRIC_UNREACHABLE,
-                        new Destination(PortAddress.infiniband(22, 0x0a000002, 2), "mlx4", List.of(), 0),
+                        new Destination("", PortAddress.infiniband(22, 0x0a000002, 2), "mlx4", List.of(), 0, false, "fabric"),
                         ResolveCause.UNKNOWN_HOST);
     }
 

@@ -1,5 +1,7 @@
 package io.verbsim.runtime.incident;
 
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.IncidentKind;
 import com.google.errorprone.annotations.FormatMethod;
 import com.google.protobuf.Any;
 import com.google.rpc.Code;
@@ -19,8 +21,12 @@ public final class Refused extends RuntimeException {
     }
 
     public static Refused of(ErrorNumber errno, Reason reason) {
-        return new Refused(Refusal.newBuilder()
-                .setErrorNumber(errno)
+return withErrno(errno.getNumber(), reason);
+}
+
+/** For an errno that only stock programs get, and that the API so has no name for. */
+public static Refused withErrno(int errno, Reason reason) {
+return new Refused(Refusal.newBuilder().setErrorNumberValue(errno)
                 .setCode(reason.cause().name())
                 .setSentence(reason.message())
                 .build());
@@ -55,7 +61,11 @@ public final class Refused extends RuntimeException {
         return refusal.getSentence();
     }
 
-    public Refusal refusal() {
+    public IncidentRecord.Builder toIncident() {
+return IncidentRecord.newBuilder().setKind(IncidentKind.INCIDENT_KIND_REFUSAL).setCode(refusal.getCode()).setSentence(refusal.getSentence());
+}
+
+public Refusal refusal() {
         return refusal;
     }
 

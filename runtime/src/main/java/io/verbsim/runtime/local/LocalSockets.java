@@ -1,5 +1,6 @@
 package io.verbsim.runtime.local;
 
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import com.google.common.base.Splitter;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -54,7 +55,12 @@ public final class LocalSockets {
                 .bind(address(name));
     }
 
-    /** Connects, and returns the first message that the listener sends. The caller says how to wait, and how long. */
+    /** Binds a socket to the name, which fails if it is taken. */
+public static ChannelFuture hold(EventLoopGroup loop, String name) {
+return new Bootstrap().group(loop).channel(EpollDomainSocketChannel.class).handler(new ChannelInboundHandlerAdapter()).bind(address(name));
+}
+
+/** Connects, and returns the first message that the listener sends. The caller says how to wait, and how long. */
     public static LocalMessage greeting(String name, Consumer<CompletableFuture<?>> waiting) throws IOException {
         CompletableFuture<LocalMessage> first = new CompletableFuture<>();
         EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, Sockets.handlers());

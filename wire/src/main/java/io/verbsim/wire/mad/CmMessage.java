@@ -3,7 +3,7 @@ package io.verbsim.wire.mad;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The messages that make and end a connection, and what they have in common. */
+/** The messages that make and end a connection or look up a UD QP, and what they have in common. */
 public enum CmMessage {
     REQ(0x10),
     MRA(0x11),
@@ -11,9 +11,11 @@ public enum CmMessage {
     REP(0x13),
     RTU(0x14),
     DREQ(0x15),
-    DREP(0x16);
+    DREP(0x16),
+ SIDR_REQ(0x17),
+ SIDR_REP(0x18);
 
-    /** The sender's id of the connection. */
+    /** The sender's id of the connection. Both SIDR messages have the requester's id here, and no other. */
     public static final Field LOCAL_COMM_ID = Field.at(0, 0, 32);
 
     /** The receiver's id of the connection, or zero while the sender does not know it. */

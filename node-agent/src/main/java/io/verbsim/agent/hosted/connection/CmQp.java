@@ -68,7 +68,7 @@ record CmQp(int number, HostedQp hosted, Qp qp) {
         int served = Math.min(own.responderResources(), rtr.maxDestRdAtomic());
         hosted.modify(QpAttr.newBuilder()
                 .setQpState(QpState.QP_STATE_RTR)
-                .setAhAttr(address(rtr.route()).setFlowLabel(rtr.flowLabel()))
+                .setAhAttr(address(rtr.route()).setFlowLabel(rtr.flowLabel()).setTrafficClass(rtr.trafficClass()))
                 .setPathMtuValue(rtr.pathMtuCode())
                 .setDestQpNum(rtr.destQpNumber())
                 .setRqPsn(rtr.rqPsn())

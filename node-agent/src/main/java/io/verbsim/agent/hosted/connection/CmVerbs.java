@@ -1,5 +1,8 @@
 package io.verbsim.agent.hosted.connection;
 
+import io.verbsim.v1.ErrorNumber;
+import io.verbsim.agent.cm.Ports;
+import io.verbsim.agent.cm.Service;
 import io.verbsim.agent.cm.CmCause;
 import io.verbsim.agent.cm.CmId;
 import io.verbsim.agent.cm.CmListener;
@@ -29,15 +32,18 @@ import java.util.concurrent.TimeUnit;
 /** The listeners and connections of one context. Its verbs throw {@link Refused}. */
 public final class CmVerbs {
     private static final int MAX_PORT = 0xffff;
-    private static final int MAX_BACKLOG = 1024;
+    
     private static final int MAX_HOST_LENGTH = 253;
     private static final long DEFAULT_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(30);
 
-    final CmNode cm;
+    /** The id stays idle. It gives the listener its number, and counts it against the limit. */
+private record Listening(CmId id, Ports.Binding binding) {}
+
+final CmNode cm;
     final Scheduler scheduler;
     private final HostedContext context;
     private final Mailbox<CmEvent> events;
-    private final Map<Integer, CmListener> listeners = new HashMap<>();
+    private final Map<Integer, Listening> listeners = new HashMap<>();
     private final Map<Integer, Connection> connections = new LinkedHashMap<>();
 
     public CmVerbs(CmNode cm, HostedContext context, Scheduler scheduler, IncidentSink incidents, Runnable onEvent) {
@@ -53,17 +59,17 @@ public final class CmVerbs {
 
     public CmListenResponse listen(CmListenRequest request) {
         int port = Checks.atMost("port", request.getPort(), MAX_PORT);
-        int backlog = Checks.atMost("backlog", request.getBacklog(), MAX_BACKLOG);
-        CmListener listener = cm.listen(
-                port,
-                backlog == 0 ? MAX_BACKLOG : backlog,
-                (at, id) -> adopt(id).onRequest(at.id()));
-        listeners.put(listener.id(), listener);
-        return CmListenResponse.newBuilder()
-                .setCmId(listener.id())
-                .setPort(listener.port())
-                .build();
-    }
+        int backlog = Checks.atMost("backlog", request.getBacklog(), CmNode.MAX_BACKLOG);
+if (cm.ports().isBound(Service.tcp(port))) {
+throw Refused.of(ErrorNumber.ERROR_NUMBER_EADDRINUSE, Ports.inUse(port));
+}
+CmId id = new CmId(cm);
+Ports.Binding binding = cm.ports().bind(Service.tcp(port), Ports.Families.IPV4, /* wildcard= */ true, /* shared= */ false);
+int bound = binding.service().port();
+cm.ports().listen(binding, new CmListener(bound, backlog == 0 ? CmNode.MAX_BACKLOG : backlog, asking -> adopt(asking).onRequest(id.number())));
+listeners.put(id.number(), new Listening(id, binding));
+return CmListenResponse.newBuilder().setCmId(id.number()).setPort(bound).build();
+}
 
     /** A timeout of zero stands for the default. */
     public CmConnectResponse connect(CmConnectRequest request, long timeoutNs) {
@@ -92,11 +98,11 @@ public final class CmVerbs {
     /** A listener takes with it the requests that the client has not been told of. */
     public void destroy(int id) {
         Set<Integer> gone = new LinkedHashSet<>();
-        CmListener listener = listeners.remove(id);
+        Listening listener = listeners.remove(id);
         if (listener == null) {
             gone.add(id);
         } else {
-            cm.remove(listener);
+            stop(listener);
             events.removeIf(event -> event.getListenId() == id && gone.add(event.getCmId()));
         }
         for (int number : gone) {
@@ -108,13 +114,18 @@ public final class CmVerbs {
 
     /** Destroys every id, just before the context's QPs go. */
     public void close() {
-        listeners.values().forEach(cm::remove);
+        listeners.values().forEach(this::stop);
         listeners.clear();
         connections.values().forEach(connection -> connection.destroy(/* qpStays= */ false));
         connections.clear();
     }
 
-    private Connection adopt(CmId id) {
+    private void stop(Listening listener) {
+cm.ports().release(listener.binding());
+listener.id().destroy();
+}
+
+private Connection adopt(CmId id) {
         Connection connection = new Connection(this, id);
         connections.put(id.number(), connection);
         return connection;

@@ -1,0 +1,86 @@
+package io.verbsim.cli.exec;
+
+import com.google.common.base.Joiner;
+import java.util.stream.Stream;
+import java.nio.charset.StandardCharsets;
+import java.io.IOException;
+import java.util.Map;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import java.util.regex.Pattern;
+import java.util.LinkedHashMap;
+import com.google.common.base.Splitter;
+import java.util.regex.Matcher;
+import java.util.UUID;
+import io.verbsim.sdk.Node;
+/** The variables that put a process and its children on a node. */
+final class Environment {
+    /** The library takes the node from the one with the highest number. */
+    private static final Pattern NODE_VARIABLE = Pattern.compile("VERBSIM_ON_([0-9]{1,9})");
+
+    private static final Pattern OWN_LIBRARY = Pattern.compile(".*/libverbsim-[0-9a-f]+\\.so");
+
+    private final Map<String, String> inherited;
+    private final Map<String, String> added = new LinkedHashMap<>();
+
+    Environment(Map<String, String> inherited) {
+        this.inherited = inherited;
+    }
+
+    /** The loopback address is where the node's sockets are really bound. */
+    void placeOn(Node node, String loopback, LocalDevice device, Scratch scratch, Path library) throws IOException {
+        Map<String, String> files = new LinkedHashMap<>(device.sysfs());
+        files.put("etc/hostname", node.name());
+        files.put("proc/sys/kernel/hostname", node.name());
+        // UCX and others take two processes with one boot id for neighbours, and use shared memory between them.
+        files.put("proc/sys/kernel/random/boot_id", UUID.nameUUIDFromBytes(loopback.getBytes(StandardCharsets.UTF_8)).toString());
+        int depth = inherited.keySet().stream()
+                .map(NODE_VARIABLE::matcher)
+                .filter(Matcher::matches)
+                .mapToInt(name -> Integer.parseInt(name.group(1)))
+                .max()
+                .orElse(0);
+        added.put("VERBSIM_ON_" + (depth + 1), String.join(",", node.name(), node.ip(), loopback, device.socket(), scratch.tree(files).toString()));
+        Stream<String> others = Splitter.onPattern("[: ]")
+                .omitEmptyStrings()
+                .splitToStream(inherited.getOrDefault("LD_PRELOAD", ""))
+                .filter(OWN_LIBRARY.asMatchPredicate().negate());
+        added.put("LD_PRELOAD", Stream.concat(others, Stream.of(library.toString())).collect(Collectors.joining(":")));
+        // A sanitizer's runtime insists on being the first library, unless it is told not to look.
+        added.put("ASAN_OPTIONS", Joiner.on(':').skipNulls().join("verify_asan_link_order=0", inherited.get("ASAN_OPTIONS")));
+    }
+
+    /** Has MPI start its ranks through the remote shell, and send over the device. What the user has set stays. */
+    void prepareMpi(Path remoteShell) {
+        String shell = remoteShell.toString();
+        offer(Map.of("OMPI_MCA_plm_rsh_agent", shell, "PRTE_MCA_plm_ssh_agent", shell));
+        offer(Map.of("HYDRA_LAUNCHER", "rsh", "HYDRA_LAUNCHER_EXEC", shell));
+        offer(Map.of("I_MPI_HYDRA_BOOTSTRAP", "rsh", "I_MPI_HYDRA_BOOTSTRAP_EXEC", shell));
+        // Debian turns Open MPI's UCX off, and Open MPI would pass over a card that is not one of NVIDIA's newer ones.
+        if (!inherited.containsKey("OMPI_MCA_btl") && !inherited.containsKey("OMPI_MCA_mtl")) {
+            offer(Map.of("OMPI_MCA_pml", "ucx"));
+            offer(Map.of("OMPI_MCA_osc", "ucx,sm"));
+        }
+        offer(Map.of("OMPI_MCA_opal_common_ucx_tls", "any"));
+        offer(Map.of("OMPI_MCA_opal_common_ucx_devices", "any"));
+        // All nodes have the same cores, so each one's first rank would be bound to the same.
+        offer(Map.of("OMPI_MCA_hwloc_base_binding_policy", "none", "PRTE_MCA_hwloc_default_binding_policy", "none"));
+        // UCX would send part of each large message over the machine's own interfaces.
+        offer(Map.of("UCX_TLS", "^tcp"));
+    }
+
+    void put(String name, String value) {
+        added.put(name, value);
+    }
+
+    Map<String, String> added() {
+        return added;
+    }
+
+    /** The variables belong together, so none is set if the user has set one. */
+    private void offer(Map<String, String> variables) {
+        if (variables.keySet().stream().noneMatch(inherited::containsKey)) {
+            added.putAll(variables);
+        }
+    }
+}

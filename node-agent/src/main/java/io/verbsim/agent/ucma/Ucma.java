@@ -1,0 +1,87 @@
+package io.verbsim.agent.ucma;
+
+import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.ErrorNumber;
+import io.netty.buffer.ByteBuf;
+import java.util.Optional;
+import io.netty.buffer.Unpooled;
+import io.verbsim.runtime.incident.Reason;
+import java.util.HashMap;
+import io.verbsim.runtime.local.LocalPeer;
+import io.verbsim.runtime.time.Scheduler;
+import java.util.Map;
+import io.verbsim.runtime.local.LocalMessage;
+import io.verbsim.agent.cm.CmNode;
+import io.verbsim.runtime.local.Protocol;
+import io.verbsim.agent.verbs.Node;
+/**
+ * The event channels of a node's programs. A channel is a connection of its own, and a program sends the commands for
+ * all its channels over one more.
+ */
+public final class Ucma {
+    private static final int HEADER = 8;
+    private static final int OUT_LENGTH = 6;
+
+    /** A program names a channel by the inode of its socket. */
+    private record Key(int pid, int inode) {}
+
+    final Node node;
+    final CmNode cm;
+    final Scheduler scheduler;
+
+    private final Map<Key, Channel> channels = new HashMap<>();
+    private int lastGroup;
+
+    public Ucma(Node node, CmNode cm, Scheduler scheduler) {
+        this.node = node;
+        this.cm = cm;
+        this.scheduler = scheduler;
+    }
+
+    public LocalPeer.Receiver openChannel(LocalPeer peer, int inode) {
+        Key key = new Key(peer.pid(), inode);
+        Channel channel = new Channel(peer, node.newHeapShare(), () -> channels.remove(key));
+        channels.put(key, channel);
+        return channel;
+    }
+
+    /** Takes and gives the messages that {@link Protocol#CM_COMMAND} describes. */
+    public LocalMessage run(int pid, LocalMessage message) {
+        ByteBuf bytes = message.body();
+        Optional<Verb> known = bytes.isReadable(HEADER) ? Verb.of(bytes.getIntLE(0)) : Optional.empty();
+        if (known.isEmpty() || !bytes.isReadable(HEADER + known.get().length)) {
+            // librdmacm begins by trying to bind to an AF_IB address. Once that has failed, it keeps to IP.
+            return new LocalMessage(Protocol.DONE, ErrorNumber.ERROR_NUMBER_EINVAL_VALUE);
+        }
+        Verb verb = known.get();
+        int room = bytes.getUnsignedShortLE(OUT_LENGTH);
+        try {
+            Channel channel = channel(pid, message.value());
+            Command command = new Command(this, channel, inode -> channel(pid, inode), bytes.skipBytes(HEADER));
+            int errno = command.run(verb);
+            ByteBuf answer = Unpooled.buffer()
+                    .writeBoolean(channel.settle())
+                    .writeBoolean(command.former != null && command.former.settle())
+                    .writeLongLE(command.responseAddress)
+                    .writeBytes(command.response, Math.min(room, command.response.readableBytes()));
+            return new LocalMessage(Protocol.DONE, errno, answer);
+        } catch (Refused refused) {
+            node.incidents().record(refused.toIncident().setOperation(verb.call));
+            return new LocalMessage(Protocol.DONE, refused.refusal().getErrorNumberValue());
+        }
+    }
+
+    int nextGroup() {
+        lastGroup = lastGroup % Integer.MAX_VALUE + 1;
+        return lastGroup;
+    }
+
+    private Channel channel(int pid, int inode) {
+        Channel channel = channels.get(new Key(pid, inode));
+        if (channel == null) {
+            throw Refused.withErrno(Protocol.EACCES, Reason.of(VerbsCause.NO_SUCH_OBJECT, "process %d did not open this event channel, and a child of fork cannot use its parent's", pid));
+        }
+        return channel;
+    }
+}

@@ -1,0 +1,90 @@
+package io.verbsim.runtime.local;
+
+import io.netty.buffer.Unpooled;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * The kinds of {@link LocalMessage} between an agent and {@code preload/}. A connection starts with a GREETING and then
+ * a request that says what it is for. Every request but DOORBELL ends in a DONE, before which the agent may ask questions of its own.
+ */
+public final class Protocol {
+    /** From the agent: 0 and the sysfs tree, or an errno and a sentence. */
+    public static final int GREETING = 1;
+
+    /** From the agent: 0 and the response, or an errno. A refused OPEN has a sentence too. */
+    public static final int DONE = 2;
+
+    /** From the agent: JOIN a new connection with this ticket, and ANSWER with its descriptor or a negative errno. */
+    public static final int CONNECT = 3;
+
+    /** From the agent: ANSWER with bytes that wait unread in this descriptor. */
+    public static final int RECALL = 4;
+
+    /**
+     * From the agent: check and fault in the range in the body, for writing if the value is 1, and ANSWER with an errno. A
+     * range is its start and its end, in 64 bits each.
+     */
+    public static final int POPULATE = 5;
+
+    /** From the agent, with no answer: add the value to the count of regions that hold each page of the range. */
+    public static final int COUNT_PINS = 6;
+
+    /** This connection is a context. The body is the address of a word that, once set, asks for a doorbell per receive. */
+    public static final int OPEN = 16;
+
+    /** This connection is an event channel, and after the DONE carries bare events. */
+    public static final int JOIN = 17;
+
+    /** The body is what libibverbs wrote to the device file. */
+    public static final int COMMAND = 18;
+
+    public static final int ANSWER = 19;
+
+    /** The driver has stored the body, a big-endian word, at this offset of its doorbell page. */
+    public static final int DOORBELL = 20;
+
+    /** The body is an ibv_global_route, and the response the MAC address and VLAN id of its GID. */
+    public static final int RESOLVE = 21;
+
+    /** Frees the context. */
+    public static final int CLOSE = 22;
+
+    /** The response is the offset and the length of each doorbell, in 16 bits each. */
+    public static final int LIST_DOORBELLS = 23;
+
+    /** In place of an OPEN: the body is the path of a file of sysfs, and the response its value. */
+    public static final int READ_SYSFS = 24;
+
+    /** The body is a range of pages that the program is losing, and then the address of their bytes, or 0. */
+    public static final int PAGES_GONE = 25;
+
+    /** The body is a range of pages, and then the address that they have been moved to. */
+    public static final int PAGES_MOVED = 26;
+
+    /** This connection is an rdma_event_channel, whose socket has the value for its inode. */
+public static final int OPEN_CM = 27;
+
+/** This connection is for CM_COMMANDs. */
+public static final int START_CM = 28;
+
+/**
+ * The body is what librdmacm wrote to the channel that the value names. A descriptor in it is replaced by its inode, and
+ * an option's value follows. The response has two flags, which say whether to read a byte from this channel and from the
+ * one that an id has left. Then come the address for librdmacm's response, in 64 bits, and that response.
+ */
+public static final int CM_COMMAND = 29;
+
+/**
+ * In place of an OPEN: the body is a name or an IPv4 address. The response is empty if no node has it, and else the node's
+ * address, its name and the real host of its sockets, with a space after each but the last.
+ */
+public static final int FIND_HOST = 30;
+
+public static final int EACCES = 13;
+
+    private Protocol() {}
+
+    public static LocalMessage text(int kind, int errno, String text) {
+        return new LocalMessage(kind, errno, Unpooled.wrappedBuffer(text.getBytes(StandardCharsets.UTF_8)));
+    }
+}
