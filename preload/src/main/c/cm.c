@@ -9,13 +9,16 @@
 #include <rdma/rdma_user_cm.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 struct request {
     struct rdma_ucm_cmd_hdr header;
     union {
+        struct rdma_ucm_destroy_id destroy;
         struct rdma_ucm_migrate_id migrate;
         struct {
             struct rdma_ucm_set_option option;
@@ -143,6 +146,26 @@ static int get_event(int fd, const struct request *request, size_t length) {
     return error;
 }
 
+/*
+ * Another thread may have seen the descriptor readable and be about to get the event, which would then block for good.
+ * Here that takes far longer than in Linux, so such a thread gets time, until it turns out that the program has none.
+ */
+static int destroy_id(int fd, struct request *request, size_t length) {
+    enum { PATIENCE_MS = 250 };
+    static atomic_bool leaves_events;
+    request->destroy.reserved = 1;
+    for (int waited = 0; !__libc_single_threaded && !leaves_events; waited++) {
+        int error = exchange_in_turn(fd, -1, request, length);
+        if (error != EAGAIN) {
+            return error;
+        }
+        leaves_events = waited == PATIENCE_MS;
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    request->destroy.reserved = 0;
+    return exchange_in_turn(fd, -1, request, length);
+}
+
 int cm_command(int fd, const void *command, size_t length) {
     struct request request = {.bytes = {0}};
     int former = -1;
@@ -150,6 +173,8 @@ int cm_command(int fd, const void *command, size_t length) {
     switch (request.header.cmd) {
     case RDMA_USER_CM_CMD_GET_EVENT:
         return get_event(fd, &request, length);
+    case RDMA_USER_CM_CMD_DESTROY_ID:
+        return destroy_id(fd, &request, length);
     case RDMA_USER_CM_CMD_MIGRATE_ID:
         former = (int)request.migrate.fd;
         request.migrate.fd = (uint32_t)inode_of(former);

@@ -5,7 +5,6 @@
 #include "next.h"
 #include "sysfs.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -18,7 +17,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-enum { FREE = -1, RESERVED = -2, RECEIVES_POSTED = 0xff8, ROUTE_LENGTH = 21 };
+enum { FREE = -1, RESERVED = -2,  ROUTE_LENGTH = 21 };
 
 /* An entry is used again but never freed, so that the list can be searched without a lock. */
 struct device {
@@ -234,12 +233,18 @@ int device_ring(struct device *device) {
     return doorbells_ring(&device->doorbells, ring, device->socket);
 }
 
+int device_ring_and_wait(struct device *device) {
+    struct message answer;
+    bool rung = doorbells_rung(&device->doorbells);
+    int error = device_ring(device);
+    return error || !rung ? error : exchange(device, CATCH_UP, NULL, 0, &answer);
+}
+
 void device_received(struct device *device, uint32_t qp_number) {
-    uint32_t word = htobe32(qp_number);
     /* The agent sets the flag and then reads the rings, so one of the two sees the other. */
     atomic_thread_fence(memory_order_seq_cst);
     if (device->wants_receives && has_socket(device)) {
-        ring(device->socket, RECEIVES_POSTED, &word, sizeof word);
+        agent_send(device->socket, RECEIVED, (int32_t)qp_number, NULL, 0);
     }
 }
 

@@ -31,6 +31,9 @@ struct device *device_lock(int fd);
 /* Tells the agent of the doorbells that the driver has rung since device_lock. */
 int device_ring(struct device *device);
 
+/* As device_ring, but if a doorbell was rung it returns only once the agent has heard it. */
+int device_ring_and_wait(struct device *device);
+
 /* Receives ring no doorbell on hardware. This tells the agent of them, if it has asked to hear. */
 void device_received(struct device *device, uint32_t qp_number);
 

@@ -51,16 +51,30 @@ void doorbells_lock(struct doorbells *doorbells) {
     pthread_mutex_lock(&doorbells->ringing);
 }
 
-/* No doorbell is all zeros. They are sent under the lock, so that they arrive in the order in which they were rung. */
-int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, int socket) {
+/* No doorbell is all zeros. */
+static bool is_rung(const struct doorbells *doorbells, struct doorbell doorbell) {
     static const char silent[sizeof(uint64_t)];
+    return memcmp(doorbells->page + doorbell.offset, silent, doorbell.length) != 0;
+}
+
+bool doorbells_rung(const struct doorbells *doorbells) {
+    for (size_t i = 0; i < doorbells->count; i++) {
+        if (is_rung(doorbells, doorbells->list[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* They are sent under the lock, so that they arrive in the order in which they were rung. */
+int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, int socket) {
     int cancellable;
     int error = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     for (size_t i = 0; i < doorbells->count; i++) {
         struct doorbell doorbell = doorbells->list[i];
         char *word = doorbells->page + doorbell.offset;
-        if (memcmp(word, silent, doorbell.length) != 0) {
+        if (is_rung(doorbells, doorbell)) {
             error = error ? error : ring(socket, doorbell.offset, word, doorbell.length);
             memset(word, 0, doorbell.length);
         }

@@ -39,6 +39,9 @@ void doorbells_unmap(struct doorbells *doorbells);
 
 void doorbells_lock(struct doorbells *doorbells);
 
+/* Whether a word has been stored since the lock was taken. */
+bool doorbells_rung(const struct doorbells *doorbells);
+
 /* Passes on the words stored since the lock was taken, and unlocks. Returns 0 or an errno. */
 int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, int socket);
 

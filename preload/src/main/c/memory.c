@@ -22,6 +22,9 @@ enum { DONTNEED_LOCKED = 24, RESIDENCY_BATCH = 256, SYSCALL_ARGUMENTS = 6 };
 
 void __libc_free(void *chunk);
 
+/* The end of the heap. sbrk(0) would say the same, but UCX patches that function to call back into these hooks. */
+extern void *__curbrk;
+
 /* The registered pages of a chunk that is about to be freed. */
 struct saved {
     struct pages pages;
@@ -86,7 +89,7 @@ static struct pages above(const void *heap_end, const void *old_heap_end) {
 
 static void before_brk(const void *heap_end) {
     if (heap_end && pins_exist()) {
-        struct pages lost = above(heap_end, NEXT(sbrk)(0));
+        struct pages lost = above(heap_end, __curbrk);
         devices_lose_pages(lost, lost.start);
     }
 }
@@ -129,7 +132,7 @@ EXPORT int brk(void *heap_end) {
 
 EXPORT void *sbrk(intptr_t change) {
     if (change < 0) {
-        before_brk((char *)NEXT(sbrk)(0) + change);
+        before_brk((char *)__curbrk + change);
     }
     return NEXT(sbrk)(change);
 }
@@ -181,7 +184,7 @@ static size_t lost_or_not(uintptr_t start, uintptr_t end, bool *lost) {
 
 /* A chunk of less than a page has no mapping of its own, and can go only when the heap shrinks. */
 static struct saved save(void *chunk) {
-    struct saved saved = {.heap_end = NEXT(sbrk)(0)};
+    struct saved saved = {.heap_end = __curbrk};
     size_t length = chunk ? malloc_usable_size(chunk) : 0;
     if (length >= (size_t)getpagesize()) {
         saved.pages = devices_pinned_part(pages_around(chunk, length));
@@ -213,8 +216,8 @@ static void report_losses(struct saved saved) {
         NEXT(munmap)(saved.copy, saved.pages.end - saved.pages.start);
     }
     /* What is left was freed earlier, so nobody can miss its bytes. */
-    if (NEXT(sbrk)(0) < saved.heap_end) {
-        devices_lose_pages(above(NEXT(sbrk)(0), saved.heap_end), 0);
+    if (__curbrk < saved.heap_end) {
+        devices_lose_pages(above(__curbrk, saved.heap_end), 0);
     }
     errno = error;
 }

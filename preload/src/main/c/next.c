@@ -31,3 +31,10 @@ __attribute__((constructor)) static void look_up_all(void) {
         look_up_next(use);
     }
 }
+
+void *in_libibverbs(const char *name) {
+    void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    void *symbol = dlsym(library, name);
+    dlclose(library);
+    return symbol;
+}

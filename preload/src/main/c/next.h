@@ -19,4 +19,7 @@ struct next {
 /* Null for free, if it is dlsym that calls it in the course of looking for free. */
 void *look_up_next(struct next *use);
 
+/* A program may have loaded libibverbs with dlopen, where NEXT does not look. */
+void *in_libibverbs(const char *name);
+
 #endif

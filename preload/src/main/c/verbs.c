@@ -1,51 +1,15 @@
 /*
  * The two things that a card does unasked, and that an agent must be asked for: noticing a doorbell, and knowing the
- * MAC address of a GID. Both hooks are calls from the driver into libibverbs, so they also work where a program loads
+ * MAC address of a GID. The hooks for them are calls from the driver into libibverbs, so they also work where a program loads
  * that library with dlopen.
  */
 #include "device.h"
+#include "extended.h"
 #include "next.h"
+#include "polls.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
-#include <time.h>
-
-enum { EMPTY_POLLS_PER_NAP = 256 };
-
-/*
- * The parts of infiniband/verbs.h that are needed. Programs have these offsets compiled in, so they never change.
- * A CQ and an SRQ start with their context.
- */
-struct context;
-struct qp;
-typedef int post_fn(struct qp *qp, void *requests, void **bad);
-typedef int post_srq_fn(struct context **srq, void *requests, void **bad);
-typedef int arm_fn(struct context **cq, int solicited_only);
-typedef int poll_fn(struct context **cq, int most, void *completions);
-typedef int bind_fn(struct qp *qp, void *window, void *request);
-
-struct context {
-    void *before_bind[9];
-    bind_fn *bind_mw;
-    void *before_poll[2];
-    poll_fn *poll_cq;
-    arm_fn *req_notify_cq;
-    void *before_post_srq[7];
-    post_srq_fn *post_srq_recv;
-    void *before_post[4];
-    post_fn *post_send;
-    post_fn *post_recv;
-    void *after_post[5];
-    int cmd_fd;
-};
-
-struct qp {
-    struct context *context;
-    void *before_handle[5];
-    uint32_t handle;
-    uint32_t qp_num;
-};
 
 /* Every context that is wrapped has the same driver. */
 static bind_fn *_Atomic driver_bind_mw;
@@ -55,13 +19,6 @@ static post_srq_fn *_Atomic driver_post_srq_recv;
 static post_fn *_Atomic driver_post_send;
 static post_fn *_Atomic driver_post_recv;
 
-static void *in_libibverbs(const char *name) {
-    void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    void *symbol = dlsym(library, name);
-    dlclose(library);
-    return symbol;
-}
-
 /* Ends a call of the driver that may have rung doorbells. Its own error comes before that of reaching the agent. */
 static int ring(struct device *device, int refused) {
     int lost = device_ring(device);
@@ -69,8 +26,11 @@ static int ring(struct device *device, int refused) {
 }
 
 static int bind_mw(struct qp *qp, void *window, void *request) {
+    extended_lock(qp);
     struct device *device = device_lock(qp->context->cmd_fd);
-    return device ? ring(device, driver_bind_mw(qp, window, request)) : EIO;
+    int error = device ? ring(device, driver_bind_mw(qp, window, request)) : EIO;
+    extended_unlock(qp);
+    return error;
 }
 
 static int req_notify_cq(struct context **cq, int solicited_only) {
@@ -78,10 +38,13 @@ static int req_notify_cq(struct context **cq, int solicited_only) {
     return device ? ring(device, driver_req_notify_cq(cq, solicited_only)) : EIO;
 }
 
+/* A message that a peer sends after this call must find the receives, even if only a doorbell tells of them. */
 static int post_srq_recv(struct context **srq, void *requests, void **bad) {
     struct device *device = device_lock((*srq)->cmd_fd);
     void *refused = requests;
-    int error = device ? ring(device, driver_post_srq_recv(srq, requests, &refused)) : EIO;
+    int error = device ? driver_post_srq_recv(srq, requests, &refused) : EIO;
+    int lost = device ? device_ring_and_wait(device) : 0;
+    error = error ? error : lost;
     if (error) {
         *bad = refused;
     }
@@ -89,9 +52,11 @@ static int post_srq_recv(struct context **srq, void *requests, void **bad) {
 }
 
 static int post_send(struct qp *qp, void *requests, void **bad) {
+    extended_lock(qp);
     struct device *device = device_lock(qp->context->cmd_fd);
     void *refused = requests;
     int error = device ? ring(device, driver_post_send(qp, requests, &refused)) : EIO;
+    extended_unlock(qp);
     if (error) {
         *bad = refused;
     }
@@ -107,32 +72,12 @@ static int post_recv(struct qp *qp, void *requests, void **bad) {
     return refused;
 }
 
-/*
- * A card needs no CPU, but the agents do. With these naps a tight loop of polls spends most of its time asleep, while
- * one that does other work between them hardly notices.
- */
 static int poll_cq(struct context **cq, int most, void *completions) {
-    static _Thread_local unsigned empty_polls;
     int found = driver_poll_cq(cq, most, completions);
-    empty_polls = found ? 0 : empty_polls + 1;
-    if (empty_polls == EMPTY_POLLS_PER_NAP) {
-        struct device *device = device_of((*cq)->cmd_fd);
-        empty_polls = 0;
-        if (!device || device_is_lost(device)) {
-            /* No completion will ever come, and each further poll is to say so. */
-            empty_polls = EMPTY_POLLS_PER_NAP - 1;
-            errno = EIO;
-            return -EIO;
-        }
-        clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = 1000}, NULL);
-    }
-    return found;
+    return after_poll(*cq, found != 0) ? found : -EIO;
 }
 
-/* No QP exists before a PD does, so this is early enough to wrap the calls that post to one. */
-EXPORT int ibv_cmd_alloc_pd(
-        struct context *context, void *pd, void *command, size_t command_size, void *response, size_t response_size) {
-    __typeof__(ibv_cmd_alloc_pd) *next = (__typeof__(ibv_cmd_alloc_pd) *)in_libibverbs("ibv_cmd_alloc_pd");
+static void wrap(struct context *context) {
     static atomic_flag wrapping = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&wrapping)) {
     }
@@ -149,9 +94,26 @@ EXPORT int ibv_cmd_alloc_pd(
         context->post_srq_recv = post_srq_recv;
         context->post_send = post_send;
         context->post_recv = post_recv;
+        extended_wrap(context);
     }
     atomic_flag_clear(&wrapping);
+}
+
+/* No QP exists before a PD does, so this is early enough to wrap the calls that post to one. */
+EXPORT int ibv_cmd_alloc_pd(
+        struct context *context, void *pd, void *command, size_t command_size, void *response, size_t response_size) {
+    __typeof__(ibv_cmd_alloc_pd) *next = (__typeof__(ibv_cmd_alloc_pd) *)in_libibverbs("ibv_cmd_alloc_pd");
+    wrap(context);
     return next(context, pd, command, command_size, response, response_size);
+}
+
+/* An extended CQ may be made before any PD. A program that uses dlsym passes this by, and then its polls take no naps. */
+EXPORT struct context *ibv_open_device(void *device) {
+    struct context *context = ((__typeof__(ibv_open_device) *)in_libibverbs("ibv_open_device"))(device);
+    if (context) {
+        wrap(context);
+    }
+    return context;
 }
 
 /* libibverbs would ask this machine's neighbour table. The attributes of an address start with its route. */

@@ -131,7 +131,7 @@ class CmMadTest {
     void madsOfAnotherVersionClassMethodOrAttributeAreNoMessages() {
         for (Field field :
                 List.of(Mad.BASE_VERSION, Mad.MANAGEMENT_CLASS, Mad.CLASS_VERSION, Mad.METHOD, Mad.ATTRIBUTE_ID)) {
-            assertThat(CmMessage.of(CmMessage.REQ.create(0, 1, 0).set(field, 0x17)))
+            assertThat(CmMessage.of(CmMessage.REQ.create(0, 1, 0).set(field, 0x19)))
                     .isNull();
         }
     }

@@ -67,6 +67,8 @@ final class Environment {
         offer(Map.of("OMPI_MCA_hwloc_base_binding_policy", "none", "PRTE_MCA_hwloc_default_binding_policy", "none"));
         // UCX would send part of each large message over the machine's own interfaces.
         offer(Map.of("UCX_TLS", "^tcp"));
+// UCX reads a datagram's IP version from wc.sl, where only mlx5 puts it. On other cards it would drop them all.
+offer(Map.of("UCX_UD_ETH_DGID_CHECK", "n"));
     }
 
     void put(String name, String value) {

@@ -50,7 +50,7 @@ final class Command {
         this.in = in;
     }
 
-    /** Returns 0, or EAGAIN if there is no event to get. Throws {@link Refused}. */
+    /** Returns 0, or EAGAIN if there is no event to get, or one that a destroy is to wait for. Throws {@link Refused}. */
     int run(Verb verb) {
         switch (verb) {
             case GET_EVENT -> {
@@ -61,8 +61,11 @@ final class Command {
             case CREATE_ID -> create();
             case DESTROY_ID -> {
                 Id id = respondingId();
-                id.destroy();
-                response.writeIntLE(id.eventsRead);
+                if (in.readIntLE() != 0 && !id.unread.isEmpty()) {
+return EAGAIN;
+}
+id.destroy();
+response.writeIntLE(id.eventsRead);
             }
             case BIND_IP -> {
                 Address address = Address.readGiven(in.skipBytes(Long.BYTES));

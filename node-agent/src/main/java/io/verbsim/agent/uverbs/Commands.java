@@ -1,5 +1,6 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.agent.device.format.Sizes;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.uverbs.Events.Kind;
@@ -86,7 +87,7 @@ final class Commands {
             case QUERY_PORT -> Queries.port(node.queryPort(in.readUnsignedByte()), command);
             case ALLOC_PD -> {
                 int pd = context.keys().allocPd(/* localDma= */ false).getPd();
-                abi.writeNumber(command.add(pd).response, pd);
+                abi.writePd(command.add(pd).response, pd);
             }
             case DEALLOC_PD -> context.keys().deallocPd(in.readIntLE());
 
@@ -147,11 +148,11 @@ final class Commands {
         Checks.atMost("the flags of a CQ", flags, CQ_TIMESTAMPS);
         Cq cq = context.cqs().create(entries, number -> ringsOf(command).cq(number, entries, flags == CQ_TIMESTAMPS));
         events.onCreated(Kind.CQ, cq.number(), element, channel);
-        command.add(cq.number(), cq.capacity());
+        command.add(cq.number(), abi.announcedEntries(cq.capacity()));
         if (extended) {
             command.endExtended();
         }
-        abi.writeNumber(command.response, cq.number());
+        abi.writeCq(command.response, cq.number());
     }
 
     private void resizeCq(Command command, ByteBuf in) {
@@ -172,7 +173,7 @@ final class Commands {
                         .setMaxSendWr(in.readIntLE())
                         .setMaxRecvWr(in.readIntLE())
                         .setMaxSendSge(in.readIntLE())
-                        .setMaxRecvSge(in.readIntLE())
+                        .setMaxRecvSge(usableSges(in.readIntLE(), context.node().queryDevice().getMaxSge()))
                         .setMaxInlineData(in.readIntLE()))
                 .setSqSigAll(in.readBoolean())
                 .setQpTypeValue(in.readUnsignedByte());
@@ -188,14 +189,23 @@ final class Commands {
             context.qps().get(qp.getQpNum()).blockOwnMulticast();
         }
         events.onCreated(Kind.QP, qp.getQpNum(), element, null);
-        QpAttributes.addCap(qp.getCap(), command.add(qp.getQpNum(), qp.getQpNum()))
+        QpCap cap = qp.getCap();
+int spare = cap.getMaxRecvWr() == 0 ? 0 : abi.spareReceiveSges();
+QpAttributes.addCap(cap.toBuilder().setMaxRecvSge(cap.getMaxRecvSge() + spare).build(), command.add(qp.getQpNum(), qp.getQpNum()))
                 .add(0);
         if (command.verb == Verb.CREATE_QP_EX) {
             command.endExtended();
-        }
-    }
+}
+abi.writeQp(command.response);
+}
 
-    private static void checkQpKind(int type, int flags) {
+/** A driver with spare SGEs counts them, and its rounding may take it past the device's limit. */
+private int usableSges(int asked, int limit) {
+int spare = abi.spareReceiveSges();
+return spare > 0 && asked > 0 && asked <= Sizes.powerOfTwo(limit + spare) ? Math.min(asked - spare, limit) : asked;
+}
+
+private static void checkQpKind(int type, int flags) {
         if (OTHER_QP_TYPES.contains(type)) {
             throw Refused.unsupported(VerbsCause.NOT_SUPPORTED, "XRC and raw packet QPs are not emulated");
         }
@@ -215,13 +225,13 @@ final class Commands {
         CreateSrqRequest request = CreateSrqRequest.newBuilder()
                 .setPd(in.readIntLE())
                 .setMaxWr(in.readIntLE())
-                .setMaxSge(in.readIntLE())
+                .setMaxSge(usableSges(in.readIntLE(), context.node().queryDevice().getMaxSrqSge()))
                 .build();
         CreateSrqResponse srq =
-                context.srqs().create(request, number -> ringsOf(command).srq(request.getMaxWr(), request.getMaxSge()));
+                context.srqs().create(request, number -> ringsOf(command).srq(number, request.getMaxWr(), request.getMaxSge()));
         events.onCreated(Kind.SRQ, srq.getSrq(), element, null);
-        command.add(srq.getSrq(), srq.getAttr().getMaxWr(), srq.getAttr().getMaxSge(), srq.getSrq());
-        abi.writeNumber(command.response, srq.getSrq());
+        command.add(srq.getSrq(), srq.getAttr().getMaxWr(), srq.getAttr().getMaxSge() + abi.spareReceiveSges(), srq.getSrq());
+        abi.writeSrq(command.response, srq.getSrq());
     }
 
     private void modifySrq(ByteBuf in) {

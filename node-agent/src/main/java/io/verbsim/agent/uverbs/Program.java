@@ -1,5 +1,6 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.agent.device.format.Doorbells;
 import io.verbsim.runtime.local.Protocol;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -73,13 +74,10 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     public void onMessage(LocalMessage message) {
         if (closed) {
             peer.close();
-        } else if (message.kind() == Protocol.DOORBELL) {
-            ByteBuf word = message.body();
-            long value = 0;
-            while (word.isReadable()) {
-                value = value << Byte.SIZE | word.readUnsignedByte();
-            }
-            context.ring(message.value(), value);
+        } else if (message.kind() == Protocol.RECEIVED) {
+context.ring(Doorbells.RECEIVES_POSTED, message.value());
+} else if (message.kind() == Protocol.DOORBELL) {
+            context.ring(message.value(), server.abi.readDoorbell(message.body()));
         } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null)) {
             peer.close();
         } else {
@@ -198,7 +196,8 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
                         .forEach((offset, length) -> list.writeShortLE(offset).writeShortLE(length));
                 finish(new LocalMessage(Protocol.DONE, 0, list));
             }
-            case Protocol.CLOSE -> {
+            case Protocol.CATCH_UP -> finish(new LocalMessage(Protocol.DONE, 0));
+case Protocol.CLOSE -> {
                 onClosed();
                 finish(new LocalMessage(Protocol.DONE, 0));
             }

@@ -74,7 +74,7 @@ final class Queries {
         response.writeIntLE(0)
                 .writeZero(ODP_CAPS_LENGTH)
                 .writeLongLE(abi.timestampMask())
-                .writeLongLE(CLOCK_KHZ)
+                .writeLongLE(abi.timestampMask() == 0 ? 0 : CLOCK_KHZ)
                 .writeLongLE(CAPABILITIES)
                 .writeZero(RSS_AND_TAG_MATCHING_LENGTH)
                 .writeShortLE(MAX_MODERATION)

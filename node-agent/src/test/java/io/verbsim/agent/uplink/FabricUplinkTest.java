@@ -173,7 +173,7 @@ final class FabricUplinkTest {
         assertThat(answers)
                 .containsExactly(
                         ResolveCause.FABRIC_UNREACHABLE,
-                        new Destination("", PortAddress.infiniband(22, 0x0a000002, 2), "mlx4", List.of(), 0, false, "fabric"),
+                        new Destination("node-b",  PortAddress.infiniband(22, 0x0a000002, 2), "mlx4", List.of(), 0, true, "fabric"),
                         ResolveCause.UNKNOWN_HOST);
     }
 

@@ -5,7 +5,7 @@ import java.nio.charset.StandardCharsets;
 
 /**
  * The kinds of {@link LocalMessage} between an agent and {@code preload/}. A connection starts with a GREETING and then
- * a request that says what it is for. Every request but DOORBELL ends in a DONE, before which the agent may ask questions of its own.
+ * a request that says what it is for. Every request but DOORBELL and RECEIVED ends in a DONE, before which the agent may ask questions of its own.
  */
 public final class Protocol {
     /** From the agent: 0 and the sysfs tree, or an errno and a sentence. */
@@ -40,7 +40,7 @@ public final class Protocol {
 
     public static final int ANSWER = 19;
 
-    /** The driver has stored the body, a big-endian word, at this offset of its doorbell page. */
+    /** The driver has stored the body at this offset of its doorbell page. */
     public static final int DOORBELL = 20;
 
     /** The body is an ibv_global_route, and the response the MAC address and VLAN id of its GID. */
@@ -69,7 +69,7 @@ public static final int START_CM = 28;
 
 /**
  * The body is what librdmacm wrote to the channel that the value names. A descriptor in it is replaced by its inode, and
- * an option's value follows. The response has two flags, which say whether to read a byte from this channel and from the
+ * an option's value follows. A DESTROY_ID whose reserved word is set fails with EAGAIN while the id has unread events. The response has two flags, which say whether to read a byte from this channel and from the
  * one that an id has left. Then come the address for librdmacm's response, in 64 bits, and that response.
  */
 public static final int CM_COMMAND = 29;
@@ -79,6 +79,12 @@ public static final int CM_COMMAND = 29;
  * address, its name and the real host of its sockets, with a space after each but the last.
  */
 public static final int FIND_HOST = 30;
+
+/** Does nothing. Its DONE shows that the doorbells before it have been heard. */
+public static final int CATCH_UP = 31;
+
+/** Receives have been posted to the QP with this number. */
+public static final int RECEIVED = 32;
 
 public static final int EACCES = 13;
 

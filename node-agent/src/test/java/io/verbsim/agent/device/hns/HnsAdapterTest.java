@@ -127,18 +127,16 @@ final class HnsAdapterTest {
     }
 
     @Test
-    void wqeNeedsItsOwnerBitAndADoorbellThatCountsNoMoreThanTheRingHolds() {
-        DeviceRig.Qp qp = rig.rc(1);
-        ring(qp, 1);
-        assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
-        store(qp, "80000000");
+    void wqeNeedsADoorbellThatCountsNoMoreThanTheRingHoldsButNoOwnerBit() {
+DeviceRig.Qp qp = rig.rc(1);
+store(qp, "00000000");
         ring(qp, 65);
         assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
         rig.bench.ring(0x230, Doorbell.send(rig.rc(1).number, 1, 0));
         assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
         ring(qp, 1);
         assertThat(qp.adapter.nextSend(new SendWqe())).isTrue();
-        assertThat(qp.doorbells).isEqualTo(3);
+        assertThat(qp.doorbells).isEqualTo(2);
     }
 
     @Test

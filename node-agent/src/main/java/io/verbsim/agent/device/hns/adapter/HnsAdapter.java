@@ -1,5 +1,7 @@
 package io.verbsim.agent.device.hns.adapter;
 
+import io.verbsim.agent.device.adapter.UserAbi;
+import java.util.Optional;
 import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.adapter.AdapterCq;
 import io.verbsim.agent.device.adapter.AdapterQp;
@@ -48,7 +50,12 @@ public final class HnsAdapter implements Adapter {
     }
 
     @Override
-    public AdapterCq createCq(AddressSpace rings, Layout.OfCq layout) {
+public Optional<UserAbi> userAbi() {
+return Optional.of(new HnsUserAbi());
+}
+
+@Override
+public AdapterCq createCq(AddressSpace rings, Layout.OfCq layout) {
         return new HnsAdapterCq(rings, (CqLayout) layout, 0);
     }
 

@@ -1,5 +1,7 @@
 package io.verbsim.agent.device.hns.adapter;
 
+import io.verbsim.agent.device.adapter.Cqe;
+import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.adapter.AdapterQp;
 import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.device.adapter.SendWqe;
@@ -11,7 +13,7 @@ import io.verbsim.agent.device.hns.format.ScatterList;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;
 
-/** The hardware end of a QP. It takes a send WQE once the doorbell has counted it and its owner bit agrees. */
+/** The hardware end of a QP. It takes a send WQE once the doorbell has counted it. Like a hip08 it does not read the owner bit, which the ibv_wr_* calls of libhns 44 get wrong in the ring's last slot. */
 public final class HnsAdapterQp implements AdapterQp {
     private final AddressSpace rings;
     private final QpLayout layout;
@@ -19,7 +21,8 @@ public final class HnsAdapterQp implements AdapterQp {
     private final ScatterList list;
     private final DoorbellCounter sendHead;
     private final DoorbellCounter recvHead;
-    private int sendIndex;
+    private final QpProgress progress;
+private int sendIndex;
     private int recvIndex;
 
     public HnsAdapterQp(AddressSpace rings, QpLayout layout, WqeReader reader, ScatterList list) {
@@ -30,7 +33,18 @@ public final class HnsAdapterQp implements AdapterQp {
 
         this.sendHead = new DoorbellCounter(rings, Doorbell.SEND, Doorbell.NO_RECORD);
         this.recvHead = new DoorbellCounter(rings, Doorbell.RECEIVE, layout.recvRecord());
-    }
+this.progress = new QpProgress(rings, layout, sendHead, recvHead);
+}
+
+@Override
+public QueueView.OfQp view() {
+return progress;
+}
+
+@Override
+public void onCompleted(Cqe entry) {
+progress.onCompleted(entry);
+}
 
     @Override
     public boolean onDoorbell(long word) {
@@ -40,7 +54,7 @@ public final class HnsAdapterQp implements AdapterQp {
     @Override
     public boolean nextSend(SendWqe wqe) {
         try {
-            if (sendHead.ahead(sendIndex, layout.send()) == 0 || !Owner.isValid(rings, layout.send(), sendIndex)) {
+            if (sendHead.ahead(sendIndex, layout.send()) == 0 ) {
                 return false;
             }
             reader.read(rings, layout, sendIndex, wqe);
@@ -63,7 +77,7 @@ public final class HnsAdapterQp implements AdapterQp {
             return false;
         }
         wqe.inlineAddress = ring.addressOf(recvIndex);
-        wqe.inlineRoom = layout.datagram() ? 0 : ring.stride();
+        wqe.inlineRoom = layout.inlineReceives() ? ring.stride() : 0;
         wqe.index = Doorbell.RECEIVE.wrap(recvIndex++);
         return true;
     }
@@ -76,7 +90,8 @@ public final class HnsAdapterQp implements AdapterQp {
     public void startAt(int send, int recv) {
         sendIndex = send;
         recvIndex = recv;
-        sendHead.startAt(send);
+        progress.startAt(send, recv);
+sendHead.startAt(send);
         recvHead.startAt(recv);
     }
 }

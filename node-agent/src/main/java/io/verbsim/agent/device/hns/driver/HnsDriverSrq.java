@@ -1,5 +1,6 @@
 package io.verbsim.agent.device.hns.driver;
 
+import io.verbsim.agent.device.hns.format.ListDump;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.driver.DriverContext;
 import io.verbsim.agent.device.driver.DriverSrq;
@@ -91,7 +92,7 @@ public final class HnsDriverSrq implements DriverSrq {
                     wqe.elsewhere("index", index, 0, Integer.BYTES).number("slot", slot);
                     Integer later = latestInSlot.putIfAbsent(slot, count);
                     return later == null
-                            ? ReceiveDump.list(wqe).wrId(wrIds[slot]).outstanding(isBusy(slot))
+                            ? ListDump.of(wqe).wrId(wrIds[slot]).outstanding(isBusy(slot))
                             : wqe.summary("RECV")
                                     .note("Overwritten: the slot now holds index %d.", Integer.toUnsignedLong(later));
                 })

@@ -30,17 +30,7 @@ public record QpProfile(DriverContext context, Set<WrOpcode> operations, QpLayou
         long address = context.rings()
                 .allocate(sizes.bufferBytes() + (long) copySlots * sizes.recvStride() + 2 * Integer.BYTES);
         Ring copy = new Ring(address + sizes.bufferBytes(), copySlots, sizes.recvStride());
-        QpLayout layout = new QpLayout(
-                spec.number(),
-                spec.pd(),
-                datagram,
-                spec.signalAll(),
-                sizes,
-                new Ring(address, sizes.sendDepth(), SendHeader.WQE_LENGTH),
-                new Ring(address + sizes.extOffset(), sizes.extSlots(), DataSegment.LENGTH),
-                new Ring(address + sizes.recvOffset(), sizes.recvDepth(), sizes.recvStride()),
-                copy.end(),
-                recvRecord ? copy.end() + Integer.BYTES : Doorbell.NO_RECORD);
+        QpLayout layout = QpLayout.at(address, spec, sizes, copy.end(), recvRecord ? copy.end() + Integer.BYTES : Doorbell.NO_RECORD, !datagram);
         return new QpProfile(context, spec.operations(), layout, copy);
     }
 

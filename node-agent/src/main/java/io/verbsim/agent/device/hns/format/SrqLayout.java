@@ -10,14 +10,23 @@ import io.verbsim.agent.memory.Heap;
  * All that the adapter is told about an SRQ.
  *
  * @param index the numbers of the posted slots, in the order of posting
+ * @param record where the head is kept, or {@link Doorbell#NO_RECORD}
  */
-public record SrqLayout(int number, Ring wqes, Ring index) implements Layout.OfSrq {
+public record SrqLayout(int number, Ring wqes, Ring index, long record) implements Layout.OfSrq {
     public static SrqLayout allocate(Heap rings, int number, int maxWr, int maxSge) {
         int slots = Sizes.powerOfTwo(maxWr);
-        int stride = ScatterList.segmentsFor(maxSge) * DataSegment.LENGTH;
-        Ring wqes = new Ring(rings.allocate((long) slots * (stride + Integer.BYTES)), slots, stride);
-        return new SrqLayout(number, wqes, new Ring(wqes.end(), slots, Integer.BYTES));
-    }
+long buffer = rings.allocate((long) slots * (strideFor(maxSge) + Integer.BYTES));
+return at(number, buffer, buffer + (long) slots * strideFor(maxSge), Doorbell.NO_RECORD, maxWr, maxSge);
+}
+
+public static SrqLayout at(int number, long wqes, long index, long record, int maxWr, int maxSge) {
+int slots = Sizes.powerOfTwo(maxWr);
+return new SrqLayout(number, new Ring(wqes, slots, strideFor(maxSge)), new Ring(index, slots, Integer.BYTES), record);
+}
+
+private static int strideFor(int maxSge) {
+return ScatterList.segmentsFor(maxSge) * DataSegment.LENGTH;
+}
 
     @Override
     public int maxWr() {

@@ -71,9 +71,19 @@ final class Mlx4UserAbi implements UserAbi {
     }
 
     @Override
-    public void writeNumber(ByteBuf response, int number) {
-        response.writeLongLE(number);
-    }
+    public void writePd(ByteBuf response, int number) {
+response.writeLongLE(number);
+}
+
+@Override
+public void writeCq(ByteBuf response, int number) {
+response.writeLongLE(number);
+}
+
+@Override
+public void writeSrq(ByteBuf response, int number) {
+response.writeLongLE(number);
+}
 
     @Override
     public Map<Integer, Integer> doorbells() {
@@ -81,7 +91,12 @@ final class Mlx4UserAbi implements UserAbi {
     }
 
     @Override
-    public Rings ringsOf(ByteBuf command, Pinnable memory, LinkLayer link) {
+public long readDoorbell(ByteBuf word) {
+return word.isReadable(Long.BYTES) ? word.readLong() : word.isReadable(Integer.BYTES) ? word.readUnsignedInt() : 0;
+}
+
+@Override
+public Rings ringsOf(ByteBuf command, Pinnable memory, LinkLayer link) {
         return new NamedRings(command, memory, link, config.cqeSize());
     }
 
@@ -99,7 +114,7 @@ final class Mlx4UserAbi implements UserAbi {
         }
 
         @Override
-        public SrqLayout srq(int maxWr, int maxSge) {
+        public SrqLayout srq(int number, int maxWr, int maxSge) {
             Ring ring = ringAt(Sizes.powerOfTwo(maxWr + 1), SrqLayout.strideFor(maxSge));
             return new SrqLayout(ring, maxSge, record(1));
         }

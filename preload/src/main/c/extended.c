@@ -1,0 +1,96 @@
+#include "extended.h"
+
+#include "device.h"
+#include "next.h"
+#include "polls.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+/* Every context that is wrapped has the same driver. It has one way to start a poll with its lock, and one without. */
+static create_qp_fn *_Atomic driver_create_qp;
+static create_cq_fn *_Atomic driver_create_cq;
+static batch_fn *_Atomic driver_wr_start;
+static complete_fn *_Atomic driver_wr_complete;
+static batch_fn *_Atomic driver_wr_abort;
+static start_poll_fn *_Atomic driver_start_poll[2];
+
+void extended_lock(struct qp *qp) {
+    pthread_mutex_lock(&qp->mutex);
+}
+
+void extended_unlock(struct qp *qp) {
+    pthread_mutex_unlock(&qp->mutex);
+}
+
+static void wr_start(struct qp *qp) {
+    extended_lock(qp);
+    driver_wr_start(qp);
+}
+
+static void wr_abort(struct qp *qp) {
+    driver_wr_abort(qp);
+    extended_unlock(qp);
+}
+
+static int wr_complete(struct qp *qp) {
+    struct device *device = device_lock(qp->context->cmd_fd);
+    if (!device) {
+        wr_abort(qp);
+        return EIO;
+    }
+    int refused = driver_wr_complete(qp);
+    int lost = device_ring(device);
+    extended_unlock(qp);
+    return refused ? refused : lost;
+}
+
+static struct qp *create_qp(struct context *context, void *attributes) {
+    struct qp *qp = driver_create_qp(context, attributes);
+    struct qp_ex *(*to_extended)(struct qp *) = (struct qp_ex * (*)(struct qp *)) in_libibverbs("ibv_qp_to_qp_ex");
+    struct qp_ex *extended = qp && to_extended ? to_extended(qp) : NULL;
+    if (extended && extended->wr_complete) {
+        driver_wr_start = extended->wr_start;
+        driver_wr_complete = extended->wr_complete;
+        driver_wr_abort = extended->wr_abort;
+        extended->wr_start = wr_start;
+        extended->wr_complete = wr_complete;
+        extended->wr_abort = wr_abort;
+    }
+    return qp;
+}
+
+static int start_poll(start_poll_fn *driver, struct cq_ex *cq, void *attributes) {
+    int error = driver(cq, attributes);
+    return after_poll(cq->context, error == 0) ? error : EIO;
+}
+
+static int start_poll_0(struct cq_ex *cq, void *attributes) {
+    return start_poll(driver_start_poll[0], cq, attributes);
+}
+
+static int start_poll_1(struct cq_ex *cq, void *attributes) {
+    return start_poll(driver_start_poll[1], cq, attributes);
+}
+
+static struct cq_ex *create_cq(struct context *context, void *attributes) {
+    static start_poll_fn *const WRAPPERS[] = {start_poll_0, start_poll_1};
+    struct cq_ex *cq = driver_create_cq(context, attributes);
+    for (size_t i = 0; cq && i < sizeof WRAPPERS / sizeof *WRAPPERS; i++) {
+        start_poll_fn *taken = NULL;
+        if (atomic_compare_exchange_strong(&driver_start_poll[i], &taken, cq->start_poll) || taken == cq->start_poll) {
+            cq->start_poll = WRAPPERS[i];
+            break;
+        }
+    }
+    return cq;
+}
+
+void extended_wrap(struct context *context) {
+    struct extended_context *extended = (struct extended_context *)context - 1;
+    driver_create_qp = extended->create_qp_ex;
+    driver_create_cq = extended->create_cq_ex;
+    extended->create_qp_ex = create_qp;
+    extended->create_cq_ex = create_cq;
+}

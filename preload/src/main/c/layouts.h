@@ -1,0 +1,76 @@
+/*
+ * The parts of infiniband/verbs.h that are needed. Programs have these offsets compiled in, so they never change.
+ * A CQ and an SRQ start with their context.
+ */
+#ifndef VERBSIM_LAYOUTS_H
+#define VERBSIM_LAYOUTS_H
+
+#include <pthread.h>
+#include <stdint.h>
+
+struct context;
+struct qp;
+struct cq_ex;
+typedef int post_fn(struct qp *qp, void *requests, void **bad);
+typedef int post_srq_fn(struct context **srq, void *requests, void **bad);
+typedef int arm_fn(struct context **cq, int solicited_only);
+typedef int poll_fn(struct context **cq, int most, void *completions);
+typedef int bind_fn(struct qp *qp, void *window, void *request);
+typedef void batch_fn(struct qp *qp);
+typedef int complete_fn(struct qp *qp);
+typedef int start_poll_fn(struct cq_ex *cq, void *attributes);
+typedef struct qp *create_qp_fn(struct context *context, void *attributes);
+typedef struct cq_ex *create_cq_fn(struct context *context, void *attributes);
+
+struct context {
+    void *before_bind[9];
+    bind_fn *bind_mw;
+    void *before_poll[2];
+    poll_fn *poll_cq;
+    arm_fn *req_notify_cq;
+    void *before_post_srq[7];
+    post_srq_fn *post_srq_recv;
+    void *before_post[4];
+    post_fn *post_send;
+    post_fn *post_recv;
+    void *after_post[5];
+    int cmd_fd;
+};
+
+/* The end of a verbs_context, which lies right before its context. */
+struct extended_context {
+    create_cq_fn *create_cq_ex;
+    void *before_create_qp[7];
+    create_qp_fn *create_qp_ex;
+    void *after_create_qp[6];
+};
+
+struct qp {
+    struct context *context;
+    void *before_handle[5];
+    uint32_t handle;
+    uint32_t qp_num;
+    uint32_t state_and_type[2];
+    pthread_mutex_t mutex;
+    pthread_cond_t cond;
+    uint32_t events_completed;
+};
+
+struct qp_ex {
+    struct qp qp;
+    void *before_start[20];
+    batch_fn *wr_start;
+    complete_fn *wr_complete;
+    batch_fn *wr_abort;
+};
+
+struct cq_ex {
+    struct context *context;
+    void *before_mutex[3];
+    pthread_mutex_t mutex;
+    pthread_cond_t cond;
+    uint64_t before_start[3];
+    start_poll_fn *start_poll;
+};
+
+#endif
