@@ -1,5 +1,6 @@
 #include "netlink.h"
 
+#include "hosts.h"
 #include "interface.h"
 #include "next.h"
 #include "node.h"
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { OPERATIONAL = 6, LOWER_UP = 1 << 16 };
+enum { OPERATIONAL = 6, LOWER_UP = 1 << 16, LONGEST_REQUEST = 2048 };
 
 static _Thread_local struct {
     int fd;
@@ -49,6 +50,45 @@ static void add_address(void) {
     add_field(IFA_LABEL, INTERFACE_NAME, sizeof INTERFACE_NAME);
 }
 
+/* The route to the nodes' network, or to one address in it. */
+static void add_route(in_addr_t destination, unsigned char prefix_length) {
+    struct rtmsg route = {.rtm_family = AF_INET,
+                          .rtm_dst_len = prefix_length,
+                          .rtm_table = RT_TABLE_MAIN,
+                          .rtm_protocol = RTPROT_KERNEL,
+                          .rtm_scope = RT_SCOPE_LINK,
+                          .rtm_type = RTN_UNICAST};
+    add(&route, sizeof route);
+    add_field(RTA_DST, &(in_addr_t){htonl(destination)}, sizeof(in_addr_t));
+    add_field(RTA_PREFSRC, &(in_addr_t){htonl(this_node()->address)}, sizeof(in_addr_t));
+    add_field(RTA_OIF, &(int){INTERFACE_INDEX}, sizeof(int));
+}
+
+/* The node that a request for one route asks about, or 0. */
+static in_addr_t routed_node(const void *request, size_t length) {
+    struct rtattr field = {RTA_LENGTH(sizeof(in_addr_t)), RTA_DST};
+    const char *found = memmem(request, length - sizeof(in_addr_t), &field, sizeof field);
+    const struct host *host = NULL;
+    in_addr_t address = 0;
+    if (found) {
+        memcpy(&address, found + sizeof field, sizeof address);
+        host_at(ntohl(address), &host);
+    }
+    return host ? host->address : 0;
+}
+
+static void add_description(struct nlmsghdr header, in_addr_t routed) {
+    add(&header, sizeof header);
+    if (header.nlmsg_type == RTM_NEWLINK) {
+        add_link();
+    } else if (header.nlmsg_type == RTM_NEWADDR) {
+        add_address();
+    } else {
+        add_route(routed ? routed : NETWORK, routed ? 32 : PREFIX_LENGTH);
+    }
+    memcpy(answer.bytes, &(uint32_t){(uint32_t)answer.length}, sizeof header.nlmsg_len);
+}
+
 static ino_t inode_of(int fd) {
     struct stat status;
     return NEXT(fstat)(fd, &status) == 0 ? status.st_ino : 0;
@@ -69,35 +109,36 @@ static uint32_t route_port(int fd) {
     return routes ? own.nl_pid : 0;
 }
 
-bool netlink_ask(int fd, const void *bytes, size_t length) {
+static bool ask(int fd, const void *bytes, size_t length) {
     /* An ifinfomsg starts with the same family and index as an ifaddrmsg. */
     struct {
         struct nlmsghdr header;
         struct ifaddrmsg about;
     } asked = {{0}, {0}};
-    if (length <= sizeof asked.header || length > NLMSG_HDRLEN * 256 || !bytes) {
-        return false;
-    }
     memcpy(&asked, bytes, length < sizeof asked ? length : sizeof asked);
-    bool link = asked.header.nlmsg_type == RTM_GETLINK;
-    if ((!link && asked.header.nlmsg_type != RTM_GETADDR) || asked.header.nlmsg_len > length || !this_node()) {
+    uint16_t type = asked.header.nlmsg_type;
+    if (length <= sizeof asked.header || asked.header.nlmsg_len > length || !this_node()) {
         return false;
     }
     bool dump = asked.header.nlmsg_flags & NLM_F_DUMP;
-    bool only = asked.about.ifa_index == INTERFACE_INDEX ||
+    /* Each kind's RTM_NEW is the same distance before its RTM_GET. */
+    struct nlmsghdr header = {0, type - (RTM_GETLINK - RTM_NEWLINK), dump ? NLM_F_MULTI : 0, asked.header.nlmsg_seq,
+                              route_port(fd)};
+    if (!header.nlmsg_pid) {
+        return false;
+    }
+    uint32_t index = type == RTM_GETROUTE ? 0 : asked.about.ifa_index;
+    in_addr_t routed = type == RTM_GETROUTE && !dump ? routed_node(bytes, length) : 0;
+    bool only = routed || index == INTERFACE_INDEX ||
                 (!dump && memmem(bytes, asked.header.nlmsg_len, INTERFACE_NAME, sizeof INTERFACE_NAME));
-    bool wanted = link || asked.about.ifa_family == AF_UNSPEC || asked.about.ifa_family == AF_INET;
-    struct nlmsghdr header = {0, link ? RTM_NEWLINK : RTM_NEWADDR, dump ? NLM_F_MULTI : 0, asked.header.nlmsg_seq, route_port(fd)};
-    if (!header.nlmsg_pid || (!only && (!dump || asked.about.ifa_index))) {
+    if (!only && (!dump || index)) {
         return false;
     }
     answer.fd = fd;
     answer.inode = inode_of(fd);
     answer.length = 0;
-    if (wanted) {
-        add(&header, sizeof header);
-        (link ? add_link : add_address)();
-        memcpy(answer.bytes, &(uint32_t){(uint32_t)answer.length}, sizeof header.nlmsg_len);
+    if (type == RTM_GETLINK || asked.about.ifa_family == AF_UNSPEC || asked.about.ifa_family == AF_INET) {
+        add_description(header, routed);
     }
     if (only && (dump || (asked.header.nlmsg_flags & NLM_F_ACK))) {
         struct nlmsgerr success = {.msg = asked.header};
@@ -107,6 +148,26 @@ bool netlink_ask(int fd, const void *bytes, size_t length) {
         add(&success, header.nlmsg_len - NLMSG_HDRLEN);
     }
     return only;
+}
+
+size_t netlink_ask(int fd, const struct iovec *parts, size_t count) {
+    struct nlmsghdr header;
+    char request[LONGEST_REQUEST];
+    size_t length = 0;
+    if (!parts || !count || !parts->iov_base || parts->iov_len < sizeof header) {
+        return 0;
+    }
+    memcpy(&header, parts->iov_base, sizeof header);
+    if (header.nlmsg_type != RTM_GETLINK && header.nlmsg_type != RTM_GETADDR && header.nlmsg_type != RTM_GETROUTE) {
+        return 0;
+    }
+    for (size_t i = 0; i < count; length += parts[i++].iov_len) {
+        if (parts[i].iov_len > sizeof request - length) {
+            return 0;
+        }
+        memcpy(request + length, parts[i].iov_base, parts[i].iov_len);
+    }
+    return ask(fd, request, length) ? length : 0;
 }
 
 bool netlink_has_answer(int fd) {

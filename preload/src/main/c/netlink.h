@@ -6,10 +6,11 @@
 #include <sys/socket.h>
 
 /*
- * Takes any bytes that are about to be sent. If they ask for links or addresses, this thread's next read of the socket
- * gets those of the node's interface. Returns true if they ask for no others, and so must not reach the kernel.
+ * Takes any bytes that are about to be sent. If they ask for links, addresses or routes, this thread's next read of the socket
+ * gets those of the node's interface. Returns their length if they ask for no others, and so must not reach the kernel,
+ * and else 0.
  */
-bool netlink_ask(int fd, const void *bytes, size_t length);
+size_t netlink_ask(int fd, const struct iovec *parts, size_t count);
 
 bool netlink_has_answer(int fd);
 

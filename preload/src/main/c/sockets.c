@@ -145,8 +145,9 @@ EXPORT ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
     if (!message) {
         return NEXT(sendmsg)(fd, message, flags);
     }
-    if (message->msg_iovlen == 1 && netlink_ask(fd, message->msg_iov->iov_base, message->msg_iov->iov_len)) {
-        return (ssize_t)message->msg_iov->iov_len;
+    size_t asked = netlink_ask(fd, message->msg_iov, message->msg_iovlen);
+    if (asked) {
+        return (ssize_t)asked;
     }
     if (!locate(&to, message->msg_name, message->msg_namelen)) {
         return fail(ENETUNREACH);
@@ -169,11 +170,11 @@ EXPORT ssize_t sendto(int fd, const void *bytes, size_t size, int flags, __CONST
         struct msghdr message = {.msg_name = (void *)POINTER(address), .msg_namelen = length, .msg_iov = &part, .msg_iovlen = 1};
         return sendmsg(fd, &message, flags);
     }
-    return netlink_ask(fd, bytes, size) ? (ssize_t)size : NEXT(sendto)(fd, bytes, size, flags, address, length);
+    return netlink_ask(fd, &(struct iovec){(void *)bytes, size}, 1) ? (ssize_t)size : NEXT(sendto)(fd, bytes, size, flags, address, length);
 }
 
 EXPORT ssize_t send(int fd, const void *bytes, size_t size, int flags) {
-    return netlink_ask(fd, bytes, size) ? (ssize_t)size : NEXT(send)(fd, bytes, size, flags);
+    return netlink_ask(fd, &(struct iovec){(void *)bytes, size}, 1) ? (ssize_t)size : NEXT(send)(fd, bytes, size, flags);
 }
 
 EXPORT int sendmmsg(int fd, struct mmsghdr *messages, unsigned count, int flags) {

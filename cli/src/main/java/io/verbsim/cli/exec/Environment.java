@@ -51,8 +51,8 @@ final class Environment {
     }
 
     /** Has MPI start its ranks through the remote shell, and send over the device. What the user has set stays. */
-    void prepareMpi(Path remoteShell) {
-        String shell = remoteShell.toString();
+    void prepareMpi(Scratch scratch) throws IOException {
+String shell = scratch.script(RemoteShell.script()).toString();
         offer(Map.of("OMPI_MCA_plm_rsh_agent", shell, "PRTE_MCA_plm_ssh_agent", shell));
         offer(Map.of("HYDRA_LAUNCHER", "rsh", "HYDRA_LAUNCHER_EXEC", shell));
         offer(Map.of("I_MPI_HYDRA_BOOTSTRAP", "rsh", "I_MPI_HYDRA_BOOTSTRAP_EXEC", shell));
@@ -69,6 +69,11 @@ final class Environment {
         offer(Map.of("UCX_TLS", "^tcp"));
 // UCX reads a datagram's IP version from wc.sl, where only mlx5 puts it. On other cards it would drop them all.
 offer(Map.of("UCX_UD_ETH_DGID_CHECK", "n"));
+// Its strong fence reads with a key that only mlx5 has. Versions without that setting would warn of the variable.
+offer(Map.of("UCX_FENCE_MODE", "weak"));
+if (inherited.keySet().stream().noneMatch(name -> name.startsWith("UCX_"))) {
+added.put("UCX_WARN_UNUSED_ENV_VARS", "n");
+}
     }
 
     void put(String name, String value) {

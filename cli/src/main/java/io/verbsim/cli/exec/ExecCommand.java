@@ -68,7 +68,7 @@ Scratch scratch = new Scratch();
 Path library = replacement.library(scratch);
 Environment environment = new Environment(System.getenv());
 environment.placeOn(found, place.getSocketHost(), device, scratch, library);
-environment.prepareMpi(scratch.script(RemoteShell.script()));
+environment.prepareMpi(scratch);
 client.asVariables().forEach(environment::put);
 Replacement.Failure failure = replacement.become(program, library, environment.added());
         spec.commandLine().getErr().println(spec.qualifiedName() + ": " + program.get(0) + ": " + failure.why());
