@@ -1,28 +1,30 @@
 #!/bin/sh
-# compile.sh JDK OUTPUT: builds the library, or says why not and leaves none. CC and CFLAGS are heeded.
+# compile.sh JDK OUTPUT: builds the library, and the keeper as OUTPUT.keeper, or says why not and leaves neither.
+# CC and CFLAGS are heeded.
 set -eu
 jdk=$1
 output=$2
 cc=${CC:-cc}
 
-rm -f "$output"
+rm -f "$output" "$output.keeper"
 mkdir -p "$(dirname -- "$output")"
 
 compile() {
   # shellcheck disable=SC2086 # Both may be lists of words.
-  $cc ${CFLAGS:-} -std=gnu11 -O2 -shared -fPIC -pthread -D_GNU_SOURCE -I"$jdk/include" -I"$jdk/include/linux" "$@"
+  $cc ${CFLAGS:-} -std=gnu11 -O2 -fPIC -pthread -D_GNU_SOURCE -I"$jdk/include" -I"$jdk/include/linux" "$@"
 }
 
 # Before 2.33, glibc has no stat to hook.
 if ! printf '#include <%s>\n' stdio.h jni.h linux/netlink.h | {
   cat
   echo '_Static_assert(__GLIBC_PREREQ(2, 33), "");'
-} | compile -x c -o "$output" - 2>/dev/null; then
+} | compile -shared -x c -o "$output" - 2>/dev/null; then
   echo "verbsim: leaving out 'verbsim exec', which needs a C compiler and the headers of glibc 2.33 or newer" >&2
   exit
 fi
 rm "$output"
 
 # The hooks define what the fortified headers would inline, and let a null path through to libc.
-compile -Wall -Wextra -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks -fvisibility=hidden \
+compile -shared -Wall -Wextra -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks -fvisibility=hidden \
   -o "$output" "$(dirname -- "$0")"/c/*.c -ldl
+compile -Wall -Wextra -o "$output.keeper" "$(dirname -- "$0")/keeper/keeper.c"

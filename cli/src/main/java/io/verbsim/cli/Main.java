@@ -18,7 +18,7 @@ public final class Main {
         GRPC_LOG.setLevel(Level.SEVERE);
         // Its trace would show the token.
         CommandLine.tracer().setLevel(CommandLine.TraceLevel.OFF);
-        if (args.length > 0 && Set.of("up", "fabric", "agent").contains(args[0])) {
+        if (args.length > 0 && Set.of("run", "up",  "fabric", "agent").contains(args[0])) {
             OutOfMemoryExit.install();
         }
         System.exit(

@@ -1,5 +1,7 @@
 package io.verbsim.cli;
 
+import io.verbsim.cli.run.RunCommand;
+import io.verbsim.cli.exec.EnvCommand;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.io.Resources;
@@ -54,13 +56,15 @@ import picocli.CommandLine.UnmatchedArgumentException;
 final class Verbsim implements Callable<Integer> {
     private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
-            UpCommand.class,
+            RunCommand.class,
+UpCommand.class,
             FabricCommand.class,
             AgentCommand.class,
             NodesCommand.class,
             DevinfoCommand.class,
             PerfCommand.class,
             ExecCommand.class,
+EnvCommand.class,
             WorkloadCommand.class,
             SoakCommand.class,
             CountersCommand.class,

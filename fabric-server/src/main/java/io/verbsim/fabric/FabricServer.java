@@ -1,5 +1,7 @@
 package io.verbsim.fabric;
 
+import java.util.OptionalLong;
+import java.util.SplittableRandom;
 import io.verbsim.fabric.membership.LoopbackBlock;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
@@ -31,21 +33,26 @@ public final class FabricServer implements AutoCloseable {
      * @param httpPort empty for no probes and no metrics
      * @param file empty for one ideal switch that any agent may join
      * @param headStart how long new agents wait for those of an earlier fabric to come back
+ * @param seed from which faults that name none take theirs; by default the host chooses
      */
     public record Settings(
-            int port, int linkPort, OptionalInt httpPort, Optional<FabricFile> file, Duration headStart) {
+            int port, int linkPort, OptionalInt httpPort, Optional<FabricFile> file, Duration headStart, OptionalLong seed) {
         /** One ideal switch. */
         public Settings(int port, int linkPort, OptionalInt httpPort) {
-            this(port, linkPort, httpPort, Optional.empty(), Duration.ZERO);
-        }
+            this(port, linkPort, httpPort, Optional.empty(), Duration.ZERO, OptionalLong.empty());
+}
 
         public Settings with(Optional<FabricFile> file) {
-            return new Settings(port, linkPort, httpPort, file, headStart);
-        }
+            return new Settings(port, linkPort, httpPort, file, headStart, seed);
+}
+
+public Settings seeded(long fixed) {
+return new Settings(port, linkPort, httpPort, file, headStart, OptionalLong.of(fixed));
+}
 
         /** For a fabric whose agents can outlive it. None comes back to a port that is picked anew. */
         public Settings restartable() {
-            return new Settings(port, linkPort, httpPort, file, port == 0 ? Duration.ZERO : HeadStart.USUAL);
+            return new Settings(port, linkPort, httpPort, file, port == 0 ? Duration.ZERO : HeadStart.USUAL, seed);
         }
 
         /** Free ports, and no HTTP. */
@@ -67,7 +74,7 @@ public final class FabricServer implements AutoCloseable {
         Network network = new Network(
                 settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
         FaultCalls faults = host.call(() -> new FaultCalls(
-                network, host, journal, settings.file().map(FabricFile::faults).orElse(List.of())));
+                network, host.scheduler(), settings.seed().isPresent() ? new SplittableRandom(settings.seed().getAsLong()) : host.random(), journal, settings.file().map(FabricFile::faults).orElse(List.of())));
         host.exporter().ifPresent(exporter -> host.run(() -> FabricMetrics.export(exporter, network, faults, journal)));
         Admission admission = new Admission(host, directory, journal, network);
         HeadStart headStart = new HeadStart(host.scheduler(), settings.headStart());

@@ -1,5 +1,6 @@
 package io.verbsim.agent;
 
+import java.util.Set;
 import io.verbsim.agent.ucma.Ucma;
 import io.verbsim.agent.programs.Connection;
 import com.google.common.net.HostAndPort;
@@ -62,6 +63,7 @@ public final class AgentServer implements AutoCloseable {
     private final CompositeMeterRegistry meters = new CompositeMeterRegistry();
     private final Node node;
     private final CmNode cm;
+private final Ucma ucma;
     private final HostAndPort address;
     private final CompletableFuture<PortAddress> joined = new CompletableFuture<>();
     private final CompletableFuture<String> refused = new CompletableFuture<>();
@@ -95,11 +97,12 @@ public final class AgentServer implements AutoCloseable {
                 host,
                 journal,
                 this::resolve);
-        VerbsService verbs = new VerbsService(settings.name(), hosted, cm, scheduler, host.random(), journal);
+        this.ucma = new Ucma(node, cm, scheduler);
+VerbsService verbs = new VerbsService(settings.name(), hosted, cm, scheduler, host.random(), journal);
         this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
         Optional<String> localSocket = device.adapter()
                 .userAbi()
-                .map(abi -> new Connection.Services(new Uverbs(node, abi, scheduler, journal), new Ucma(node, cm, scheduler), this::resolve, journal))
+                .map(abi -> new Connection.Services(new Uverbs(node, abi, scheduler, journal), ucma, this::resolve, journal))
 .flatMap(services -> host.serveLocal(peer -> Connection.accept(services, peer)));
         FabricUplink.Settings membership = new FabricUplink.Settings(
                 settings.fabric(),
@@ -136,7 +139,12 @@ public final class AgentServer implements AutoCloseable {
         });
     }
 
-    /** Where the Verbs service listens. */
+    /** The processes that listen through librdmacm, or are in a multicast group. Called from outside the host's thread. */
+public Set<Long> listeningProcesses() {
+return host.call(ucma::listeningProcesses);
+}
+
+/** Where the Verbs service listens. */
     public HostAndPort address() {
         return address;
     }
@@ -181,7 +189,12 @@ public final class AgentServer implements AutoCloseable {
         }
 
         @Override
-        public void onLinkUp(PortAddress granted, Link link) {
+public void onAcknowledgeEach(boolean on) {
+node.acknowledgeEach(on);
+}
+
+@Override
+public void onLinkUp(PortAddress granted, Link link) {
             node.linkUp(granted, link);
             cm.linkUp();
             host.ready(true);

@@ -52,7 +52,7 @@ final class Environment {
 
     /** Has MPI start its ranks through the remote shell, and send over the device. What the user has set stays. */
     void prepareMpi(Scratch scratch) throws IOException {
-String shell = scratch.script(RemoteShell.script()).toString();
+String shell = scratch.executable("on-node", RemoteShell.script().getBytes(StandardCharsets.UTF_8)).toString();
         offer(Map.of("OMPI_MCA_plm_rsh_agent", shell, "PRTE_MCA_plm_ssh_agent", shell));
         offer(Map.of("HYDRA_LAUNCHER", "rsh", "HYDRA_LAUNCHER_EXEC", shell));
         offer(Map.of("I_MPI_HYDRA_BOOTSTRAP", "rsh", "I_MPI_HYDRA_BOOTSTRAP_EXEC", shell));
@@ -76,9 +76,7 @@ added.put("UCX_WARN_UNUSED_ENV_VARS", "n");
 }
     }
 
-    void put(String name, String value) {
-        added.put(name, value);
-    }
+    
 
     Map<String, String> added() {
         return added;

@@ -53,49 +53,14 @@ public final class ExecCommand implements Callable<Integer> {
     /** Returns only if the program cannot be started. */
     @Override
     public Integer call() throws IOException {
-        Replacement replacement = new Replacement();
-        Node found;
-        try (Cluster cluster = client.connect()) {
-            found = cluster.nodes().stream()
-                    .filter(each -> each.name().equals(node) || each.ip().equals(node))
-                    .findAny()
-                    .orElseThrow(() -> new IllegalStateException(
-                            "the cluster has no node " + node + "; 'verbsim nodes' lists them"));
-        }
-        ResolveResponse place = locate(found);
-LocalDevice device = LocalDevice.of(found, place.getLocalSocket(), client.timeout);
-Scratch scratch = new Scratch();
-Path library = replacement.library(scratch);
-Environment environment = new Environment(System.getenv());
-environment.placeOn(found, place.getSocketHost(), device, scratch, library);
-environment.prepareMpi(scratch);
-client.asVariables().forEach(environment::put);
-Replacement.Failure failure = replacement.become(program, library, environment.added());
+        NativeFiles files = new NativeFiles();
+Replacement replacement = new Replacement();
+Replacement.Failure failure = replacement.become(program, files.library(), Placement.variables(client, node, files));
         spec.commandLine().getErr().println(spec.qualifiedName() + ": " + program.get(0) + ": " + failure.why());
         return failure.status();
     }
 
-    private ResolveResponse locate(Node found) {
-        String complaint = "the fabric at " + client.fabric + " did not say where the agent of " + node + " is";
-        try (Transport transport = client.transport()) {
-            Channel fabric = transport.channel(client.fabric.toString());
-            ResolveRequest request = ResolveRequest.newBuilder()
-                    .setHost(found.ip())
-                    .setFrom(found.name())
-                    .build();
-            ListenableFuture<ResolveResponse> answer =
-                    MembershipGrpc.newFutureStub(fabric).resolve(request);
-            CompletableFuture<Boolean> done = new CompletableFuture<>();
-            answer.addListener(() -> done.complete(true), MoreExecutors.directExecutor());
-            if (!TimeBase.REAL.await(done, client.timeout.toNanos(), () -> "the fabric's answer")) {
-                throw new IllegalStateException(complaint + " within " + Words.duration(client.timeout.toNanos()));
-            }
-            return Objects.requireNonNull(Futures.getDone(answer));
-        } catch (ExecutionException e) {
-            throw new IllegalStateException(
-                    complaint + " (" + Objects.requireNonNull(e.getCause()).getMessage() + ")", e);
-        }
-    }
+    
 
     /** From the program's name on, every word is the program's, even one that looks like a flag. */
     static final class Rest implements IParameterConsumer {

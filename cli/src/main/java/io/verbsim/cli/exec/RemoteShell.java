@@ -21,7 +21,7 @@ final class RemoteShell {
                         ManagementFactory.getRuntimeMXBean().getInputArguments().stream(),
                         Stream.of("-cp", classPath, "io.verbsim.cli.Main"))
                 .flatMap(words -> words)
-                .map(word -> "'" + word.replace("'", "'\\''") + "'")
+                .map(RemoteShell::quoted)
                 .collect(Collectors.joining(" "));
         return """
                 #!/bin/sh
@@ -31,4 +31,8 @@ final class RemoteShell {
                 exec %s exec --node "$node" -- sh -c "$*"
                 """.formatted(java);
     }
+
+static String quoted(String word) {
+return "'" + word.replace("'", "'\\''") + "'";
+}
 }

@@ -20,37 +20,24 @@ import java.util.Set;
 
 /** Replaces the JVM with a program, which so has its pid, streams, signals and exit status. */
 final class Replacement {
-    private static final String LIBRARY = "libverbsim-" + System.getProperty("os.arch") + ".so";
+    
     private static final int ENOENT = 2;
     private static final int EACCES = 13;
 
     /** Why the program did not start, and the status that a shell gives for that. */
     record Failure(String why, int status) {}
 
-    private final byte[] library;
+    
     private final Set<Integer> inherited;
 
     /** Made before the command opens anything, so that it can tell the caller's descriptors from its own. */
     Replacement() throws IOException {
-        if (!System.getProperty("os.name").equals("Linux")) {
-            throw new IllegalStateException("stock programs run only on Linux");
-        }
+        
         Map<Integer, Path> open = descriptors();
         Path jdk = Path.of(System.getProperty("java.home")).toRealPath();
         open.values().removeIf(file -> file.startsWith(jdk) || file.toString().endsWith(".jar"));
         inherited = open.keySet();
-        URL resource = Replacement.class.getResource(LIBRARY);
-        if (resource == null) {
-            throw new IllegalStateException("this build has no " + LIBRARY
-                    + ", which takes a C compiler and the headers of glibc 2.33 or newer; install them,"
-                    + " delete target/verbsim.jar and build again");
         }
-        library = Resources.toByteArray(resource);
-    }
-
-    Path library(Scratch scratch) throws IOException {
-return scratch.library(library);
-}
 
 /** Runs the words that end this process's command line, and returns only if that fails. */
 Failure become(List<String> words, Path preload, Map<String, String> environment) throws IOException {

@@ -59,9 +59,8 @@ private static final int RUNNABLE = 0555;
         return write(directory.resolve("libverbsim-" + digest(content) + ".so"), content, READ_ONLY);
     }
 
-    Path script(String text) throws IOException {
-byte[] content = text.getBytes(StandardCharsets.UTF_8);
-return write(directory.resolve("on-node-" + digest(content)), content, RUNNABLE);
+    Path executable(String name, byte[] content) throws IOException {
+return write(directory.resolve(name + "-" + digest(content)), content, RUNNABLE);
 }
 
 Path tree(Map<String, String> files) throws IOException {

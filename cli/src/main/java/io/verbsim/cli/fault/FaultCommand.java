@@ -45,7 +45,7 @@ public final class FaultCommand implements Callable<Integer> {
         static Row of(FaultStatus fault) {
             return new Row(
                     fault.name(),
-                    FaultAddCommand.spell(fault.action()),
+                    FaultOptions.spell(fault.action()),
                     fault.description(),
                     fault.matches(),
                     fault.hits(),

@@ -13,14 +13,24 @@ import picocli.CommandLine.ExitCode;
 public final class StopSignal implements AutoCloseable {
     private static final Duration GRACE = Duration.ofSeconds(10);
 
-    private final CompletableFuture<Void> received = new CompletableFuture<>();
+    private volatile int status = ExitCode.OK;
+private final CompletableFuture<Void> received = new CompletableFuture<>();
     private final CountDownLatch closed = new CountDownLatch(1);
 
     public StopSignal() {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "verbsim-stop"));
     }
 
-    public void await() {
+    /** Sets the status with which a signal ends the process. */
+public void exitWith(int status) {
+this.status = status;
+}
+
+public boolean received() {
+return received.isDone();
+}
+
+public void await() {
         received.join();
     }
 
@@ -35,7 +45,7 @@ public final class StopSignal implements AutoCloseable {
         if (closed.getCount() > 0) {
             received.complete(null);
             boolean orderly = Uninterruptibles.awaitUninterruptibly(closed, GRACE);
-            Runtime.getRuntime().halt(orderly ? ExitCode.OK : ExitCode.SOFTWARE);
+            Runtime.getRuntime().halt(orderly ? status : ExitCode.SOFTWARE);
         }
     }
 

@@ -24,10 +24,7 @@ import picocli.CommandLine.Spec;
 
 @Command(name = "up", description = "Run a whole cluster in one process, until stopped.")
 public final class UpCommand implements Runnable {
-    /** Each node has a thread and several sockets. */
-    private static final int MAX_HOSTS = 1024;
-
-    private static final int MAX_DEVICES = 256;
+    
 
     /** Each node has over 200 series, and forwarding waits while they are written. */
     private static final int MAX_EXPORTED = 32;
@@ -37,21 +34,8 @@ public final class UpCommand implements Runnable {
     @Spec
     CommandSpec spec;
 
-    @Option(
-            names = "--devices",
-            paramLabel = "DEVICE",
-            split = ",",
-            defaultValue = "mlx4,mlx4,mlx4",
-            converter = Converters.Device.class,
-            description = "The device of each node. The nodes are node-a, node-b and so on. With --config, its hosts"
-                    + " that name no device take these in turn.")
-    List<String> devices;
-
     @Mixin
-    ConfigOption config;
-
-    @Mixin
-    LinkOptions link;
+ClusterOptions nodes;
 
     @Mixin
     FabricPorts ports;
@@ -61,38 +45,13 @@ public final class UpCommand implements Runnable {
 
     @Override
     public void run() {
-        link.check();
-        if (devices.isEmpty() || devices.size() > MAX_DEVICES) {
-            throw new ParameterException(
-                    spec.commandLine(), "--devices takes from 1 to " + MAX_DEVICES + " devices, not " + devices.size());
-        }
-        Optional<FabricFile> file = config.read();
-        int hosts = file.map(shape -> shape.topology().hosts().size()).orElse(0);
-        if (hosts > MAX_HOSTS) {
-            throw new ParameterException(
-                    spec.commandLine(),
-                    config.file + " has " + hosts + " hosts, and one process runs at most " + MAX_HOSTS);
-        }
-        PrintWriter out = spec.commandLine().getOut();
+        Optional<FabricFile> file = nodes.read();
+PrintWriter out = spec.commandLine().getOut();
         try (StopSignal stop = new StopSignal();
                 LocalCluster cluster = new LocalCluster(
                         this::host, TimeBase.REAL, ports.settings().with(file))) {
             FabricPorts.announce(cluster.fabric(), out);
-            List<AgentServer.Settings> byFlags = IntStream.range(0, devices.size())
-                    .mapToObj(index -> new AgentServer.Settings(
-                            LocalCluster.nodeName(index),
-                            devices.get(index),
-                            link.layer,
-                            link.vlan,
-                            link.strict,
-                            cluster.address(),
-                            0,
-                            NodeLimits.DEFAULT))
-                    .toList();
-            List<AgentServer> agents =
-                    file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream()
-                            .map(cluster::add)
-                            .toList();
+            List<AgentServer> agents = nodes.addNodes(cluster, file);
             Exporter exporter = cluster.fabric().exporter().orElseThrow();
             agents.stream().limit(MAX_EXPORTED).forEach(agent -> agent.export(exporter));
             out.println("ready");

@@ -55,6 +55,7 @@ final class ActiveFaults {
         Fault fault = start(rule.build(), qp);
         byName.put(fault.name(), fault);
         unnamed = number;
+fault.window.begin();
         return fault;
     }
 
@@ -112,7 +113,9 @@ final class ActiveFaults {
 
     private Fault start(FaultRule rule, @Nullable QpRecord qp) {
         if (rule.getAction() == FaultAction.FAULT_ACTION_LINK_DOWN) {
-            return new Outage(rule, network, pipeline.notes).begin();
+            Outage outage = new Outage(rule, network, pipeline.notes, pipeline.scheduler);
+network.addObserver(outage);
+return outage;
         }
         Selector selector = rule.getAction() == FaultAction.FAULT_ACTION_PARTITION
                 ? new Partition(rule, network)

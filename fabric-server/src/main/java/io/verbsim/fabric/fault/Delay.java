@@ -36,7 +36,7 @@ final class Delay extends FrameFault {
         if (kept == null) {
             return;
         }
-        long waitNs = delayNs + random.nextLong(-jitterNs, jitterNs + 1);
+        long waitNs = delayNs + (jitterNs == 0 ? 0 : random().nextLong(-jitterNs, jitterNs + 1));
         if (waitNs >= NOTED_FROM_NS) {
             note(
                     direction,

@@ -1,13 +1,15 @@
 package io.verbsim.fabric.fault;
 
+import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.FaultRecord;
 import io.verbsim.v1.FaultRule;
 import org.jspecify.annotations.Nullable;
 
 /** A fault that is in force, and its counts. */
-abstract class Fault {
+abstract class Fault implements Window.Listener {
     final FaultRule rule;
-    long matches;
+    final Window window;
+long matches;
     private long hits;
     private @Nullable Watcher watcher;
 
@@ -18,9 +20,16 @@ abstract class Fault {
         void onRemoved();
     }
 
-    Fault(FaultRule rule) {
-        this.rule = rule;
-    }
+    Fault(FaultRule rule, Scheduler scheduler) {
+this.rule = rule;
+window = new Window(rule, scheduler, this);
+}
+
+@Override
+public void onOpened() {}
+
+@Override
+public void onOver() {}
 
     final String name() {
         return rule.getName();
@@ -44,7 +53,7 @@ abstract class Fault {
     final FaultRecord toRecord() {
         return FaultRecord.newBuilder()
                 .setRule(rule)
-                .setDescription(Rules.describe(rule))
+                .setDescription(Rules.describe(rule) + window.remark())
                 .setMatches(matches)
                 .setHits(hits)
                 .setHeld(held())
@@ -54,8 +63,9 @@ abstract class Fault {
 
     /** Called once it is no longer listed. */
     final void end() {
-        undo();
-        if (watcher != null) {
+        window.cancel();
+undo();
+if (watcher != null) {
             watcher.onRemoved();
         }
     }

@@ -1,5 +1,6 @@
 package io.verbsim.fabric.fault;
 
+import java.util.random.RandomGenerator;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -39,10 +40,10 @@ public final class FaultCalls {
     private final Scheduler scheduler;
 
     /** Puts the faults of a fabric file in force, or throws a {@link BadFileException}. */
-    public FaultCalls(Network network, Host host, Journal journal, List<Item> fromFile) {
+    public FaultCalls(Network network, Scheduler scheduler, RandomGenerator seeds, Journal journal, List<Item> fromFile) {
         this.network = network;
-        scheduler = host.scheduler();
-        faults = new ActiveFaults(network, journal, scheduler, host.random());
+        this.scheduler = scheduler;
+        faults = new ActiveFaults(network, journal, scheduler, seeds);
         fromFile.forEach(entry -> FaultEntry.add(entry, faults));
     }
 

@@ -13,8 +13,7 @@ abstract class FrameFault extends Fault {
     final Pipeline pipeline;
     final long number;
 
-    /** For what it does to a frame. The trigger has its own, so that a seed picks the same frames for every action. */
-    final RandomGenerator random;
+    
 
     private final Selector selector;
     private final Trigger trigger;
@@ -23,25 +22,37 @@ abstract class FrameFault extends Fault {
     record Kept(Direction direction, Transit frame) {}
 
     FrameFault(FaultRule rule, Selector selector, Pipeline pipeline) {
-        super(rule);
+        super(rule, pipeline.scheduler);
         this.selector = selector;
         this.pipeline = pipeline;
         number = pipeline.nextNumber();
-        trigger = new Trigger(rule, new SplittableRandom(rule.getSeed()));
-        random = new SplittableRandom(rule.getSeed()).split();
+        trigger = new Trigger(rule);
     }
 
     /** Returns whether the frame is now this fault's to account for. */
     boolean takes(Direction direction, Transit frame, Packet packet) {
-        if (!selector.matches(direction, frame, packet) || !trigger.fires(++matches, hits())) {
-            return false;
-        }
+        if (!selector.matches(direction, frame, packet)) {
+return false;
+}
+matches++;
+if (!window.admits() || !trigger.fires(frame, packet, hits())) {
+return false;
+}
         countHit();
         act(direction, frame, packet);
         return true;
     }
 
-    /** The frame is lent. */
+    final boolean throwsDice() {
+return trigger.throwsDice();
+}
+
+/** For what it does to the frame that it has just hit. */
+final RandomGenerator random() {
+return new SplittableRandom(Dice.mix(rule.getSeed(), trigger.identity()));
+}
+
+/** The frame is lent. */
     abstract void act(Direction direction, Transit frame, Packet packet);
 
     final void passOn(Direction direction, Transit copy) {

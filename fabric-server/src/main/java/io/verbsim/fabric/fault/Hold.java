@@ -47,4 +47,9 @@ final class Hold extends FrameFault {
     void undo() {
         release(waiting.size(), false);
     }
+
+@Override
+public void onOver() {
+undo();
+}
 }

@@ -20,7 +20,7 @@ final class InstantFault extends FrameFault {
             case FAULT_ACTION_CORRUPT -> {
                 note(direction, frame, FaultCause.FAULT_CORRUPT, () -> sentence("corrupted", direction, frame));
                 Transit copy = frame.copy();
-                packet.read(copy).flipBit(copy, random);
+                packet.read(copy).flipBit(copy, random());
                 passOn(direction, copy);
             }
             case FAULT_ACTION_PARTITION ->

@@ -1,5 +1,6 @@
 package io.verbsim.fabric.fault;
 
+import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.fabric.forwarding.Direction;
 import io.verbsim.fabric.forwarding.DropCause;
 import io.verbsim.fabric.forwarding.FabricLink;
@@ -19,9 +20,10 @@ final class Outage extends Fault implements Observer {
     private final FrameNotes notes;
     private final Set<FabricLink> links;
     private final List<FabricLink> trunks;
+private boolean down;
 
-    Outage(FaultRule rule, Network network, FrameNotes notes) {
-        super(rule);
+    Outage(FaultRule rule, Network network, FrameNotes notes, Scheduler scheduler) {
+super(rule, scheduler);
         this.network = network;
         this.notes = notes;
         if (rule.getLink().isEmpty() == rule.getNode().isEmpty()) {
@@ -38,24 +40,41 @@ final class Outage extends Fault implements Observer {
                 .toList();
     }
 
-    Outage begin() {
-        network.addObserver(this);
-        links.forEach(FabricLink::holdDown);
-        return this;
-    }
-
     @Override
-    void undo() {
-        network.removeObserver(this);
-        links.forEach(FabricLink::release);
-    }
+public void onOpened() {
+down = true;
+links.forEach(FabricLink::holdDown);
+}
 
-    @Override
-    public void onFrame(Direction direction, Transit frame) {}
+@Override
+public void onOver() {
+undo();
+}
+
+@Override
+void undo() {
+network.removeObserver(this);
+if (down) {
+down = false;
+links.forEach(FabricLink::release);
+}
+}
+
+/** A frame that passes a switch crosses two of its links, and counts once. */
+@Override
+public void onFrame(Direction direction, Transit frame) {
+boolean leavesSwitch = direction.from().name().equals(rule.getNode()) && !direction.from().isHost();
+if (window.waiting() && links.contains(direction.link()) && !leavesSwitch) {
+window.admits();
+}
+}
 
     @Override
     public void onDrop(Direction direction, Transit frame, Reason reason, boolean crossed) {
-        if (reason.cause() == DropCause.LINK_DOWN && links.contains(direction.link())) {
+        if (!down) {
+return;
+}
+if (reason.cause() == DropCause.LINK_DOWN && links.contains(direction.link())) {
             hit(direction.link(), frame);
         } else if (reason.cause() == DropCause.NO_PATH && !trunks.isEmpty()) {
             hit(trunks.get(0), frame);
@@ -63,7 +82,8 @@ final class Outage extends Fault implements Observer {
     }
 
     private void hit(FabricLink link, Transit frame) {
-        matches++;
+        window.admits();
+matches++;
         countHit();
         notes.note(
                 link,

@@ -50,7 +50,9 @@ public final class Network implements Forwarding, Directory.Listener {
 
     private final Map<String, String> descriptions = new HashMap<>();
 
-    /** With a topology, it enters the hosts in the directory and closes that to all others. */
+    private boolean acknowledgeEach;
+
+/** With a topology, it enters the hosts in the directory and closes that to all others. */
     public Network(@Nullable Topology topology, Directory directory, Journal journal, Scheduler scheduler) {
         this.scheduler = scheduler;
         forwarder =
@@ -137,7 +139,13 @@ public final class Network implements Forwarding, Directory.Listener {
         forwarder.interceptor = interceptor;
     }
 
-    public void addObserver(Observer observer) {
+    /** Has every agent acknowledge each message by itself, or lets them acknowledge many at once again. */
+public void acknowledgeEach(boolean on) {
+hosts().forEach(host -> Objects.requireNonNull(host.node()).acknowledgeEach(on));
+acknowledgeEach = on;
+}
+
+public void addObserver(Observer observer) {
         forwarder.drops.observers.add(observer);
     }
 
@@ -148,6 +156,7 @@ public final class Network implements Forwarding, Directory.Listener {
 
     @Override
     public FrameReceiver plugIn(Node node, Agent agent, Link link) {
+node.acknowledgeEach(acknowledgeEach);
         Station host = host(node);
         host.agentLink = new AgentLink(host, agent, link, forwarder, scheduler);
         return host.agentLink;

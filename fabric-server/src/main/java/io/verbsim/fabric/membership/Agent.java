@@ -53,7 +53,8 @@ public final class Agent {
     private NodeStatus status = NodeStatus.getDefaultInstance();
     private long syncId;
     private long syncSentNs;
-    private boolean gone;
+    private boolean acknowledgesEach;
+private boolean gone;
 
     Agent(
             Node node,
@@ -113,7 +114,14 @@ public final class Agent {
         }
     }
 
-    void tellCarrier(boolean up) {
+    void tellAcknowledging(boolean each) {
+if (each != acknowledgesEach && !gone) {
+acknowledgesEach = each;
+responses.onNext(JoinResponse.newBuilder().setAcknowledgeEach(each).build());
+}
+}
+
+void tellCarrier(boolean up) {
         responses.onNext(JoinResponse.newBuilder()
                 .setCarrier(Carrier.newBuilder().setUp(up))
                 .build());

@@ -75,7 +75,13 @@ private String machine = "";
         }
     }
 
-    /** Where the fabric reaches its agent. It is empty if that is on the fabric's own machine, or has never joined. */
+    public void acknowledgeEach(boolean on) {
+if (agent != null) {
+agent.tellAcknowledging(on);
+}
+}
+
+/** Where the fabric reaches its agent. It is empty if that is on the fabric's own machine, or has never joined. */
 String machine() {
 return machine;
 }

@@ -111,7 +111,11 @@ public final class LocalCluster implements AutoCloseable {
         return start(settings.name());
     }
 
-    /** In the order added, dead or alive. */
+    public synchronized List<AgentServer> agents() {
+return List.copyOf(running.values());
+}
+
+/** In the order added, dead or alive. */
     public synchronized List<String> nodeNames() {
         return List.copyOf(nodes.keySet());
     }

@@ -143,7 +143,11 @@ private static final int LINK_NETWORK = 0x0a00;
         connection.aimAt(Objects.requireNonNull(destination), kind.at(target.port()), source.port());
     }
 
-    void requireDevice() {
+    boolean listens() {
+return listener != null;
+}
+
+void requireDevice() {
         require(hasDevice, "has no device yet: bind it to the node's address, or resolve an address");
     }
 

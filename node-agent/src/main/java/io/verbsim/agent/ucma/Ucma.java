@@ -1,5 +1,7 @@
 package io.verbsim.agent.ucma;
 
+import java.util.Set;
+import java.util.stream.Collectors;
 import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.ErrorNumber;
@@ -72,7 +74,14 @@ public final class Ucma {
         }
     }
 
-    int nextGroup() {
+    public Set<Long> listeningProcesses() {
+return channels.entrySet().stream()
+.filter(open -> !open.getValue().groups.isEmpty() || open.getValue().ids.values().stream().anyMatch(id -> id.endpoints.listens()))
+.map(open -> (long) open.getKey().pid)
+.collect(Collectors.toSet());
+}
+
+int nextGroup() {
         lastGroup = lastGroup % Integer.MAX_VALUE + 1;
         return lastGroup;
     }

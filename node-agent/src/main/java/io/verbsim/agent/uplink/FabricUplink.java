@@ -80,7 +80,10 @@ public final class FabricUplink {
         /** The node is to send nothing to a destination for now, or may again. All holds end with the link. */
         default void onHold(int destination, boolean on) {}
 
-        /** After a restart of the fabric the address is the old one, unless another node has taken it. */
+        /** Whether no acknowledge may stand for several messages. */
+default void onAcknowledgeEach(boolean on) {}
+
+/** After a restart of the fabric the address is the old one, unless another node has taken it. */
         void onLinkUp(PortAddress address, Link link);
 
         /** Follows the receiver's {@code onClosed}. The old link discards frames, and the uplink tries again. */
@@ -213,7 +216,9 @@ public final class FabricUplink {
             } else if (response.hasHold()) {
                 listener.onHold(
                         response.getHold().getDestination(), response.getHold().getOn());
-            } else if (response.hasCarrier()) {
+            } else if (response.hasAcknowledgeEach()) {
+listener.onAcknowledgeEach(response.getAcknowledgeEach());
+} else if (response.hasCarrier()) {
                 listener.onCarrier(response.getCarrier().getUp());
             } else if (response.hasWelcome() && granted == null) {
                 Welcome welcome = response.getWelcome();
@@ -221,6 +226,7 @@ public final class FabricUplink {
                 previous = granted;
                 nameTakenSinceNs = Long.MAX_VALUE;
                 listener.onCabled(welcome.getLink());
+listener.onAcknowledgeEach(false);
                 reports.connect(Objects.requireNonNull(requests));
                 host.dialLink(
                         HostAndPort.fromParts(settings.fabric().getHost(), welcome.getLinkPort()),

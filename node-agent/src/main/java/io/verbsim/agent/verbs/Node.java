@@ -233,7 +233,11 @@ return new HeapShare(limits.heap());
         announceState();
     }
 
-    public DeviceAttr queryDevice() {
+    public void acknowledgeEach(boolean on) {
+infiniband.acknowledgeEach(on);
+}
+
+public DeviceAttr queryDevice() {
         return attributes.toBuilder().setNodeGuid(port.address().guid()).build();
     }
 

@@ -42,7 +42,9 @@ public final class IbPort implements Port.Protocol {
     /** Scratch space for the value of an atomic. */
     final ByteBuf word = Unpooled.buffer(Long.BYTES);
 
-    private final MulticastGroups groups = new MulticastGroups();
+    boolean acknowledgeEach;
+
+private final MulticastGroups groups = new MulticastGroups();
 
     private final Frame arrived = new Frame();
     private final Map<Integer, SendWindow.Budget> budgets =
@@ -61,7 +63,12 @@ public final class IbPort implements Port.Protocol {
         physical.serveInfiniband(this);
     }
 
-    public MulticastGroups groups() {
+    /** Otherwise one acknowledge stands for all the messages of a batch. */
+public void acknowledgeEach(boolean on) {
+acknowledgeEach = on;
+}
+
+public MulticastGroups groups() {
         return groups;
     }
 

@@ -71,7 +71,7 @@ final class RcResponder extends ConnectedResponder {
             onExpected(frame);
         }
         // Only a plain ACK waits for the end of the batch, so that one can stand for many.
-        boolean urgent = resources.owed() != null || (owedSyndrome != NONE && owedSyndrome != Aeth.ACK);
+        boolean urgent = resources.owed() != null || (owedSyndrome != NONE && (owedSyndrome != Aeth.ACK || (port.acknowledgeEach && frame.opcode().isLast())));
         if (urgent ? !port.physical.writable() || qp.mustWait() || takeTurn() : owedSyndrome != NONE) {
             qp.wake();
         }

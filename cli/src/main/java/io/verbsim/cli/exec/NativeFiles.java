@@ -1,0 +1,40 @@
+package io.verbsim.cli.exec;
+
+import com.google.common.io.Resources;
+import java.io.IOException;
+import java.net.URL;
+import java.nio.file.Path;
+/** The preload library and the keeper of {@code run}, which the build has put into the jar. */
+public final class NativeFiles {
+    private static final String LIBRARY = "libverbsim-" + System.getProperty("os.arch") + ".so";
+
+    final Scratch scratch;
+    private final byte[] library;
+
+    /** Throws an IllegalStateException with one sentence if stock programs cannot run here. */
+    public NativeFiles() throws IOException {
+        if (!System.getProperty("os.name").equals("Linux")) {
+            throw new IllegalStateException("stock programs run only on Linux");
+        }
+        library = read(LIBRARY);
+        scratch = new Scratch();
+    }
+
+    Path library() throws IOException {
+        return scratch.library(library);
+    }
+
+    public Path keeper() throws IOException {
+        return scratch.executable("keeper", read(LIBRARY + ".keeper"));
+    }
+
+    private static byte[] read(String name) throws IOException {
+        URL resource = NativeFiles.class.getResource(name);
+        if (resource == null) {
+            throw new IllegalStateException("this build has no " + name
+                    + ", which takes a C compiler and the headers of glibc 2.33 or newer; install them,"
+                    + " delete target/verbsim.jar and build again");
+        }
+        return Resources.toByteArray(resource);
+    }
+}

@@ -1,0 +1,73 @@
+package io.verbsim.cli.exec;
+
+import java.util.concurrent.Callable;
+import java.util.Stack;
+import java.util.List;
+import java.util.ArrayList;
+import io.verbsim.sdk.Node;
+import io.grpc.Channel;
+import com.google.common.collect.Lists;
+import java.nio.file.Path;
+import io.verbsim.runtime.incident.Words;
+import com.google.common.util.concurrent.ListenableFuture;
+import io.verbsim.sdk.Cluster;
+import java.util.concurrent.ExecutionException;
+import com.google.common.util.concurrent.MoreExecutors;
+import io.verbsim.sdk.internal.Transport;
+import com.google.common.util.concurrent.Futures;
+import java.time.Duration;
+import io.verbsim.internal.ResolveRequest;
+import java.util.concurrent.CompletableFuture;
+import io.verbsim.cli.options.ClientOptions;
+import java.io.IOException;
+import java.util.Map;
+import io.verbsim.internal.ResolveResponse;
+import io.verbsim.sdk.internal.TimeBase;
+import io.verbsim.internal.MembershipGrpc;
+import java.util.Objects;
+/** Finds a node and its agent, and prepares all that a process needs to run there. */
+public final class Placement {
+    private Placement() {}
+
+    /** The variables to add to this process's own. The node goes by its name or its address. */
+    public static Map<String, String> variables(ClientOptions client, String node, NativeFiles files) throws IOException {
+        Node found;
+        try (Cluster cluster = client.connect()) {
+            found = cluster.nodes().stream()
+                    .filter(each -> each.name().equals(node) || each.ip().equals(node))
+                    .findAny()
+                    .orElseThrow(() -> new IllegalStateException("the cluster has no node " + node + "; 'verbsim nodes' lists them"));
+        }
+        Map<String, String> variables;
+        try (Transport transport = client.transport()) {
+            variables = variables(transport.channel(client.fabric.toString()), found, client.timeout, files);
+        }
+        variables.putAll(client.asVariables());
+        return variables;
+    }
+
+    /** Without those by which verbsim's own commands find the cluster. */
+    public static Map<String, String> variables(Channel fabric, Node node, Duration timeout, NativeFiles files) throws IOException {
+        ResolveResponse place = locate(fabric, node, timeout);
+        Environment environment = new Environment(System.getenv());
+        environment.placeOn(node, place.getSocketHost(), LocalDevice.of(node, place.getLocalSocket(), timeout), files.scratch, files.library());
+        environment.prepareMpi(files.scratch);
+        return environment.added();
+    }
+
+    private static ResolveResponse locate(Channel fabric, Node node, Duration timeout) {
+        String complaint = "the fabric did not say where the agent of " + node.name() + " is";
+        ListenableFuture<ResolveResponse> answer = MembershipGrpc.newFutureStub(fabric)
+                .resolve(ResolveRequest.newBuilder().setHost(node.ip()).setFrom(node.name()).build());
+        CompletableFuture<Boolean> done = new CompletableFuture<>();
+        answer.addListener(() -> done.complete(true), MoreExecutors.directExecutor());
+        if (!TimeBase.REAL.await(done, timeout.toNanos(), () -> "the fabric's answer")) {
+            throw new IllegalStateException(complaint + " within " + Words.duration(timeout.toNanos()));
+        }
+        try {
+            return Objects.requireNonNull(Futures.getDone(answer));
+        } catch (ExecutionException e) {
+            throw new IllegalStateException(complaint + " (" + Objects.requireNonNull(e.getCause()).getMessage() + ")", e);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package io.verbsim.cli.run;
+
+import java.nio.file.Files;
+import java.util.Optional;
+import java.io.IOException;
+import io.verbsim.cli.output.Json;
+import io.verbsim.sdk.CaptureOptions;
+import java.nio.file.Path;
+import io.verbsim.sdk.Cluster;
+import java.io.PrintWriter;
+import org.jspecify.annotations.Nullable;
+import io.verbsim.sdk.Capture;
+/** What {@code --out} keeps, beside the logs. With no directory it keeps nothing. */
+final class Artifacts {
+    /** The headers of every frame are kept, and the whole of a connection manager's message. */
+    private static final int SNAP_LENGTH = 384;
+
+    private static final int MAX_FRAMES = 1_000_000;
+
+    private final @Nullable Path directory;
+    private @Nullable Capture capture;
+
+    Artifacts(@Nullable Path directory) throws IOException {
+        try {
+            this.directory = directory == null ? null : Files.createDirectories(directory);
+        } catch (IOException e) {
+            throw new IOException("cannot make the directory " + directory + " for --out", e);
+        }
+    }
+
+    void capture(Cluster cluster) {
+        if (directory != null) {
+            capture = cluster.captures().start(directory.resolve("capture.pcapng"), CaptureOptions.defaults().snapLength(SNAP_LENGTH).count(MAX_FRAMES));
+        }
+    }
+
+    /** Says what was captured. */
+    Optional<String> endCapture() {
+        return Optional.ofNullable(capture).map(running -> directory + " has the logs, the explanation and a capture: " + running.stop());
+    }
+
+    void keep(RunCommand.Result result) throws IOException {
+        if (directory != null) {
+            Files.write(directory.resolve("explanation.txt"), result.findings().stream().map(Finding::sentence).toList());
+            try (PrintWriter file = new PrintWriter(Files.newBufferedWriter(directory.resolve("result.json")))) {
+                Json.print(result, file);
+            }
+        }
+    }
+}
