@@ -154,6 +154,16 @@ int agent_dial(uint16_t kind, int32_t value, const void *body, size_t length, st
     return error ? -error : fd;
 }
 
+void agent_complain(const char *why) {
+    static _Atomic pid_t complained;
+    struct message answer;
+    int error = errno;
+    if (atomic_exchange(&complained, getpid()) != getpid()) {
+        NEXT(close)(agent_dial(COMPLAIN, 0, why, strlen(why), &answer));
+    }
+    errno = error;
+}
+
 bool agent_is_peer(int fd) {
     struct sockaddr_un peer;
     struct sockaddr_un agent;

@@ -9,6 +9,7 @@
 enum { GREETING = 1, DONE, CONNECT, RECALL, POPULATE, COUNT_PINS };
 enum { OPEN = 16, JOIN, COMMAND, ANSWER, DOORBELL, RESOLVE, CLOSE, LIST_DOORBELLS, READ_SYSFS, PAGES_GONE, PAGES_MOVED };
 enum { OPEN_CM = 27, START_CM, CM_COMMAND, FIND_HOST, CATCH_UP, RECEIVED };
+enum { DRIVER_REFUSED = 33, FAILURE_POLLED, DESTROYED, EXITING, COMPLAIN };
 enum { MAX_BODY = 4096 };
 
 struct message {
@@ -31,6 +32,9 @@ int agent_receive(int socket, struct message *message);
 
 /* Whether the descriptor is a connection that agent_dial made. */
 bool agent_is_peer(int fd);
+
+/* Tells the agent why this library has refused a call, for verbsim explain. Only the first of a process is passed on. */
+void agent_complain(const char *why);
 
 /* Says so on standard error, once. */
 void agent_report_stopped(void);

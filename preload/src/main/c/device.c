@@ -34,6 +34,7 @@ struct device {
 };
 
 static _Atomic(struct device *) devices;
+static _Thread_local unsigned requests;
 
 
 static ino_t inode_of(int socket) {
@@ -83,13 +84,17 @@ static int serve(struct device *device, struct message *request) {
     }
 }
 
+static void complain(const struct device *device) {
+    agent_complain(device->owner == getpid() ? "the program has closed a descriptor of verbsim's library, so its context is gone"
+                                             : "a child of fork cannot use its parent's context, and must open the device itself");
+}
+
 static int exchange(struct device *device, uint16_t kind, const void *body, size_t length, struct message *answer) {
     int cancellable;
-    if (device->owner != getpid()) {
-        return EACCES;
-    }
-    if (!has_socket(device)) {
-        return EBADF;
+    requests++;
+    if (device->owner != getpid() || !has_socket(device)) {
+        complain(device);
+        return device->owner == getpid() ? EBADF : EACCES;
     }
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     pthread_mutex_lock(&device->exchanging);
@@ -222,7 +227,11 @@ static int ring(int socket, int32_t offset, const void *word, size_t length) {
 /* A child of fork shares the page, where its stores would overwrite its parent's. */
 struct device *device_lock(int fd) {
     struct device *device = device_of(fd);
-    if (!device || !device->doorbells.page || !has_socket(device)) {
+    if (!device || !device->doorbells.page) {
+        return NULL;
+    }
+    if (!has_socket(device)) {
+        complain(device);
         return NULL;
     }
     doorbells_lock(&device->doorbells);
@@ -245,6 +254,29 @@ void device_received(struct device *device, uint32_t qp_number) {
     atomic_thread_fence(memory_order_seq_cst);
     if (device->wants_receives && has_socket(device)) {
         agent_send(device->socket, RECEIVED, (int32_t)qp_number, NULL, 0);
+    }
+}
+
+void device_note(int fd, uint16_t kind, int32_t value, const void *body, size_t length) {
+    struct device *device = device_of(fd);
+    int cancellable;
+    int error = errno;
+    if (device && has_socket(device)) {
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+        agent_send(device->socket, kind, value, body, length);
+        pthread_setcancelstate(cancellable, NULL);
+    }
+    errno = error;
+}
+
+unsigned device_requests(void) {
+    return requests;
+}
+
+/* Without this the agent takes the end of the process for a kill. */
+__attribute__((destructor)) static void announce_exit(void) {
+    for (struct device *device = devices; device; device = device->next) {
+        device_note(device->fd, EXITING, 0, NULL, 0);
     }
 }
 

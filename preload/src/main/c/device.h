@@ -37,6 +37,12 @@ int device_ring_and_wait(struct device *device);
 /* Receives ring no doorbell on hardware. This tells the agent of them, if it has asked to hear. */
 void device_received(struct device *device, uint32_t qp_number);
 
+/* Sends a message that gets no answer, if the descriptor is a device of this process. It leaves errno alone. */
+void device_note(int fd, uint16_t kind, int32_t value, const void *body, size_t length);
+
+/* How many requests this thread has made of the agent. */
+unsigned device_requests(void);
+
 /* Whether the agent has gone, or the program has closed the connection to it. */
 bool device_is_lost(struct device *device);
 

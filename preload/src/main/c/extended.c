@@ -3,6 +3,7 @@
 #include "device.h"
 #include "next.h"
 #include "polls.h"
+#include "reports.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -43,13 +44,21 @@ static int wr_complete(struct qp *qp) {
     int refused = driver_wr_complete(qp);
     int lost = device_ring(device);
     extended_unlock(qp);
+    if (refused) {
+        report_post(qp->context, WR_COMPLETE, qp->qp_num, refused, NULL);
+    }
     return refused ? refused : lost;
 }
 
 static struct qp *create_qp(struct context *context, void *attributes) {
+    unsigned requests = device_requests();
     struct qp *qp = driver_create_qp(context, attributes);
+    if (!qp) {
+        report_qp(context, requests, attributes);
+        return NULL;
+    }
     struct qp_ex *(*to_extended)(struct qp *) = (struct qp_ex * (*)(struct qp *)) in_libibverbs("ibv_qp_to_qp_ex");
-    struct qp_ex *extended = qp && to_extended ? to_extended(qp) : NULL;
+    struct qp_ex *extended = to_extended ? to_extended(qp) : NULL;
     if (extended && extended->wr_complete) {
         driver_wr_start = extended->wr_start;
         driver_wr_complete = extended->wr_complete;
@@ -76,7 +85,12 @@ static int start_poll_1(struct cq_ex *cq, void *attributes) {
 
 static struct cq_ex *create_cq(struct context *context, void *attributes) {
     static start_poll_fn *const WRAPPERS[] = {start_poll_0, start_poll_1};
+    unsigned requests = device_requests();
     struct cq_ex *cq = driver_create_cq(context, attributes);
+    if (!cq) {
+        /* The attributes start with the number of entries. */
+        report_cq(context, requests, *(int *)attributes);
+    }
     for (size_t i = 0; cq && i < sizeof WRAPPERS / sizeof *WRAPPERS; i++) {
         start_poll_fn *taken = NULL;
         if (atomic_compare_exchange_strong(&driver_start_poll[i], &taken, cq->start_poll) || taken == cq->start_poll) {

@@ -1,6 +1,6 @@
 /*
  * The parts of infiniband/verbs.h that are needed. Programs have these offsets compiled in, so they never change.
- * A CQ and an SRQ start with their context.
+ * A PD, a CQ and an SRQ start with their context.
  */
 #ifndef VERBSIM_LAYOUTS_H
 #define VERBSIM_LAYOUTS_H
@@ -35,6 +35,56 @@ struct context {
     post_fn *post_recv;
     void *after_post[5];
     int cmd_fd;
+};
+
+struct sge {
+    uint64_t address;
+    uint32_t length;
+    uint32_t lkey;
+};
+
+/* An ibv_recv_wr ends before the opcode. */
+struct request {
+    uint64_t wr_id;
+    struct request *next;
+    struct sge *sg_list;
+    int num_sge;
+    uint32_t opcode;
+    uint32_t send_flags;
+};
+
+struct completion {
+    uint64_t wr_id;
+    uint32_t status;
+    uint32_t before_qp[4];
+    uint32_t qp_num;
+    uint32_t after_qp[4];
+};
+
+/* An ibv_qp_init_attr_ex starts the same way. The capacities are those of an ibv_qp_cap. */
+struct qp_attributes {
+    void *before_capacities[4];
+    uint32_t capacities[5];
+    uint32_t qp_type;
+};
+
+struct srq_attributes {
+    void *srq_context;
+    uint32_t max_wr;
+    uint32_t max_sge;
+};
+
+struct ah_attributes {
+    uint8_t before_global[29];
+    uint8_t is_global;
+    uint8_t port_num;
+};
+
+/* A CQ and an SRQ have their handles at the same place. */
+struct queue {
+    struct context *context;
+    void *before_handle[2];
+    uint32_t handle;
 };
 
 /* The end of a verbs_context, which lies right before its context. */

@@ -34,6 +34,10 @@ __attribute__((constructor)) static void look_up_all(void) {
 
 void *in_libibverbs(const char *name) {
     void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (!library) {
+        /* A package such as a Python wheel has its own copy, under another name. */
+        return dlsym(RTLD_NEXT, name);
+    }
     void *symbol = dlsym(library, name);
     dlclose(library);
     return symbol;

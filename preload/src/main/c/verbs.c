@@ -7,6 +7,7 @@
 #include "extended.h"
 #include "next.h"
 #include "polls.h"
+#include "reports.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -30,6 +31,9 @@ static int bind_mw(struct qp *qp, void *window, void *request) {
     struct device *device = device_lock(qp->context->cmd_fd);
     int error = device ? ring(device, driver_bind_mw(qp, window, request)) : EIO;
     extended_unlock(qp);
+    if (error) {
+        report_post(qp->context, BIND_MW, qp->qp_num, error, NULL);
+    }
     return error;
 }
 
@@ -47,6 +51,7 @@ static int post_srq_recv(struct context **srq, void *requests, void **bad) {
     error = error ? error : lost;
     if (error) {
         *bad = refused;
+        report_post(*srq, POST_SRQ_RECV, ((struct queue *)srq)->handle, error, refused);
     }
     return error;
 }
@@ -59,6 +64,7 @@ static int post_send(struct qp *qp, void *requests, void **bad) {
     extended_unlock(qp);
     if (error) {
         *bad = refused;
+        report_post(qp->context, POST_SEND, qp->qp_num, error, refused);
     }
     return error;
 }
@@ -69,11 +75,15 @@ static int post_recv(struct qp *qp, void *requests, void **bad) {
     if (device) {
         device_received(device, qp->qp_num);
     }
+    if (refused) {
+        report_post(qp->context, POST_RECV, qp->qp_num, refused, *bad);
+    }
     return refused;
 }
 
 static int poll_cq(struct context **cq, int most, void *completions) {
     int found = driver_poll_cq(cq, most, completions);
+    report_failures(*cq, completions, found);
     return after_poll(*cq, found != 0) ? found : -EIO;
 }
 

@@ -1,10 +1,9 @@
 package io.verbsim.cli;
 
-import io.verbsim.cli.run.RunCommand;
-import io.verbsim.cli.exec.EnvCommand;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.io.Resources;
+import io.verbsim.cli.exec.EnvCommand;
 import io.verbsim.cli.exec.ExecCommand;
 import io.verbsim.cli.fault.FaultCommand;
 import io.verbsim.cli.inspect.CaptureCommand;
@@ -13,8 +12,10 @@ import io.verbsim.cli.inspect.DevinfoCommand;
 import io.verbsim.cli.inspect.ExplainCommand;
 import io.verbsim.cli.inspect.NodesCommand;
 import io.verbsim.cli.inspect.QpsCommand;
+import io.verbsim.cli.inspect.RegionsCommand;
 import io.verbsim.cli.inspect.RingsCommand;
 import io.verbsim.cli.perf.PerfCommand;
+import io.verbsim.cli.run.RunCommand;
 import io.verbsim.cli.server.AgentCommand;
 import io.verbsim.cli.server.FabricCommand;
 import io.verbsim.cli.server.UpCommand;
@@ -57,19 +58,20 @@ final class Verbsim implements Callable<Integer> {
     private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
             RunCommand.class,
-UpCommand.class,
+            UpCommand.class,
             FabricCommand.class,
             AgentCommand.class,
             NodesCommand.class,
             DevinfoCommand.class,
             PerfCommand.class,
             ExecCommand.class,
-EnvCommand.class,
+            EnvCommand.class,
             WorkloadCommand.class,
             SoakCommand.class,
             CountersCommand.class,
             QpsCommand.class,
             RingsCommand.class,
+            RegionsCommand.class,
             ExplainCommand.class,
             TopologyCommand.class,
             RouteCommand.class,

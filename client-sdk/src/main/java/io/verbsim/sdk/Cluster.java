@@ -199,6 +199,15 @@ public final class Cluster implements AutoCloseable {
     }
 
     /**
+     * The memory regions of all the clients of a node, by number.
+     *
+     * @throws RefusedException if the cluster has no such node
+     */
+    public List<RegionInfo> regions(String node) {
+        return Inspections.regions(channels, node);
+    }
+
+    /**
      * The latest 8 WQEs or CQEs of each ring of any client's QP, as bytes and as the fields that they hold.
      *
      * @throws RefusedException if there is no such node or QP

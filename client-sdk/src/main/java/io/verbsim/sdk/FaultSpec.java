@@ -154,26 +154,26 @@ public final class FaultSpec {
     }
 
     /** Waits this long after it is added before it acts. */
-public FaultSpec start(Duration wait) {
-return with(copy().setStart(time("start", wait)));
-}
+    public FaultSpec start(Duration wait) {
+        return with(copy().setStart(time("start", wait)));
+    }
 
-/** Lets this many matching frames pass before it acts. */
-public FaultSpec startPackets(long frames) {
-return with(copy().setStartPackets(Values.size("number of packets", frames)));
-}
+    /** Lets this many matching frames pass before it acts. */
+    public FaultSpec startPackets(long frames) {
+        return with(copy().setStartPackets(Values.size("number of packets", frames)));
+    }
 
-/** Stops acting this long after its start. It stays listed, with its counts, until it is removed. */
-public FaultSpec duration(Duration length) {
-return with(copy().setDuration(time("duration", length)));
-}
+    /** Stops acting this long after its start. It stays listed, with its counts, until it is removed. */
+    public FaultSpec duration(Duration length) {
+        return with(copy().setDuration(time("duration", length)));
+    }
 
-/** Stops acting after this many matching frames. */
-public FaultSpec durationPackets(long frames) {
-return with(copy().setDurationPackets(Values.size("number of packets", frames)));
-}
+    /** Stops acting after this many matching frames. */
+    public FaultSpec durationPackets(long frames) {
+        return with(copy().setDurationPackets(Values.size("number of packets", frames)));
+    }
 
-/** Fixes the random choices. In virtual time the cluster's seed already does. */
+    /** Fixes the random choices. In virtual time the cluster's seed already does. */
     public FaultSpec seed(long seed) {
         return with(copy().setSeed(seed));
     }

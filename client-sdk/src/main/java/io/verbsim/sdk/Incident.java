@@ -23,7 +23,7 @@ public final class Incident {
         DROP,
         /** The connection manager could not make or keep a connection. */
         CONNECTION,
-        /** A QP is stuck now. Only {@link Cluster#diagnose()} finds these; the journal does not have them. */
+        /** Something waits now, as {@link Cluster#diagnose()} finds, or was still waiting when its QP or its program ended. */
         STALL,
         UNKNOWN
     }
@@ -113,6 +113,16 @@ public final class Incident {
     /** The link on which, or at the end of which, the fabric lost a frame. */
     public Optional<String> link() {
         return Values.optional(record.getLink());
+    }
+
+    /** The name of the stock program concerned, where that was known on the spot. */
+    public Optional<String> program() {
+        return Values.optional(record.getProgram());
+    }
+
+    /** The process id of {@link #program}. */
+    public OptionalInt pid() {
+        return Values.optional(record.getPid() != 0, record.getPid());
     }
 
     @Override

@@ -4,8 +4,11 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.verbsim.v1.ListQpsRequest;
 import io.verbsim.v1.ListQpsResponse;
+import io.verbsim.v1.ListRegionsRequest;
+import io.verbsim.v1.ListRegionsResponse;
 import io.verbsim.v1.QpRecord;
 import io.verbsim.v1.ReadRingsRequest;
+import io.verbsim.v1.RegionRecord;
 import io.verbsim.v1.VerbsGrpc;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +26,20 @@ final class Inspections {
             for (QpRecord qp : page.getQpsList()) {
                 all.add(new QueuePairInfo(qp));
                 request.setAfterQpNum(qp.getQpNum());
+            }
+        } while (page.getMore());
+        return List.copyOf(all);
+    }
+
+    static List<RegionInfo> regions(Channels channels, String node) {
+        List<RegionInfo> all = new ArrayList<>();
+        ListRegionsRequest.Builder request = ListRegionsRequest.newBuilder().setNode(node);
+        ListRegionsResponse page;
+        do {
+            page = call(channels, VerbsGrpc.getListRegionsMethod(), request.build());
+            for (RegionRecord region : page.getRegionsList()) {
+                all.add(new RegionInfo(region));
+                request.setAfterMr(region.getMr());
             }
         } while (page.getMore());
         return List.copyOf(all);

@@ -103,6 +103,16 @@ public final class QueuePairInfo {
         return qp.getRecvCq();
     }
 
+    /** The name of the stock program that owns it. It is empty for an SDK client's. */
+    public Optional<String> program() {
+        return Values.optional(qp.getProgram());
+    }
+
+    /** The process id of {@link #program}. */
+    public OptionalInt pid() {
+        return Values.optional(qp.getPid() != 0, qp.getPid());
+    }
+
     @Override
     public String toString() {
         return "QP " + number() + " in " + state();

@@ -1,8 +1,5 @@
 package io.verbsim.fabric;
 
-import java.util.OptionalLong;
-import java.util.SplittableRandom;
-import io.verbsim.fabric.membership.LoopbackBlock;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
 import io.verbsim.fabric.diagnosis.DiagnosisCalls;
@@ -12,6 +9,7 @@ import io.verbsim.fabric.forwarding.TopologyCalls;
 import io.verbsim.fabric.membership.Admission;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.HeadStart;
+import io.verbsim.fabric.membership.LoopbackBlock;
 import io.verbsim.fabric.membership.MembershipService;
 import io.verbsim.fabric.relay.VerbsRelay;
 import io.verbsim.fabric.topology.FabricFile;
@@ -22,6 +20,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.SplittableRandom;
 
 /** The fabric on a host, live or virtual. */
 public final class FabricServer implements AutoCloseable {
@@ -33,22 +33,27 @@ public final class FabricServer implements AutoCloseable {
      * @param httpPort empty for no probes and no metrics
      * @param file empty for one ideal switch that any agent may join
      * @param headStart how long new agents wait for those of an earlier fabric to come back
- * @param seed from which faults that name none take theirs; by default the host chooses
+     * @param seed from which faults that name none take theirs; by default the host chooses
      */
     public record Settings(
-            int port, int linkPort, OptionalInt httpPort, Optional<FabricFile> file, Duration headStart, OptionalLong seed) {
+            int port,
+            int linkPort,
+            OptionalInt httpPort,
+            Optional<FabricFile> file,
+            Duration headStart,
+            OptionalLong seed) {
         /** One ideal switch. */
         public Settings(int port, int linkPort, OptionalInt httpPort) {
             this(port, linkPort, httpPort, Optional.empty(), Duration.ZERO, OptionalLong.empty());
-}
+        }
 
         public Settings with(Optional<FabricFile> file) {
             return new Settings(port, linkPort, httpPort, file, headStart, seed);
-}
+        }
 
-public Settings seeded(long fixed) {
-return new Settings(port, linkPort, httpPort, file, headStart, OptionalLong.of(fixed));
-}
+        public Settings seeded(long fixed) {
+            return new Settings(port, linkPort, httpPort, file, headStart, OptionalLong.of(fixed));
+        }
 
         /** For a fabric whose agents can outlive it. None comes back to a port that is picked anew. */
         public Settings restartable() {
@@ -74,7 +79,13 @@ return new Settings(port, linkPort, httpPort, file, headStart, OptionalLong.of(f
         Network network = new Network(
                 settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
         FaultCalls faults = host.call(() -> new FaultCalls(
-                network, host.scheduler(), settings.seed().isPresent() ? new SplittableRandom(settings.seed().getAsLong()) : host.random(), journal, settings.file().map(FabricFile::faults).orElse(List.of())));
+                network,
+                host.scheduler(),
+                settings.seed().isPresent()
+                        ? new SplittableRandom(settings.seed().getAsLong())
+                        : host.random(),
+                journal,
+                settings.file().map(FabricFile::faults).orElse(List.of())));
         host.exporter().ifPresent(exporter -> host.run(() -> FabricMetrics.export(exporter, network, faults, journal)));
         Admission admission = new Admission(host, directory, journal, network);
         HeadStart headStart = new HeadStart(host.scheduler(), settings.headStart());
@@ -83,7 +94,13 @@ return new Settings(port, linkPort, httpPort, file, headStart, OptionalLong.of(f
         address = host.serveGrpc(
                 settings.port(),
                 List.of(
-                        new MembershipService(admission, directory, headStart, linkAddress.getPort(), LoopbackBlock.claim(host, linkAddress.getPort())).definition(),
+                        new MembershipService(
+                                        admission,
+                                        directory,
+                                        headStart,
+                                        linkAddress.getPort(),
+                                        LoopbackBlock.claim(host, linkAddress.getPort()))
+                                .definition(),
                         new FabricService(
                                         new DiagnosisCalls(directory, network, journal, host.scheduler()),
                                         new TopologyCalls(network, directory),

@@ -1,8 +1,5 @@
 package io.verbsim.agent;
 
-import java.util.Set;
-import io.verbsim.agent.ucma.Ucma;
-import io.verbsim.agent.programs.Connection;
 import com.google.common.net.HostAndPort;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.verbsim.agent.cm.CmNode;
@@ -11,8 +8,11 @@ import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.hosted.connection.Gsi;
+import io.verbsim.agent.programs.Connection;
+import io.verbsim.agent.programs.Starts;
 import io.verbsim.agent.rpc.VerbsService;
 import io.verbsim.agent.transport.Cable;
+import io.verbsim.agent.ucma.Ucma;
 import io.verbsim.agent.uplink.FabricUplink;
 import io.verbsim.agent.uverbs.Uverbs;
 import io.verbsim.agent.verbs.Counters;
@@ -33,6 +33,7 @@ import io.verbsim.wire.PortAddress;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +64,8 @@ public final class AgentServer implements AutoCloseable {
     private final CompositeMeterRegistry meters = new CompositeMeterRegistry();
     private final Node node;
     private final CmNode cm;
-private final Ucma ucma;
+    private final Ucma ucma;
+    private final Starts starts = new Starts();
     private final HostAndPort address;
     private final CompletableFuture<PortAddress> joined = new CompletableFuture<>();
     private final CompletableFuture<String> refused = new CompletableFuture<>();
@@ -98,12 +100,13 @@ private final Ucma ucma;
                 journal,
                 this::resolve);
         this.ucma = new Ucma(node, cm, scheduler);
-VerbsService verbs = new VerbsService(settings.name(), hosted, cm, scheduler, host.random(), journal);
+        VerbsService verbs = new VerbsService(settings.name(), hosted, cm, scheduler, host.random(), journal);
         this.address = host.serveGrpc(settings.port(), List.of(verbs.bindService()));
         Optional<String> localSocket = device.adapter()
                 .userAbi()
-                .map(abi -> new Connection.Services(new Uverbs(node, abi, scheduler, journal), ucma, this::resolve, journal))
-.flatMap(services -> host.serveLocal(peer -> Connection.accept(services, peer)));
+                .map(abi -> new Connection.Services(
+                        new Uverbs(node, abi, scheduler, journal), ucma, this::resolve, starts, journal))
+                .flatMap(services -> host.serveLocal(peer -> Connection.accept(services, peer)));
         FabricUplink.Settings membership = new FabricUplink.Settings(
                 settings.fabric(),
                 settings.name(),
@@ -140,11 +143,11 @@ VerbsService verbs = new VerbsService(settings.name(), hosted, cm, scheduler, ho
     }
 
     /** The processes that listen through librdmacm, or are in a multicast group. Called from outside the host's thread. */
-public Set<Long> listeningProcesses() {
-return host.call(ucma::listeningProcesses);
-}
+    public Set<Long> listeningProcesses() {
+        return host.call(ucma::listeningProcesses);
+    }
 
-/** Where the Verbs service listens. */
+    /** Where the Verbs service listens. */
     public HostAndPort address() {
         return address;
     }
@@ -189,12 +192,12 @@ return host.call(ucma::listeningProcesses);
         }
 
         @Override
-public void onAcknowledgeEach(boolean on) {
-node.acknowledgeEach(on);
-}
+        public void onAcknowledgeEach(boolean on) {
+            node.acknowledgeEach(on);
+        }
 
-@Override
-public void onLinkUp(PortAddress granted, Link link) {
+        @Override
+        public void onLinkUp(PortAddress granted, Link link) {
             node.linkUp(granted, link);
             cm.linkUp();
             host.ready(true);
@@ -214,10 +217,13 @@ public void onLinkUp(PortAddress granted, Link link) {
         }
 
         @Override
-        public NodeStatus status() {
+        public NodeStatus status(Set<Integer> qpNumbers) {
             return NodeStatus.newBuilder()
                     .addAllCounters(Counters.of(node.port().stats()))
                     .addAllStalls(node.stalls())
+                    .addAllStalls(ucma.waits())
+                    .addAllStalls(starts.unused())
+                    .addAllLives(node.lives(qpNumbers))
                     .build();
         }
     }

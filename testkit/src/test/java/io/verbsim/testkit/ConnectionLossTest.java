@@ -1,6 +1,5 @@
 package io.verbsim.testkit;
 
-import java.util.EnumSet;
 import static io.verbsim.sdk.ConnectionEvent.Type.CONNECT_ERROR;
 import static io.verbsim.sdk.ConnectionEvent.Type.DISCONNECTED;
 import static io.verbsim.sdk.ConnectionEvent.Type.ESTABLISHED;
@@ -32,6 +31,7 @@ import io.verbsim.sdk.SendRequest;
 import io.verbsim.wire.mad.CmMessage;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
@@ -44,7 +44,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ConnectionLossTest {
     static Stream<Arguments> eachMadOnBothLinkLayers() {
         return Stream.of(LinkLayer.ETHERNET, LinkLayer.INFINIBAND)
-                .flatMap(link -> EnumSet.range(CmMessage.REQ, CmMessage.DREP).stream().map(type -> Arguments.of(link, type)));
+                .flatMap(link ->
+                        EnumSet.range(CmMessage.REQ, CmMessage.DREP).stream().map(type -> Arguments.of(link, type)));
     }
 
     @ParameterizedTest

@@ -1,20 +1,26 @@
 package io.verbsim.cli.exec;
 
-import io.verbsim.cli.output.Json;
-import java.util.TreeMap;
-import java.io.PrintWriter;
 import io.verbsim.cli.options.ClientOptions;
-import java.util.concurrent.Callable;
+import io.verbsim.cli.output.Json;
 import java.io.IOException;
-import picocli.CommandLine.Parameters;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import java.util.Map;
-import picocli.CommandLine.Spec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Command;
-@Command(name = "env", description = {"Print the variables that put a process on a node, as exec does.", "A shell takes them by: eval \"$(verbsim env NODE)\""})
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "env",
+        description = {
+            "Print the variables that put a process on a node, as exec does.",
+            "A shell takes them by: eval \"$(verbsim env NODE)\""
+        })
 public final class EnvCommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;

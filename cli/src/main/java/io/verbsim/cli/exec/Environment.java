@@ -1,18 +1,19 @@
 package io.verbsim.cli.exec;
 
 import com.google.common.base.Joiner;
-import java.util.stream.Stream;
-import java.nio.charset.StandardCharsets;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.stream.Collectors;
-import java.util.regex.Pattern;
-import java.util.LinkedHashMap;
 import com.google.common.base.Splitter;
-import java.util.regex.Matcher;
-import java.util.UUID;
 import io.verbsim.sdk.Node;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /** The variables that put a process and its children on a node. */
 final class Environment {
     /** The library takes the node from the one with the highest number. */
@@ -33,26 +34,42 @@ final class Environment {
         files.put("etc/hostname", node.name());
         files.put("proc/sys/kernel/hostname", node.name());
         // UCX and others take two processes with one boot id for neighbours, and use shared memory between them.
-        files.put("proc/sys/kernel/random/boot_id", UUID.nameUUIDFromBytes(loopback.getBytes(StandardCharsets.UTF_8)).toString());
+        files.put(
+                "proc/sys/kernel/random/boot_id",
+                UUID.nameUUIDFromBytes(loopback.getBytes(StandardCharsets.UTF_8))
+                        .toString());
         int depth = inherited.keySet().stream()
                 .map(NODE_VARIABLE::matcher)
                 .filter(Matcher::matches)
                 .mapToInt(name -> Integer.parseInt(name.group(1)))
                 .max()
                 .orElse(0);
-        added.put("VERBSIM_ON_" + (depth + 1), String.join(",", node.name(), node.ip(), loopback, device.socket(), scratch.tree(files).toString()));
+        added.put(
+                "VERBSIM_ON_" + (depth + 1),
+                String.join(
+                        ",",
+                        node.name(),
+                        node.ip(),
+                        loopback,
+                        device.socket(),
+                        scratch.tree(files).toString()));
         Stream<String> others = Splitter.onPattern("[: ]")
                 .omitEmptyStrings()
                 .splitToStream(inherited.getOrDefault("LD_PRELOAD", ""))
                 .filter(OWN_LIBRARY.asMatchPredicate().negate());
-        added.put("LD_PRELOAD", Stream.concat(others, Stream.of(library.toString())).collect(Collectors.joining(":")));
+        added.put(
+                "LD_PRELOAD",
+                Stream.concat(others, Stream.of(library.toString())).collect(Collectors.joining(":")));
         // A sanitizer's runtime insists on being the first library, unless it is told not to look.
-        added.put("ASAN_OPTIONS", Joiner.on(':').skipNulls().join("verify_asan_link_order=0", inherited.get("ASAN_OPTIONS")));
+        added.put(
+                "ASAN_OPTIONS",
+                Joiner.on(':').skipNulls().join("verify_asan_link_order=0", inherited.get("ASAN_OPTIONS")));
     }
 
     /** Has MPI start its ranks through the remote shell, and send over the device. What the user has set stays. */
     void prepareMpi(Scratch scratch) throws IOException {
-String shell = scratch.executable("on-node", RemoteShell.script().getBytes(StandardCharsets.UTF_8)).toString();
+        String shell = scratch.executable("on-node", RemoteShell.script().getBytes(StandardCharsets.UTF_8))
+                .toString();
         offer(Map.of("OMPI_MCA_plm_rsh_agent", shell, "PRTE_MCA_plm_ssh_agent", shell));
         offer(Map.of("HYDRA_LAUNCHER", "rsh", "HYDRA_LAUNCHER_EXEC", shell));
         offer(Map.of("I_MPI_HYDRA_BOOTSTRAP", "rsh", "I_MPI_HYDRA_BOOTSTRAP_EXEC", shell));
@@ -67,16 +84,15 @@ String shell = scratch.executable("on-node", RemoteShell.script().getBytes(Stand
         offer(Map.of("OMPI_MCA_hwloc_base_binding_policy", "none", "PRTE_MCA_hwloc_default_binding_policy", "none"));
         // UCX would send part of each large message over the machine's own interfaces.
         offer(Map.of("UCX_TLS", "^tcp"));
-// UCX reads a datagram's IP version from wc.sl, where only mlx5 puts it. On other cards it would drop them all.
-offer(Map.of("UCX_UD_ETH_DGID_CHECK", "n"));
-// Its strong fence reads with a key that only mlx5 has. Versions without that setting would warn of the variable.
-offer(Map.of("UCX_FENCE_MODE", "weak"));
-if (inherited.keySet().stream().noneMatch(name -> name.startsWith("UCX_"))) {
-added.put("UCX_WARN_UNUSED_ENV_VARS", "n");
-}
+        // UCX reads a datagram's IP version from wc.sl, where only mlx5 puts it. On other cards it would drop them all.
+        offer(Map.of("UCX_UD_ETH_DGID_CHECK", "n"));
+        // Its strong fence reads with a key that only mlx5 has. Versions without that setting would warn of the
+        // variable.
+        offer(Map.of("UCX_FENCE_MODE", "weak"));
+        if (inherited.keySet().stream().noneMatch(name -> name.startsWith("UCX_"))) {
+            added.put("UCX_WARN_UNUSED_ENV_VARS", "n");
+        }
     }
-
-    
 
     Map<String, String> added() {
         return added;

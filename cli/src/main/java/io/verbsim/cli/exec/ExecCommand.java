@@ -1,28 +1,12 @@
 package io.verbsim.cli.exec;
 
-import java.nio.file.Path;
 import com.google.common.collect.Lists;
-import com.google.common.util.concurrent.Futures;
-import com.google.common.util.concurrent.ListenableFuture;
-import com.google.common.util.concurrent.MoreExecutors;
-import io.grpc.Channel;
 import io.verbsim.cli.options.ClientOptions;
-import io.verbsim.internal.MembershipGrpc;
-import io.verbsim.internal.ResolveRequest;
-import io.verbsim.internal.ResolveResponse;
-import io.verbsim.runtime.incident.Words;
-import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.Node;
-import io.verbsim.sdk.internal.TimeBase;
-import io.verbsim.sdk.internal.Transport;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Stack;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IParameterConsumer;
 import picocli.CommandLine.Mixin;
@@ -54,13 +38,12 @@ public final class ExecCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         NativeFiles files = new NativeFiles();
-Replacement replacement = new Replacement();
-Replacement.Failure failure = replacement.become(program, files.library(), Placement.variables(client, node, files));
+        Replacement replacement = new Replacement();
+        Replacement.Failure failure =
+                replacement.become(program, files.library(), Placement.variables(client, node, files));
         spec.commandLine().getErr().println(spec.qualifiedName() + ": " + program.get(0) + ": " + failure.why());
         return failure.status();
     }
-
-    
 
     /** From the program's name on, every word is the program's, even one that looks like a flag. */
     static final class Rest implements IParameterConsumer {

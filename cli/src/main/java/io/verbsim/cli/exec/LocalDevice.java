@@ -1,6 +1,5 @@
 package io.verbsim.cli.exec;
 
-import java.util.Set;
 import com.google.common.base.Splitter;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalSockets;
@@ -11,6 +10,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 

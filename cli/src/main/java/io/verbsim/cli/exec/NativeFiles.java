@@ -4,6 +4,7 @@ import com.google.common.io.Resources;
 import java.io.IOException;
 import java.net.URL;
 import java.nio.file.Path;
+
 /** The preload library and the keeper of {@code run}, which the build has put into the jar. */
 public final class NativeFiles {
     private static final String LIBRARY = "libverbsim-" + System.getProperty("os.arch") + ".so";

@@ -1,42 +1,39 @@
 package io.verbsim.cli.exec;
 
-import java.util.concurrent.Callable;
-import java.util.Stack;
-import java.util.List;
-import java.util.ArrayList;
-import io.verbsim.sdk.Node;
-import io.grpc.Channel;
-import com.google.common.collect.Lists;
-import java.nio.file.Path;
-import io.verbsim.runtime.incident.Words;
-import com.google.common.util.concurrent.ListenableFuture;
-import io.verbsim.sdk.Cluster;
-import java.util.concurrent.ExecutionException;
-import com.google.common.util.concurrent.MoreExecutors;
-import io.verbsim.sdk.internal.Transport;
 import com.google.common.util.concurrent.Futures;
-import java.time.Duration;
-import io.verbsim.internal.ResolveRequest;
-import java.util.concurrent.CompletableFuture;
+import com.google.common.util.concurrent.ListenableFuture;
+import com.google.common.util.concurrent.MoreExecutors;
+import io.grpc.Channel;
 import io.verbsim.cli.options.ClientOptions;
-import java.io.IOException;
-import java.util.Map;
-import io.verbsim.internal.ResolveResponse;
-import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.internal.MembershipGrpc;
+import io.verbsim.internal.ResolveRequest;
+import io.verbsim.internal.ResolveResponse;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.sdk.Cluster;
+import io.verbsim.sdk.Node;
+import io.verbsim.sdk.internal.TimeBase;
+import io.verbsim.sdk.internal.Transport;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+
 /** Finds a node and its agent, and prepares all that a process needs to run there. */
 public final class Placement {
     private Placement() {}
 
     /** The variables to add to this process's own. The node goes by its name or its address. */
-    public static Map<String, String> variables(ClientOptions client, String node, NativeFiles files) throws IOException {
+    public static Map<String, String> variables(ClientOptions client, String node, NativeFiles files)
+            throws IOException {
         Node found;
         try (Cluster cluster = client.connect()) {
             found = cluster.nodes().stream()
                     .filter(each -> each.name().equals(node) || each.ip().equals(node))
                     .findAny()
-                    .orElseThrow(() -> new IllegalStateException("the cluster has no node " + node + "; 'verbsim nodes' lists them"));
+                    .orElseThrow(() -> new IllegalStateException(
+                            "the cluster has no node " + node + "; 'verbsim nodes' lists them"));
         }
         Map<String, String> variables;
         try (Transport transport = client.transport()) {
@@ -47,10 +44,16 @@ public final class Placement {
     }
 
     /** Without those by which verbsim's own commands find the cluster. */
-    public static Map<String, String> variables(Channel fabric, Node node, Duration timeout, NativeFiles files) throws IOException {
+    public static Map<String, String> variables(Channel fabric, Node node, Duration timeout, NativeFiles files)
+            throws IOException {
         ResolveResponse place = locate(fabric, node, timeout);
         Environment environment = new Environment(System.getenv());
-        environment.placeOn(node, place.getSocketHost(), LocalDevice.of(node, place.getLocalSocket(), timeout), files.scratch, files.library());
+        environment.placeOn(
+                node,
+                place.getSocketHost(),
+                LocalDevice.of(node, place.getLocalSocket(), timeout),
+                files.scratch,
+                files.library());
         environment.prepareMpi(files.scratch);
         return environment.added();
     }
@@ -58,7 +61,10 @@ public final class Placement {
     private static ResolveResponse locate(Channel fabric, Node node, Duration timeout) {
         String complaint = "the fabric did not say where the agent of " + node.name() + " is";
         ListenableFuture<ResolveResponse> answer = MembershipGrpc.newFutureStub(fabric)
-                .resolve(ResolveRequest.newBuilder().setHost(node.ip()).setFrom(node.name()).build());
+                .resolve(ResolveRequest.newBuilder()
+                        .setHost(node.ip())
+                        .setFrom(node.name())
+                        .build());
         CompletableFuture<Boolean> done = new CompletableFuture<>();
         answer.addListener(() -> done.complete(true), MoreExecutors.directExecutor());
         if (!TimeBase.REAL.await(done, timeout.toNanos(), () -> "the fabric's answer")) {
@@ -67,7 +73,8 @@ public final class Placement {
         try {
             return Objects.requireNonNull(Futures.getDone(answer));
         } catch (ExecutionException e) {
-            throw new IllegalStateException(complaint + " (" + Objects.requireNonNull(e.getCause()).getMessage() + ")", e);
+            throw new IllegalStateException(
+                    complaint + " (" + Objects.requireNonNull(e.getCause()).getMessage() + ")", e);
         }
     }
 }

@@ -1,11 +1,12 @@
 package io.verbsim.cli.exec;
 
-import java.io.File;
-import java.nio.file.Path;
 import com.google.common.base.Splitter;
+import java.io.File;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.lang.management.ManagementFactory;
+
 /** A script that MPI launchers call as they would rsh, and that runs the command on the node that it names. */
 final class RemoteShell {
     private RemoteShell() {}
@@ -17,7 +18,8 @@ final class RemoteShell {
                 .map(entry -> Path.of(entry).toAbsolutePath().toString())
                 .collect(Collectors.joining(File.pathSeparator));
         String java = Stream.of(
-                        Stream.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()),
+                        Stream.of(Path.of(System.getProperty("java.home"), "bin", "java")
+                                .toString()),
                         ManagementFactory.getRuntimeMXBean().getInputArguments().stream(),
                         Stream.of("-cp", classPath, "io.verbsim.cli.Main"))
                 .flatMap(words -> words)
@@ -32,7 +34,7 @@ final class RemoteShell {
                 """.formatted(java);
     }
 
-static String quoted(String word) {
-return "'" + word.replace("'", "'\\''") + "'";
-}
+    static String quoted(String word) {
+        return "'" + word.replace("'", "'\\''") + "'";
+    }
 }

@@ -1,14 +1,11 @@
 package io.verbsim.cli.exec;
 
-import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
 import com.google.common.collect.Sets;
-import com.google.common.io.Resources;
 import com.google.common.primitives.Ints;
 import java.io.File;
 import java.io.IOException;
-import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -20,34 +17,35 @@ import java.util.Set;
 
 /** Replaces the JVM with a program, which so has its pid, streams, signals and exit status. */
 final class Replacement {
-    
+
     private static final int ENOENT = 2;
     private static final int EACCES = 13;
 
     /** Why the program did not start, and the status that a shell gives for that. */
     record Failure(String why, int status) {}
 
-    
     private final Set<Integer> inherited;
 
     /** Made before the command opens anything, so that it can tell the caller's descriptors from its own. */
     Replacement() throws IOException {
-        
+
         Map<Integer, Path> open = descriptors();
         Path jdk = Path.of(System.getProperty("java.home")).toRealPath();
         open.values().removeIf(file -> file.startsWith(jdk) || file.toString().endsWith(".jar"));
         inherited = open.keySet();
-        }
+    }
 
-/** Runs the words that end this process's command line, and returns only if that fails. */
-Failure become(List<String> words, Path preload, Map<String, String> environment) throws IOException {
-try {
-System.load(preload.toString());
-} catch (UnsatisfiedLinkError e) {
-throw new IOException("cannot load " + e.getMessage() + "; is TMPDIR mounted noexec?", e);
-}
-String[] variables = environment.entrySet().stream().map(variable -> variable.getKey() + "=" + variable.getValue()).toArray(String[]::new);
-int errno = execute(
+    /** Runs the words that end this process's command line, and returns only if that fails. */
+    Failure become(List<String> words, Path preload, Map<String, String> environment) throws IOException {
+        try {
+            System.load(preload.toString());
+        } catch (UnsatisfiedLinkError e) {
+            throw new IOException("cannot load " + e.getMessage() + "; is TMPDIR mounted noexec?", e);
+        }
+        String[] variables = environment.entrySet().stream()
+                .map(variable -> variable.getKey() + "=" + variable.getValue())
+                .toArray(String[]::new);
+        int errno = execute(
                 words.size(),
                 variables,
                 Ints.toArray(Sets.difference(descriptors().keySet(), inherited)));

@@ -24,7 +24,7 @@ final class Scratch {
     private static final Set<PosixFilePermission> PRIVATE = PosixFilePermissions.fromString("rwx------");
 
     private static final int READ_ONLY = 0444;
-private static final int RUNNABLE = 0555;
+    private static final int RUNNABLE = 0555;
 
     /** The library takes it to mean that the file's value is the agent's to give. */
     private static final int STICKY = 01000;
@@ -60,10 +60,10 @@ private static final int RUNNABLE = 0555;
     }
 
     Path executable(String name, byte[] content) throws IOException {
-return write(directory.resolve(name + "-" + digest(content)), content, RUNNABLE);
-}
+        return write(directory.resolve(name + "-" + digest(content)), content, RUNNABLE);
+    }
 
-Path tree(Map<String, String> files) throws IOException {
+    Path tree(Map<String, String> files) throws IOException {
         Path root = directory.resolve("tree-" + digest(files.toString().getBytes(StandardCharsets.UTF_8)));
         for (Map.Entry<String, String> file : files.entrySet()) {
             boolean live = file.getValue().isEmpty();

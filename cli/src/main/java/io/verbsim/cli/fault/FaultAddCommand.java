@@ -1,31 +1,18 @@
 package io.verbsim.cli.fault;
 
-import com.google.common.base.Ascii;
-import com.google.common.primitives.Doubles;
 import io.verbsim.cli.options.ClientOptions;
-import io.verbsim.cli.options.Converters;
 import io.verbsim.cli.output.Json;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.FaultSpec;
-import io.verbsim.sdk.FaultSpec.Action;
 import io.verbsim.sdk.FaultStatus;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.function.BiFunction;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
-import picocli.CommandLine.TypeConversionException;
 
 @Command(
         name = "add",
@@ -37,8 +24,8 @@ final class FaultAddCommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;
 
-@Mixin
-FaultOptions options;
+    @Mixin
+    FaultOptions options;
 
     @Option(names = "--json", description = "Print the fault as JSON.")
     boolean json;

@@ -1,26 +1,19 @@
 package io.verbsim.cli.fault;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
-import picocli.CommandLine;
-import com.google.common.base.Ascii;
 import com.google.common.primitives.Doubles;
-import io.verbsim.cli.options.ClientOptions;
 import io.verbsim.cli.options.Converters;
-import io.verbsim.cli.output.Json;
-import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.FaultSpec.Action;
-import io.verbsim.sdk.FaultStatus;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -34,8 +27,8 @@ import picocli.CommandLine.TypeConversionException;
 public final class FaultOptions {
     private static final String ACTIONS = "drop, delay, duplicate, reorder, corrupt, hold, link-down or partition";
 
-@Spec(Spec.Target.MIXEE)
-CommandSpec spec;
+    @Spec(Spec.Target.MIXEE)
+    CommandSpec spec;
 
     @Parameters(paramLabel = "ACTION", converter = ActionName.class, description = ACTIONS + ".")
     Action action = Action.UNKNOWN;
@@ -116,23 +109,39 @@ CommandSpec spec;
     @Nullable
     Integer times;
 
-    @Option(names = "--start", paramLabel = "TIME", converter = Converters.Time.class, description = "Wait this long before acting.")
-@Nullable
-Duration start;
+    @Option(
+            names = "--start",
+            paramLabel = "TIME",
+            converter = Converters.Time.class,
+            description = "Wait this long before acting.")
+    @Nullable
+    Duration start;
 
-@Option(names = "--start-packets", paramLabel = "N", converter = Converters.Count.class, description = "Let this many matching frames pass first.")
-@Nullable
-Integer startPackets;
+    @Option(
+            names = "--start-packets",
+            paramLabel = "N",
+            converter = Converters.Count.class,
+            description = "Let this many matching frames pass first.")
+    @Nullable
+    Integer startPackets;
 
-@Option(names = "--duration", paramLabel = "TIME", converter = Converters.Time.class, description = "Stop acting this long after the start.")
-@Nullable
-Duration duration;
+    @Option(
+            names = "--duration",
+            paramLabel = "TIME",
+            converter = Converters.Time.class,
+            description = "Stop acting this long after the start.")
+    @Nullable
+    Duration duration;
 
-@Option(names = "--duration-packets", paramLabel = "N", converter = Converters.Count.class, description = "Stop acting after this many matching frames.")
-@Nullable
-Integer durationPackets;
+    @Option(
+            names = "--duration-packets",
+            paramLabel = "N",
+            converter = Converters.Count.class,
+            description = "Stop acting after this many matching frames.")
+    @Nullable
+    Integer durationPackets;
 
-@Option(names = "--seed", paramLabel = "N", description = "Fix its random choices.")
+    @Option(names = "--seed", paramLabel = "N", description = "Fix its random choices.")
     @Nullable
     Long seed;
 
@@ -173,24 +182,29 @@ Integer durationPackets;
     List<String> otherSide;
 
     /** Reads the words that would follow {@code fault add}, or throws a ParameterException that blames the caller. */
-public static FaultSpec parse(String words, CommandLine caller) {
-Words parsed = new Words();
-try {
-new CommandLine(parsed).setExpandAtFiles(false).setTrimQuotes(true)
-.parseArgs(Splitter.on(CharMatcher.whitespace()).omitEmptyStrings().splitToStream(words).toArray(String[]::new));
-return parsed.options.fault();
-} catch (ParameterException e) {
-throw new ParameterException(caller, "--fault '" + words + "': " + e.getMessage(), e);
-}
-}
+    public static FaultSpec parse(String words, CommandLine caller) {
+        Words parsed = new Words();
+        try {
+            new CommandLine(parsed)
+                    .setExpandAtFiles(false)
+                    .setTrimQuotes(true)
+                    .parseArgs(Splitter.on(CharMatcher.whitespace())
+                            .omitEmptyStrings()
+                            .splitToStream(words)
+                            .toArray(String[]::new));
+            return parsed.options.fault();
+        } catch (ParameterException e) {
+            throw new ParameterException(caller, "--fault '" + words + "': " + e.getMessage(), e);
+        }
+    }
 
-@Command
-private static final class Words {
-@Mixin
-FaultOptions options;
-}
+    @Command
+    private static final class Words {
+        @Mixin
+        FaultOptions options;
+    }
 
-static String spell(Action action) {
+    static String spell(Action action) {
         return Ascii.toLowerCase(action.name()).replace('_', '-');
     }
 
@@ -212,10 +226,10 @@ static String spell(Action action) {
         fault = with(fault, (it, count) -> it.every(count), every);
         fault = with(fault, (it, count) -> it.times(count), times);
         fault = with(fault, FaultSpec::start, start);
-fault = with(fault, (it, count) -> it.startPackets(count), startPackets);
-fault = with(fault, FaultSpec::duration, duration);
-fault = with(fault, (it, count) -> it.durationPackets(count), durationPackets);
-fault = with(fault, FaultSpec::seed, seed);
+        fault = with(fault, (it, count) -> it.startPackets(count), startPackets);
+        fault = with(fault, FaultSpec::duration, duration);
+        fault = with(fault, (it, count) -> it.durationPackets(count), durationPackets);
+        fault = with(fault, FaultSpec::seed, seed);
         fault = with(fault, FaultSpec::waitFor, delay);
         fault = with(fault, FaultSpec::jitter, jitter);
         fault = with(fault, FaultSpec::distance, distance);

@@ -1,17 +1,24 @@
 package io.verbsim.cli.inspect;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.verbsim.cli.options.ClientOptions;
 import io.verbsim.cli.options.Converters;
 import io.verbsim.cli.output.Json;
+import io.verbsim.cli.process.StopSignal;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Explanation;
+import io.verbsim.sdk.Incident;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -47,14 +54,66 @@ public final class ExplainCommand implements Callable<Integer> {
             description = "Add the incidents that each explanation rests on.")
     boolean verbose;
 
+    @Option(
+            names = "--since",
+            paramLabel = "TIME",
+            converter = Converters.Time.class,
+            description = "Only what has happened in this last stretch of time, such as 30s.")
+    @Nullable
+    Duration since;
+
+    @Option(
+            names = {"-f", "--follow"},
+            description = "Go on printing new findings, until stopped.")
+    boolean follow;
+
     @Option(names = "--json", description = "Print JSON.")
     boolean json;
+
+    private static final Duration FOLLOW_EVERY = Duration.ofMillis(300);
 
     record Finding(String text, List<IncidentRow> incidents) {}
 
     @Override
     public Integer call() throws IOException {
-        List<Explanation> findings = diagnose();
+        Instant earliest = since == null ? Instant.MIN : Instant.now().minus(since);
+        try (Cluster cluster = client.connect()) {
+            if (follow) {
+                follow(cluster, earliest);
+            } else {
+                print(diagnose(cluster, earliest));
+            }
+        }
+        return ExitCode.OK;
+    }
+
+    /** What is stuck is printed once for as long as it stays so. With --json each batch is a document of its own. */
+    private void follow(Cluster cluster, Instant earliest) throws IOException {
+        Set<Object> shown = Set.of();
+        try (StopSignal stop = new StopSignal()) {
+            while (!stop.received() && !spec.commandLine().getOut().checkError()) {
+                List<Explanation> findings = diagnose(cluster, earliest);
+                Set<Object> before = shown;
+                List<Explanation> fresh = findings.stream()
+                        .filter(found -> !before.contains(identity(found)))
+                        .toList();
+                shown = findings.stream().map(ExplainCommand::identity).collect(Collectors.toSet());
+                if (!fresh.isEmpty()) {
+                    print(fresh);
+                }
+                Uninterruptibles.sleepUninterruptibly(FOLLOW_EVERY);
+            }
+        }
+    }
+
+    private static Object identity(Explanation found) {
+        Incident first = found.incidents().get(0);
+        return first.kind() == Incident.Kind.STALL
+                ? List.of(first.node(), first.code(), first.qpNumber(), first.pid(), first.psn())
+                : first;
+    }
+
+    private void print(List<Explanation> findings) throws IOException {
         PrintWriter out = spec.commandLine().getOut();
         if (json) {
             Json.print(
@@ -74,16 +133,15 @@ public final class ExplainCommand implements Callable<Integer> {
         } else {
             findings.forEach(found -> print(found, out));
         }
-        return ExitCode.OK;
     }
 
-    private List<Explanation> diagnose() {
-        try (Cluster cluster = client.connect()) {
-            if (node == null) {
-                return cluster.diagnose();
-            }
-            return qpNumber == null ? cluster.diagnose(node) : cluster.diagnose(node, qpNumber);
-        }
+    private List<Explanation> diagnose(Cluster cluster, Instant earliest) {
+        List<Explanation> all = node == null
+                ? cluster.diagnose()
+                : qpNumber == null ? cluster.diagnose(node) : cluster.diagnose(node, qpNumber);
+        return all.stream()
+                .filter(found -> !found.incidents().get(0).time().isBefore(earliest))
+                .toList();
     }
 
     private void print(Explanation found, PrintWriter out) {

@@ -20,7 +20,9 @@ record IncidentRow(
         @Nullable Integer peerQpNum,
         @Nullable Integer tcpPort,
         @Nullable Integer peerTcpPort,
-        @Nullable String link) {
+        @Nullable String link,
+        @Nullable String program,
+        @Nullable Integer pid) {
     static IncidentRow of(Incident incident) {
         return new IncidentRow(
                 incident.time().toString(),
@@ -36,6 +38,8 @@ record IncidentRow(
                 orNull(incident.peerQpNumber()),
                 orNull(incident.tcpPort()),
                 orNull(incident.peerTcpPort()),
-                incident.link().orElse(null));
+                incident.link().orElse(null),
+                incident.program().orElse(null),
+                orNull(incident.pid()));
     }
 }

@@ -31,7 +31,9 @@ record QpRow(
         int rqSize,
         @Nullable Integer srq,
         int sendCq,
-        int recvCq) {
+        int recvCq,
+        @Nullable String program,
+        @Nullable Integer pid) {
 
     /** The nodes give the peer its name. */
     static QpRow of(QueuePairInfo qp, List<Node> nodes) {
@@ -59,12 +61,14 @@ record QpRow(
                 qp.maxReceiveWr(),
                 orNull(qp.srqNumber()),
                 qp.sendCqNumber(),
-                qp.receiveCqNumber());
+                qp.receiveCqNumber(),
+                qp.program().orElse(null),
+                orNull(qp.pid()));
     }
 
     static void printTable(List<QpRow> rows, PrintWriter out) {
-        Table table =
-                new Table("QPN", "TYPE", "TRANSPORT", "STATE", "PEER", "SQ_PSN", "RQ_PSN", "SQ", "RQ", "SRQ", "CQ");
+        Table table = new Table(
+                "QPN", "TYPE", "TRANSPORT", "STATE", "PEER", "SQ_PSN", "RQ_PSN", "SQ", "RQ", "SRQ", "CQ", "OWNER");
         rows.forEach(row -> row.addTo(table));
         table.print(out);
     }
@@ -81,7 +85,12 @@ record QpRow(
                 sqOutstanding + "/" + sqSize,
                 rqOutstanding + "/" + rqSize,
                 orDash(srq),
-                sendCq == recvCq ? sendCq : sendCq + "," + recvCq);
+                sendCq == recvCq ? sendCq : sendCq + "," + recvCq,
+                owner(program, pid));
+    }
+
+    static String owner(@Nullable String program, @Nullable Integer pid) {
+        return pid == null ? "SDK" : program + " (pid " + pid + ")";
     }
 
     private String peer() {

@@ -1,9 +1,5 @@
 package io.verbsim.cli.options;
 
-import java.nio.file.Path;
-import java.util.LinkedHashMap;
-import java.nio.file.Files;
-import java.util.Map;
 import com.google.common.net.HostAndPort;
 import io.verbsim.internal.security.Credentials;
 import io.verbsim.internal.security.Token;
@@ -11,7 +7,11 @@ import io.verbsim.internal.security.Trust;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.internal.TcpTransport;
 import io.verbsim.sdk.internal.Transport;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -50,21 +50,25 @@ public final class ClientOptions {
     }
 
     /** The variables that let another verbsim command reach the same cluster, from any directory. */
-public Map<String, String> asVariables() {
-Map<String, String> variables = new LinkedHashMap<>(Map.of("VERBSIM_FABRIC", fabric.toString()));
-Token token = credentials.token();
-if (token != null) {
-Path file = credentials.token == null ? credentials.tokenFile : null;
-boolean rereadable = file != null && Files.isRegularFile(file);
-variables.put("VERBSIM_TOKEN", rereadable ? "" : token.reveal());
-variables.put("VERBSIM_TOKEN_FILE", file != null && rereadable ? file.toAbsolutePath().toString() : "");
-}
-Optional.ofNullable(credentials.authorities).ifPresent(file -> variables.put("VERBSIM_TLS_CA", file.toAbsolutePath().toString()));
-Optional.ofNullable(credentials.serverName).ifPresent(name -> variables.put("VERBSIM_TLS_SERVER_NAME", name));
-return variables;
-}
+    public Map<String, String> asVariables() {
+        Map<String, String> variables = new LinkedHashMap<>(Map.of("VERBSIM_FABRIC", fabric.toString()));
+        Token token = credentials.token();
+        if (token != null) {
+            Path file = credentials.token == null ? credentials.tokenFile : null;
+            boolean rereadable = file != null && Files.isRegularFile(file);
+            variables.put("VERBSIM_TOKEN", rereadable ? "" : token.reveal());
+            variables.put(
+                    "VERBSIM_TOKEN_FILE",
+                    file != null && rereadable ? file.toAbsolutePath().toString() : "");
+        }
+        Optional.ofNullable(credentials.authorities)
+                .ifPresent(file ->
+                        variables.put("VERBSIM_TLS_CA", file.toAbsolutePath().toString()));
+        Optional.ofNullable(credentials.serverName).ifPresent(name -> variables.put("VERBSIM_TLS_SERVER_NAME", name));
+        return variables;
+    }
 
-/** For a call that the SDK does not have. {@link #connect} has checked the flags. */
+    /** For a call that the SDK does not have. {@link #connect} has checked the flags. */
     public Transport transport() {
         Trust trust = credentials.authorities == null ? null : Trust.read(credentials.authorities);
         return new TcpTransport(new Credentials(credentials.token(), trust, credentials.serverName), timeout);

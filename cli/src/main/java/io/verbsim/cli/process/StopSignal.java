@@ -14,7 +14,7 @@ public final class StopSignal implements AutoCloseable {
     private static final Duration GRACE = Duration.ofSeconds(10);
 
     private volatile int status = ExitCode.OK;
-private final CompletableFuture<Void> received = new CompletableFuture<>();
+    private final CompletableFuture<Void> received = new CompletableFuture<>();
     private final CountDownLatch closed = new CountDownLatch(1);
 
     public StopSignal() {
@@ -22,15 +22,15 @@ private final CompletableFuture<Void> received = new CompletableFuture<>();
     }
 
     /** Sets the status with which a signal ends the process. */
-public void exitWith(int status) {
-this.status = status;
-}
+    public void exitWith(int status) {
+        this.status = status;
+    }
 
-public boolean received() {
-return received.isDone();
-}
+    public boolean received() {
+        return received.isDone();
+    }
 
-public void await() {
+    public void await() {
         received.join();
     }
 

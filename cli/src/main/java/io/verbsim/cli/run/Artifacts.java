@@ -1,15 +1,16 @@
 package io.verbsim.cli.run;
 
-import java.nio.file.Files;
-import java.util.Optional;
-import java.io.IOException;
 import io.verbsim.cli.output.Json;
-import io.verbsim.sdk.CaptureOptions;
-import java.nio.file.Path;
-import io.verbsim.sdk.Cluster;
-import java.io.PrintWriter;
-import org.jspecify.annotations.Nullable;
 import io.verbsim.sdk.Capture;
+import io.verbsim.sdk.CaptureOptions;
+import io.verbsim.sdk.Cluster;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /** What {@code --out} keeps, beside the logs. With no directory it keeps nothing. */
 final class Artifacts {
     /** The headers of every frame are kept, and the whole of a connection manager's message. */
@@ -30,18 +31,24 @@ final class Artifacts {
 
     void capture(Cluster cluster) {
         if (directory != null) {
-            capture = cluster.captures().start(directory.resolve("capture.pcapng"), CaptureOptions.defaults().snapLength(SNAP_LENGTH).count(MAX_FRAMES));
+            capture = cluster.captures()
+                    .start(
+                            directory.resolve("capture.pcapng"),
+                            CaptureOptions.defaults().snapLength(SNAP_LENGTH).count(MAX_FRAMES));
         }
     }
 
     /** Says what was captured. */
     Optional<String> endCapture() {
-        return Optional.ofNullable(capture).map(running -> directory + " has the logs, the explanation and a capture: " + running.stop());
+        return Optional.ofNullable(capture)
+                .map(running -> directory + " has the logs, the explanation and a capture: " + running.stop());
     }
 
     void keep(RunCommand.Result result) throws IOException {
         if (directory != null) {
-            Files.write(directory.resolve("explanation.txt"), result.findings().stream().map(Finding::sentence).toList());
+            Files.write(
+                    directory.resolve("explanation.txt"),
+                    result.findings().stream().map(Finding::sentence).toList());
             try (PrintWriter file = new PrintWriter(Files.newBufferedWriter(directory.resolve("result.json")))) {
                 Json.print(result, file);
             }

@@ -1,15 +1,16 @@
 package io.verbsim.cli.run;
 
-import java.util.stream.Stream;
-import java.nio.file.Files;
 import com.google.common.base.Splitter;
-import java.io.IOException;
 import java.io.File;
-import java.util.Set;
-import java.util.List;
-import java.nio.file.Path;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /** The processes below a keeper, as {@code /proc} shows them. Any of them may end while it is looked at. */
 record ProcessTree(ProcessHandle keeper) {
     private static final String LISTENING = "0A";
@@ -22,12 +23,17 @@ record ProcessTree(ProcessHandle keeper) {
         if (all.stream().anyMatch(process -> otherwise.contains(process.pid()))) {
             return true;
         }
-        Set<String> held = all.stream().flatMap(process -> entries(process, "fd")).map(ProcessTree::target).filter(file -> file.startsWith("socket:")).collect(Collectors.toSet());
+        Set<String> held = all.stream()
+                .flatMap(process -> entries(process, "fd"))
+                .map(ProcessTree::target)
+                .filter(file -> file.startsWith("socket:"))
+                .collect(Collectors.toSet());
         return !held.isEmpty()
                 && Stream.of("tcp", "tcp6")
                         .flatMap(table -> read(Path.of("/proc/net", table)).lines())
                         .map(Splitter.on(' ').omitEmptyStrings()::splitToList)
-                        .anyMatch(row -> row.get(STATE_COLUMN).equals(LISTENING) && held.contains("socket:[" + row.get(INODE_COLUMN) + "]"));
+                        .anyMatch(row -> row.get(STATE_COLUMN).equals(LISTENING)
+                                && held.contains("socket:[" + row.get(INODE_COLUMN) + "]"));
     }
 
     /** Whether a thread is running, or waits only for a CPU or a disk. */

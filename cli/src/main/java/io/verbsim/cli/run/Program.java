@@ -1,15 +1,18 @@
 package io.verbsim.cli.run;
 
-import java.util.List;
-import java.nio.file.Path;
 import com.google.common.util.concurrent.Uninterruptibles;
-import java.util.Map;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
 /** One command on one node, under its keeper. */
 final class Program {
     private static final int BY_SIGNAL = 128;
-    private static final Map<Integer, String> SIGNALS = Map.of(4, "SIGILL", 6, "SIGABRT", 7, "SIGBUS", 8, "SIGFPE", 9, "SIGKILL", 11, "SIGSEGV", 13, "SIGPIPE", 15, "SIGTERM");
+    private static final Map<Integer, String> SIGNALS = Map.of(
+            4, "SIGILL", 6, "SIGABRT", 7, "SIGBUS", 8, "SIGFPE", 9, "SIGKILL", 11, "SIGSEGV", 13, "SIGPIPE", 15,
+            "SIGTERM");
 
     /** What the user has asked for. */
     record Order(String node, String command, boolean server) {
@@ -27,7 +30,8 @@ final class Program {
 
     Program(Order order, Path keeperFile, Map<String, String> variables, Transcript transcript) throws IOException {
         this.order = order;
-        ProcessBuilder builder = new ProcessBuilder(keeperFile.toString(), order.server ? "server" : "program", order.command);
+        ProcessBuilder builder =
+                new ProcessBuilder(keeperFile.toString(), order.server ? "server" : "program", order.command);
         builder.environment().putAll(variables);
         keeper = builder.start();
         processes = new ProcessTree(keeper.toHandle());

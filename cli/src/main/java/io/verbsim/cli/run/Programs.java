@@ -1,17 +1,18 @@
 package io.verbsim.cli.run;
 
-import java.util.function.Consumer;
-import java.io.IOException;
-import java.util.Set;
-import java.util.List;
-import java.util.ArrayList;
-import com.google.common.util.concurrent.Uninterruptibles;
-import java.util.function.Supplier;
-import io.verbsim.runtime.incident.Words;
-import java.util.function.BooleanSupplier;
-import java.time.temporal.ChronoUnit;
 import com.google.common.base.Stopwatch;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.verbsim.runtime.incident.Words;
+import java.io.IOException;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
 /** Takes the programs of a run through their lives, and judges them. It leaves them as they are until it is closed. */
 final class Programs implements AutoCloseable {
     private static final Duration LOOK_EVERY = Duration.ofMillis(10);
@@ -33,7 +34,12 @@ final class Programs implements AutoCloseable {
     private final List<Finding> verdicts = new ArrayList<>();
 
     /** A limit of zero stands for none. */
-    Programs(Launcher launcher, Supplier<Set<Long>> listeningOnRdma, Duration limit, BooleanSupplier interrupted, Consumer<String> notes) {
+    Programs(
+            Launcher launcher,
+            Supplier<Set<Long>> listeningOnRdma,
+            Duration limit,
+            BooleanSupplier interrupted,
+            Consumer<String> notes) {
         this.launcher = launcher;
         this.listeningOnRdma = listeningOnRdma;
         this.limit = limit;
@@ -62,10 +68,15 @@ final class Programs implements AutoCloseable {
             settle(List.of(server), Duration.ofMillis(30), Duration.ofMillis(500));
         } else if (!server.running()) {
             server.awaitOutput();
-            verdicts.add(new Finding(Finding.Verdict.SERVER_NOT_LISTENING, order + " " + server.ending() + " before it listened"));
+            verdicts.add(new Finding(
+                    Finding.Verdict.SERVER_NOT_LISTENING, order + " " + server.ending() + " before it listened"));
         } else if (!judgeFailures()) {
-            verdicts.add(new Finding(interrupted.getAsBoolean() ? Finding.Verdict.INTERRUPTED : Finding.Verdict.SERVER_NOT_LISTENING,
-                    order + " did not listen, on TCP or through librdmacm, " + (interrupted.getAsBoolean() ? "before the run was interrupted" : "within " + Words.duration(limit.toNanos()))));
+            verdicts.add(new Finding(
+                    interrupted.getAsBoolean() ? Finding.Verdict.INTERRUPTED : Finding.Verdict.SERVER_NOT_LISTENING,
+                    order + " did not listen, on TCP or through librdmacm, "
+                            + (interrupted.getAsBoolean()
+                                    ? "before the run was interrupted"
+                                    : "within " + Words.duration(limit.toNanos()))));
         }
         return verdicts.isEmpty();
     }
@@ -77,17 +88,24 @@ final class Programs implements AutoCloseable {
             programs.add(start(order));
         }
         await(() -> programs.stream().noneMatch(Program::running), ChronoUnit.FOREVER.getDuration());
-        boolean cutShort = programs.stream().anyMatch(Program::running) && started.stream().noneMatch(Program::failed);
+        boolean cutShort =
+                programs.stream().anyMatch(Program::running) && started.stream().noneMatch(Program::failed);
         if (!cutShort) {
-            settle(started, Duration.ofSeconds(1), Duration.ofSeconds(started.stream().anyMatch(Program::failed) ? 1 : 5));
+            settle(
+                    started,
+                    Duration.ofSeconds(1),
+                    Duration.ofSeconds(started.stream().anyMatch(Program::failed) ? 1 : 5));
             judgeFailures();
             return;
         }
         for (Program program : programs.stream().filter(Program::running).toList()) {
             String still = program.order + " was still running, as " + Words.some(program.processes.leaves());
-            verdicts.add(interrupted.getAsBoolean()
-                    ? new Finding(Finding.Verdict.INTERRUPTED, still + ", when the run was interrupted")
-                    : new Finding(Finding.Verdict.TIME_LIMIT, still + ", at the time limit of " + Words.duration(limit.toNanos())));
+            verdicts.add(
+                    interrupted.getAsBoolean()
+                            ? new Finding(Finding.Verdict.INTERRUPTED, still + ", when the run was interrupted")
+                            : new Finding(
+                                    Finding.Verdict.TIME_LIMIT,
+                                    still + ", at the time limit of " + Words.duration(limit.toNanos())));
         }
     }
 
@@ -118,7 +136,9 @@ final class Programs implements AutoCloseable {
     }
 
     private boolean mayGoOn() {
-        return !interrupted.getAsBoolean() && (limit.isZero() || clock.elapsed().compareTo(limit) < 0) && started.stream().noneMatch(Program::failed);
+        return !interrupted.getAsBoolean()
+                && (limit.isZero() || clock.elapsed().compareTo(limit) < 0)
+                && started.stream().noneMatch(Program::failed);
     }
 
     private boolean await(BooleanSupplier condition, Duration most) {
@@ -136,7 +156,10 @@ final class Programs implements AutoCloseable {
     private void settle(List<Program> programs, Duration asleep, Duration most) {
         Stopwatch waited = Stopwatch.createStarted();
         Stopwatch idle = Stopwatch.createStarted();
-        while (programs.stream().anyMatch(Program::running) && !interrupted.getAsBoolean() && idle.elapsed().compareTo(asleep) < 0 && waited.elapsed().compareTo(most) < 0) {
+        while (programs.stream().anyMatch(Program::running)
+                && !interrupted.getAsBoolean()
+                && idle.elapsed().compareTo(asleep) < 0
+                && waited.elapsed().compareTo(most) < 0) {
             if (programs.stream().anyMatch(program -> program.running() && program.processes.busy())) {
                 idle.reset().start();
             }

@@ -1,19 +1,20 @@
 package io.verbsim.cli.run;
 
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.StandardOpenOption;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Files;
-import com.google.common.collect.Multiset;
 import com.google.common.collect.HashMultiset;
-import java.io.ByteArrayOutputStream;
-import java.io.OutputStream;
-import java.io.InputStream;
-import java.io.PrintStream;
+import com.google.common.collect.Multiset;
 import com.google.common.primitives.Bytes;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** Shows the programs' output a line at a time, each after its node's name, and keeps it in logs. Bytes stay as they are. */
 final class Transcript {
     /** A longer line is shown in pieces. */
@@ -33,8 +34,12 @@ final class Transcript {
     /** Returns the threads that copy its two streams. The second program of a node has the log {@code NODE.2.log}. */
     List<Thread> follow(String node, Process process) throws IOException {
         int earlier = programs.add(node, 1);
-        Path log = directory == null ? null : Files.write(directory.resolve(node + (earlier == 0 ? "" : "." + (earlier + 1)) + ".log"), new byte[0]);
-        return List.of(start(node, process.getInputStream(), out, log), start(node, process.getErrorStream(), err, log));
+        Path log = directory == null
+                ? null
+                : Files.write(
+                        directory.resolve(node + (earlier == 0 ? "" : "." + (earlier + 1)) + ".log"), new byte[0]);
+        return List.of(
+                start(node, process.getInputStream(), out, log), start(node, process.getErrorStream(), err, log));
     }
 
     private static Thread start(String node, InputStream from, PrintStream to, @Nullable Path log) {
@@ -47,14 +52,18 @@ final class Transcript {
     private static void copy(String node, InputStream from, PrintStream to, @Nullable Path log) {
         byte[] prefix = (node + " | ").getBytes(StandardCharsets.UTF_8);
         ByteArrayOutputStream line = new ByteArrayOutputStream();
-        try (from; OutputStream kept = log == null ? OutputStream.nullOutputStream() : Files.newOutputStream(log, StandardOpenOption.APPEND)) {
+        try (from;
+                OutputStream kept = log == null
+                        ? OutputStream.nullOutputStream()
+                        : Files.newOutputStream(log, StandardOpenOption.APPEND)) {
             for (int next = 0; next >= 0; ) {
                 next = from.read();
                 if (next >= 0) {
                     line.write(next);
                 }
                 if (next == '\n' || line.size() == MAX_LINE || (next < 0 && line.size() > 0)) {
-                    byte[] shown = Bytes.concat(prefix, line.toByteArray(), next == '\n' ? new byte[0] : new byte[] {'\n'});
+                    byte[] shown =
+                            Bytes.concat(prefix, line.toByteArray(), next == '\n' ? new byte[0] : new byte[] {'\n'});
                     to.write(shown, 0, shown.length);
                     to.flush();
                     line.writeTo(kept);

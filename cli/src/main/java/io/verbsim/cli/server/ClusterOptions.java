@@ -1,19 +1,20 @@
 package io.verbsim.cli.server;
 
-import java.util.stream.IntStream;
-import io.verbsim.testkit.internal.LocalCluster;
-import io.verbsim.cli.options.Converters;
-import picocli.CommandLine.ParameterException;
-import io.verbsim.cli.options.ConfigOption;
-import java.util.List;
-import io.verbsim.fabric.topology.FabricFile;
+import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.cli.options.ConfigOption;
+import io.verbsim.cli.options.Converters;
+import io.verbsim.fabric.topology.FabricFile;
+import io.verbsim.testkit.internal.LocalCluster;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import io.verbsim.agent.AgentServer;
-import java.util.Optional;
-import picocli.CommandLine.Spec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
 /** The nodes and the shape of a cluster that runs in one process. */
 public final class ClusterOptions {
     /** Each node has a thread and several sockets. */
@@ -24,7 +25,12 @@ public final class ClusterOptions {
     @Spec(Spec.Target.MIXEE)
     CommandSpec spec;
 
-    @Option(names = "--devices", paramLabel = "DEVICE", split = ",", defaultValue = "mlx4,mlx4,mlx4", converter = Converters.Device.class,
+    @Option(
+            names = "--devices",
+            paramLabel = "DEVICE",
+            split = ",",
+            defaultValue = "mlx4,mlx4,mlx4",
+            converter = Converters.Device.class,
             description = "The device of each node. The nodes are node-a, node-b and so on. With --config, its hosts"
                     + " that name no device take these in turn.")
     List<String> devices;
@@ -39,20 +45,33 @@ public final class ClusterOptions {
     public Optional<FabricFile> read() {
         link.check();
         if (devices.isEmpty() || devices.size() > MAX_DEVICES) {
-            throw new ParameterException(spec.commandLine(), "--devices takes from 1 to " + MAX_DEVICES + " devices, not " + devices.size());
+            throw new ParameterException(
+                    spec.commandLine(), "--devices takes from 1 to " + MAX_DEVICES + " devices, not " + devices.size());
         }
         Optional<FabricFile> file = config.read();
         int hosts = file.map(shape -> shape.topology().hosts().size()).orElse(0);
         if (hosts > MAX_HOSTS) {
-            throw new ParameterException(spec.commandLine(), config.file + " has " + hosts + " hosts, and one process runs at most " + MAX_HOSTS);
+            throw new ParameterException(
+                    spec.commandLine(),
+                    config.file + " has " + hosts + " hosts, and one process runs at most " + MAX_HOSTS);
         }
         return file;
     }
 
     public List<AgentServer> addNodes(LocalCluster cluster, Optional<FabricFile> file) {
         List<AgentServer.Settings> byFlags = IntStream.range(0, devices.size())
-                .mapToObj(index -> new AgentServer.Settings(LocalCluster.nodeName(index), devices.get(index), link.layer, link.vlan, link.strict, cluster.address(), 0, NodeLimits.DEFAULT))
+                .mapToObj(index -> new AgentServer.Settings(
+                        LocalCluster.nodeName(index),
+                        devices.get(index),
+                        link.layer,
+                        link.vlan,
+                        link.strict,
+                        cluster.address(),
+                        0,
+                        NodeLimits.DEFAULT))
                 .toList();
-        return file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream().map(cluster::add).toList();
+        return file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream()
+                .map(cluster::add)
+                .toList();
     }
 }

@@ -1,10 +1,7 @@
 package io.verbsim.cli.server;
 
 import io.verbsim.agent.AgentServer;
-import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.cli.options.ClientOptions;
-import io.verbsim.cli.options.ConfigOption;
-import io.verbsim.cli.options.Converters;
 import io.verbsim.cli.process.StopSignal;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.runtime.host.Host;
@@ -14,17 +11,13 @@ import io.verbsim.testkit.internal.LocalCluster;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 @Command(name = "up", description = "Run a whole cluster in one process, until stopped.")
 public final class UpCommand implements Runnable {
-    
 
     /** Each node has over 200 series, and forwarding waits while they are written. */
     private static final int MAX_EXPORTED = 32;
@@ -35,7 +28,7 @@ public final class UpCommand implements Runnable {
     CommandSpec spec;
 
     @Mixin
-ClusterOptions nodes;
+    ClusterOptions nodes;
 
     @Mixin
     FabricPorts ports;
@@ -46,7 +39,7 @@ ClusterOptions nodes;
     @Override
     public void run() {
         Optional<FabricFile> file = nodes.read();
-PrintWriter out = spec.commandLine().getOut();
+        PrintWriter out = spec.commandLine().getOut();
         try (StopSignal stop = new StopSignal();
                 LocalCluster cluster = new LocalCluster(
                         this::host, TimeBase.REAL, ports.settings().with(file))) {

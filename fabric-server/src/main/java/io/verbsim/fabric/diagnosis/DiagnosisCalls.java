@@ -1,5 +1,6 @@
 package io.verbsim.fabric.diagnosis;
 
+import com.google.common.collect.Sets;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.verbsim.fabric.forwarding.FabricLink;
@@ -21,7 +22,10 @@ import io.verbsim.v1.ListNodesRequest;
 import io.verbsim.v1.ListNodesResponse;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The calls that say what is in the cluster, and what has happened to it. */
@@ -56,15 +60,34 @@ public final class DiagnosisCalls {
         if (!request.hasCompletion() && !request.hasEvent()) {
             throw Refused.invalid(DiagnosisCause.NO_COMPLETION, "there is no completion or event to explain");
         }
-        Explanation explanation = new Explanation(directory, journal, node, request);
-        answerAfterSync(explanation.witnesses(), response, explanation::write);
+        boolean hasReason =
+                request.getCompletion().hasReason() || request.getEvent().hasReason();
+        answerWithLives(
+                hasReason ? directory.nodes() : List.of(),
+                Findings.qpNumbers(Explanation.reasonIn(request)).collect(Collectors.toSet()),
+                response,
+                lives -> new Explanation(directory, journal, lives, node, request).write());
     }
 
     public void diagnose(DiagnoseRequest request, StreamObserver<DiagnoseResponse> response) {
         if (request.hasQpNum() || !request.getNode().isEmpty()) {
             directory.require(request.getNode());
         }
-        answerAfterSync(directory.nodes(), response, new Findings(directory, journal, request)::write);
+        ignoreCancel(response);
+        SyncBarrier.await(scheduler, directory.nodes(), Set.of(), none -> {
+            Findings findings = new Findings(directory, journal, request);
+            Set<Integer> qps = findings.qpNumbers();
+            SyncBarrier.await(scheduler, qps.isEmpty() ? List.of() : directory.nodes(), qps, first -> {
+                // A dropped packet names only its receiver, and its sender's own peers are found in one more round.
+                Set<Integer> more = Sets.union(qps, first.numbers());
+                if (more.size() == qps.size()) {
+                    answer(response, findings.write(first));
+                } else {
+                    SyncBarrier.await(
+                            scheduler, directory.nodes(), more, lives -> answer(response, findings.write(lives)));
+                }
+            });
+        });
     }
 
     public void listCounters(ListCountersRequest request, StreamObserver<ListCountersResponse> response) {
@@ -103,11 +126,22 @@ public final class DiagnosisCalls {
     }
 
     private <R> void answerAfterSync(Collection<Node> nodes, StreamObserver<R> response, Supplier<R> answer) {
-        // With a handler, answering a caller that gave up meanwhile is ignored and does not throw.
-        ((ServerCallStreamObserver<R>) response).setOnCancelHandler(() -> {});
-        SyncBarrier.await(scheduler, nodes, () -> {
-            response.onNext(answer.get());
-            response.onCompleted();
-        });
+        answerWithLives(nodes, Set.of(), response, none -> answer.get());
+    }
+
+    private <R> void answerWithLives(
+            Collection<Node> nodes, Set<Integer> qpNumbers, StreamObserver<R> response, Function<Lives, R> answer) {
+        ignoreCancel(response);
+        SyncBarrier.await(scheduler, nodes, qpNumbers, lives -> answer(response, answer.apply(lives)));
+    }
+
+    /** With a handler, answering a caller that gave up meanwhile is ignored and does not throw. */
+    private static void ignoreCancel(StreamObserver<?> response) {
+        ((ServerCallStreamObserver<?>) response).setOnCancelHandler(() -> {});
+    }
+
+    private static <R> void answer(StreamObserver<R> response, R answer) {
+        response.onNext(answer);
+        response.onCompleted();
     }
 }

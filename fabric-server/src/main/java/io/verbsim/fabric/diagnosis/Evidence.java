@@ -1,12 +1,14 @@
 package io.verbsim.fabric.diagnosis;
 
-import com.google.protobuf.Timestamp;
+import com.google.common.base.Enums;
+import io.verbsim.fabric.diagnosis.Lives.Life;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.Gid;
+import io.verbsim.wire.Opcode;
 import io.verbsim.wire.Psn;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -32,21 +34,32 @@ final class Evidence {
     private final Node node;
     private final @Nullable Node peer;
     private final IncidentRecord failure;
+    /** Where the peer sends its answers, which is another QP if it was given the wrong number. */
+    private final int answeredQp;
+
     private final List<IncidentRecord> newestFirst;
 
-    Evidence(Directory directory, Journal journal, Node node, IncidentRecord failure) {
+    Evidence(
+            Directory directory,
+            Journal journal,
+            Node node,
+            IncidentRecord failure,
+            Optional<Life> own,
+            Optional<Life> other) {
+        this.answeredQp = other.map(life -> life.attr().getDestQpNum()).orElse(failure.getQpNum());
         this.directory = directory;
         this.node = node;
         this.peer = peerOf(directory, failure);
         this.failure = failure;
         long failedNs = timeNs(failure);
-        long earlierLifeNs = journal.newestFirst()
-                .filter(this::endedAnEarlierLife)
-                .mapToLong(Evidence::timeNs)
-                .findFirst()
-                .orElse(Long.MIN_VALUE);
+        // A life that its agent has forgotten is too long ago for any evidence to be told from another's.
+        long fromNs = own.map(life -> life.facts().getBeginNs()).orElse(Long.MAX_VALUE);
+        long toNs = own.map(life -> life.facts().getEndNs())
+                .filter(endNs -> endNs != 0)
+                .orElse(Long.MAX_VALUE);
         newestFirst = journal.newestFirst()
-                .filter(incident -> timeNs(incident) > earlierLifeNs && timeNs(incident) <= failedNs + CLOCK_SKEW_NS)
+                .filter(incident ->
+                        timeNs(incident) >= fromNs && timeNs(incident) <= Math.min(toNs, failedNs + CLOCK_SKEW_NS))
                 .toList();
     }
 
@@ -81,7 +94,7 @@ final class Evidence {
         boolean samePort = peer != null
                 ? peerOf(directory, drop) == peer
                 : drop.getPeerGid().equals(failure.getPeerGid()) && drop.getPeerLid() == failure.getPeerLid();
-        return samePort && drop.getPeerQpNum() == failure.getPeerQpNum();
+        return samePort && drop.getSender().equals(node.name()) && drop.getPeerQpNum() == failure.getPeerQpNum();
     }
 
     /** What is stamped after the failure counts only if there is nothing else, when clocks may be to blame. */
@@ -100,17 +113,18 @@ final class Evidence {
             return false;
         }
         if (incident.getNode().isEmpty()) {
-            return isOutbound(incident)
-                    || (peerOf(directory, incident) == node && incident.getPeerQpNum() == failure.getQpNum());
+            boolean answer = Enums.getIfPresent(Opcode.class, incident.getOperation())
+                    .transform(Opcode::isResponse)
+                    .or(false);
+            return answer
+                    ? peer != null && incident.getSender().equals(peer.name()) && incident.getPeerQpNum() == answeredQp
+                    : isOutbound(incident);
         }
         return isFromPeersQp(incident) || isLostAnswer(incident);
     }
 
-    /** A peer that was given the wrong QP number answers the right PSN to another QP. */
     private boolean isLostAnswer(IncidentRecord drop) {
-        return drop.getNode().equals(node.name())
-                && peerOf(directory, drop) == peer
-                && (drop.getQpNum() == failure.getQpNum() || drop.getPsn() == failure.getPsn());
+        return drop.getNode().equals(node.name()) && peerOf(directory, drop) == peer && drop.getQpNum() == answeredQp;
     }
 
     private boolean isPeersNak(IncidentRecord incident) {
@@ -130,18 +144,7 @@ final class Evidence {
         return incident.hasPsn() && Psn.wrap(incident.getPsn() - failure.getPsn()) < PSN_WINDOW;
     }
 
-    /** A QP can be reset and used again with the same PSNs. Flushes name no operation, and end nothing. */
-    private boolean endedAnEarlierLife(IncidentRecord incident) {
-        return incident.getKind() == IncidentKind.INCIDENT_KIND_COMPLETION
-                && incident.getNode().equals(node.name())
-                && incident.getQpNum() == failure.getQpNum()
-                && !incident.getOperation().isEmpty()
-                && !failure.getOperation().isEmpty()
-                && timeNs(incident) < timeNs(failure);
-    }
-
     static long timeNs(IncidentRecord incident) {
-        Timestamp time = incident.getTime();
-        return TimeUnit.SECONDS.toNanos(time.getSeconds()) + time.getNanos();
+        return Journal.nanoseconds(incident.getTime());
     }
 }

@@ -1,5 +1,6 @@
 package io.verbsim.fabric.diagnosis;
 
+import io.verbsim.fabric.diagnosis.Lives.Life;
 import io.verbsim.fabric.membership.Agent;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
@@ -14,11 +15,15 @@ import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.Wc;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.Gid;
+import io.verbsim.wire.mad.Mad;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Puts what a node, its peer and the fabric know of one completion or event into a sentence. */
@@ -28,6 +33,7 @@ final class Explanation {
 
     private final Directory directory;
     private final Journal journal;
+    private final Lives lives;
     private final Node node;
     private final ExplainRequest request;
     private final Wc completion;
@@ -37,24 +43,21 @@ final class Explanation {
     private final List<IncidentRecord> cited = new ArrayList<>();
     private String lastLead = "";
 
-    Explanation(Directory directory, Journal journal, Node node, ExplainRequest request) {
+    Explanation(Directory directory, Journal journal, Lives lives, Node node, ExplainRequest request) {
+        this.lives = lives;
         this.directory = directory;
         this.journal = journal;
         this.node = node;
         this.request = request;
         this.completion = request.getCompletion();
-        reason = request.hasCompletion()
-                ? completion.getReason()
-                : request.getEvent().getReason();
+        reason = reasonIn(request);
         peer = Evidence.peerOf(directory, reason);
     }
 
-    /** The nodes whose incidents may matter. */
-    List<Node> witnesses() {
-        if (!completion.hasReason() && !request.getEvent().hasReason()) {
-            return List.of();
-        }
-        return peer == null || peer == node ? List.of(node) : List.of(node, peer);
+    static IncidentRecord reasonIn(ExplainRequest request) {
+        return request.hasCompletion()
+                ? request.getCompletion().getReason()
+                : request.getEvent().getReason();
     }
 
     ExplainResponse write() {
@@ -96,8 +99,7 @@ final class Explanation {
                 + (event.hasQpNum() ? " QP " + Integer.toUnsignedString(event.getQpNum()) : "");
         if (event.hasReason()) {
             cited.add(reason);
-            clauses.add(withNames(reason.getSentence()));
-            addStreamCauses();
+            addCauses(WcStatus.WC_STATUS_GENERAL_ERR);
         } else {
             clauses.add("it carries no reason, as only errors do");
         }
@@ -119,10 +121,60 @@ final class Explanation {
     private void addCauses(WcStatus status) {
         clauses.add(withNames(reason.getSentence()));
         addStreamCauses();
-        if (!reason.hasPsn() || !reason.hasPeerQpNum()) {
+        if (reason.getTcpPort() != 0) {
             return;
         }
-        Evidence evidence = new Evidence(directory, journal, node, reason);
+        long timeNs = Evidence.timeNs(reason);
+        Optional<Life> own = reason.hasQpNum() ? lives.at(node, reason.getQpNum(), timeNs) : Optional.empty();
+        Optional<Ends> ends =
+                own.filter(life -> life.attr().hasDestQpNum()).map(life -> new Ends(directory, lives, life, timeNs));
+        if (reason.getKind() == IncidentKind.INCIDENT_KIND_DROP) {
+            clauses.addAll(new Senders(directory, lives).of(node, reason));
+        } else if (reason.getCode().equals("CONNECTION_TIMEOUT")) {
+            addLostMads();
+        } else if (reason.getCode().equals("WAITING_FOR_MESSAGE")) {
+            ends.ifPresent(both -> clauses.addAll(both.whyNothingComes()));
+        } else if (reason.hasPsn() && reason.hasPeerQpNum()) {
+            addEvidence(status, new Evidence(directory, journal, node, reason, own, ends.flatMap(Ends::peer)));
+            if (!reason.getOperation().isEmpty()
+                    && request.hasCompletion()
+                    && reason.getKind() != IncidentKind.INCIDENT_KIND_ASYNC_ERROR) {
+                Set<String> codes = cited.stream().map(IncidentRecord::getCode).collect(Collectors.toSet());
+                ends.ifPresent(both -> clauses.addAll(both.whyRequestsFail(codes)));
+            }
+        }
+    }
+
+    /** A MAD names no connection to those who drop it, so these are all that the two nodes lost during the wait. */
+    private void addLostMads() {
+        if (peer == null) {
+            return;
+        }
+        Node other = peer;
+        Set<String> seen = new HashSet<>();
+        journal.newestFirst()
+                .filter(drop -> drop.getKind() == IncidentKind.INCIDENT_KIND_DROP
+                        && Evidence.timeNs(drop) >= Journal.nanoseconds(reason.getSince())
+                        && Evidence.timeNs(drop) <= Evidence.timeNs(reason))
+                .filter(drop -> isLostMad(drop, node, other) || isLostMad(drop, other, node))
+                .filter(drop -> seen.add(drop.getNode() + drop.getSender() + drop.getCode()))
+                .toList()
+                .forEach(drop -> cite(drop.getNode().isEmpty() ? "in the fabric" : "at " + drop.getNode(), drop));
+        absence(other).or(() -> absence(node)).ifPresent(clauses::add);
+        if (!node.isActive() && absence(node).isEmpty()) {
+            clauses.add("the link of " + node.name() + " is down");
+        }
+    }
+
+    private boolean isLostMad(IncidentRecord drop, Node from, Node to) {
+        boolean inFabric = drop.getNode().isEmpty();
+        return drop.getQpNum() == Mad.GSI_QP
+                && (inFabric
+                        ? drop.getSender().equals(from.name()) && Evidence.peerOf(directory, drop) == to
+                        : drop.getNode().equals(to.name()) && Evidence.peerOf(directory, drop) == from);
+    }
+
+    private void addEvidence(WcStatus status, Evidence evidence) {
         switch (status) {
             case WC_STATUS_REM_ACCESS_ERR, WC_STATUS_REM_INV_REQ_ERR, WC_STATUS_REM_OP_ERR -> addRefusal(evidence);
             case WC_STATUS_RNR_RETRY_EXC_ERR ->

@@ -5,26 +5,32 @@ import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
 import java.util.Collection;
+import java.util.Set;
+import java.util.function.Consumer;
 
 /** Waits until agents have reported what they have recorded, or have had their time. */
 final class SyncBarrier {
-    private final Runnable then;
+    private final Lives lives = new Lives();
+    private final Consumer<Lives> then;
     private final Timer timeout;
     private int waitingFor = 1;
 
-    private SyncBarrier(Scheduler scheduler, Runnable then) {
+    private SyncBarrier(Scheduler scheduler, Consumer<Lives> then) {
         this.then = then;
         timeout = new Timer(scheduler, this::open);
     }
 
     /** An agent that is known to be silent is not waited for again. */
-    static void await(Scheduler scheduler, Collection<Node> nodes, Runnable then) {
+    static void await(Scheduler scheduler, Collection<Node> nodes, Set<Integer> qpNumbers, Consumer<Lives> then) {
         SyncBarrier barrier = new SyncBarrier(scheduler, then);
         for (Node node : nodes) {
             Agent agent = node.agent();
             if (agent != null && !agent.silent()) {
                 barrier.waitingFor++;
-                agent.sync(barrier::arrive);
+                agent.sync(qpNumbers, status -> {
+                    barrier.lives.add(node, status.getLivesList());
+                    barrier.arrive();
+                });
             }
         }
         barrier.timeout.start(Agent.SYNC_TIMEOUT_NS);
@@ -40,6 +46,6 @@ final class SyncBarrier {
     private void open() {
         waitingFor = -1;
         timeout.close();
-        then.run();
+        then.accept(lives);
     }
 }

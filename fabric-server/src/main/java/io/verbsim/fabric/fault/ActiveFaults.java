@@ -55,7 +55,7 @@ final class ActiveFaults {
         Fault fault = start(rule.build(), qp);
         byName.put(fault.name(), fault);
         unnamed = number;
-fault.window.begin();
+        fault.window.begin();
         return fault;
     }
 
@@ -114,8 +114,8 @@ fault.window.begin();
     private Fault start(FaultRule rule, @Nullable QpRecord qp) {
         if (rule.getAction() == FaultAction.FAULT_ACTION_LINK_DOWN) {
             Outage outage = new Outage(rule, network, pipeline.notes, pipeline.scheduler);
-network.addObserver(outage);
-return outage;
+            network.addObserver(outage);
+            return outage;
         }
         Selector selector = rule.getAction() == FaultAction.FAULT_ACTION_PARTITION
                 ? new Partition(rule, network)

@@ -1,18 +1,19 @@
 package io.verbsim.fabric.fault;
 
-import io.verbsim.wire.Psn;
-import com.google.common.collect.Multiset;
-import com.google.common.hash.Hashing;
-import java.util.SplittableRandom;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import io.verbsim.fabric.forwarding.Transit;
+import io.verbsim.fabric.membership.Node;
 import io.verbsim.v1.FaultAction;
 import io.verbsim.v1.FaultRule;
+import io.verbsim.wire.Psn;
 import java.util.Map;
-import io.verbsim.fabric.forwarding.Transit;
+import java.util.SplittableRandom;
 import java.util.stream.LongStream;
-import io.verbsim.fabric.membership.Node;
-import com.google.common.hash.Hasher;
+
 /**
  * Picks packets with a probability, so that a seed picks the same ones of a live program each time. A choice depends on
  * which flow it is, which packet of the flow, and which attempt. QP numbers and starting PSNs differ from run to run, so
@@ -25,6 +26,9 @@ final class Dice {
     private static final int MAX_FLOWS = 1 << 16;
     /** A PSN further than this from the last one belongs to a new connection. */
     private static final int MAX_STEP = 1 << 16;
+
+    /** A sender that is further than this past a lost packet is not going to repeat it. */
+    private static final int MAX_IN_FLIGHT = 1 << 15;
 
     private static final long NONE = Long.MIN_VALUE;
 
@@ -54,11 +58,8 @@ final class Dice {
         long lost = NONE;
 
         long attempt;
-        /** How often the sender has gone back for a reason that was not this fault's. */
+        /** How often it has begun again with its first PSN, as a QP that is reset and used again may. */
         long round;
-
-        boolean repeatsByChance;
-        long answersLostBefore;
 
         Flow(long identity, int origin) {
             this.identity = identity;
@@ -69,17 +70,20 @@ final class Dice {
     private final long seed;
     private final double probability;
     private final boolean loses;
-    private final Map<Key, Flow> flows = CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(MAX_FLOWS).<Key, Flow>build().asMap();
+    private final Map<Key, Flow> flows = CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumSize(MAX_FLOWS)
+            .<Key, Flow>build()
+            .asMap();
     private final Multiset<Key> flowsBegun = HashMultiset.create();
-    /** For each node, how many of the answers to it have been lost. */
-    private final Multiset<Integer> answersLost = HashMultiset.create();
 
     private long identity;
 
     Dice(FaultRule rule) {
         seed = rule.getSeed();
         probability = rule.getProbability();
-        loses = rule.getAction() == FaultAction.FAULT_ACTION_DROP || rule.getAction() == FaultAction.FAULT_ACTION_CORRUPT;
+        loses = rule.getAction() == FaultAction.FAULT_ACTION_DROP
+                || rule.getAction() == FaultAction.FAULT_ACTION_CORRUPT;
     }
 
     boolean pick(Transit frame, Packet packet) {
@@ -88,20 +92,19 @@ final class Dice {
         Key key = new Key(new Pair(frame.source(), packet.destination()), kind, packet.destinationQp());
         Flow flow = flows.get(key);
         long step = flow == null ? 0 : Psn.unwrap(Psn.wrap((long) number - flow.origin), flow.latest) - flow.latest;
-        if (flow == null || (kind != Kind.COUNTED && Math.abs(step) > MAX_STEP) || (kind == Kind.ACK && step < 0)) {
+        if (flow == null
+                || (kind != Kind.COUNTED && Math.abs(step) > MAX_STEP)
+                || (kind == Kind.ACK && step < 0)
+                || (kind != Kind.COUNTED && flow.latest + step < 0)) {
             flow = begin(key, number);
             step = 1;
         }
         flow.latest += kind == Kind.COUNTED ? 1 : step;
-        boolean hit = switch (kind) {
+        return switch (kind) {
             case COUNTED -> throwFor(flow, 0);
             case ACK -> pickAck(flow, step);
-            case REQUEST, RESPONSE -> pickInSequence(flow, step, kind == Kind.REQUEST ? answersLost.count(Packet.addressOf(frame.source())) : 0);
+            case REQUEST, RESPONSE -> pickInSequence(flow, step);
         };
-        if (hit && loses && packet.isAnswer()) {
-            answersLost.add(packet.destination());
-        }
-        return hit;
     }
 
     /** That of the latest packet that was picked. */
@@ -111,7 +114,14 @@ final class Dice {
 
     private Flow begin(Key key, int number) {
         int ordinal = flowsBegun.add(new Key(key.pair, key.kind, 0), 1);
-        Flow flow = new Flow(mix(seed, key.pair.from.name().hashCode(), key.pair.to, key.kind.name().hashCode(), ordinal), number);
+        Flow flow = new Flow(
+                mix(
+                        seed,
+                        key.pair.from.name().hashCode(),
+                        key.pair.to,
+                        key.kind.name().hashCode(),
+                        ordinal),
+                number);
         flows.put(key, flow);
         return flow;
     }
@@ -124,21 +134,19 @@ final class Dice {
         return lose(flow, throwFor(flow, flow.attempt));
     }
 
-    private boolean pickInSequence(Flow flow, long step, long answersLostNow) {
-        if (flow.lost != NONE) {
+    private boolean pickInSequence(Flow flow, long step) {
+        if (flow.lost != NONE && flow.latest - flow.lost < MAX_IN_FLIGHT) {
             return flow.latest == flow.lost && lose(flow, throwFor(flow, ++flow.attempt));
         }
-        if (step <= 0) {
-            flow.repeatsByChance = answersLostNow != flow.answersLostBefore;
-            flow.answersLostBefore = answersLostNow;
+        if (step <= 0 && flow.latest == 0) {
             flow.round++;
+            flow.highest = -1;
         }
-        boolean repeated = flow.latest <= flow.highest;
-        if (repeated && flow.repeatsByChance) {
+        if (flow.latest <= flow.highest) {
             return false;
         }
-        flow.highest = Math.max(flow.highest, flow.latest);
-        flow.attempt = repeated ? flow.round << Integer.SIZE : 0;
+        flow.highest = flow.latest;
+        flow.attempt = flow.round << Integer.SIZE;
         return lose(flow, throwFor(flow, flow.attempt));
     }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 abstract class Fault implements Window.Listener {
     final FaultRule rule;
     final Window window;
-long matches;
+    long matches;
     private long hits;
     private @Nullable Watcher watcher;
 
@@ -21,15 +21,15 @@ long matches;
     }
 
     Fault(FaultRule rule, Scheduler scheduler) {
-this.rule = rule;
-window = new Window(rule, scheduler, this);
-}
+        this.rule = rule;
+        window = new Window(rule, scheduler, this);
+    }
 
-@Override
-public void onOpened() {}
+    @Override
+    public void onOpened() {}
 
-@Override
-public void onOver() {}
+    @Override
+    public void onOver() {}
 
     final String name() {
         return rule.getName();
@@ -64,8 +64,8 @@ public void onOver() {}
     /** Called once it is no longer listed. */
     final void end() {
         window.cancel();
-undo();
-if (watcher != null) {
+        undo();
+        if (watcher != null) {
             watcher.onRemoved();
         }
     }

@@ -1,6 +1,5 @@
 package io.verbsim.fabric.fault;
 
-import java.util.random.RandomGenerator;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -9,7 +8,6 @@ import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.fabric.topology.Item;
-import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
@@ -32,6 +30,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
 
 /** The calls that add, list and remove faults. One that refuses throws {@link Refused}. */
 public final class FaultCalls {
@@ -40,7 +39,8 @@ public final class FaultCalls {
     private final Scheduler scheduler;
 
     /** Puts the faults of a fabric file in force, or throws a {@link BadFileException}. */
-    public FaultCalls(Network network, Scheduler scheduler, RandomGenerator seeds, Journal journal, List<Item> fromFile) {
+    public FaultCalls(
+            Network network, Scheduler scheduler, RandomGenerator seeds, Journal journal, List<Item> fromFile) {
         this.network = network;
         this.scheduler = scheduler;
         faults = new ActiveFaults(network, journal, scheduler, seeds);

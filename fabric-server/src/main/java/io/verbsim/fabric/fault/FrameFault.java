@@ -13,8 +13,6 @@ abstract class FrameFault extends Fault {
     final Pipeline pipeline;
     final long number;
 
-    
-
     private final Selector selector;
     private final Trigger trigger;
 
@@ -32,27 +30,27 @@ abstract class FrameFault extends Fault {
     /** Returns whether the frame is now this fault's to account for. */
     boolean takes(Direction direction, Transit frame, Packet packet) {
         if (!selector.matches(direction, frame, packet)) {
-return false;
-}
-matches++;
-if (!window.admits() || !trigger.fires(frame, packet, hits())) {
-return false;
-}
+            return false;
+        }
+        matches++;
+        if (!window.admits() || !trigger.fires(frame, packet, hits())) {
+            return false;
+        }
         countHit();
         act(direction, frame, packet);
         return true;
     }
 
     final boolean throwsDice() {
-return trigger.throwsDice();
-}
+        return trigger.throwsDice();
+    }
 
-/** For what it does to the frame that it has just hit. */
-final RandomGenerator random() {
-return new SplittableRandom(Dice.mix(rule.getSeed(), trigger.identity()));
-}
+    /** For what it does to the frame that it has just hit. */
+    final RandomGenerator random() {
+        return new SplittableRandom(Dice.mix(rule.getSeed(), trigger.identity()));
+    }
 
-/** The frame is lent. */
+    /** The frame is lent. */
     abstract void act(Direction direction, Transit frame, Packet packet);
 
     final void passOn(Direction direction, Transit copy) {

@@ -48,8 +48,8 @@ final class Hold extends FrameFault {
         release(waiting.size(), false);
     }
 
-@Override
-public void onOver() {
-undo();
-}
+    @Override
+    public void onOver() {
+        undo();
+    }
 }

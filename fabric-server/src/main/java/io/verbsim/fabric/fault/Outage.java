@@ -1,6 +1,5 @@
 package io.verbsim.fabric.fault;
 
-import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.fabric.forwarding.Direction;
 import io.verbsim.fabric.forwarding.DropCause;
 import io.verbsim.fabric.forwarding.FabricLink;
@@ -9,6 +8,7 @@ import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.forwarding.Observer;
 import io.verbsim.fabric.forwarding.Transit;
 import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.FaultRule;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,10 +20,10 @@ final class Outage extends Fault implements Observer {
     private final FrameNotes notes;
     private final Set<FabricLink> links;
     private final List<FabricLink> trunks;
-private boolean down;
+    private boolean down;
 
     Outage(FaultRule rule, Network network, FrameNotes notes, Scheduler scheduler) {
-super(rule, scheduler);
+        super(rule, scheduler);
         this.network = network;
         this.notes = notes;
         if (rule.getLink().isEmpty() == rule.getNode().isEmpty()) {
@@ -41,40 +41,41 @@ super(rule, scheduler);
     }
 
     @Override
-public void onOpened() {
-down = true;
-links.forEach(FabricLink::holdDown);
-}
+    public void onOpened() {
+        down = true;
+        links.forEach(FabricLink::holdDown);
+    }
 
-@Override
-public void onOver() {
-undo();
-}
+    @Override
+    public void onOver() {
+        undo();
+    }
 
-@Override
-void undo() {
-network.removeObserver(this);
-if (down) {
-down = false;
-links.forEach(FabricLink::release);
-}
-}
+    @Override
+    void undo() {
+        network.removeObserver(this);
+        if (down) {
+            down = false;
+            links.forEach(FabricLink::release);
+        }
+    }
 
-/** A frame that passes a switch crosses two of its links, and counts once. */
-@Override
-public void onFrame(Direction direction, Transit frame) {
-boolean leavesSwitch = direction.from().name().equals(rule.getNode()) && !direction.from().isHost();
-if (window.waiting() && links.contains(direction.link()) && !leavesSwitch) {
-window.admits();
-}
-}
+    /** A frame that passes a switch crosses two of its links, and counts once. */
+    @Override
+    public void onFrame(Direction direction, Transit frame) {
+        boolean leavesSwitch = direction.from().name().equals(rule.getNode())
+                && !direction.from().isHost();
+        if (window.waiting() && links.contains(direction.link()) && !leavesSwitch) {
+            window.admits();
+        }
+    }
 
     @Override
     public void onDrop(Direction direction, Transit frame, Reason reason, boolean crossed) {
         if (!down) {
-return;
-}
-if (reason.cause() == DropCause.LINK_DOWN && links.contains(direction.link())) {
+            return;
+        }
+        if (reason.cause() == DropCause.LINK_DOWN && links.contains(direction.link())) {
             hit(direction.link(), frame);
         } else if (reason.cause() == DropCause.NO_PATH && !trunks.isEmpty()) {
             hit(trunks.get(0), frame);
@@ -83,7 +84,7 @@ if (reason.cause() == DropCause.LINK_DOWN && links.contains(direction.link())) {
 
     private void hit(FabricLink link, Transit frame) {
         window.admits();
-matches++;
+        matches++;
         countHit();
         notes.note(
                 link,

@@ -53,37 +53,31 @@ final class Packet {
     }
 
     Dice.Kind numbering() {
-if (!headers.isRdma() || rdma.opcode().service() != Opcode.Service.RC) {
-return Dice.Kind.COUNTED;
-}
-if (rdma.opcode() == Opcode.RC_ACKNOWLEDGE) {
-return rdma.aeth().isAck() ? Dice.Kind.ACK : Dice.Kind.COUNTED;
-}
-return isAnswer() ? Dice.Kind.RESPONSE : Dice.Kind.REQUEST;
-}
+        if (!headers.isRdma() || rdma.opcode().service() != Opcode.Service.RC) {
+            return Dice.Kind.COUNTED;
+        }
+        if (rdma.opcode() == Opcode.RC_ACKNOWLEDGE) {
+            return rdma.aeth().isAck() ? Dice.Kind.ACK : Dice.Kind.COUNTED;
+        }
+        return rdma.opcode().isResponse() ? Dice.Kind.RESPONSE : Dice.Kind.REQUEST;
+    }
 
-boolean isAnswer() {
-return headers.isRdma() && rdma.opcode().isResponse();
-}
+    /** Only an acknowledge has one. */
+    int msn() {
+        return rdma.aeth().msn();
+    }
 
-/** Only an acknowledge has one. */
-int msn() {
-return rdma.aeth().msn();
-}
+    /** The LID or the IPv4 address that it is for. */
+    int destination() {
+        if (!headers.isRdma()) {
+            return headers.isTcp() ? segment.ip().destination() : 0;
+        }
+        return rdma.linkLayer() == LinkLayer.INFINIBAND
+                ? rdma.lrh().destination()
+                : rdma.ip().destination();
+    }
 
-/** The LID or the IPv4 address that it is for. */
-int destination() {
-if (!headers.isRdma()) {
-return headers.isTcp() ? segment.ip().destination() : 0;
-}
-return rdma.linkLayer() == LinkLayer.INFINIBAND ? rdma.lrh().destination() : rdma.ip().destination();
-}
-
-static int addressOf(Node node) {
-return node.address().linkLayer() == LinkLayer.INFINIBAND ? node.address().lid() : node.address().ipv4();
-}
-
-boolean hasTcpPorts(int source, int destination) {
+    boolean hasTcpPorts(int source, int destination) {
         return headers.isTcp()
                 && segment.tcp().sourcePort() == source
                 && segment.tcp().destinationPort() == destination;

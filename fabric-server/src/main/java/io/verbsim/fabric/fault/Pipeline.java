@@ -70,7 +70,7 @@ final class Pipeline implements Interceptor {
     private void use(List<FrameFault> inForce) {
         faults = inForce;
         network.intercept(faults.isEmpty() ? null : this);
-network.acknowledgeEach(faults.stream().anyMatch(FrameFault::throwsDice));
+        network.acknowledgeEach(faults.stream().anyMatch(FrameFault::throwsDice));
     }
 
     private boolean passes(long afterNumber, Direction direction, Transit frame) {

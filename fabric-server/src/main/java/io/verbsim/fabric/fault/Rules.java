@@ -20,12 +20,12 @@ final class Rules {
     private static final int MAX_DISTANCE = 1024;
     private static final long MAX_DELAY_NS = TimeUnit.HOURS.toNanos(1);
     private static final long MAX_WINDOW_NS = TimeUnit.DAYS.toNanos(365);
-private static final int MAX_OPCODES = 64;
+    private static final int MAX_OPCODES = 64;
     private static final int NAMES_IN_A_DESCRIPTION = 8;
 
     private static final Set<String> OF_ALL = Set.of("name", "action");
     private static final Set<String> OF_WINDOW = Set.of("start", "start_packets", "duration", "duration_packets");
-private static final Set<String> OF_FRAMES =
+    private static final Set<String> OF_FRAMES =
             Set.of("link", "node", "from", "to", "qp", "opcode", "psn", "probability", "nth", "every", "times", "seed");
 
     static final List<FaultAction> ACTIONS = Stream.of(FaultAction.values())
@@ -51,7 +51,9 @@ private static final Set<String> OF_FRAMES =
             throw BadRule.invalid("name", "'%.80s' is not a fault's name, which is %s", rule.getName(), Names.RULE);
         }
         for (FieldDescriptor field : rule.getAllFields().keySet()) {
-            if (!OF_ALL.contains(field.getName()) && !OF_WINDOW.contains(field.getName()) && !takes(rule.getAction(), field.getName())) {
+            if (!OF_ALL.contains(field.getName())
+                    && !OF_WINDOW.contains(field.getName())
+                    && !takes(rule.getAction(), field.getName())) {
                 throw BadRule.invalid(
                         field.getName(), "a %s fault takes no '%s'", name(rule.getAction()), field.getName());
             }
@@ -59,8 +61,8 @@ private static final Set<String> OF_FRAMES =
         checkNumbers(rule);
         checkTrigger(rule);
         checkTimes(rule);
-checkWindow(rule);
-}
+        checkWindow(rule);
+    }
 
     static boolean makesRandomChoices(FaultRule rule) {
         return rule.hasProbability() || rule.hasJitter() || rule.getAction() == FaultAction.FAULT_ACTION_CORRUPT;
@@ -128,25 +130,25 @@ checkWindow(rule);
     }
 
     private static void checkWindow(FaultRule rule) {
-within("start_packets", rule.hasStartPackets(), rule.getStartPackets(), 1, Long.MAX_VALUE);
-within("duration_packets", rule.hasDurationPackets(), rule.getDurationPackets(), 1, Long.MAX_VALUE);
-if (rule.hasStart() && rule.hasStartPackets()) {
-throw BadRule.invalid("start_packets", "a fault takes only one of start and start_packets");
-}
-if (rule.hasDuration() && rule.hasDurationPackets()) {
-throw BadRule.invalid("duration_packets", "a fault takes only one of duration and duration_packets");
-}
-long startNs = nanoseconds(rule.getStart());
-long durationNs = nanoseconds(rule.getDuration());
-if (startNs < 0 || startNs > MAX_WINDOW_NS) {
-throw BadRule.invalid("start", "start must be from 0 to 365 days");
-}
-if (rule.hasDuration() && (durationNs <= 0 || durationNs > MAX_WINDOW_NS)) {
-throw BadRule.invalid("duration", "duration must be above 0 and at most 365 days");
-}
-}
+        within("start_packets", rule.hasStartPackets(), rule.getStartPackets(), 1, Long.MAX_VALUE);
+        within("duration_packets", rule.hasDurationPackets(), rule.getDurationPackets(), 1, Long.MAX_VALUE);
+        if (rule.hasStart() && rule.hasStartPackets()) {
+            throw BadRule.invalid("start_packets", "a fault takes only one of start and start_packets");
+        }
+        if (rule.hasDuration() && rule.hasDurationPackets()) {
+            throw BadRule.invalid("duration_packets", "a fault takes only one of duration and duration_packets");
+        }
+        long startNs = nanoseconds(rule.getStart());
+        long durationNs = nanoseconds(rule.getDuration());
+        if (startNs < 0 || startNs > MAX_WINDOW_NS) {
+            throw BadRule.invalid("start", "start must be from 0 to 365 days");
+        }
+        if (rule.hasDuration() && (durationNs <= 0 || durationNs > MAX_WINDOW_NS)) {
+            throw BadRule.invalid("duration", "duration must be above 0 and at most 365 days");
+        }
+    }
 
-private static void checkTimes(FaultRule rule) {
+    private static void checkTimes(FaultRule rule) {
         long delayNs = nanoseconds(rule.getDelay());
         long jitterNs = nanoseconds(rule.getJitter());
         if (rule.getAction() == FaultAction.FAULT_ACTION_DELAY && !rule.hasDelay()) {

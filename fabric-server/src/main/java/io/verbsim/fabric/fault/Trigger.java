@@ -1,9 +1,8 @@
 package io.verbsim.fabric.fault;
 
-import org.jspecify.annotations.Nullable;
 import io.verbsim.fabric.forwarding.Transit;
 import io.verbsim.v1.FaultRule;
-import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which matches are hits. */
 final class Trigger {
@@ -22,7 +21,10 @@ final class Trigger {
 
     boolean fires(Transit frame, Packet packet, long hitsSoFar) {
         matches++;
-        return hitsSoFar < times && matches >= first && matches % every == 0 && (dice == null || dice.pick(frame, packet));
+        return hitsSoFar < times
+                && matches >= first
+                && matches % every == 0
+                && (dice == null || dice.pick(frame, packet));
     }
 
     /** What the choices about the latest hit depend on. */

@@ -1,9 +1,10 @@
 package io.verbsim.fabric.fault;
 
-import io.verbsim.v1.FaultRule;
 import io.verbsim.runtime.time.Scheduler;
-import java.util.concurrent.Executor;
 import io.verbsim.runtime.time.Timer;
+import io.verbsim.v1.FaultRule;
+import java.util.concurrent.Executor;
+
 /** The stretch of time, or of frames, in which a fault acts. */
 final class Window {
     /** One that follows from a frame is called in a later task. */

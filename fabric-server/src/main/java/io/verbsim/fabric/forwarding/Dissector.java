@@ -66,7 +66,10 @@ public final class Dissector {
         if (!isRdma) {
             return incident;
         }
-        incident.setOperation(rdma.opcode().name()).setPsn(rdma.bth().psn()).setPeerQpNum(destinationQp());
+        incident.setService(rdma.opcode().service().name())
+                .setOperation(rdma.opcode().name())
+                .setPsn(rdma.bth().psn())
+                .setPeerQpNum(destinationQp());
         if (sourceQp() != NONE) {
             incident.setQpNum(sourceQp());
         }

@@ -25,7 +25,9 @@ public final class FrameNotes {
                 cause, frame.source(), frame.destination, headers.read(frame).destinationQp())) {
             IncidentRecord.Builder incident =
                     new Reason(cause, message.get()).toIncident(IncidentKind.INCIDENT_KIND_DROP);
-            journal.record(headers.describe(incident).setLink(link.name()));
+            journal.record(headers.describe(incident)
+                    .setLink(link.name())
+                    .setSender(frame.source().name()));
         } else {
             journal.count(IncidentKind.INCIDENT_KIND_DROP, cause.name());
         }

@@ -52,7 +52,7 @@ public final class Network implements Forwarding, Directory.Listener {
 
     private boolean acknowledgeEach;
 
-/** With a topology, it enters the hosts in the directory and closes that to all others. */
+    /** With a topology, it enters the hosts in the directory and closes that to all others. */
     public Network(@Nullable Topology topology, Directory directory, Journal journal, Scheduler scheduler) {
         this.scheduler = scheduler;
         forwarder =
@@ -140,12 +140,12 @@ public final class Network implements Forwarding, Directory.Listener {
     }
 
     /** Has every agent acknowledge each message by itself, or lets them acknowledge many at once again. */
-public void acknowledgeEach(boolean on) {
-hosts().forEach(host -> Objects.requireNonNull(host.node()).acknowledgeEach(on));
-acknowledgeEach = on;
-}
+    public void acknowledgeEach(boolean on) {
+        hosts().forEach(host -> Objects.requireNonNull(host.node()).acknowledgeEach(on));
+        acknowledgeEach = on;
+    }
 
-public void addObserver(Observer observer) {
+    public void addObserver(Observer observer) {
         forwarder.drops.observers.add(observer);
     }
 
@@ -156,7 +156,7 @@ public void addObserver(Observer observer) {
 
     @Override
     public FrameReceiver plugIn(Node node, Agent agent, Link link) {
-node.acknowledgeEach(acknowledgeEach);
+        node.acknowledgeEach(acknowledgeEach);
         Station host = host(node);
         host.agentLink = new AgentLink(host, agent, link, forwarder, scheduler);
         return host.agentLink;

@@ -13,8 +13,6 @@ import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.link.LinkAcceptor;
 import io.verbsim.runtime.time.Scheduler;
-import io.verbsim.v1.IncidentKind;
-import io.verbsim.v1.IncidentRecord;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,6 @@
 package io.verbsim.fabric.membership;
 
+import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
 import io.grpc.Channel;
 import io.grpc.ManagedChannel;
@@ -21,8 +22,11 @@ import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.PortAddress;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,15 +50,16 @@ public final class Agent {
     private final Timer linkTimeout;
 
     /** One Sync is out at a time. Those who ask meanwhile wait for the next. */
-    private List<Runnable> awaitingThisSync = new ArrayList<>();
+    private List<Consumer<NodeStatus>> awaitingThisSync = new ArrayList<>();
 
-    private List<Runnable> awaitingNextSync = new ArrayList<>();
+    private List<Consumer<NodeStatus>> awaitingNextSync = new ArrayList<>();
+    private final Set<Integer> wantedQps = new LinkedHashSet<>();
     private @Nullable FrameReceiver plug;
     private NodeStatus status = NodeStatus.getDefaultInstance();
     private long syncId;
     private long syncSentNs;
     private boolean acknowledgesEach;
-private boolean gone;
+    private boolean gone;
 
     Agent(
             Node node,
@@ -89,8 +94,9 @@ private boolean gone;
         return status;
     }
 
-    /** Calls back, later, once all that the agent has recorded so far is in the journal, or the agent has left. */
-    public void sync(Runnable onSynced) {
+    /** Calls back, later, once all that the agent has recorded so far is in the journal, or the agent has left. The status has the lives of the QPs. */
+    public void sync(Set<Integer> qpNumbers, Consumer<NodeStatus> onSynced) {
+        wantedQps.addAll(qpNumbers);
         awaitingNextSync.add(onSynced);
         syncIfWanted();
     }
@@ -115,13 +121,13 @@ private boolean gone;
     }
 
     void tellAcknowledging(boolean each) {
-if (each != acknowledgesEach && !gone) {
-acknowledgesEach = each;
-responses.onNext(JoinResponse.newBuilder().setAcknowledgeEach(each).build());
-}
-}
+        if (each != acknowledgesEach && !gone) {
+            acknowledgesEach = each;
+            responses.onNext(JoinResponse.newBuilder().setAcknowledgeEach(each).build());
+        }
+    }
 
-void tellCarrier(boolean up) {
+    void tellCarrier(boolean up) {
         responses.onNext(JoinResponse.newBuilder()
                 .setCarrier(Carrier.newBuilder().setUp(up))
                 .build());
@@ -160,10 +166,10 @@ void tellCarrier(boolean up) {
         }
         if (report.getSynced() == syncId) {
             status = report.getStatus();
-            List<Runnable> synced = awaitingThisSync;
+            List<Consumer<NodeStatus>> synced = awaitingThisSync;
             awaitingThisSync = new ArrayList<>();
             syncIfWanted();
-            synced.forEach(Runnable::run);
+            synced.forEach(waiting -> waiting.accept(report.getStatus()));
         }
     }
 
@@ -185,8 +191,8 @@ void tellCarrier(boolean up) {
         }
         verbs.shutdownNow();
         responses.onError(Status.UNAVAILABLE.withDescription(why).asRuntimeException());
-        awaitingThisSync.forEach(Runnable::run);
-        awaitingNextSync.forEach(Runnable::run);
+        Iterables.concat(awaitingThisSync, awaitingNextSync)
+                .forEach(waiting -> waiting.accept(NodeStatus.getDefaultInstance()));
     }
 
     private void syncIfWanted() {
@@ -195,8 +201,9 @@ void tellCarrier(boolean up) {
             awaitingNextSync = new ArrayList<>();
             syncSentNs = scheduler.nowNs();
             responses.onNext(JoinResponse.newBuilder()
-                    .setSync(Sync.newBuilder().setId(++syncId))
+                    .setSync(Sync.newBuilder().setId(++syncId).addAllQpNums(wantedQps))
                     .build());
+            wantedQps.clear();
         }
     }
 }

@@ -1,9 +1,10 @@
 package io.verbsim.fabric.membership;
 
-import io.verbsim.runtime.host.Host;
 import io.netty.util.NetUtil;
+import io.verbsim.runtime.host.Host;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+
 /**
  * The part of 127.0.0.0/8 in which the sockets of a cluster's stock programs are bound, with one address for each node.
  * Each cluster on a machine has a block of its own.
@@ -30,7 +31,8 @@ public final class LoopbackBlock {
                 return new LoopbackBlock(number);
             }
         }
-        throw new UncheckedIOException(new IOException("this machine already runs the " + COUNT + " fabrics that it can"));
+        throw new UncheckedIOException(
+                new IOException("this machine already runs the " + COUNT + " fabrics that it can"));
     }
 
     String addressOf(Node node) {

@@ -35,10 +35,11 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
     private final Directory directory;
     private final HeadStart headStart;
     private final int linkPort;
-private final LoopbackBlock loopback;
+    private final LoopbackBlock loopback;
 
-    public MembershipService(Admission admission, Directory directory, HeadStart headStart, int linkPort, LoopbackBlock loopback) {
-this.loopback = loopback;
+    public MembershipService(
+            Admission admission, Directory directory, HeadStart headStart, int linkPort, LoopbackBlock loopback) {
+        this.loopback = loopback;
         this.headStart = headStart;
         this.admission = admission;
         this.directory = directory;
@@ -66,7 +67,8 @@ this.loopback = loopback;
                     .map(directory::byGid)
                     .orElseGet(() -> directory.require(request.getHost()));
             Node from = directory.require(request.getFrom());
-response.onNext(ResolveResponse.newBuilder().setSocketHost(node.machine().equals(from.machine()) ? loopback.addressOf(node) : node.machine())
+            response.onNext(ResolveResponse.newBuilder()
+                    .setSocketHost(node.machine().equals(from.machine()) ? loopback.addressOf(node) : node.machine())
                     .setNode(node.toMember())
                     .setLocalSocket(node.localSocket())
                     .setPathMtu(admission.forwarding().pathMtu(from, node))

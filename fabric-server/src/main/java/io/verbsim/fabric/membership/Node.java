@@ -1,7 +1,7 @@
 package io.verbsim.fabric.membership;
 
-import com.google.common.net.InetAddresses;
 import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
 import io.netty.util.NetUtil;
 import io.verbsim.internal.Hello;
 import io.verbsim.internal.NodeStatus;
@@ -24,7 +24,7 @@ public final class Node {
     private List<TransportType> transports = List.of();
     private String verbsAddress = "";
     private String localSocket = "";
-private String machine = "";
+    private String machine = "";
     private @Nullable Agent agent;
     private @Nullable Link link;
     private boolean carrier = true;
@@ -76,17 +76,17 @@ private String machine = "";
     }
 
     public void acknowledgeEach(boolean on) {
-if (agent != null) {
-agent.tellAcknowledging(on);
-}
-}
+        if (agent != null) {
+            agent.tellAcknowledging(on);
+        }
+    }
 
-/** Where the fabric reaches its agent. It is empty if that is on the fabric's own machine, or has never joined. */
-String machine() {
-return machine;
-}
+    /** Where the fabric reaches its agent. It is empty if that is on the fabric's own machine, or has never joined. */
+    String machine() {
+        return machine;
+    }
 
-String localSocket() {
+    String localSocket() {
         return localSocket;
     }
 
@@ -126,9 +126,11 @@ String localSocket() {
                 .toList();
         this.verbsAddress = verbsAddress.toString();
         this.localSocket = hello.getLocalSocket();
-String host = verbsAddress.getHost();
-boolean loopback = host.equals("localhost") || (InetAddresses.isInetAddress(host) && InetAddresses.forString(host).isLoopbackAddress());
-this.machine = loopback ? "" : host;
+        String host = verbsAddress.getHost();
+        boolean loopback = host.equals("localhost")
+                || (InetAddresses.isInetAddress(host)
+                        && InetAddresses.forString(host).isLoopbackAddress());
+        this.machine = loopback ? "" : host;
     }
 
     void onLinkUp(Link link) {

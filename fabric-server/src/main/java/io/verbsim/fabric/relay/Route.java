@@ -8,6 +8,7 @@ import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.ContextRef;
 import io.verbsim.v1.ListQpsRequest;
+import io.verbsim.v1.ListRegionsRequest;
 import io.verbsim.v1.OpenContextRequest;
 import io.verbsim.v1.ReadRingsRequest;
 import io.verbsim.v1.SessionRequest;
@@ -34,6 +35,9 @@ record Route(Descriptor requestType) {
         }
         if (requestType.equals(ListQpsRequest.getDescriptor())) {
             return ListQpsRequest.parseFrom(request).getNode();
+        }
+        if (requestType.equals(ListRegionsRequest.getDescriptor())) {
+            return ListRegionsRequest.parseFrom(request).getNode();
         }
         if (requestType.equals(ReadRingsRequest.getDescriptor())) {
             return ReadRingsRequest.parseFrom(request).getNode();

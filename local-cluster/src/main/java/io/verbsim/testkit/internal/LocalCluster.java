@@ -112,10 +112,10 @@ public final class LocalCluster implements AutoCloseable {
     }
 
     public synchronized List<AgentServer> agents() {
-return List.copyOf(running.values());
-}
+        return List.copyOf(running.values());
+    }
 
-/** In the order added, dead or alive. */
+    /** In the order added, dead or alive. */
     public synchronized List<String> nodeNames() {
         return List.copyOf(nodes.keySet());
     }

@@ -7,10 +7,10 @@ public enum CmCause implements Cause {
     /** The node already has a listener or another id at that port. */
     PORT_IN_USE,
     /** The address to bind to is not the node's. */
-FOREIGN_ADDRESS,
-/** The node that was asked for, or this one, has its link down. */
-HOST_DOWN,
-/** The call does not fit the state of the connection, or of its QP. */
+    FOREIGN_ADDRESS,
+    /** The node that was asked for, or this one, has its link down. */
+    HOST_DOWN,
+    /** The call does not fit the state of the connection, or of its QP. */
     CONNECTION_STATE,
     /** The host is on another link layer or another VLAN. */
     OTHER_NETWORK,
@@ -28,6 +28,8 @@ HOST_DOWN,
     REJECTED_BY_CM,
     /** The other end stopped waiting for the connection. */
     PEER_GAVE_UP,
+    /** A request or a reply has arrived, and this end's program has not answered it. */
+    WAITING_FOR_APPLICATION,
     /** The other end did not answer in time. */
     CONNECTION_TIMEOUT,
     /** A QP that had a connection turned up in a new one, as happens after a restart. */

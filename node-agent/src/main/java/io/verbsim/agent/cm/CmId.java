@@ -2,6 +2,8 @@ package io.verbsim.agent.cm;
 
 import com.google.protobuf.ByteString;
 import io.verbsim.agent.transport.iwarp.IwarpTransport;
+import io.verbsim.runtime.incident.Caller;
+import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.CmEventType;
@@ -40,7 +42,7 @@ public final class CmId {
         default void onConnectResponse(Peer replier) {}
 
         /** For a UD QP this is the last event. */
-default void onEstablished() {}
+        default void onEstablished() {}
 
         /** The attempt has failed, or the connection is stale and a DREQ follows. The time to flush the QP. */
         default void onFailure(Ending ending) {}
@@ -58,21 +60,30 @@ default void onEstablished() {}
 
     int qpNumber;
     boolean usesSrq;
-/** Zero if the id has none, and takes a free one. */
-int sourcePort;
 
-@Nullable Offload offload;
+    /** Zero if the id has none, and takes a free one. */
+    int sourcePort;
+
+    @Nullable
+    Offload offload;
 
     private final CmNode cm;
     private final int number;
     private Handler handler = NOBODY;
     private State state = State.IDLE;
     private String host = "";
-private Service service = Service.tcp(0);
+    private Caller caller = Caller.NONE;
+    /** When it entered its state, or if that is CLOSED, the one before. */
+    long sinceNs;
+
+    private Service service = Service.tcp(0);
     private @Nullable Destination destination;
     private @Nullable Peer peer;
     private @Nullable Handshake handshake;
-    private @Nullable CmListener listener;
+    /** Null unless it has a place in a backlog. */
+    @Nullable
+    CmListener listener;
+
     private TransportType transport = TransportType.TRANSPORT_TYPE_UNSPECIFIED;
     private boolean destroyed;
 
@@ -91,11 +102,11 @@ private Service service = Service.tcp(0);
     }
 
     /** What the request asks for, once the id has a destination or has been made for a request. */
-public Service service() {
-return service;
-}
+    public Service service() {
+        return service;
+    }
 
-/** Unspecified until a request has been sent or has arrived. */
+    /** Unspecified until a request has been sent or has arrived. */
     public TransportType transport() {
         return transport;
     }
@@ -109,6 +120,10 @@ return service;
         return handshake instanceof IbConnection ib && state != State.REQ_SENT
                 ? Optional.of(ib.qpAttributes())
                 : Optional.empty();
+    }
+
+    public void belongTo(Caller owner) {
+        caller = owner;
     }
 
     public void handleWith(Handler handler) {
@@ -127,15 +142,15 @@ return service;
         step(State.IDLE, State.RESOLVING);
         this.host = host;
         cm.resolver.resolve(host, found -> onFound(found, port), reason -> failToResolve(Ending.EHOSTUNREACH, reason));
-}
+    }
 
-/** In place of {@link #resolve}, for a caller that has bound a port and has found a node that it can reach. */
-public void aimAt(Destination found, Service asked, int fromPort) {
-step(State.IDLE, State.RESOLVED);
-host = found.name();
-sourcePort = fromPort;
-aim(found, asked);
-}
+    /** In place of {@link #resolve}, for a caller that has bound a port and has found a node that it can reach. */
+    public void aimAt(Destination found, Service asked, int fromPort) {
+        step(State.IDLE, State.RESOLVED);
+        host = found.name();
+        sourcePort = fromPort;
+        aim(found, asked);
+    }
 
     /** Sends the request. A REQ is repeated 15 times, or if the caller asks, until it calls {@link #timeOut}. */
     public void connect(CmParams params, boolean untilTimeOut) {
@@ -155,19 +170,19 @@ aim(found, asked);
     }
 
     /** Answers a request or a connect response with a REJ. No event follows. */
-public void reject(int reason, ByteString privateData) {
-require(state == State.REP_RECEIVED || state == State.REP_SENT ? state : State.REQ_RECEIVED);
-handler = NOBODY;
-abort(Ending.rejecting(reason, privateData));
-}
+    public void reject(int reason, ByteString privateData) {
+        require(state == State.REP_RECEIVED || state == State.REP_SENT ? state : State.REQ_RECEIVED);
+        handler = NOBODY;
+        abort(Ending.rejecting(reason, privateData));
+    }
 
-/** Frees a request's place in the backlog, which its answer or its end does too. */
-public void leaveBacklog() {
-if (listener != null) {
-listener.waiting--;
-listener = null;
-}
-}
+    /** Frees a request's place in the backlog, which its answer or its end does too. */
+    public void leaveBacklog() {
+        if (listener != null) {
+            listener.waiting--;
+            listener = null;
+        }
+    }
 
     /** As rdma_notify: the QP has had a packet, which stands in for an RTU that has not arrived. */
     public void notifyFirstPacket() {
@@ -180,7 +195,7 @@ listener = null;
     public void disconnect() {
         switch (state) {
             case ESTABLISHED -> {
-                state = State.DREQ_SENT;
+                enter(State.DREQ_SENT);
                 handshake().disconnect();
             }
             case DREQ_RECEIVED -> handshake().disconnect();
@@ -227,25 +242,25 @@ listener = null;
     }
 
     void onRequest(CmListener at, Service asked, Peer from) {
-listener = at;
-service = asked;
-peer = from;
-state = State.REQ_RECEIVED;
-at.waiting++;
-at.onRequest.accept(this);
-}
+        enter(State.REQ_RECEIVED);
+        listener = at;
+        service = asked;
+        peer = from;
+        at.waiting++;
+        at.onRequest.accept(this);
+    }
 
-/** A SIDR request has been answered with a QP, after which there is no connection to end. */
-void onServed(Peer known) {
-Handler told = state == State.REQ_SENT ? handler : NOBODY;
-peer = known;
-state = State.CLOSED;
-handshake = null;
-told.onEstablished();
-}
+    /** A SIDR request has been answered with a QP, after which there is no connection to end. */
+    void onServed(Peer known) {
+        Handler told = state == State.REQ_SENT ? handler : NOBODY;
+        peer = known;
+        state = State.CLOSED;
+        handshake = null;
+        told.onEstablished();
+    }
 
     void onConnectResponse(Peer replier) {
-        state = State.REP_RECEIVED;
+        enter(State.REP_RECEIVED);
         handler.onConnectResponse(replier);
     }
 
@@ -275,7 +290,11 @@ told.onEstablished();
         if (ending.type() != CmEventType.CM_EVENT_TYPE_DISCONNECTED) {
             told.onFailure(ending);
         }
-        told.onEnded(ending, ending.reason() == null ? null : record(ending.reason()));
+        told.onEnded(
+                ending,
+                ending.reason() == null
+                        ? null
+                        : cm.incidents.record(incident(IncidentKind.INCIDENT_KIND_CONNECTION, ending.reason())));
     }
 
     private void onFound(Destination found, int port) {
@@ -292,12 +311,12 @@ told.onEstablished();
     }
 
     private void aim(Destination found, Service asked) {
-destination = found;
-service = asked;
-peer = new Peer(found.address(), asked.port(), 0, CmParams.NONE);
-}
+        destination = found;
+        service = asked;
+        peer = new Peer(found.address(), asked.port(), 0, CmParams.NONE);
+    }
 
-private void failToResolve(int errno, Reason reason) {
+    private void failToResolve(int errno, Reason reason) {
         if (state == State.RESOLVING) {
             onEnded(Ending.addressError(errno, reason));
         }
@@ -316,11 +335,12 @@ private void failToResolve(int errno, Reason reason) {
 
     private void enter(State next) {
         leaveBacklog();
+        sinceNs = next == State.CLOSED ? sinceNs : cm.scheduler.nowNs();
         state = next;
     }
 
-    private IncidentRecord record(Reason reason) {
-        IncidentRecord.Builder incident = reason.toIncident(IncidentKind.INCIDENT_KIND_CONNECTION);
+    IncidentRecord.Builder incident(IncidentKind kind, Reason reason) {
+        IncidentRecord.Builder incident = caller.sign(reason.toIncident(kind)).setSince(Journal.timestamp(sinceNs));
         if (qpNumber != 0) {
             incident.setQpNum(qpNumber);
         }
@@ -331,10 +351,10 @@ private void failToResolve(int errno, Reason reason) {
                 incident.setPeerQpNum(peer.qpNumber());
             }
         }
-        return cm.incidents.record(incident);
+        return incident;
     }
 
-    private Handshake handshake() {
+    Handshake handshake() {
         return Objects.requireNonNull(handshake);
     }
 }

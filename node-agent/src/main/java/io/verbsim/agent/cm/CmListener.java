@@ -1,8 +1,7 @@
 package io.verbsim.agent.cm;
 
-import java.util.function.Consumer;
 import io.verbsim.runtime.incident.Reason;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /** Takes the requests for a port. Each has a place in the backlog until its id leaves it. */
 public final class CmListener {
@@ -27,6 +26,12 @@ public final class CmListener {
     }
 
     Reason backlogFull(String what, Object from) {
-        return Reason.of(CmCause.BACKLOG_FULL, "a %s from %s found the backlog of %d at port %d full", what, from, backlog, port);
+        return Reason.of(
+                CmCause.BACKLOG_FULL,
+                "a %s from %s found the backlog of %d at port %d full",
+                what,
+                from,
+                backlog,
+                port);
     }
 }

@@ -7,23 +7,19 @@ import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.time.Scheduler;
-import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.TransportType;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.mad.IpCm;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The connection manager of one node: its ids and its ports. Used only on the node's thread. */
 public final class CmNode {
-    
+
     public static final int MAX_IDS = 16_384;
 
     public static final int MAX_BACKLOG = 1024;
@@ -48,7 +44,7 @@ public final class CmNode {
     private final Ports ports;
     private final Set<Integer> ids = new HashSet<>();
     private int lastId;
-    
+
     private boolean stopped;
 
     public CmNode(Device device, Port port, MadPort.Factory gsi, Host host, IncidentSink incidents, Resolver resolver) {
@@ -82,14 +78,14 @@ public final class CmNode {
     }
 
     public Ports ports() {
-return ports;
-}
+        return ports;
+    }
 
-public Resolver resolver() {
-return resolver;
-}
+    public Resolver resolver() {
+        return resolver;
+    }
 
-public PortAddress address() {
+    public PortAddress address() {
         return port.address();
     }
 
@@ -117,10 +113,10 @@ public PortAddress address() {
 
     /** Starts a handshake, on iWARP if both nodes have it, or else ends the id. */
     void connect(CmId id, String host, Destination to, CmParams params, boolean untilTimeOut) {
-int sourcePort = id.sourcePort == 0 ? ports.ephemeral(id.service()).port() : id.sourcePort;
-if (id.service().datagram()) {
-ib.newSidr(id, sourcePort, params);
-} else if (iwarp != null && to.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)) {
+        int sourcePort = id.sourcePort == 0 ? ports.ephemeral(id.service()).port() : id.sourcePort;
+        if (id.service().datagram()) {
+            ib.newSidr(id, sourcePort, params);
+        } else if (iwarp != null && to.transports().contains(TransportType.TRANSPORT_TYPE_IWARP)) {
             iwarp.connect(id, to.pathMtu(), params);
         } else if (params.privateData().size() > IpCm.PRIVATE_DATA.length()) {
             id.onEnded(Ending.connectError(Reason.of(
@@ -165,6 +161,4 @@ ib.newSidr(id, sourcePort, params);
         }
         return port.vlan() == 0 ? "untagged Ethernet" : "Ethernet VLAN " + port.vlan();
     }
-
-    
 }

@@ -11,4 +11,11 @@ import java.util.List;
  * @param active whether its agent runs and its link is up
  * @param socketHost the real address or host name at which the sockets of its stock programs are reached
  */
-public record Destination(String name, PortAddress address, String device, List<TransportType> transports, int pathMtu, boolean active, String socketHost) {}
+public record Destination(
+        String name,
+        PortAddress address,
+        String device,
+        List<TransportType> transports,
+        int pathMtu,
+        boolean active,
+        String socketHost) {}

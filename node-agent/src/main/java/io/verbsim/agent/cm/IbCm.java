@@ -1,8 +1,5 @@
 package io.verbsim.agent.cm;
 
-import io.verbsim.v1.TransportType;
-import io.verbsim.wire.mad.SidrRep;
-import io.verbsim.wire.mad.SidrReq;
 import com.google.common.base.Ticker;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
@@ -10,6 +7,7 @@ import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.PathMtu;
+import io.verbsim.v1.TransportType;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.Psn;
 import io.verbsim.wire.mad.CmMessage;
@@ -17,6 +15,8 @@ import io.verbsim.wire.mad.IpCm;
 import io.verbsim.wire.mad.Mad;
 import io.verbsim.wire.mad.Rej;
 import io.verbsim.wire.mad.Req;
+import io.verbsim.wire.mad.SidrRep;
+import io.verbsim.wire.mad.SidrReq;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -32,8 +32,9 @@ final class IbCm {
         LOCAL_ID,
         REMOTE_ID,
         REMOTE_QP,
-OWN_SIDR_ID,
-REMOTE_SIDR_ID }
+        OWN_SIDR_ID,
+        REMOTE_SIDR_ID
+    }
 
     record Key(Route route, Index index, int number) {}
 
@@ -42,7 +43,7 @@ REMOTE_SIDR_ID }
 
     final Map<Key, SidrExchange> exchanges = new HashMap<>();
 
-private final MadPort.Factory gsiFactory;
+    private final MadPort.Factory gsiFactory;
     private final RandomGenerator random;
 
     /** The ids of connections that have ended, with the REJ or the SIDR_REP that this end sent, if any. They expire without a timer. */
@@ -92,19 +93,22 @@ private final MadPort.Factory gsiFactory;
     }
 
     void newSidr(CmId id, int sourcePort, CmParams params) {
-Peer peer = id.peer().orElseThrow();
-Key key = newKey(peer.route(), Index.OWN_SIDR_ID);
-SidrExchange exchange = new SidrExchange(this, id, key, peer, SidrExchange.request(key.number(), cm.address(), sourcePort, id, params));
-id.onStarted(exchange, TransportType.TRANSPORT_TYPE_INFINIBAND);
-exchange.sendRequest();
-}
+        Peer peer = id.peer().orElseThrow();
+        Key key = newKey(peer.route(), Index.OWN_SIDR_ID);
+        SidrExchange exchange = new SidrExchange(
+                this, id, key, peer, SidrExchange.request(key.number(), cm.address(), sourcePort, id, params));
+        id.onStarted(exchange, TransportType.TRANSPORT_TYPE_INFINIBAND);
+        exchange.sendRequest();
+    }
 
-void send(Route to, Mad mad) {
+    void send(Route to, Mad mad) {
         Objects.requireNonNull(gsi).send(to, mad);
     }
 
     void enterTimeWait(Key key, @Nullable Mad rej) {
-        connections.remove(key); exchanges.remove(key); timeWait.put(key, Optional.ofNullable(rej));
+        connections.remove(key);
+        exchanges.remove(key);
+        timeWait.put(key, Optional.ofNullable(rej));
     }
 
     /** Ends the connection that a QP of the peer still has here, and returns whether there was one. */
@@ -136,10 +140,10 @@ void send(Route to, Mad mad) {
             return;
         }
         if (message == CmMessage.SIDR_REQ || message == CmMessage.SIDR_REP) {
-onSidr(from, message == CmMessage.SIDR_REQ, mad);
-return;
-}
-int localId = mad.get(CmMessage.REMOTE_COMM_ID);
+            onSidr(from, message == CmMessage.SIDR_REQ, mad);
+            return;
+        }
+        int localId = mad.get(CmMessage.REMOTE_COMM_ID);
         // An end that has had no REP can name the connection only by its own id.
         Key key = message == CmMessage.REQ || (message == CmMessage.REJ && localId == 0)
                 ? new Key(from, Index.REMOTE_ID, mad.get(CmMessage.LOCAL_COMM_ID))
@@ -153,45 +157,50 @@ int localId = mad.get(CmMessage.REMOTE_COMM_ID);
     }
 
     private void onSidr(Route from, boolean request, Mad mad) {
-Key key = new Key(from, request ? Index.REMOTE_SIDR_ID : Index.OWN_SIDR_ID, mad.get(CmMessage.LOCAL_COMM_ID));
-SidrExchange exchange = exchanges.get(key);
-Optional<Mad> ended = timeWait.getIfPresent(key);
-if (exchange != null && !request) {
-exchange.onReply(mad);
-} else if (ended != null && ended.isPresent()) {
-send(from, ended.get());
-} else if (exchange == null && request) {
-onSidrRequest(key, mad);
-} else {
-discardDuplicate();
-}
-}
+        Key key = new Key(from, request ? Index.REMOTE_SIDR_ID : Index.OWN_SIDR_ID, mad.get(CmMessage.LOCAL_COMM_ID));
+        SidrExchange exchange = exchanges.get(key);
+        Optional<Mad> ended = timeWait.getIfPresent(key);
+        if (exchange != null && !request) {
+            exchange.onReply(mad);
+        } else if (ended != null && ended.isPresent()) {
+            send(from, ended.get());
+        } else if (exchange == null && request) {
+            onSidrRequest(key, mad);
+        } else {
+            discardDuplicate();
+        }
+    }
 
-private void onSidrRequest(Key key, Mad request) {
-Route from = key.route();
-Peer peer = SidrExchange.requester(request, from, cm.address());
-Service service = Service.ofId(request.getLong(SidrReq.SERVICE_ID), true);
-boolean understood = request.get(SidrReq.VERSION) == 0 && request.get(SidrReq.IP_VERSION) == IpCm.IPV4;
-CmListener listener = understood ? cm.ports().listener(service) : null;
-if (listener == null) {
-Mad reply = SidrExchange.reply(request, SidrRep.UNSUPPORTED);
-cm.incidents.record(from.incident(IncidentKind.INCIDENT_KIND_CONNECTION, noListener(peer, service)));
-enterTimeWait(key, reply);
-send(from, reply);
-} else if (listener.room() <= 0 || cm.full()) {
-cm.incidents.record(from.incident(IncidentKind.INCIDENT_KIND_DROP, listener.backlogFull("SIDR_REQ", peer)));
-} else {
-CmId id = new CmId(cm);
-id.onStarted(new SidrExchange(this, id, key, peer, request), TransportType.TRANSPORT_TYPE_INFINIBAND);
-id.onRequest(listener, service, peer);
-}
-}
+    private void onSidrRequest(Key key, Mad request) {
+        Route from = key.route();
+        Peer peer = SidrExchange.requester(request, from, cm.address());
+        Service service = Service.ofId(request.getLong(SidrReq.SERVICE_ID), true);
+        boolean understood = request.get(SidrReq.VERSION) == 0 && request.get(SidrReq.IP_VERSION) == IpCm.IPV4;
+        CmListener listener = understood ? cm.ports().listener(service) : null;
+        if (listener == null) {
+            Mad reply = SidrExchange.reply(request, SidrRep.UNSUPPORTED);
+            cm.incidents.record(from.incident(IncidentKind.INCIDENT_KIND_CONNECTION, noListener(peer, service)));
+            enterTimeWait(key, reply);
+            send(from, reply);
+        } else if (listener.room() <= 0 || cm.full()) {
+            cm.incidents.record(from.incident(IncidentKind.INCIDENT_KIND_DROP, listener.backlogFull("SIDR_REQ", peer)));
+        } else {
+            CmId id = new CmId(cm);
+            id.onStarted(new SidrExchange(this, id, key, peer, request), TransportType.TRANSPORT_TYPE_INFINIBAND);
+            id.onRequest(listener, service, peer);
+        }
+    }
 
-private static Reason noListener(Peer peer, Service service) {
-return Reason.of(CmCause.NO_LISTENER, "%s asked for port %d (service id 0x%x), where nothing listens", peer, service.port(), service.id());
-}
+    private static Reason noListener(Peer peer, Service service) {
+        return Reason.of(
+                CmCause.NO_LISTENER,
+                "%s asked for port %d (service id 0x%x), where nothing listens",
+                peer,
+                service.port(),
+                service.id());
+    }
 
-private void onMadWithoutConnection(Route from, Key key, CmMessage message, Mad mad) {
+    private void onMadWithoutConnection(Route from, Key key, CmMessage message, Mad mad) {
         Optional<Mad> ended = timeWait.getIfPresent(key);
         if (ended == null && message == CmMessage.REQ) {
             onRequest(from, mad);
@@ -220,8 +229,8 @@ private void onMadWithoutConnection(Route from, Key key, CmMessage message, Mad 
     private void onRequest(Route from, Mad req) {
         Peer peer = IbTerms.requester(req, cm.address());
         Service service = Service.ofId(req.getLong(Req.SERVICE_ID), false);
-CmListener listener = cm.ports().listener(service);
-int code = objection(req);
+        CmListener listener = cm.ports().listener(service);
+        int code = objection(req);
         if (code != 0) {
             Reason reason =
                     Reason.of(CmCause.REJECTED_BY_CM, "a REQ from %s was rejected: %s", from, IbRejects.meaning(code));
@@ -234,7 +243,7 @@ int code = objection(req);
                     peer.qpNumber());
             rejectRequest(from, req, Rej.STALE_CONNECTION, reason);
         } else if (listener == null) {
-rejectRequest(from, req, Rej.INVALID_SERVICE_ID, noListener(peer, service));
+            rejectRequest(from, req, Rej.INVALID_SERVICE_ID, noListener(peer, service));
         } else if (listener.room() <= 0) {
             // As in Linux, there is no REJ, so that a repeat can find room.
             cm.incidents.record(from.incident(IncidentKind.INCIDENT_KIND_DROP, listener.backlogFull("REQ", peer)));
@@ -270,16 +279,19 @@ rejectRequest(from, req, Rej.INVALID_SERVICE_ID, noListener(peer, service));
     }
 
     private IbTerms.Local newLocal(Route route) {
-return new IbTerms.Local(newKey(route, Index.LOCAL_ID).number(), random.nextInt(Psn.MASK + 1));
-}
+        return new IbTerms.Local(newKey(route, Index.LOCAL_ID).number(), random.nextInt(Psn.MASK + 1));
+    }
 
-/** The id is random, so that those of a restarted node do not match what its peers remember. */
-private Key newKey(Route route, Index index) {
-while (true) {
-Key key = new Key(route, index, random.nextInt());
-if (key.number() != 0 && !connections.containsKey(key) && !exchanges.containsKey(key) && timeWait.getIfPresent(key) == null) {
-return key;
-}
-}
-}
+    /** The id is random, so that those of a restarted node do not match what its peers remember. */
+    private Key newKey(Route route, Index index) {
+        while (true) {
+            Key key = new Key(route, index, random.nextInt());
+            if (key.number() != 0
+                    && !connections.containsKey(key)
+                    && !exchanges.containsKey(key)
+                    && timeWait.getIfPresent(key) == null) {
+                return key;
+            }
+        }
+    }
 }

@@ -180,7 +180,7 @@ final class IbConnection implements Handshake {
         peer = IbTerms.replier(rep, peer);
         boolean stale = ib.endStale(route, peer.qpNumber());
         learnPeer(rep, rep.get(Rep.STARTING_PSN));
-        
+
         if (stale) {
             Reason reason = Reason.of(
                     CmCause.STALE_CONNECTION,
@@ -188,7 +188,7 @@ final class IbConnection implements Handshake {
                     peer,
                     peer.qpNumber());
             finish(Ending.connectError(reason), IbRejects.of(rep, Rej.STALE_CONNECTION));
-        
+
         } else {
             resender.stop();
             id.onConnectResponse(peer);

@@ -34,7 +34,8 @@ final class IbTerms {
                 .set(Req.INITIATOR_DEPTH, params.initiatorDepth())
                 .set(Req.REMOTE_CM_RESPONSE_TIMEOUT, Resender.RESPONSE_TIMEOUT)
                 .set(Req.TRANSPORT_SERVICE_TYPE, Req.TRANSPORT_RC)
-                .set(Req.FLOW_CONTROL, params.flowControl() ? 1 : 0).set(Req.STARTING_PSN, local.receivePsn())
+                .set(Req.FLOW_CONTROL, params.flowControl() ? 1 : 0)
+                .set(Req.STARTING_PSN, local.receivePsn())
                 .set(Req.LOCAL_CM_RESPONSE_TIMEOUT, Resender.RESPONSE_TIMEOUT)
                 .set(Req.RETRY_COUNT, params.retryCount())
                 .set(Req.PARTITION_KEY, Bth.DEFAULT_PARTITION_KEY)
@@ -50,7 +51,8 @@ final class IbTerms {
                 .set(Req.REMOTE_GID, peer.address().gid())
                 // Linux gives each RoCE connection a flow, and so a UDP port, of its own.
                 .set(Req.FLOW_LABEL, ethernet ? sourcePort * PORT_HASH_FACTOR + peer.port() : 0)
-                .set(Req.TRAFFIC_CLASS, params.trafficClass()).set(Req.HOP_LIMIT, ethernet ? HOP_LIMIT : 0)
+                .set(Req.TRAFFIC_CLASS, params.trafficClass())
+                .set(Req.HOP_LIMIT, ethernet ? HOP_LIMIT : 0)
                 .set(Req.SUBNET_LOCAL, ethernet ? 0 : 1)
                 .set(Req.LOCAL_ACK_TIMEOUT, params.ackTimeout())
                 .set(IpCm.IP_VERSION, IpCm.IPV4)
@@ -69,7 +71,8 @@ final class IbTerms {
                 .set(Rep.RESPONDER_RESOURCES, params.responderResources())
                 .set(Rep.INITIATOR_DEPTH, params.initiatorDepth())
                 .set(Rep.TARGET_ACK_DELAY, cm.device.ackDelay())
-                .set(Rep.FLOW_CONTROL, params.flowControl() ? 1 : 0).set(Rep.RNR_RETRY_COUNT, params.rnrRetryCount())
+                .set(Rep.FLOW_CONTROL, params.flowControl() ? 1 : 0)
+                .set(Rep.RNR_RETRY_COUNT, params.rnrRetryCount())
                 .set(Rep.SRQ, id.usesSrq ? 1 : 0)
                 .set(Rep.CA_GUID, cm.address().guid())
                 .set(Rep.PRIVATE_DATA, params.privateData().toByteArray());
@@ -84,13 +87,17 @@ final class IbTerms {
                         ? PortAddress.ethernet(guid, ipv4, own.vlan())
                         : PortAddress.infiniband(guid, ipv4, req.get(Req.LOCAL_LID)),
                 req.get(IpCm.SOURCE_PORT),
-                req.get(Req.QPN), req.get(Req.SRQ) == 1, new CmParams(
+                req.get(Req.QPN),
+                req.get(Req.SRQ) == 1,
+                new CmParams(
                         ByteString.copyFrom(req.bytes(IpCm.PRIVATE_DATA)),
                         req.get(Req.INITIATOR_DEPTH),
                         req.get(Req.RESPONDER_RESOURCES),
                         req.get(Req.RETRY_COUNT),
                         req.get(Req.RNR_RETRY_COUNT),
-                        req.get(Req.LOCAL_ACK_TIMEOUT), req.get(Req.TRAFFIC_CLASS), req.get(Req.FLOW_CONTROL) == 1));
+                        req.get(Req.LOCAL_ACK_TIMEOUT),
+                        req.get(Req.TRAFFIC_CLASS),
+                        req.get(Req.FLOW_CONTROL) == 1));
     }
 
     /** The peer that was asked, with what its reply adds. */
@@ -101,7 +108,10 @@ final class IbTerms {
                 rep.get(Rep.INITIATOR_DEPTH),
                 rep.get(Rep.RESPONDER_RESOURCES),
                 0,
-                rep.get(Rep.RNR_RETRY_COUNT), 0, 0, rep.get(Rep.FLOW_CONTROL) == 1);
+                rep.get(Rep.RNR_RETRY_COUNT),
+                0,
+                0,
+                rep.get(Rep.FLOW_CONTROL) == 1);
         return new Peer(asked.address(), asked.port(), rep.get(Rep.QPN), rep.get(Rep.SRQ) == 1, params);
     }
 
@@ -110,7 +120,8 @@ final class IbTerms {
         return new QpAttributes(
                 new QpAttributes.ReadyToReceive(
                         route,
-                        req.get(Req.FLOW_LABEL), req.get(Req.TRAFFIC_CLASS),
+                        req.get(Req.FLOW_LABEL),
+                        req.get(Req.TRAFFIC_CLASS),
                         req.get(Req.PATH_MTU),
                         peer.qpNumber(),
                         receivePsn,

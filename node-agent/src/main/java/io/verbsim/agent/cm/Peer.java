@@ -10,13 +10,13 @@ import io.verbsim.wire.PortAddress;
  * @param params what it has sent, with the two depths swapped to this end's point of view
  */
 public record Peer(PortAddress address, int port, int qpNumber, boolean usesSrq, CmParams params) {
-Peer(PortAddress address, int port, int qpNumber, CmParams params) {
-this(address, port, qpNumber, false, params);
-}
+    Peer(PortAddress address, int port, int qpNumber, CmParams params) {
+        this(address, port, qpNumber, false, params);
+    }
 
-public Route route() {
-return Route.of(address.linkLayer(), address.gid().toString(), address.lid());
-}
+    public Route route() {
+        return Route.of(address.linkLayer(), address.gid().toString(), address.lid());
+    }
 
     public String ip() {
         return NetUtil.intToIpAddress(address.ipv4());

@@ -1,13 +1,14 @@
 package io.verbsim.agent.cm;
 
-import org.jspecify.annotations.Nullable;
-import io.verbsim.runtime.incident.Reason;
-import java.util.random.RandomGenerator;
-import java.util.Objects;
-import io.verbsim.v1.ErrorNumber;
-import io.verbsim.runtime.incident.Refused;
 import com.google.common.collect.MultimapBuilder;
 import com.google.common.collect.SetMultimap;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.ErrorNumber;
+import java.util.Objects;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
 /** Which ports of the node are bound, by the rules of rdma_bind_addr and rdma_listen. */
 public final class Ports {
     public static final int EADDRNOTAVAIL = 99;
@@ -51,7 +52,8 @@ public final class Ports {
         }
     }
 
-    private final SetMultimap<Long, Binding> bindings = MultimapBuilder.hashKeys().linkedHashSetValues(1).build();
+    private final SetMultimap<Long, Binding> bindings =
+            MultimapBuilder.hashKeys().linkedHashSetValues(1).build();
     private int lastEphemeral;
 
     Ports(RandomGenerator random) {

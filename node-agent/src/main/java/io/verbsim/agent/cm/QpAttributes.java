@@ -11,7 +11,13 @@ public record QpAttributes(ReadyToReceive rtr, ReadyToSend rts) {
     public static final int MIN_RNR_TIMER = 0;
 
     public record ReadyToReceive(
-            Route route, int flowLabel, int trafficClass, int pathMtuCode, int destQpNumber, int rqPsn, int maxDestRdAtomic) {}
+            Route route,
+            int flowLabel,
+            int trafficClass,
+            int pathMtuCode,
+            int destQpNumber,
+            int rqPsn,
+            int maxDestRdAtomic) {}
 
     public record ReadyToSend(int sqPsn, int timeout, int retryCount, int rnrRetry, int maxRdAtomic) {}
 

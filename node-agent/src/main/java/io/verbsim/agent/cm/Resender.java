@@ -17,9 +17,9 @@ final class Resender {
     static final int RESPONSE_TIMEOUT = 20;
 
     /** What Linux's MRA asks for, in place of the response timeout. */
-static final int SERVICE_TIMEOUT = 24;
+    static final int SERVICE_TIMEOUT = 24;
 
-static final int MAX_RETRIES = 15;
+    static final int MAX_RETRIES = 15;
     static final long LONGEST_RETRYING_NS = (MAX_RETRIES + 1) * nanoseconds(RESPONSE_TIMEOUT);
 
     private static final int FIRST_TIMEOUT = 16;
@@ -30,7 +30,7 @@ static final int MAX_RETRIES = 15;
     private @Nullable Mad message;
     private @Nullable Runnable onExhausted;
     private int transmissions;
-private int maxTransmissions;
+    private int maxTransmissions;
     private int timeout;
     private long startNs;
 
@@ -45,7 +45,7 @@ private int maxTransmissions;
         this.message = message;
         this.onExhausted = onExhausted;
         transmissions = 0;
-maxTransmissions = MAX_RETRIES + 1;
+        maxTransmissions = MAX_RETRIES + 1;
         timeout = FIRST_TIMEOUT;
         startNs = scheduler.nowNs();
         transmit();
@@ -57,8 +57,8 @@ maxTransmissions = MAX_RETRIES + 1;
     }
 
     /** The message has arrived, and its answer will take a while. The wait is as long as in Linux, with more repeats. */
-void slowDown() {
-maxTransmissions = (MAX_RETRIES + 1) << (SERVICE_TIMEOUT - RESPONSE_TIMEOUT);
+    void slowDown() {
+        maxTransmissions = (MAX_RETRIES + 1) << (SERVICE_TIMEOUT - RESPONSE_TIMEOUT);
         timeout = RESPONSE_TIMEOUT;
         timer.start(nanoseconds(timeout));
     }

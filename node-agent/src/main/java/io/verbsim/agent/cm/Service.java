@@ -1,6 +1,7 @@
 package io.verbsim.agent.cm;
 
 import com.google.common.primitives.Ints;
+
 /**
  * What a request asks for: a port in one of rdma_cm's port spaces, and a connection or a UD QP.
  *

@@ -1,18 +1,19 @@
 package io.verbsim.agent.cm;
 
-import org.jspecify.annotations.Nullable;
-import io.verbsim.wire.Bth;
 import com.google.protobuf.ByteString;
-import io.verbsim.wire.mad.IpCm;
-import io.verbsim.wire.LinkLayer;
-import io.verbsim.wire.mad.SidrRep;
-import io.verbsim.wire.mad.Rej;
-import io.verbsim.wire.mad.Mad;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.CmEventType;
-import io.verbsim.wire.mad.CmMessage;
+import io.verbsim.wire.Bth;
+import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
+import io.verbsim.wire.mad.CmMessage;
+import io.verbsim.wire.mad.IpCm;
+import io.verbsim.wire.mad.Mad;
+import io.verbsim.wire.mad.Rej;
+import io.verbsim.wire.mad.SidrRep;
 import io.verbsim.wire.mad.SidrReq;
+import org.jspecify.annotations.Nullable;
+
 /** One end of a service id resolution, by which a client learns the number of a server's UD QP. */
 final class SidrExchange implements Handshake {
     private final IbCm ib;
@@ -30,7 +31,6 @@ final class SidrExchange implements Handshake {
         this.request = request;
         resender = new Resender(ib.cm.scheduler, mad -> ib.send(key.route(), mad));
         ib.exchanges.put(key, this);
-        
     }
 
     static Mad request(int requestId, PortAddress own, int sourcePort, CmId id, CmParams params) {
@@ -49,7 +49,9 @@ final class SidrExchange implements Handshake {
     static Peer requester(Mad request, Route from, PortAddress own) {
         int ipv4 = request.get(SidrReq.SOURCE_IPV4);
         return new Peer(
-                own.linkLayer() == LinkLayer.ETHERNET ? PortAddress.ethernet(0, ipv4, own.vlan()) : PortAddress.infiniband(0, ipv4, from.lid()),
+                own.linkLayer() == LinkLayer.ETHERNET
+                        ? PortAddress.ethernet(0, ipv4, own.vlan())
+                        : PortAddress.infiniband(0, ipv4, from.lid()),
                 request.get(SidrReq.SOURCE_PORT),
                 0,
                 CmParams.only(ByteString.copyFrom(request.bytes(SidrReq.PRIVATE_DATA))));
@@ -73,7 +75,8 @@ final class SidrExchange implements Handshake {
         if (status == SidrRep.SUCCESS) {
             id.onServed(new Peer(peer.address(), peer.port(), reply.get(SidrRep.QPN), CmParams.only(data)));
         } else {
-            Reason reason = IbRejects.explain(status == SidrRep.UNSUPPORTED ? Rej.INVALID_SERVICE_ID : Rej.CONSUMER, peer);
+            Reason reason =
+                    IbRejects.explain(status == SidrRep.UNSUPPORTED ? Rej.INVALID_SERVICE_ID : Rej.CONSUMER, peer);
             id.onEnded(new Ending(CmEventType.CM_EVENT_TYPE_UNREACHABLE, status, reason, data));
         }
     }
@@ -94,13 +97,18 @@ final class SidrExchange implements Handshake {
 
     @Override
     public void abort(Ending ending) {
-        finish(id.state() == CmId.State.REQ_SENT ? null : reply(request, SidrRep.REJECTED).set(SidrRep.PRIVATE_DATA, ending.privateData().toByteArray()));
+        finish(
+                id.state() == CmId.State.REQ_SENT
+                        ? null
+                        : reply(request, SidrRep.REJECTED)
+                                .set(SidrRep.PRIVATE_DATA, ending.privateData().toByteArray()));
         id.onEnded(ending);
     }
 
     @Override
     public Reason whyUnanswered() {
-        return Reason.of(CmCause.CONNECTION_TIMEOUT, "%s did not answer the SIDR_REQ after %s", peer, resender.attempts());
+        return Reason.of(
+                CmCause.CONNECTION_TIMEOUT, "%s did not answer the SIDR_REQ after %s", peer, resender.attempts());
     }
 
     /** The reply is kept, so that a repeat of the request does not reach the application again. */

@@ -59,11 +59,11 @@ public final class HeapShare {
     }
 
     /** For what cannot be refused, and has a limit of its own. */
-public void takeOver(long bytes) {
-add(bytes);
-}
+    public void takeOver(long bytes) {
+        add(bytes);
+    }
 
-public void give(long bytes) {
+    public void give(long bytes) {
         add(-bytes);
     }
 

@@ -54,7 +54,11 @@ public final class VerbsService implements BindableService {
         service.addMethod(
                 VerbsGrpc.getReadRingsMethod(),
                 look(request -> clients.inspect(request.getNode()).rings(request)));
-        Set<MethodDescriptor<?, ?>> notVerbs = Set.of(VerbsGrpc.getListQpsMethod(), VerbsGrpc.getReadRingsMethod());
+        service.addMethod(
+                VerbsGrpc.getListRegionsMethod(),
+                look(request -> clients.inspect(request.getNode()).regions(request)));
+        Set<MethodDescriptor<?, ?>> notVerbs =
+                Set.of(VerbsGrpc.getListRegionsMethod(), VerbsGrpc.getListQpsMethod(), VerbsGrpc.getReadRingsMethod());
         for (MethodDescriptor<?, ?> method : VerbsGrpc.getServiceDescriptor().getMethods()) {
             if (method.getType() == MethodDescriptor.MethodType.UNARY && !notVerbs.contains(method)) {
                 addUnary(service, method);

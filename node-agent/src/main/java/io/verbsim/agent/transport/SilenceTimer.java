@@ -26,6 +26,7 @@ public final class SilenceTimer {
     private final Runnable onExpiry;
     private State state = State.STOPPED;
     private long timeoutNs;
+    private long startNs;
     private long halfwayNs;
     private boolean markerOut;
 
@@ -40,6 +41,7 @@ public final class SilenceTimer {
     /** The time counts from when the port's link will have taken what has been sent. */
     public void start(long timeoutNs) {
         this.timeoutNs = timeoutNs;
+        startNs = scheduler.nowNs();
         state = State.FIRST_HALF;
         timer.start(port.pacer().backlogNs() + timeoutNs / 2);
     }
@@ -51,6 +53,11 @@ public final class SilenceTimer {
     /** How long it has been waiting for an echo, or zero if it is not. */
     public long waitedNs() {
         return state == State.AWAITING_ECHO || state == State.AWAITING_OLD_ECHO ? scheduler.nowNs() - halfwayNs : 0;
+    }
+
+    /** How long ago it was started, or zero if it is stopped. */
+    public long runNs() {
+        return running() ? scheduler.nowNs() - startNs : 0;
     }
 
     public void stop() {

@@ -28,6 +28,8 @@ public enum TransportCause implements Cause {
     OUT_OF_SEQUENCE,
     /** The packet repeats one that was dealt with, or answers nothing that is outstanding. */
     STALE_PACKET,
+    /** A request has a PSN before the responder's rq_psn. It may be acknowledged, but is not carried out. */
+    PSN_BEFORE_START,
     /** The packet's opcode cannot follow that of the one before. */
     OPCODE_SEQUENCE,
     /** The payload does not fit the path MTU or the length that the message declared. */

@@ -1,11 +1,12 @@
 package io.verbsim.agent.ucma;
 
-import io.verbsim.agent.verbs.VerbsCause;
-import io.verbsim.wire.PortAddress;
-import io.netty.util.NetUtil;
-import io.verbsim.wire.Gid;
-import io.verbsim.runtime.incident.Refused;
 import io.netty.buffer.ByteBuf;
+import io.netty.util.NetUtil;
+import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.wire.Gid;
+import io.verbsim.wire.PortAddress;
+
 /** An IP address and a port, as a sockaddr. An IPv4 address is kept in its mapped form. */
 record Address(int family, Gid ip, int port) {
     static final int AF_INET = 2;
@@ -33,7 +34,9 @@ record Address(int family, Gid ip, int port) {
             case 0 -> NONE;
             case AF_INET -> ipv4(bytes.getInt(IPV4), port);
             case AF_INET6 -> new Address(family, new Gid(bytes.getLong(IPV6), bytes.getLong(IPV6 + Long.BYTES)), port);
-            default -> throw Refused.invalid(VerbsCause.BAD_VALUE, "the address has family %d, and must be AF_INET or AF_INET6", family);
+            default ->
+                throw Refused.invalid(
+                        VerbsCause.BAD_VALUE, "the address has family %d, and must be AF_INET or AF_INET6", family);
         };
     }
 

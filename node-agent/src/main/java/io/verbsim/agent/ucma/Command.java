@@ -1,23 +1,24 @@
 package io.verbsim.agent.ucma;
 
-import io.verbsim.agent.verbs.VerbsCause;
-import io.verbsim.agent.verbs.Checks;
-import io.verbsim.v1.QpType;
-import io.verbsim.v1.ErrorNumber;
-import java.util.concurrent.TimeUnit;
-import io.verbsim.runtime.incident.Refused;
-import io.verbsim.wire.mad.Rej;
-import io.verbsim.agent.verbs.HeapCost;
-import java.util.OptionalInt;
-import io.netty.buffer.Unpooled;
-import io.verbsim.runtime.incident.Reason;
 import com.google.protobuf.ByteString;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.verbsim.agent.cm.CmId;
 import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.cm.Service;
+import io.verbsim.agent.verbs.Checks;
+import io.verbsim.agent.verbs.HeapCost;
+import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.QpType;
+import io.verbsim.wire.mad.Rej;
+import java.util.OptionalInt;
+import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
-import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.cm.Service;
+
 /** One command of librdmacm. Its fields are read in turn, and those of its response written in turn. */
 final class Command {
     private static final int EAGAIN = 11;
@@ -62,10 +63,10 @@ final class Command {
             case DESTROY_ID -> {
                 Id id = respondingId();
                 if (in.readIntLE() != 0 && !id.unread.isEmpty()) {
-return EAGAIN;
-}
-id.destroy();
-response.writeIntLE(id.eventsRead);
+                    return EAGAIN;
+                }
+                id.destroy();
+                response.writeIntLE(id.eventsRead);
             }
             case BIND_IP -> {
                 Address address = Address.readGiven(in.skipBytes(Long.BYTES));
@@ -179,7 +180,9 @@ response.writeIntLE(id.eventsRead);
         if (reason != 0 && reason != Rej.CONSUMER && reason != Rej.VENDOR_OPTION_NOT_SUPPORTED) {
             throw Refused.invalid(VerbsCause.BAD_VALUE, "an application cannot give %d as its reason", reason);
         }
-        id.reject(reason == 0 ? Rej.CONSUMER : reason, ByteString.copyFrom(in.skipBytes(Short.BYTES).readSlice(length).nioBuffer()));
+        id.reject(
+                reason == 0 ? Rej.CONSUMER : reason,
+                ByteString.copyFrom(in.skipBytes(Short.BYTES).readSlice(length).nioBuffer()));
     }
 
     /** The value follows the command, in place of being pointed to. */
@@ -189,7 +192,9 @@ response.writeIntLE(id.eventsRead);
         int level = in.readIntLE();
         int name = in.readIntLE();
         if (level != 0 || name < TOS || name > ACK_TIMEOUT) {
-            throw Refused.of(ErrorNumber.ERROR_NUMBER_ENOSYS, Reason.of(VerbsCause.NOT_SUPPORTED, "there is no option %d at level %d", name, level));
+            throw Refused.of(
+                    ErrorNumber.ERROR_NUMBER_ENOSYS,
+                    Reason.of(VerbsCause.NOT_SUPPORTED, "there is no option %d at level %d", name, level));
         }
         int length = name == REUSEADDR || name == AFONLY ? Integer.BYTES : Byte.BYTES;
         Checks.inRange("optlen", in.readIntLE(), length, length);
@@ -202,7 +207,8 @@ response.writeIntLE(id.eventsRead);
                 if (id.kind.datagram()) {
                     throw Refused.invalid(VerbsCause.BAD_VALUE, "a UD QP has no ACK timeout");
                 }
-                id.ackTimeout = OptionalInt.of(Checks.atMost("the ACK timeout", in.readUnsignedByte(), MAX_ACK_TIMEOUT));
+                id.ackTimeout =
+                        OptionalInt.of(Checks.atMost("the ACK timeout", in.readUnsignedByte(), MAX_ACK_TIMEOUT));
             }
         }
     }
@@ -211,7 +217,9 @@ response.writeIntLE(id.eventsRead);
         responseAddress = in.readLongLE();
         Group group = channel.groups.get(in.readIntLE());
         if (group == null) {
-            throw Refused.of(ErrorNumber.ERROR_NUMBER_ENOENT, new Reason(VerbsCause.NO_SUCH_OBJECT, "no id of the event channel is in that group"));
+            throw Refused.of(
+                    ErrorNumber.ERROR_NUMBER_ENOENT,
+                    new Reason(VerbsCause.NO_SUCH_OBJECT, "no id of the event channel is in that group"));
         }
         group.id.leave(group);
         response.writeIntLE(group.eventsRead);

@@ -1,30 +1,31 @@
 package io.verbsim.agent.ucma;
 
-import io.verbsim.agent.cm.Ending;
-import io.netty.buffer.Unpooled;
-import io.verbsim.agent.verbs.VerbsCause;
-import io.verbsim.v1.IncidentKind;
-import io.verbsim.agent.cm.CmCause;
-import io.verbsim.runtime.incident.Refused;
-import java.util.concurrent.TimeUnit;
-import java.util.Objects;
-import io.verbsim.agent.cm.Ports;
-import org.jspecify.annotations.Nullable;
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.cm.CmListener;
-import io.verbsim.runtime.incident.Reason;
+import io.netty.buffer.Unpooled;
+import io.verbsim.agent.cm.CmCause;
 import io.verbsim.agent.cm.CmId;
+import io.verbsim.agent.cm.CmListener;
 import io.verbsim.agent.cm.Destination;
-import io.verbsim.wire.PortAddress;
-import io.verbsim.agent.transport.Port;
+import io.verbsim.agent.cm.Ending;
 import io.verbsim.agent.cm.Peer;
+import io.verbsim.agent.cm.Ports;
 import io.verbsim.agent.cm.Service;
+import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.verbs.Node;
+import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.wire.PortAddress;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
 /** The two addresses of an id, and the steps that give it them: bind, resolve the address, and resolve the route. */
 final class Endpoints {
     private static final int ENODEV = -19;
     /** The first half of every node's address. */
-private static final int LINK_NETWORK = 0x0a00;
+    private static final int LINK_NETWORK = 0x0a00;
 
     private static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(200);
 
@@ -88,11 +89,23 @@ private static final int LINK_NETWORK = 0x0a00;
     void bind(Address address) {
         require(state == State.IDLE, "has been bound");
         if (!address.isAny() && !address.is(own())) {
-            throw Refused.withErrno(Ports.EADDRNOTAVAIL, Reason.of(CmCause.FOREIGN_ADDRESS, "%s is not this node's address, which is %s", address.host(), Address.ipv4(own().ipv4(), 0).host()));
+            throw Refused.withErrno(
+                    Ports.EADDRNOTAVAIL,
+                    Reason.of(
+                            CmCause.FOREIGN_ADDRESS,
+                            "%s is not this node's address, which is %s",
+                            address.host(),
+                            Address.ipv4(own().ipv4(), 0).host()));
         }
         boolean ipv4 = address.family() == Address.AF_INET;
         Ports.Families families = ipv4 ? Ports.Families.IPV4 : Ports.Families.IPV6;
-        binding = ucma.cm.ports().bind(kind.at(address.port()), Objects.requireNonNullElse(ownFamilyOnly, ipv4) ? families : Ports.Families.BOTH, address.isAny(), shared);
+        binding = ucma.cm
+                .ports()
+                .bind(
+                        kind.at(address.port()),
+                        Objects.requireNonNullElse(ownFamilyOnly, ipv4) ? families : Ports.Families.BOTH,
+                        address.isAny(),
+                        shared);
         source = address.at(binding.service().port());
         hasDevice = !address.isAny();
         state = State.BOUND;
@@ -144,16 +157,18 @@ private static final int LINK_NETWORK = 0x0a00;
     }
 
     boolean listens() {
-return listener != null;
-}
+        return listener != null;
+    }
 
-void requireDevice() {
+    void requireDevice() {
         require(hasDevice, "has no device yet: bind it to the node's address, or resolve an address");
     }
 
     void requireJoinable() {
         requireDevice();
-        require(state == State.BOUND || state == State.RESOLVED, "must be bound or have a resolved address, and no route");
+        require(
+                state == State.BOUND || state == State.RESOLVED,
+                "must be bound or have a resolved address, and no route");
     }
 
     /** Writes an rdma_ucm_query_route_resp. */
@@ -168,7 +183,10 @@ void requireDevice() {
         target.write(out);
         boolean routed = mtuCode != 0 && state != State.RESOLVED;
         int unknownDeviceIndex = -1;
-        out.writeIntLE(routed ? 1 : 0).writeIntLE(hasDevice ? Node.PORT_NUMBER : 0).writeIntLE(unknownDeviceIndex).writeIntLE(0);
+        out.writeIntLE(routed ? 1 : 0)
+                .writeIntLE(hasDevice ? Node.PORT_NUMBER : 0)
+                .writeIntLE(unknownDeviceIndex)
+                .writeIntLE(0);
     }
 
     void close() {
@@ -182,18 +200,32 @@ void requireDevice() {
     private void lookUp(long deadlineNs) {
         Address asked = target.isAny() ? Address.ipv4(own().ipv4(), 0) : target;
         if (asked.family() != Address.AF_INET || asked.ip().ipv4() >>> Short.SIZE != LINK_NETWORK) {
-            fail(ENODEV, Reason.of(CmCause.OTHER_NETWORK, "%s is not on the nodes' network; name a node, or its address in 10.0.0.0/16", asked.host()));
+            fail(
+                    ENODEV,
+                    Reason.of(
+                            CmCause.OTHER_NETWORK,
+                            "%s is not on the nodes' network; name a node, or its address in 10.0.0.0/16",
+                            asked.host()));
         } else if (!closed) {
-            ucma.cm.resolver().resolve(asked.host(), found -> onFound(found, deadlineNs), reason -> retry(reason, deadlineNs));
+            ucma.cm
+                    .resolver()
+                    .resolve(asked.host(), found -> onFound(found, deadlineNs), reason -> retry(reason, deadlineNs));
         }
     }
 
     private void onFound(Destination found, long deadlineNs) {
         Reason obstacle = ucma.cm.whyUnreachable(found.name(), found);
         if (!ucma.node.port().isUp()) {
-            retry(Reason.of(CmCause.HOST_DOWN, "%s cannot be reached, since this node's link is down", found.name()), deadlineNs);
+            retry(
+                    Reason.of(CmCause.HOST_DOWN, "%s cannot be reached, since this node's link is down", found.name()),
+                    deadlineNs);
         } else if (!found.active()) {
-            retry(Reason.of(CmCause.HOST_DOWN, "%s does not answer: its link is down, or its agent does not run", found.name()), deadlineNs);
+            retry(
+                    Reason.of(
+                            CmCause.HOST_DOWN,
+                            "%s does not answer: its link is down, or its agent does not run",
+                            found.name()),
+                    deadlineNs);
         } else if (obstacle != null) {
             fail(Ending.ENETUNREACH, obstacle);
         } else {
@@ -225,7 +257,11 @@ void requireDevice() {
     private void fail(int errno, Reason reason) {
         if (!closed) {
             state = State.BOUND;
-            ucma.node.incidents().record(reason.toIncident(IncidentKind.INCIDENT_KIND_CONNECTION).setOperation("rdma_resolve_addr"));
+            ucma.node
+                    .incidents()
+                    .record(id.caller()
+                            .sign(reason.toIncident(IncidentKind.INCIDENT_KIND_CONNECTION))
+                            .setOperation("rdma_resolve_addr"));
             id.report(Event.Type.ADDR_ERROR, errno, Unpooled.EMPTY_BUFFER);
         }
     }

@@ -1,13 +1,14 @@
 package io.verbsim.agent.ucma;
 
+import io.verbsim.agent.cm.Route;
+import io.verbsim.agent.cm.Service;
 import io.verbsim.agent.verbs.VerbsCause;
-import io.verbsim.wire.Lrh;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.wire.Gid;
-import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.LinkLayer;
-import io.verbsim.agent.cm.Service;
-import io.verbsim.agent.cm.Route;
+import io.verbsim.wire.Lrh;
+import io.verbsim.wire.PortAddress;
+
 /** An id's membership of a multicast group. The library attaches the QP, so this only names the group. */
 final class Group {
     static final int QP_NUMBER = 0xff_ffff;
@@ -29,11 +30,17 @@ final class Group {
         this.handle = handle;
         this.id = id;
         if (own.linkLayer() == LinkLayer.INFINIBAND) {
-            route = new Route(infinibandGid(address, space, (long) own.lid() << Integer.SIZE | handle).toString(), Lrh.FIRST_MULTICAST_LID);
+            route = new Route(
+                    infinibandGid(address, space, (long) own.lid() << Integer.SIZE | handle)
+                            .toString(),
+                    Lrh.FIRST_MULTICAST_LID);
         } else if (address.family() == Address.AF_INET && address.ip().isMulticast()) {
             route = new Route(address.ip().toString(), 0);
         } else {
-            throw Refused.invalid(VerbsCause.BAD_VALUE, "%s is not an IPv4 multicast address, which this RoCEv2 port needs", address.host());
+            throw Refused.invalid(
+                    VerbsCause.BAD_VALUE,
+                    "%s is not an IPv4 multicast address, which this RoCEv2 port needs",
+                    address.host());
         }
     }
 
@@ -48,6 +55,8 @@ final class Group {
             return new Gid(IPOIB_IPV4 | udp, ip.ipv4() & IPV4_GROUP_MASK);
         }
         boolean assigned = (ip.high() & ASSIGNED_MASK) == (ASSIGNED & ASSIGNED_MASK);
-        return assigned ? ip : new Gid(IPOIB_IPV6 | (udp == 1 ? (ip.high() & 0xff00) | udp : (char) ip.high()), ip.low());
+        return assigned
+                ? ip
+                : new Gid(IPOIB_IPV6 | (udp == 1 ? (ip.high() & 0xff00) | udp : (char) ip.high()), ip.low());
     }
 }

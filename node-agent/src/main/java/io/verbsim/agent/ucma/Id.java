@@ -1,40 +1,46 @@
 package io.verbsim.agent.ucma;
 
-import java.util.List;
-import io.verbsim.agent.verbs.VerbsCause;
-import io.verbsim.agent.verbs.Checks;
-import io.verbsim.runtime.incident.Words;
-import java.util.Objects;
-import io.verbsim.agent.verbs.HeapCost;
-import io.netty.buffer.Unpooled;
-import io.verbsim.v1.QpState;
-import io.verbsim.agent.cm.CmId;
-import io.verbsim.agent.cm.CmCause;
-import java.util.Set;
-import io.verbsim.agent.cm.CmParams;
-import io.verbsim.wire.mad.Span;
-import java.util.OptionalInt;
 import com.google.protobuf.ByteString;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.verbsim.agent.cm.CmCause;
+import io.verbsim.agent.cm.CmId;
+import io.verbsim.agent.cm.CmParams;
+import io.verbsim.agent.cm.Ending;
+import io.verbsim.agent.cm.Peer;
+import io.verbsim.agent.cm.QpAttributes;
+import io.verbsim.agent.cm.Service;
+import io.verbsim.agent.cm.Waiting;
+import io.verbsim.agent.verbs.Checks;
+import io.verbsim.agent.verbs.HeapCost;
+import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Caller;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.IncidentRecord;
+import io.verbsim.v1.QpState;
 import io.verbsim.wire.mad.IpCm;
+import io.verbsim.wire.mad.Rej;
+import io.verbsim.wire.mad.Rep;
 import io.verbsim.wire.mad.SidrRep;
 import io.verbsim.wire.mad.SidrReq;
-import io.verbsim.runtime.incident.Refused;
-import io.verbsim.wire.mad.Rej;
-import org.jspecify.annotations.Nullable;
-import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.cm.Ending;
-import io.verbsim.runtime.incident.Reason;
-import io.verbsim.wire.mad.Rep;
+import io.verbsim.wire.mad.Span;
 import java.util.LinkedHashSet;
-import io.verbsim.runtime.time.Timer;
-import io.verbsim.agent.cm.Peer;
-import io.verbsim.agent.cm.Service;
-import io.verbsim.agent.cm.QpAttributes;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
 /** A program's rdma_cm_id. The library moves its QP, by the attributes that it asks for. */
 final class Id implements CmId.Handler {
     private static final int EISCONN = 106;
     private static final int MAX_RETRIES = 7;
+    private static final long LONG_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long TIMEOUT_UNIT_NS = 4096;
 
     final int handle;
@@ -69,6 +75,7 @@ final class Id implements CmId.Handler {
         endpoints = new Endpoints(ucma, this, kind);
         timeWait = new Timer(ucma.scheduler, () -> report(Event.Type.TIMEWAIT_EXIT));
         connection.handleWith(this);
+        connection.belongTo(channel.caller);
         channel.ids.put(handle, this);
     }
 
@@ -114,7 +121,8 @@ final class Id implements CmId.Handler {
 
     void notifyFirstPacket() {
         if (connection.state() == CmId.State.ESTABLISHED) {
-            throw Refused.withErrno(EISCONN, new Reason(CmCause.CONNECTION_STATE, "the connection is established already"));
+            throw Refused.withErrno(
+                    EISCONN, new Reason(CmCause.CONNECTION_STATE, "the connection is established already"));
         }
         if (connection.state() != CmId.State.REP_SENT) {
             throw Refused.invalid(CmCause.CONNECTION_STATE, "the id does not wait for an RTU");
@@ -131,16 +139,27 @@ final class Id implements CmId.Handler {
             return QpStep.init(state, 0);
         }
         if (connection.state() == CmId.State.REQ_SENT && state == QpState.QP_STATE_INIT_VALUE) {
-            return QpStep.init(state, QpAttributes.accessFlags(Objects.requireNonNull(own).responderResources()));
+            return QpStep.init(
+                    state, QpAttributes.accessFlags(Objects.requireNonNull(own).responderResources()));
         }
-        QpAttributes attributes = connection.qpAttributes().orElseThrow(() -> Refused.invalid(CmCause.CONNECTION_STATE, "the connection is in %s, and has no attributes for its QP", connection.state()));
+        QpAttributes attributes = connection
+                .qpAttributes()
+                .orElseThrow(() -> Refused.invalid(
+                        CmCause.CONNECTION_STATE,
+                        "the connection is in %s, and has no attributes for its QP",
+                        connection.state()));
         CmParams granted = passive ? own : null;
         int served = granted == null ? attributes.rtr().maxDestRdAtomic() : granted.responderResources();
         return switch (state) {
             case QpState.QP_STATE_INIT_VALUE -> QpStep.init(state, QpAttributes.accessFlags(served));
             case QpState.QP_STATE_RTR_VALUE -> QpStep.readyToReceive(attributes.rtr(), served);
-            case QpState.QP_STATE_RTS_VALUE -> QpStep.readyToSend(attributes.rts(), granted == null ? attributes.rts().maxRdAtomic() : granted.initiatorDepth(), ackTimeout.orElse(attributes.rts().timeout()));
-            default -> throw Refused.invalid(VerbsCause.BAD_VALUE, "qp_state is %d, and must be INIT, RTR or RTS", state);
+            case QpState.QP_STATE_RTS_VALUE ->
+                QpStep.readyToSend(
+                        attributes.rts(),
+                        granted == null ? attributes.rts().maxRdAtomic() : granted.initiatorDepth(),
+                        ackTimeout.orElse(attributes.rts().timeout()));
+            default ->
+                throw Refused.invalid(VerbsCause.BAD_VALUE, "qp_state is %d, and must be INIT, RTR or RTS", state);
         };
     }
 
@@ -153,7 +172,13 @@ final class Id implements CmId.Handler {
         channel.heap.take(HeapCost.CM_ID, "member of a multicast group");
         groups.add(group);
         channel.groups.put(group.handle, group);
-        Event event = new Event(this, pointer, group.handle, Event.Type.MULTICAST_JOIN, 0, Structs.datagram(Group.QP_NUMBER, kind.qkey(), group.route, trafficClass, ByteString.EMPTY));
+        Event event = new Event(
+                this,
+                pointer,
+                group.handle,
+                Event.Type.MULTICAST_JOIN,
+                0,
+                Structs.datagram(Group.QP_NUMBER, kind.qkey(), group.route, trafficClass, ByteString.EMPTY));
         event.group = group;
         channel.add(event);
         return group;
@@ -173,7 +198,8 @@ final class Id implements CmId.Handler {
         long bytes = (1L + groups.size()) * HeapCost.CM_ID;
         channel.heap.give(bytes);
         channel.ids.remove(handle);
-        groups.forEach(group -> other.groups.put(group.handle, Objects.requireNonNull(channel.groups.remove(group.handle))));
+        groups.forEach(
+                group -> other.groups.put(group.handle, Objects.requireNonNull(channel.groups.remove(group.handle))));
         channel = other;
         channel.ids.put(handle, this);
         channel.heap.takeOver(bytes);
@@ -207,6 +233,14 @@ final class Id implements CmId.Handler {
         }
     }
 
+    Optional<IncidentRecord> waiting() {
+        return Waiting.of(connection, ucma.scheduler.nowNs() - LONG_WAIT_NS);
+    }
+
+    Caller caller() {
+        return channel.caller;
+    }
+
     void onRead() {
         connection.leaveBacklog();
     }
@@ -218,8 +252,19 @@ final class Id implements CmId.Handler {
         Id request = new Id(ucma, channel, kind, asking);
         request.passive = true;
         request.trafficClass = from.params().trafficClass();
-        request.endpoints.onRequest(asking.service(), from, asking.qpAttributes().map(terms -> terms.rtr().pathMtuCode()).orElse(0));
-        Event event = new Event(this, uid, request.handle, Event.Type.CONNECT_REQUEST, 0, kind.datagram() ? Structs.onlyPrivateData(true, from.params().privateData()) : Structs.connection(from));
+        request.endpoints.onRequest(
+                asking.service(),
+                from,
+                asking.qpAttributes().map(terms -> terms.rtr().pathMtuCode()).orElse(0));
+        Event event = new Event(
+                this,
+                uid,
+                request.handle,
+                Event.Type.CONNECT_REQUEST,
+                0,
+                kind.datagram()
+                        ? Structs.onlyPrivateData(true, from.params().privateData())
+                        : Structs.connection(from));
         event.request = request;
         channel.add(event);
     }
@@ -234,7 +279,15 @@ final class Id implements CmId.Handler {
     public void onEstablished() {
         Peer peer = connection.peer().orElseThrow();
         if (kind.datagram()) {
-            report(Event.Type.ESTABLISHED, 0, Structs.datagram(peer.qpNumber(), kind.qkey(), peer.route(), trafficClass, peer.params().privateData()));
+            report(
+                    Event.Type.ESTABLISHED,
+                    0,
+                    Structs.datagram(
+                            peer.qpNumber(),
+                            kind.qkey(),
+                            peer.route(),
+                            trafficClass,
+                            peer.params().privateData()));
         } else if (passive) {
             report(Event.Type.ESTABLISHED);
         }

@@ -1,10 +1,11 @@
 package io.verbsim.agent.ucma;
 
-import io.netty.buffer.Unpooled;
-import io.verbsim.v1.QpState;
 import io.netty.buffer.ByteBuf;
-import io.verbsim.agent.verbs.Node;
+import io.netty.buffer.Unpooled;
 import io.verbsim.agent.cm.QpAttributes;
+import io.verbsim.agent.verbs.Node;
+import io.verbsim.v1.QpState;
+
 /** The answer to rdma_init_qp_attr: an ib_uverbs_qp_attr with what a QP needs to reach one state. */
 final class QpStep {
     /** The bits of {@code ibv_qp_attr_mask}. */
@@ -38,16 +39,21 @@ final class QpStep {
     private QpStep() {}
 
     static ByteBuf initDatagram(int state, int qkey) {
-        return start(state, PKEY_INDEX_AND_PORT | QKEY).setByte(AT_PORT, Node.PORT_NUMBER).setIntLE(AT_QKEY, qkey);
+        return start(state, PKEY_INDEX_AND_PORT | QKEY)
+                .setByte(AT_PORT, Node.PORT_NUMBER)
+                .setIntLE(AT_QKEY, qkey);
     }
 
     static ByteBuf init(int state, int access) {
-        return start(state, PKEY_INDEX_AND_PORT | ACCESS_FLAGS).setByte(AT_PORT, Node.PORT_NUMBER).setIntLE(AT_ACCESS, access);
+        return start(state, PKEY_INDEX_AND_PORT | ACCESS_FLAGS)
+                .setByte(AT_PORT, Node.PORT_NUMBER)
+                .setIntLE(AT_ACCESS, access);
     }
 
     static ByteBuf readyToReceive(QpAttributes.ReadyToReceive rtr, int depth) {
         ByteBuf out = start(QpState.QP_STATE_RTR_VALUE, FOR_RTR);
-        Structs.addressVector(out.duplicate().writerIndex(AT_ADDRESS), rtr.route(), rtr.flowLabel(), rtr.trafficClass());
+        Structs.addressVector(
+                out.duplicate().writerIndex(AT_ADDRESS), rtr.route(), rtr.flowLabel(), rtr.trafficClass());
         return out.setIntLE(AT_MTU, rtr.pathMtuCode())
                 .setIntLE(AT_RQ_PSN, rtr.rqPsn())
                 .setIntLE(AT_DEST_QP, rtr.destQpNumber())
@@ -65,6 +71,9 @@ final class QpStep {
     }
 
     private static ByteBuf start(int state, int mask) {
-        return Unpooled.buffer(LENGTH).writeZero(LENGTH).setIntLE(0, STATE | mask).setIntLE(AT_STATE, state);
+        return Unpooled.buffer(LENGTH)
+                .writeZero(LENGTH)
+                .setIntLE(0, STATE | mask)
+                .setIntLE(AT_STATE, state);
     }
 }

@@ -1,17 +1,18 @@
 package io.verbsim.agent.ucma;
 
-import io.netty.buffer.Unpooled;
-import java.util.stream.IntStream;
-import io.verbsim.agent.cm.CmParams;
-import io.verbsim.wire.Bth;
-import io.verbsim.wire.PortAddress;
 import com.google.protobuf.ByteString;
-import io.verbsim.wire.Gid;
 import io.netty.buffer.ByteBuf;
-import io.verbsim.wire.LinkLayer;
+import io.netty.buffer.Unpooled;
+import io.verbsim.agent.cm.CmParams;
 import io.verbsim.agent.cm.Peer;
 import io.verbsim.agent.cm.Route;
 import io.verbsim.agent.verbs.Node;
+import io.verbsim.wire.Bth;
+import io.verbsim.wire.Gid;
+import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.PortAddress;
+import java.util.stream.IntStream;
+
 /** Writes the structs that responses are made of. All are little-endian but for what comes from the wire. */
 final class Structs {
     static final int MAX_PRIVATE_DATA = 256;
@@ -58,7 +59,17 @@ final class Structs {
                 .writeIntLE(reversible)
                 .writeIntLE(mtuCode)
                 .writeShort(Bth.DEFAULT_PARTITION_KEY);
-        IntStream.of(ethernet ? HOP_LIMIT : 0, trafficClass, paths, level, EXACTLY, EXACTLY, ethernet ? RATE_40_GBPS : RATE_56_GBPS, EXACTLY, PACKET_LIFE_TIME, preference)
+        IntStream.of(
+                        ethernet ? HOP_LIMIT : 0,
+                        trafficClass,
+                        paths,
+                        level,
+                        EXACTLY,
+                        EXACTLY,
+                        ethernet ? RATE_40_GBPS : RATE_56_GBPS,
+                        EXACTLY,
+                        PACKET_LIFE_TIME,
+                        preference)
                 .forEach(out::writeByte);
         out.writeZero(PATH_LENGTH);
     }
@@ -88,11 +99,15 @@ final class Structs {
 
     /** Either of the two, with only private data in it. */
     static ByteBuf onlyPrivateData(boolean datagram, ByteString data) {
-        return datagram ? datagram(0, 0, new Route("", 0), 0, data) : privateData(Unpooled.buffer().writeLongLE(0), data);
+        return datagram
+                ? datagram(0, 0, new Route("", 0), 0, data)
+                : privateData(Unpooled.buffer().writeLongLE(0), data);
     }
 
     private static ByteBuf privateData(ByteBuf out, ByteString data) {
-        return out.writeBytes(data.toByteArray()).writeZero(MAX_PRIVATE_DATA - data.size()).writeByte(data.size());
+        return out.writeBytes(data.toByteArray())
+                .writeZero(MAX_PRIVATE_DATA - data.size())
+                .writeByte(data.size());
     }
 
     private static ByteBuf gid(ByteBuf out, Gid gid) {

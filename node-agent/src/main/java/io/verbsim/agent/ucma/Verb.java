@@ -1,7 +1,8 @@
 package io.verbsim.agent.ucma;
 
-import java.util.stream.Stream;
 import java.util.Optional;
+import java.util.stream.Stream;
+
 /** The commands of librdmacm that are served, each with its length and the name of the call that sends it. */
 enum Verb {
     CREATE_ID(0, 24, "rdma_create_id"),

@@ -33,6 +33,7 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -81,9 +82,9 @@ public final class FabricUplink {
         default void onHold(int destination, boolean on) {}
 
         /** Whether no acknowledge may stand for several messages. */
-default void onAcknowledgeEach(boolean on) {}
+        default void onAcknowledgeEach(boolean on) {}
 
-/** After a restart of the fabric the address is the old one, unless another node has taken it. */
+        /** After a restart of the fabric the address is the old one, unless another node has taken it. */
         void onLinkUp(PortAddress address, Link link);
 
         /** Follows the receiver's {@code onClosed}. The old link discards frames, and the uplink tries again. */
@@ -92,8 +93,8 @@ default void onAcknowledgeEach(boolean on) {}
         /** The fabric will not have this node, for the reason in the sentence. Nothing more is tried. */
         void onRefused(String why);
 
-        /** What the fabric is told of the node when it asks. */
-        NodeStatus status();
+        /** What the fabric is told of the node when it asks, with the lives of some QPs. */
+        NodeStatus status(Set<Integer> qpNumbers);
     }
 
     private final Host host;
@@ -212,13 +213,13 @@ default void onAcknowledgeEach(boolean on) {}
                 return;
             }
             if (response.hasSync()) {
-                reports.onSync(response.getSync().getId());
+                reports.onSync(response.getSync());
             } else if (response.hasHold()) {
                 listener.onHold(
                         response.getHold().getDestination(), response.getHold().getOn());
             } else if (response.hasAcknowledgeEach()) {
-listener.onAcknowledgeEach(response.getAcknowledgeEach());
-} else if (response.hasCarrier()) {
+                listener.onAcknowledgeEach(response.getAcknowledgeEach());
+            } else if (response.hasCarrier()) {
                 listener.onCarrier(response.getCarrier().getUp());
             } else if (response.hasWelcome() && granted == null) {
                 Welcome welcome = response.getWelcome();
@@ -226,7 +227,7 @@ listener.onAcknowledgeEach(response.getAcknowledgeEach());
                 previous = granted;
                 nameTakenSinceNs = Long.MAX_VALUE;
                 listener.onCabled(welcome.getLink());
-listener.onAcknowledgeEach(false);
+                listener.onAcknowledgeEach(false);
                 reports.connect(Objects.requireNonNull(requests));
                 host.dialLink(
                         HostAndPort.fromParts(settings.fabric().getHost(), welcome.getLinkPort()),

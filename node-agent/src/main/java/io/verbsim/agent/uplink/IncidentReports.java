@@ -4,11 +4,13 @@ import io.grpc.stub.CallStreamObserver;
 import io.verbsim.internal.JoinRequest;
 import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Report;
+import io.verbsim.internal.Sync;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +23,7 @@ final class IncidentReports {
 
     private final Scheduler scheduler;
     private final Journal journal;
-    private final Supplier<NodeStatus> status;
+    private final Function<Set<Integer>, NodeStatus> status;
     private final Timer timer;
     private @Nullable CallStreamObserver<JoinRequest> stream;
     private long cursor;
@@ -31,8 +33,9 @@ final class IncidentReports {
     private long syncId;
 
     private long syncCursor;
+    private Set<Integer> wantedQps = Set.of();
 
-    IncidentReports(Scheduler scheduler, Journal journal, Supplier<NodeStatus> status) {
+    IncidentReports(Scheduler scheduler, Journal journal, Function<Set<Integer>, NodeStatus> status) {
         this.status = status;
         this.scheduler = scheduler;
         this.journal = journal;
@@ -51,8 +54,9 @@ final class IncidentReports {
         timer.close();
     }
 
-    void onSync(long id) {
-        syncId = id;
+    void onSync(Sync sync) {
+        syncId = sync.getId();
+        wantedQps = Set.copyOf(sync.getQpNumsList());
         syncCursor = journal.end();
         onReady();
     }
@@ -83,7 +87,7 @@ final class IncidentReports {
         cursor = page.nextCursor();
         Report.Builder report = Report.newBuilder().addAllIncidents(page.incidents());
         if (syncId != 0 && cursor >= syncCursor) {
-            report.setSynced(syncId).setStatus(status.get());
+            report.setSynced(syncId).setStatus(status.apply(wantedQps));
             syncId = 0;
         }
         to.onNext(JoinRequest.newBuilder().setReport(report).build());

@@ -1,6 +1,5 @@
 package io.verbsim.agent.uplink;
 
-import io.verbsim.v1.IbPortState;
 import com.google.common.net.InetAddresses;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
@@ -12,6 +11,7 @@ import io.verbsim.internal.MembershipGrpc;
 import io.verbsim.internal.ResolveRequest;
 import io.verbsim.internal.ResolveResponse;
 import io.verbsim.runtime.incident.Reason;
+import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.Member;
 import io.verbsim.v1.PortLinkLayer;
 import io.verbsim.wire.PortAddress;
@@ -53,6 +53,13 @@ record Resolution(String host, String fabricHost, Consumer<Destination> onFound,
         PortAddress address = member.getLinkLayer() == PortLinkLayer.PORT_LINK_LAYER_INFINIBAND
                 ? PortAddress.infiniband(member.getGuid(), ipv4, member.getLid())
                 : PortAddress.ethernet(member.getGuid(), ipv4, member.getVlanId());
-        return new Destination(member.getName(), address, member.getDevice(), member.getTransportsList(), answer.getPathMtu(), member.getState() == IbPortState.IB_PORT_STATE_ACTIVE, answer.getSocketHost().isEmpty() ? fabricHost : answer.getSocketHost());
+        return new Destination(
+                member.getName(),
+                address,
+                member.getDevice(),
+                member.getTransportsList(),
+                answer.getPathMtu(),
+                member.getState() == IbPortState.IB_PORT_STATE_ACTIVE,
+                answer.getSocketHost().isEmpty() ? fabricHost : answer.getSocketHost());
     }
 }

@@ -1,8 +1,8 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.agent.device.format.Sizes;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.adapter.UserAbi;
+import io.verbsim.agent.device.format.Sizes;
 import io.verbsim.agent.uverbs.Events.Kind;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
@@ -173,7 +173,8 @@ final class Commands {
                         .setMaxSendWr(in.readIntLE())
                         .setMaxRecvWr(in.readIntLE())
                         .setMaxSendSge(in.readIntLE())
-                        .setMaxRecvSge(usableSges(in.readIntLE(), context.node().queryDevice().getMaxSge()))
+                        .setMaxRecvSge(usableSges(
+                                in.readIntLE(), context.node().queryDevice().getMaxSge()))
                         .setMaxInlineData(in.readIntLE()))
                 .setSqSigAll(in.readBoolean())
                 .setQpTypeValue(in.readUnsignedByte());
@@ -190,22 +191,28 @@ final class Commands {
         }
         events.onCreated(Kind.QP, qp.getQpNum(), element, null);
         QpCap cap = qp.getCap();
-int spare = cap.getMaxRecvWr() == 0 ? 0 : abi.spareReceiveSges();
-QpAttributes.addCap(cap.toBuilder().setMaxRecvSge(cap.getMaxRecvSge() + spare).build(), command.add(qp.getQpNum(), qp.getQpNum()))
+        int spare = cap.getMaxRecvWr() == 0 ? 0 : abi.spareReceiveSges();
+        QpAttributes.addCap(
+                        cap.toBuilder()
+                                .setMaxRecvSge(cap.getMaxRecvSge() + spare)
+                                .build(),
+                        command.add(qp.getQpNum(), qp.getQpNum()))
                 .add(0);
         if (command.verb == Verb.CREATE_QP_EX) {
             command.endExtended();
-}
-abi.writeQp(command.response);
-}
+        }
+        abi.writeQp(command.response);
+    }
 
-/** A driver with spare SGEs counts them, and its rounding may take it past the device's limit. */
-private int usableSges(int asked, int limit) {
-int spare = abi.spareReceiveSges();
-return spare > 0 && asked > 0 && asked <= Sizes.powerOfTwo(limit + spare) ? Math.min(asked - spare, limit) : asked;
-}
+    /** A driver with spare SGEs counts them, and its rounding may take it past the device's limit. */
+    private int usableSges(int asked, int limit) {
+        int spare = abi.spareReceiveSges();
+        return spare > 0 && asked > 0 && asked <= Sizes.powerOfTwo(limit + spare)
+                ? Math.min(asked - spare, limit)
+                : asked;
+    }
 
-private static void checkQpKind(int type, int flags) {
+    private static void checkQpKind(int type, int flags) {
         if (OTHER_QP_TYPES.contains(type)) {
             throw Refused.unsupported(VerbsCause.NOT_SUPPORTED, "XRC and raw packet QPs are not emulated");
         }
@@ -225,12 +232,17 @@ private static void checkQpKind(int type, int flags) {
         CreateSrqRequest request = CreateSrqRequest.newBuilder()
                 .setPd(in.readIntLE())
                 .setMaxWr(in.readIntLE())
-                .setMaxSge(usableSges(in.readIntLE(), context.node().queryDevice().getMaxSrqSge()))
+                .setMaxSge(
+                        usableSges(in.readIntLE(), context.node().queryDevice().getMaxSrqSge()))
                 .build();
-        CreateSrqResponse srq =
-                context.srqs().create(request, number -> ringsOf(command).srq(number, request.getMaxWr(), request.getMaxSge()));
+        CreateSrqResponse srq = context.srqs()
+                .create(request, number -> ringsOf(command).srq(number, request.getMaxWr(), request.getMaxSge()));
         events.onCreated(Kind.SRQ, srq.getSrq(), element, null);
-        command.add(srq.getSrq(), srq.getAttr().getMaxWr(), srq.getAttr().getMaxSge() + abi.spareReceiveSges(), srq.getSrq());
+        command.add(
+                srq.getSrq(),
+                srq.getAttr().getMaxWr(),
+                srq.getAttr().getMaxSge() + abi.spareReceiveSges(),
+                srq.getSrq());
         abi.writeSrq(command.response, srq.getSrq());
     }
 

@@ -1,14 +1,20 @@
 package io.verbsim.agent.uverbs;
 
+import com.google.common.base.Ascii;
 import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.CqEvent;
 import io.verbsim.v1.Event;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Brings the events of a context to its program's descriptors, under the program's own names for the objects. */
@@ -19,6 +25,8 @@ final class Events {
         SRQ
     }
 
+    private static final int MAX_CQS_LOOKED_AT = 64;
+
     private record Name(Kind kind, int number) {}
 
     private record Subject(long element, @Nullable EventChannel completions) {}
@@ -27,6 +35,9 @@ final class Events {
     private final Upcalls upcalls;
     private final Map<Name, Subject> subjects = new HashMap<>();
     private final Map<Integer, EventChannel> channels = new HashMap<>();
+    /** The objects whose destruction waits in libibverbs until so many events have been acknowledged. */
+    private final Map<Name, Integer> unacknowledged = new LinkedHashMap<>();
+
     private @Nullable EventChannel async;
 
     Events(Context context, Upcalls upcalls) {
@@ -69,7 +80,12 @@ final class Events {
     }
 
     /** Gives how many events of the object the program has read: for a CQ first its completion events. */
-    void onDestroyed(Kind kind, int number, IntConsumer onCount, Runnable then) {
+    void onDestroyed(Kind kind, int number, IntConsumer toResponse, Runnable then) {
+        IntConsumer onCount = toResponse.andThen(count -> {
+            if (count > 0) {
+                unacknowledged.merge(new Name(kind, number), count, Integer::sum);
+            }
+        });
         Subject subject = Objects.requireNonNull(subjects.remove(new Name(kind, number)));
         Runnable withdrawAsync = () -> withdraw(async, subject, onCount.andThen(unused -> then.run()));
         if (kind == Kind.CQ) {
@@ -77,6 +93,37 @@ final class Events {
         } else {
             withdrawAsync.run();
         }
+    }
+
+    /** The program's call has returned. */
+    void onGone(Kind kind, int number) {
+        unacknowledged.remove(new Name(kind, number));
+    }
+
+    /** What an idle program may be waiting for. */
+    Stream<IncidentRecord.Builder> waits() {
+        Stream<Reason> blocked = unacknowledged.entrySet().stream()
+                .map(object -> Reason.of(
+                        UverbsCause.EVENTS_NOT_ACKNOWLEDGED,
+                        "ibv_destroy_%s of %s %d waits until all %d events that were read for it are acknowledged, by %s",
+                        Ascii.toLowerCase(object.getKey().kind.name()),
+                        object.getKey().kind,
+                        object.getKey().number,
+                        object.getValue(),
+                        object.getKey().kind == Kind.CQ
+                                ? "ibv_ack_cq_events or ibv_ack_async_event"
+                                : "ibv_ack_async_event"));
+        Stream<Reason> unarmed = subjects.entrySet().stream()
+                .filter(subject -> subject.getValue().completions() != null)
+                .limit(MAX_CQS_LOOKED_AT)
+                .map(subject -> context.cqs().get(subject.getKey().number))
+                .filter(cq -> cq.unpolled() > 0 && cq.stalls().findAny().isEmpty())
+                .map(cq -> Reason.of(
+                        UverbsCause.CQ_NOT_ARMED,
+                        "CQ %d holds %d completions that have not been polled, and is not armed for them, so it raises no further event",
+                        cq.number(),
+                        cq.unpolled()));
+        return Stream.concat(blocked, unarmed).map(reason -> reason.toIncident(IncidentKind.INCIDENT_KIND_STALL));
     }
 
     boolean pending() {

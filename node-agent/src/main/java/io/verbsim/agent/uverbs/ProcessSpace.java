@@ -77,9 +77,16 @@ abstract class ProcessSpace implements Pinnable {
 
         private final OldPages oldPages;
         private final Pins pins;
+        private final Runnable onEnded;
 
-        Data(ProcessMemory memory, BufferedProcessMemory buffered, OldPages oldPages, Pins.Counter counter) {
+        Data(
+                ProcessMemory memory,
+                BufferedProcessMemory buffered,
+                OldPages oldPages,
+                Pins.Counter counter,
+                Runnable onEnded) {
             super(memory, buffered);
+            this.onEnded = onEnded;
             this.oldPages = oldPages;
             pins = new Pins(oldPages, counter);
         }
@@ -149,6 +156,9 @@ abstract class ProcessSpace implements Pinnable {
 
         @Override
         Reason gone(long address, int length) {
+            if (memory.hasEnded()) {
+                onEnded.run();
+            }
             return Reason.of(
                     UverbsCause.NOT_IN_PROGRAM,
                     "the program has %s the registered memory at or just before the %d bytes at 0x%x",

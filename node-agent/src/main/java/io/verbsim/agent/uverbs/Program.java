@@ -1,7 +1,5 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.agent.device.format.Doorbells;
-import io.verbsim.runtime.local.Protocol;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.format.DeviceCause;
@@ -10,11 +8,13 @@ import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.VerbsCause;
+import io.verbsim.runtime.incident.Caller;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalPeer;
 import io.verbsim.runtime.local.ProcessMemory;
+import io.verbsim.runtime.local.Protocol;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;
@@ -24,6 +24,7 @@ import io.verbsim.wire.Gid;
 import io.verbsim.wire.Mac;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A program's open device file, which is one context. It has one request in progress at a time. */
@@ -42,6 +43,10 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private final Context context;
     private final Events events;
     private final Commands commands;
+    private final Notes notes;
+    private final Watch watch;
+    private final Caller caller;
+    private boolean ended;
     private @Nullable Command command;
     private @Nullable Consumer<LocalMessage> onAnswer;
     private boolean deliveryScheduled;
@@ -54,10 +59,11 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         this.server = server;
         this.peer = peer;
         this.memory = memory;
+        caller = peer.caller();
         this.receiveFlag = receiveFlag;
         buffered = new BufferedProcessMemory(memory, server.scheduler);
-        OldPages oldPages = new OldPages(server.node.newQuota(), server.scheduler, server.incidents);
-        data = new ProcessSpace.Data(memory, buffered, oldPages, this::countPins);
+        OldPages oldPages = new OldPages(server.node.newQuota(), server.scheduler, this::record);
+        data = new ProcessSpace.Data(memory, buffered, oldPages, this::countPins, this::onEnded);
         ProcessSpace rings = new ProcessSpace.Rings(memory, buffered, this::onRingFault);
         try {
             data.readInt(receiveFlag);
@@ -68,25 +74,35 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         }
         events = new Events(context, this);
         commands = new Commands(context, server.abi, rings, events, this);
+        notes = new Notes(context, server.abi, events, this::record);
+        watch = new Watch(context, events, server.scheduler);
+    }
+
+    @Override
+    public Caller caller() {
+        return caller;
+    }
+
+    @Override
+    public Stream<IncidentRecord.Builder> waits() {
+        return watch.waits();
     }
 
     @Override
     public void onMessage(LocalMessage message) {
         if (closed) {
             peer.close();
-        } else if (message.kind() == Protocol.RECEIVED) {
-context.ring(Doorbells.RECEIVES_POSTED, message.value());
-} else if (message.kind() == Protocol.DOORBELL) {
-            context.ring(message.value(), server.abi.readDoorbell(message.body()));
+        } else if (notes.take(message)) {
+            return;
         } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null)) {
             peer.close();
         } else {
             try {
                 serve(message);
             } catch (Refused refused) {
-                refuse(refused);
+                refuse(refused, message.kind() == Protocol.RESOLVE ? "CREATE_AH" : "");
             } catch (MemoryFault fault) {
-                refuse(Uverbs.refusal(fault));
+                refuse(Uverbs.refusal(fault), "");
             }
         }
     }
@@ -96,10 +112,30 @@ context.ring(Doorbells.RECEIVES_POSTED, message.value());
 
     @Override
     public void onClosed() {
-        if (closed) {
-            return;
+        if (!closed) {
+            onEnded();
+            close();
         }
+    }
+
+    /** The process has gone, or has lost its memory and is about to. */
+    private void onEnded() {
+        if (!ended) {
+            ended = true;
+            if (!notes.exiting()) {
+                watch.lastWaits().forEach(this::record);
+            }
+            context.onProgramEnded(notes.exiting());
+        }
+    }
+
+    private IncidentRecord record(IncidentRecord.Builder incident) {
+        return server.incidents.record(caller.sign(incident));
+    }
+
+    private void close() {
         closed = true;
+        watch.close();
         server.forgetInvitation(peer);
         context.close();
         events.close();
@@ -172,6 +208,7 @@ context.ring(Doorbells.RECEIVES_POSTED, message.value());
     private void serve(LocalMessage message) {
         switch (message.kind()) {
             case Protocol.COMMAND -> {
+                watch.onCommand();
                 server.node.port().catchUp();
                 // Nothing may land after a command that ends its QP or its region.
                 buffered.flush();
@@ -197,8 +234,8 @@ context.ring(Doorbells.RECEIVES_POSTED, message.value());
                 finish(new LocalMessage(Protocol.DONE, 0, list));
             }
             case Protocol.CATCH_UP -> finish(new LocalMessage(Protocol.DONE, 0));
-case Protocol.CLOSE -> {
-                onClosed();
+            case Protocol.CLOSE -> {
+                close();
                 finish(new LocalMessage(Protocol.DONE, 0));
             }
             default -> peer.close();
@@ -231,6 +268,11 @@ case Protocol.CLOSE -> {
         Gid gid = QpAttributes.readGid(body);
         int gids = server.node.queryPort(Node.PORT_NUMBER).getGidsCount();
         Checks.atMost("sgid_index", body.skipBytes(Integer.BYTES).readUnsignedByte(), gids - 1);
+        if (gid.equals(new Gid(0, 0))) {
+            throw Refused.invalid(
+                    DeviceCause.UNRESOLVABLE_GID,
+                    "the dgid is all zeros, and on RoCE must be the peer's GID from ibv_query_gid");
+        }
         if (!gid.isIpv4()) {
             throw Refused.invalid(
                     DeviceCause.UNRESOLVABLE_GID, "GID %s is not an IPv4 address, which this RoCEv2 port needs", gid);
@@ -247,13 +289,15 @@ case Protocol.CLOSE -> {
     }
 
     /** The program learns only the errno. The sentence is for {@code verbsim explain}. */
-    private void refuse(Refused refused) {
+    private void refuse(Refused refused, String attempt) {
         IncidentRecord.Builder incident = refused.toIncident();
-        if (command != null) {
+        if (command == null) {
+            incident.setOperation(attempt);
+        } else {
             incident.setOperation(command.verb.name());
             command.qp.ifPresent(incident::setQpNum);
         }
-        server.incidents.record(incident);
+        record(incident);
         boolean unknownHandle = refused.refusal().getCode().equals(VerbsCause.NO_SUCH_OBJECT.name());
         finish(new LocalMessage(
                 Protocol.DONE,
@@ -276,8 +320,7 @@ case Protocol.CLOSE -> {
                     context.events()
                             .add(Event.newBuilder()
                                     .setType(EventType.EVENT_TYPE_DEVICE_FATAL)
-                                    .setReason(server.incidents.record(
-                                            reason.toIncident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR)))
+                                    .setReason(record(reason.toIncident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR)))
                                     .build());
                     context.qps().failAll(reason);
                 }

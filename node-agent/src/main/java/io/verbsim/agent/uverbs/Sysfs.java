@@ -1,6 +1,5 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.wire.Mac;
 import com.google.common.base.Ascii;
 import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
@@ -18,6 +17,7 @@ import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.Bth;
 import io.verbsim.wire.Gid;
 import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.Mac;
 import io.verbsim.wire.PortAddress;
 import java.util.EnumSet;
 import java.util.HexFormat;
@@ -31,9 +31,9 @@ import java.util.function.Supplier;
 final class Sysfs {
     private static final int UVERBS_ABI_VERSION = 6;
     private static final int UMAD_ABI_VERSION = 5;
-private static final int UCMA_ABI_VERSION = 4;
-/** The name under which the library shows the node's address. */
-private static final String INTERFACE = "rdma0";
+    private static final int UCMA_ABI_VERSION = 4;
+    /** The name under which the library shows the node's address. */
+    private static final String INTERFACE = "rdma0";
 
     /** The number of {@code /dev/zero}, which is what the library opens in place of the device file. */
     private static final String DEVICE_NUMBER = "1:5";
@@ -85,7 +85,8 @@ private static final String INTERFACE = "rdma0";
         String verbs = "sys/class/infiniband_verbs/";
         String port = card + "ports/1/";
         ImmutableMap.Builder<String, Object> files = ImmutableMap.<String, Object>builder()
-                .put("dev/infiniband/rdma_cm", DEVICE_NUMBER).put("dev/infiniband/uverbs0", DEVICE_NUMBER)
+                .put("dev/infiniband/rdma_cm", DEVICE_NUMBER)
+                .put("dev/infiniband/uverbs0", DEVICE_NUMBER)
                 .put("sys/class/infiniband_mad/abi_version", UMAD_ABI_VERSION)
                 .put(verbs + "abi_version", UVERBS_ABI_VERSION)
                 .put(verbs + "uverbs0/abi_version", abi.version())
@@ -116,14 +117,14 @@ private static final String INTERFACE = "rdma0";
                     .put(port + "gid_attrs/types/" + index, ethernet ? "RoCE v2" : "IB/RoCE v1");
         }
         String net = "sys/class/net/" + INTERFACE + "/";
-files.put("sys/class/misc/rdma_cm/abi_version", UCMA_ABI_VERSION)
-.put(card + "device/net/" + INTERFACE + "/dev_port", 0)
-.put(net + "address", Mac.format(Mac.ofIpv4(address.ipv4())))
-.put(net + "operstate", "up");
-for (int index = 0; ethernet && index < attributes.getGidsCount(); index++) {
-files.put(port + "gid_attrs/ndevs/" + index, INTERFACE);
-}
-NEVER_COUNTED.forEach(name -> files.put(port + "counters/" + name, 0));
+        files.put("sys/class/misc/rdma_cm/abi_version", UCMA_ABI_VERSION)
+                .put(card + "device/net/" + INTERFACE + "/dev_port", 0)
+                .put(net + "address", Mac.format(Mac.ofIpv4(address.ipv4())))
+                .put(net + "operstate", "up");
+        for (int index = 0; ethernet && index < attributes.getGidsCount(); index++) {
+            files.put(port + "gid_attrs/ndevs/" + index, INTERFACE);
+        }
+        NEVER_COUNTED.forEach(name -> files.put(port + "counters/" + name, 0));
         live.keySet().forEach(path -> files.put(path, ""));
         return Joiner.on('\n').withKeyValueSeparator('=').join(files.buildOrThrow());
     }

@@ -1,24 +1,20 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.runtime.incident.Reason;
-import io.verbsim.runtime.local.Protocol;
 import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.runtime.incident.IncidentSink;
+import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalPeer;
 import io.verbsim.runtime.local.ProcessMemory;
+import io.verbsim.runtime.local.Protocol;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.ErrorNumber;
-import io.verbsim.v1.IncidentKind;
-import io.verbsim.v1.IncidentRecord;
-import io.verbsim.v1.Refusal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -59,13 +55,13 @@ public final class Uverbs {
     }
 
     /** A path and a value a line. The value is left out if it changes. */
-public String listSysfs() {
-return sysfs.list();
-}
+    public String listSysfs() {
+        return sysfs.list();
+    }
 
-public String readSysfs(String path) {
-return sysfs.read(path);
-}
+    public String readSysfs(String path) {
+        return sysfs.read(path);
+    }
 
     Invitation invite(LocalPeer program, int eventLength, HeapShare heap) {
         Invitation invitation = new Invitation(nextTicket++, eventLength, heap);
@@ -82,8 +78,6 @@ return sysfs.read(path);
         return Refused.of(unmapped ? ErrorNumber.ERROR_NUMBER_EFAULT : ErrorNumber.ERROR_NUMBER_EINVAL, fault.reason());
     }
 
-    
-
     static void close(ProcessMemory memory) {
         try {
             memory.close();
@@ -93,36 +87,37 @@ return sysfs.read(path);
     }
 
     public static Refused notServed(String why) {
-return Refused.withErrno(Protocol.EACCES, new Reason(UverbsCause.PROGRAM_NOT_SERVED, why));
-}
+        return Refused.withErrno(Protocol.EACCES, new Reason(UverbsCause.PROGRAM_NOT_SERVED, why));
+    }
 
-public LocalPeer.Receiver open(LocalPeer peer, LocalMessage message) {
-            if (message.kind() != Protocol.OPEN || message.body().readableBytes() != Long.BYTES) {
-                throw Refused.invalid(UverbsCause.MALFORMED_COMMAND, "the library is not of this agent's version");
-            }
-            ProcessMemory memory;
-            try {
-                memory = peer.openMemory();
-            } catch (IOException e) {
-                throw notServed("the agent may not open the memory of process " + peer.pid()
-                        + ": the process is not dumpable, or kernel.yama.ptrace_scope is above 1");
-            }
-            try {
-                return new Program(this, peer, memory, message.body().getLongLE(0));
-            } catch (Refused | MemoryFault e) {
-                close(memory);
-                throw e instanceof MemoryFault fault ? refusal(fault) : e;
-            }
+    public LocalPeer.Receiver open(LocalPeer peer, LocalMessage message) {
+        if (message.kind() != Protocol.OPEN || message.body().readableBytes() != Long.BYTES) {
+            throw Refused.invalid(UverbsCause.MALFORMED_COMMAND, "the library is not of this agent's version");
         }
+        ProcessMemory memory;
+        try {
+            memory = peer.openMemory();
+        } catch (IOException e) {
+            throw notServed("the agent may not open the memory of process " + peer.pid()
+                    + ": the process is not dumpable, or kernel.yama.ptrace_scope is above 1");
+        }
+        try {
+            return new Program(this, peer, memory, message.body().getLongLE(0));
+        } catch (Refused | MemoryFault e) {
+            close(memory);
+            throw e instanceof MemoryFault fault ? refusal(fault) : e;
+        }
+    }
 
-        public LocalPeer.Receiver join(LocalPeer peer, int ticket) {
-            Invitation invitation = invitations.entrySet().stream()
-                    .filter(invited -> invited.getKey().pid() == peer.pid())
-                    .map(Map.Entry::getValue)
-                    .filter(open -> open.ticket == ticket && open.channel == null)
-                    .findAny()
-                    .orElseThrow(() -> Refused.invalid(
-                            UverbsCause.MALFORMED_COMMAND, "no command of process %d awaits a descriptor", peer.pid()));
-            invitation.channel = new EventChannel(peer, invitation.eventLength, invitation.heap, incidents);
-            return invitation.channel; }
+    public LocalPeer.Receiver join(LocalPeer peer, int ticket) {
+        Invitation invitation = invitations.entrySet().stream()
+                .filter(invited -> invited.getKey().pid() == peer.pid())
+                .map(Map.Entry::getValue)
+                .filter(open -> open.ticket == ticket && open.channel == null)
+                .findAny()
+                .orElseThrow(() -> Refused.invalid(
+                        UverbsCause.MALFORMED_COMMAND, "no command of process %d awaits a descriptor", peer.pid()));
+        invitation.channel = new EventChannel(peer, invitation.eventLength, invitation.heap, incidents);
+        return invitation.channel;
+    }
 }

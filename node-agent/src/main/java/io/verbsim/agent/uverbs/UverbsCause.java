@@ -13,5 +13,13 @@ public enum UverbsCause implements Cause {
     /** The program has unmapped a ring or a doorbell record that is still in use. */
     RING_UNMAPPED,
     /** A region was used after the program had unmapped, freed or replaced its memory. */
-    STALE_REGISTRATION
+    STALE_REGISTRATION,
+    /** The program's own driver refused a call, without asking the agent. */
+    REFUSED_BY_DRIVER,
+    /** A CQ with a completion channel has completions, and will raise no event for them. */
+    CQ_NOT_ARMED,
+    /** A call that destroys an object waits until its events have been acknowledged. */
+    EVENTS_NOT_ACKNOWLEDGED,
+    /** The program that was last started on the node has not opened the device. */
+    DEVICE_NOT_OPENED
 }

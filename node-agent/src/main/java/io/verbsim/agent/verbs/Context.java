@@ -1,14 +1,17 @@
 package io.verbsim.agent.verbs;
 
+import com.google.common.collect.Streams;
 import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.format.Doorbells;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.Pinnable;
+import io.verbsim.runtime.incident.Caller;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.CqEvent;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.IncidentRecord;
+import java.util.stream.Stream;
 
 /** What one client owns on a node. Its verbs are grouped by subject, and throw {@link Refused}. */
 public final class Context implements Doorbells {
@@ -23,16 +26,31 @@ public final class Context implements Doorbells {
         /** The driver is to flush this QP by itself, with completions that never were in a ring. */
         default void onFlushed(int qpNumber, IncidentRecord reason) {}
 
+        default Caller caller() {
+            return Caller.NONE;
+        }
+
+        /** What only the client's side can tell is being waited for. */
+        default Stream<IncidentRecord.Builder> waits() {
+            return Stream.empty();
+        }
+
         /** Every object is gone, so no adapter uses the context's memory any more. */
         default void onClosed() {}
     }
 
+    /** How many QPs of an idle context are looked at, as each look reads its owner's memory. */
+    private static final int MAX_IDLE_QPS = 64;
+
+    long completions;
     final Node node;
     final Listener listener;
 
     /** Where the adapter finds rings, doorbell records and inline data. */
     final AddressSpace rings;
 
+    private String departure = "was destroyed";
+    private boolean killed;
     private final HeapShare heap;
     private final Mailbox<Event> events;
     private final Mailbox<CqEvent> cqEvents;
@@ -104,6 +122,47 @@ public final class Context implements Doorbells {
         if (qp != null) {
             qp.onPosted();
         }
+    }
+
+    /** Changes whenever a packet is sent or accepted, or a completion is written. */
+    public long progress() {
+        return completions
+                + qpVerbs.all()
+                        .mapToLong(qp -> (long) qp.infiniband.sendPsn() + qp.infiniband.receivePsn())
+                        .sum();
+    }
+
+    /** What its owner may be waiting for, after so long without progress. */
+    public Stream<IncidentRecord.Builder> idleWaits(long idleNs) {
+        return qpVerbs.all().limit(MAX_IDLE_QPS).flatMap(qp -> Waits.idle(qp, idleNs).stream());
+    }
+
+    /** Its program has ended without closing it. This may be called from inside a transport, and {@link #close} follows. */
+    public void onProgramEnded(boolean exited) {
+        killed = !exited;
+        departure = exited ? "went when its program exited" : "went when its program was killed or crashed";
+        qpVerbs.all().forEach(qp -> {
+            qp.recordUnfinished();
+            qp.infiniband.orphan();
+        });
+    }
+
+    Caller caller() {
+        return listener.caller();
+    }
+
+    boolean killed() {
+        return killed;
+    }
+
+    /** What is said of a QP that is destroyed now. */
+    String departure() {
+        return departure;
+    }
+
+    Stream<IncidentRecord> stalls() {
+        return Streams.concat(qpVerbs.all().flatMap(Waits::stalls), cqVerbs.stalls(), listener.waits())
+                .map(stall -> caller().sign(stall).build());
     }
 
     /** Destroys every object, each before those that it uses. */

@@ -59,7 +59,7 @@ public final class Cq {
     }
 
     /** A program that sleeps on a CQ without having emptied it may never wake.  An SDK client has been sent the entries. */
-    Stream<IncidentRecord> stalls() {
+    public Stream<IncidentRecord.Builder> stalls() {
         int waiting;
         try {
             waiting = diverted ? 0 : adapter.unannounced();
@@ -74,8 +74,16 @@ public final class Cq {
                                         + " other; poll a CQ until it is empty after arming it",
                                 number,
                                 waiting)
-                        .toIncident(IncidentKind.INCIDENT_KIND_STALL)
-                        .build());
+                        .toIncident(IncidentKind.INCIDENT_KIND_STALL));
+    }
+
+    /** How many completions a stock program has yet to poll. */
+    public int unpolled() {
+        try {
+            return adapter.unpolled();
+        } catch (MemoryFault ringIsGone) {
+            return 0;
+        }
     }
 
     /** Hands each completion to the owner, which then chooses when to {@link #write} it, and shows the owner's view. */

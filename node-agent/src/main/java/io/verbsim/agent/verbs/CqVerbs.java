@@ -34,7 +34,7 @@ public final class CqVerbs {
         cq.resize(rings);
     }
 
-    Stream<IncidentRecord> stalls() {
+    public Stream<IncidentRecord.Builder> stalls() {
         return handles.all().flatMap(Cq::stalls);
     }
 

@@ -6,6 +6,7 @@ import io.verbsim.runtime.incident.Refused;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,11 @@ final class Handles<T> {
 
     void destroyAll(Consumer<T> destructor) {
         entries.numbers().forEach(number -> destroy(number, destructor));
+    }
+
+    /** In order. */
+    IntStream numbers() {
+        return entries.numbers();
     }
 
     /** By number. */

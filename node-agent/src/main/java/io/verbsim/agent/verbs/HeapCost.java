@@ -18,9 +18,9 @@ public final class HeapCost {
     public static final int NOTICE = 160;
 
     /** An rdma_cm_id of a stock program, with its handshake and a few events. */
-public static final int CM_ID = 4000;
+    public static final int CM_ID = 4000;
 
-static final int PD = 600;
+    static final int PD = 600;
     static final int KEY = 400;
     static final int CQ = 1800;
     static final int SRQ = 1000;

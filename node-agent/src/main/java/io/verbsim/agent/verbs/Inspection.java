@@ -1,10 +1,15 @@
 package io.verbsim.agent.verbs;
 
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
+import io.verbsim.agent.memory.Key;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.ListQpsRequest;
 import io.verbsim.v1.ListQpsResponse;
+import io.verbsim.v1.ListRegionsRequest;
+import io.verbsim.v1.ListRegionsResponse;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpRecord;
 import io.verbsim.v1.QpType;
@@ -12,6 +17,7 @@ import io.verbsim.v1.QueryQpResponse;
 import io.verbsim.v1.QueueDepth;
 import io.verbsim.v1.ReadRingsRequest;
 import io.verbsim.v1.ReadRingsResponse;
+import io.verbsim.v1.RegionRecord;
 import io.verbsim.wire.Gid;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
@@ -20,7 +26,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One look at the QPs of some contexts, by someone who owns none of them. It changes nothing. */
+/** One look at the QPs and regions of some contexts, by someone who owns none of them. It changes nothing. */
 public final class Inspection {
     private static final int PAGE = 4096;
     private static final int DEFAULT_ENTRIES = 8;
@@ -46,6 +52,34 @@ public final class Inspection {
         return ListQpsResponse.newBuilder()
                 .addAllQps(found.stream().limit(PAGE).map(this::describe).toList())
                 .setMore(found.size() > PAGE)
+                .build();
+    }
+
+    public ListRegionsResponse regions(ListRegionsRequest request) {
+        List<RegionRecord> found = contexts.stream()
+                .flatMap(context -> context.keys()
+                        .regionsAfter(request.getAfterMr())
+                        .limit(PAGE + 1L)
+                        .mapToObj(mr -> describe(mr, context)))
+                .collect(Comparators.least(PAGE + 1, Comparator.comparingInt(RegionRecord::getMr)));
+        return ListRegionsResponse.newBuilder()
+                .addAllRegions(Iterables.limit(found, PAGE))
+                .setMore(found.size() > PAGE)
+                .build();
+    }
+
+    private static RegionRecord describe(int mr, Context context) {
+        Key key = context.keys().region(mr);
+        RegionRecord.Builder region = RegionRecord.newBuilder()
+                .setMr(mr)
+                .setPd(key.pd())
+                .setLkey(key.value())
+                .setRkey(key.value())
+                .setProgram(context.caller().program())
+                .setPid(context.caller().pid());
+        return (key.isMapped()
+                        ? region.setIova(key.iova()).setLength(key.length()).setAccess(key.access())
+                        : region)
                 .build();
     }
 
@@ -83,6 +117,8 @@ public final class Inspection {
         QpAttr attr = now.getAttr();
         QpRecord.Builder record = QpRecord.newBuilder()
                 .setQpNum(qp.number())
+                .setProgram(qp.caller().program())
+                .setPid(qp.caller().pid())
                 .setQpType(qp.type())
                 .setTransport(now.getTransport())
                 .setState(attr.getQpState())

@@ -15,6 +15,7 @@ import io.verbsim.v1.AllocPdResponse;
 import io.verbsim.v1.MwType;
 import io.verbsim.v1.RegMrRequest;
 import io.verbsim.v1.RegMrResponse;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Protection domains, memory regions and memory windows. */
@@ -141,6 +142,10 @@ public final class KeyVerbs {
     /** Whether the key, whatever its tag, belongs to a type 2 window. */
     public boolean isType2Window(int rkey) {
         return node.keys.is(rkey, Key.Kind.WINDOW_2);
+    }
+
+    IntStream regionsAfter(int mr) {
+        return regions.numbers().filter(number -> Integer.compareUnsigned(number, mr) > 0);
     }
 
     Pd pd(int number) {

@@ -13,6 +13,7 @@ import io.verbsim.agent.memory.Registrar;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.agent.transport.ib.IbPort;
+import io.verbsim.internal.QpLife;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
@@ -38,12 +39,13 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.random.RandomGenerator;
-import java.util.stream.Stream;
 
 /** One host with one device: what all its contexts share. One thread owns it and everything in it. */
 public final class Node {
     private static final int MAX_CONTEXTS = 4096;
     public static final int PORT_NUMBER = 1;
+
+    final History history = new History();
     private static final int MAX_STALLS = 1000;
     private static final int MAX_BUFFERS = 1 << 20;
     private static final int MAX_ADDRESS_HANDLES = 1 << 20;
@@ -205,10 +207,10 @@ public final class Node {
     }
 
     public HeapShare newHeapShare() {
-return new HeapShare(limits.heap());
-}
+        return new HeapShare(limits.heap());
+    }
 
-/** What one context may allocate in the agent. */
+    /** What one context may allocate in the agent. */
     public Quota newQuota() {
         return new Quota("context", limits.contextMemoryBytes(), memory);
     }
@@ -234,10 +236,10 @@ return new HeapShare(limits.heap());
     }
 
     public void acknowledgeEach(boolean on) {
-infiniband.acknowledgeEach(on);
-}
+        infiniband.acknowledgeEach(on);
+    }
 
-public DeviceAttr queryDevice() {
+    public DeviceAttr queryDevice() {
         return attributes.toBuilder().setNodeGuid(port.address().guid()).build();
     }
 
@@ -265,11 +267,7 @@ public DeviceAttr queryDevice() {
 
     /** The QPs and CQs that are stuck now, and why. */
     public List<IncidentRecord> stalls() {
-        return contexts.stream()
-                .flatMap(context -> Stream.concat(
-                        context.qps().all().flatMap(Qp::stalls), context.cqs().stalls()))
-                .limit(MAX_STALLS)
-                .toList();
+        return contexts.stream().flatMap(Context::stalls).limit(MAX_STALLS).toList();
     }
 
     /** Frees the memory of every context. */
@@ -286,6 +284,10 @@ public DeviceAttr queryDevice() {
 
     Refused lacks(ErrorNumber errno, String what) {
         return Refused.of(errno, Reason.of(VerbsCause.NOT_SUPPORTED, "%s has no %s", attributes.getDevice(), what));
+    }
+
+    public List<QpLife> lives(Set<Integer> qpNumbers) {
+        return history.find(contexts.stream().flatMap(context -> context.qps().all()), qpNumbers);
     }
 
     void onClosed(Context context) {

@@ -39,8 +39,10 @@ final class Paths {
                     : Checks.atMost("hop_limit", attr.getHopLimit(), MAX_BYTE);
         } else if (ethernet) {
             throw attr.getDlid() == 0
-                    ? Refused.invalid(VerbsCause.BAD_VALUE, "an address on Ethernet needs a dgid")
-                    : otherLinkLayer("LID " + attr.getDlid(), port);
+                    ? Refused.invalid(
+                            VerbsCause.BAD_VALUE,
+                            "an address on Ethernet needs a GRH: a dgid, and in libibverbs is_global set")
+                    : otherLinkLayer("with no GRH (is_global), LID " + attr.getDlid(), port);
         }
         if (ethernet) {
             path.mac = Mac.ofIpv4(path.gid().ipv4());
@@ -63,6 +65,11 @@ final class Paths {
         Gid gid = Gid.parse(text)
                 .orElseThrow(() -> Refused.invalid(
                         VerbsCause.BAD_VALUE, "%s is not a GID such as %s", Checks.quoted(text), port.gid()));
+        if (gid.high() == 0 && gid.low() == 0 && port.linkLayer() == LinkLayer.ETHERNET) {
+            throw Refused.invalid(
+                    VerbsCause.BAD_VALUE,
+                    "the dgid is all zeros, and on RoCE must be the peer's GID from ibv_query_gid");
+        }
         if (gid.isIpv4() != (port.linkLayer() == LinkLayer.ETHERNET)) {
             throw otherLinkLayer("GID " + gid, port);
         }

@@ -13,12 +13,13 @@ import io.verbsim.agent.transport.QpTransport;
 import io.verbsim.agent.transport.ib.IbQp;
 import io.verbsim.agent.transport.iwarp.IwarpTransport;
 import io.verbsim.agent.transport.iwarp.tcp.Endpoints;
+import io.verbsim.internal.QpLife;
+import io.verbsim.runtime.incident.Caller;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.EventType;
-import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.v1.QpCap;
@@ -28,6 +29,7 @@ import io.verbsim.v1.QueryQpResponse;
 import io.verbsim.v1.TransportType;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Opcode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -54,6 +56,8 @@ public final class Qp {
     private @Nullable IwarpTransport iwarp;
 
     private @Nullable Watcher watcher;
+    private long lifeBeganNs;
+    private final List<Long> failedWrIds = new ArrayList<>(0);
 
     /** The connection that a QP belongs to. */
     public interface Watcher {
@@ -77,6 +81,7 @@ public final class Qp {
         this.context = context;
         this.spec = spec;
         this.uses = uses;
+        this.lifeBeganNs = context.node.scheduler.nowNs();
         this.name = "QP " + spec.number();
         this.users = new Users(name);
         this.flushGate = new FlushGate(context.node.traits.flushesByItself(), uses.srq() != null, this::write);
@@ -196,10 +201,44 @@ public final class Qp {
         return Optional.ofNullable(iwarp).map(IwarpTransport::endpoints);
     }
 
-    Stream<IncidentRecord> stalls() {
-        return Stream.of(transport().stall(), unsignaledStall())
-                .filter(Objects::nonNull)
-                .map(IncidentRecord.Builder::build);
+    /** The stock program that owns it. */
+    Caller caller() {
+        return context.caller();
+    }
+
+    /** A stock program has polled a completion of this QP that has an error. */
+    public void onFailurePolled(long wrId) {
+        if (failedWrIds.size() < 2) {
+            failedWrIds.add(wrId);
+        }
+    }
+
+    QpLife.Builder life() {
+        return QpLife.newBuilder()
+                .setQpNum(number())
+                .setQpType(type())
+                .setAttr(attributes.given().toBuilder().setQpState(state()))
+                .setBeginNs(lifeBeganNs)
+                .setOwner(caller().toString())
+                .setSending(infiniband.sending())
+                .addAllFailedWrIds(failedWrIds);
+    }
+
+    /** Records the request that is still being retried, if there is one. */
+    void recordUnfinished() {
+        if (!infiniband.orphaned()) {
+            Waits.unfinished(this, context.node.scheduler.nowNs(), context.killed())
+                    .ifPresent(stall -> context.node.incidents.record(caller().sign(stall)));
+        }
+    }
+
+    private void endLife(String how) {
+        recordUnfinished();
+        long nowNs = context.node.scheduler.nowNs();
+        context.node.history.add(
+                life().setEndNs(Math.max(1, nowNs)).setEnding(how).build());
+        lifeBeganNs = nowNs;
+        failedWrIds.clear();
     }
 
     /** Ends the QP if one of its CQs has overrun. */
@@ -214,6 +253,7 @@ public final class Qp {
 
     void destroy() {
         users.requireNone();
+        endLife(context.departure());
         if (iwarp != null) {
             iwarp.destroy();
         }
@@ -258,7 +298,11 @@ public final class Qp {
         if (path != null && Paths.isMulticast(path)) {
             throw Refused.invalid(VerbsCause.BAD_VALUE, "a connected QP cannot have a multicast destination");
         }
+        if (next == QpState.QP_STATE_RESET && state() != next) {
+            endLife("was reset");
+        }
         if (next == QpState.QP_STATE_ERR) {
+            recordUnfinished();
             context.listener.onQpError();
             flushGate.open();
         }
@@ -269,20 +313,7 @@ public final class Qp {
         }
     }
 
-    private IncidentRecord.@Nullable Builder unsignaledStall() {
-        QueueView.OfQp sends = Inspection.shown(view);
-        if (state() == QpState.QP_STATE_ERR || !sends.fullOfUnsignaled() || sends.outstandingSends() == 0) {
-            return null;
-        }
-        return Reason.of(
-                        VerbsCause.UNSIGNALED_QUEUE_FULL,
-                        "its send queue is full of %d unsignaled requests, whose slots only a later signaled one could free",
-                        sends.outstandingSends())
-                .toIncident(IncidentKind.INCIDENT_KIND_STALL)
-                .setQpNum(spec.number());
-    }
-
-    private QpTransport transport() {
+    QpTransport transport() {
         return iwarp != null ? iwarp : infiniband;
     }
 
@@ -290,6 +321,7 @@ public final class Qp {
         Cq cq = entry.send ? uses.sendCq() : uses.recvCq();
         entry.timestampNs = context.node.scheduler.nowNs();
         context.node.port.stats().count(entry);
+        context.completions++;
         adapter.onCompleted(entry);
         if (!entry.send && uses.srq() != null) {
             uses.srq().adapter.onCompleted();

@@ -30,6 +30,10 @@ final class TransportAttributes {
                 .build();
     }
 
+    QpAttr given() {
+        return given;
+    }
+
     /** The attributes in force, with the state and the next PSNs. */
     QpAttr query() {
         QpAttr.Builder now = given.toBuilder().setQpState(qp.state());

@@ -26,6 +26,12 @@ public enum VerbsCause implements Cause {
     WRONG_LINK_LAYER,
     /** The send queue is full, and none of its requests will have a completion. */
     UNSIGNALED_QUEUE_FULL,
+    /** An idle program's latest sends asked for no completion. */
+    UNSIGNALED_SENDS,
+    /** Sends are posted to a QP that is not in RTS. */
+    NOT_READY_TO_SEND,
+    /** An idle program has receives posted. */
+    WAITING_FOR_MESSAGE,
     /** A CQ is armed, but holds completions for which it has already raised its event. */
     ARMED_WITH_ENTRIES,
     /** A completion found its CQ full. */

@@ -176,7 +176,10 @@ final class CmIdTest {
     }
 
     private void resolve() {
-        server.ports().listen(server.ports().bind(Service.tcp(PORT), Ports.Families.IPV4, true, false), new CmListener(PORT, 1, id -> passive = new End(id, SERVER_QP)));
+        server.ports()
+                .listen(
+                        server.ports().bind(Service.tcp(PORT), Ports.Families.IPV4, true, false),
+                        new CmListener(PORT, 1, id -> passive = new End(id, SERVER_QP)));
         active.id.resolve("server", PORT);
         pass(MOMENT);
     }
@@ -232,7 +235,8 @@ final class CmIdTest {
                 host,
                 journal,
                 (name, onFound, onFailure) -> host.scheduler()
-                        .execute(() -> onFound.accept(new Destination("server", SERVER, "mlx4", INFINIBAND, 1024, true, ""))));
+                        .execute(() ->
+                                onFound.accept(new Destination("server", SERVER, "mlx4", INFINIBAND, 1024, true, ""))));
         node.linkUp();
         return node;
     }

@@ -21,6 +21,7 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -173,7 +174,14 @@ final class FabricUplinkTest {
         assertThat(answers)
                 .containsExactly(
                         ResolveCause.FABRIC_UNREACHABLE,
-                        new Destination("node-b",  PortAddress.infiniband(22, 0x0a000002, 2), "mlx4", List.of(), 0, true, "fabric"),
+                        new Destination(
+                                "node-b",
+                                PortAddress.infiniband(22, 0x0a000002, 2),
+                                "mlx4",
+                                List.of(),
+                                0,
+                                true,
+                                "fabric"),
                         ResolveCause.UNKNOWN_HOST);
     }
 
@@ -236,7 +244,7 @@ final class FabricUplinkTest {
         }
 
         @Override
-        public NodeStatus status() {
+        public NodeStatus status(Set<Integer> qpNumbers) {
             return NodeStatus.getDefaultInstance();
         }
 

@@ -55,7 +55,7 @@ class ProcessSpaceTest {
         memory = new ProcessMemory(ProcessHandle.current().pid());
         buffered = new BufferedProcessMemory(memory, clock);
         OldPages old = new OldPages(new Quota("context", 1 << 20, null), clock, IncidentRecord.Builder::build);
-        ProcessSpace data = new ProcessSpace.Data(memory, buffered, old, (start, end, change) -> {});
+        ProcessSpace data = new ProcessSpace.Data(memory, buffered, old, (start, end, change) -> {}, () -> {});
         Domain pd = new Domain(1, data);
         KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1), KeyScheme.USUAL);
         key = new Registrar(keys)

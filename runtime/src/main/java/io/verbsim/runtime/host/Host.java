@@ -53,11 +53,11 @@ public interface Host extends AutoCloseable {
     }
 
     /** Holds a name until the host is closed, unless another host on this machine does. Only a live host on Linux can tell. */
-default boolean claim(String name) {
-return true;
-}
+    default boolean claim(String name) {
+        return true;
+    }
 
-/** Sets what {@code /readyz} and gRPC health answer. A host starts out not ready. */
+    /** Sets what {@code /readyz} and gRPC health answer. A host starts out not ready. */
     void ready(boolean ready);
 
     /**

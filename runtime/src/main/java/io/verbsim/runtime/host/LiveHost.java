@@ -160,18 +160,18 @@ public final class LiveHost implements Host {
     }
 
     @Override
-public boolean claim(String name) {
-scheduler.requireOtherThread();
-if (!LocalSockets.available()) {
-return true;
-}
-ChannelFuture held = LocalSockets.hold(scheduler.loop(), name).awaitUninterruptibly();
-listeners.add(held.channel());
-return held.isSuccess();
-}
+    public boolean claim(String name) {
+        scheduler.requireOtherThread();
+        if (!LocalSockets.available()) {
+            return true;
+        }
+        ChannelFuture held = LocalSockets.hold(scheduler.loop(), name).awaitUninterruptibly();
+        listeners.add(held.channel());
+        return held.isSuccess();
+    }
 
-@Override
-public void ready(boolean ready) {
+    @Override
+    public void ready(boolean ready) {
         this.ready = ready;
         if (health != null) {
             health.setStatus(

@@ -73,11 +73,18 @@ public final class Journal implements IncidentSink {
 
     /** The time that an incident recorded now would have. */
     public Timestamp now() {
-        long nowNs = scheduler.nowNs();
+        return timestamp(scheduler.nowNs());
+    }
+
+    public static Timestamp timestamp(long ns) {
         return Timestamp.newBuilder()
-                .setSeconds(nowNs / NS_PER_SECOND)
-                .setNanos((int) (nowNs % NS_PER_SECOND))
+                .setSeconds(ns / NS_PER_SECOND)
+                .setNanos((int) (ns % NS_PER_SECOND))
                 .build();
+    }
+
+    public static long nanoseconds(Timestamp time) {
+        return time.getSeconds() * NS_PER_SECOND + time.getNanos();
     }
 
     /** Counts an incident without keeping it. It allocates nothing once the cause has been seen. */

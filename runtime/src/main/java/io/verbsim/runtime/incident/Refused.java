@@ -1,7 +1,5 @@
 package io.verbsim.runtime.incident;
 
-import io.verbsim.v1.IncidentRecord;
-import io.verbsim.v1.IncidentKind;
 import com.google.errorprone.annotations.FormatMethod;
 import com.google.protobuf.Any;
 import com.google.rpc.Code;
@@ -9,6 +7,8 @@ import com.google.rpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.StatusProto;
 import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.Refusal;
 
 /** A verb that was turned down. It is an answer rather than a bug, so it has no stack trace. */
@@ -21,12 +21,13 @@ public final class Refused extends RuntimeException {
     }
 
     public static Refused of(ErrorNumber errno, Reason reason) {
-return withErrno(errno.getNumber(), reason);
-}
+        return withErrno(errno.getNumber(), reason);
+    }
 
-/** For an errno that only stock programs get, and that the API so has no name for. */
-public static Refused withErrno(int errno, Reason reason) {
-return new Refused(Refusal.newBuilder().setErrorNumberValue(errno)
+    /** For an errno that only stock programs get, and that the API so has no name for. */
+    public static Refused withErrno(int errno, Reason reason) {
+        return new Refused(Refusal.newBuilder()
+                .setErrorNumberValue(errno)
                 .setCode(reason.cause().name())
                 .setSentence(reason.message())
                 .build());
@@ -62,10 +63,13 @@ return new Refused(Refusal.newBuilder().setErrorNumberValue(errno)
     }
 
     public IncidentRecord.Builder toIncident() {
-return IncidentRecord.newBuilder().setKind(IncidentKind.INCIDENT_KIND_REFUSAL).setCode(refusal.getCode()).setSentence(refusal.getSentence());
-}
+        return IncidentRecord.newBuilder()
+                .setKind(IncidentKind.INCIDENT_KIND_REFUSAL)
+                .setCode(refusal.getCode())
+                .setSentence(refusal.getSentence());
+    }
 
-public Refusal refusal() {
+    public Refusal refusal() {
         return refusal;
     }
 

@@ -1,6 +1,7 @@
 package io.verbsim.runtime.local;
 
 import io.netty.buffer.ByteBuf;
+import io.verbsim.runtime.incident.Caller;
 import java.io.IOException;
 
 /** A connection from a process on this machine, whose identity the kernel vouches for. */
@@ -18,6 +19,9 @@ public interface LocalPeer {
 
     /** Zero if the process is outside this one's PID namespace. */
     int pid();
+
+    /** The name of its program's file, and its pid. */
+    Caller caller();
 
     boolean isSameUser();
 

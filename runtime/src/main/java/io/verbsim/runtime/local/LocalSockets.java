@@ -1,6 +1,5 @@
 package io.verbsim.runtime.local;
 
-import io.netty.channel.ChannelInboundHandlerAdapter;
 import com.google.common.base.Splitter;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -9,6 +8,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
@@ -56,11 +56,15 @@ public final class LocalSockets {
     }
 
     /** Binds a socket to the name, which fails if it is taken. */
-public static ChannelFuture hold(EventLoopGroup loop, String name) {
-return new Bootstrap().group(loop).channel(EpollDomainSocketChannel.class).handler(new ChannelInboundHandlerAdapter()).bind(address(name));
-}
+    public static ChannelFuture hold(EventLoopGroup loop, String name) {
+        return new Bootstrap()
+                .group(loop)
+                .channel(EpollDomainSocketChannel.class)
+                .handler(new ChannelInboundHandlerAdapter())
+                .bind(address(name));
+    }
 
-/** Connects, and returns the first message that the listener sends. The caller says how to wait, and how long. */
+    /** Connects, and returns the first message that the listener sends. The caller says how to wait, and how long. */
     public static LocalMessage greeting(String name, Consumer<CompletableFuture<?>> waiting) throws IOException {
         CompletableFuture<LocalMessage> first = new CompletableFuture<>();
         EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, Sockets.handlers());

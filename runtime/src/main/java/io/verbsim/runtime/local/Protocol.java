@@ -5,7 +5,7 @@ import java.nio.charset.StandardCharsets;
 
 /**
  * The kinds of {@link LocalMessage} between an agent and {@code preload/}. A connection starts with a GREETING and then
- * a request that says what it is for. Every request but DOORBELL and RECEIVED ends in a DONE, before which the agent may ask questions of its own.
+ * a request that says what it is for. Every request but those called notes ends in a DONE, before which the agent may ask questions of its own.
  */
 public final class Protocol {
     /** From the agent: 0 and the sysfs tree, or an errno and a sentence. */
@@ -40,7 +40,7 @@ public final class Protocol {
 
     public static final int ANSWER = 19;
 
-    /** The driver has stored the body at this offset of its doorbell page. */
+    /** A note: the driver has stored the body at this offset of its doorbell page. */
     public static final int DOORBELL = 20;
 
     /** The body is an ibv_global_route, and the response the MAC address and VLAN id of its GID. */
@@ -62,31 +62,46 @@ public final class Protocol {
     public static final int PAGES_MOVED = 26;
 
     /** This connection is an rdma_event_channel, whose socket has the value for its inode. */
-public static final int OPEN_CM = 27;
+    public static final int OPEN_CM = 27;
 
-/** This connection is for CM_COMMANDs. */
-public static final int START_CM = 28;
+    /** This connection is for CM_COMMANDs. */
+    public static final int START_CM = 28;
 
-/**
- * The body is what librdmacm wrote to the channel that the value names. A descriptor in it is replaced by its inode, and
- * an option's value follows. A DESTROY_ID whose reserved word is set fails with EAGAIN while the id has unread events. The response has two flags, which say whether to read a byte from this channel and from the
- * one that an id has left. Then come the address for librdmacm's response, in 64 bits, and that response.
- */
-public static final int CM_COMMAND = 29;
+    /**
+     * The body is what librdmacm wrote to the channel that the value names. A descriptor in it is replaced by its inode, and
+     * an option's value follows. A DESTROY_ID whose reserved word is set fails with EAGAIN while the id has unread events. The response has two flags, which say whether to read a byte from this channel and from the
+     * one that an id has left. Then come the address for librdmacm's response, in 64 bits, and that response.
+     */
+    public static final int CM_COMMAND = 29;
 
-/**
- * In place of an OPEN: the body is a name or an IPv4 address. The response is empty if no node has it, and else the node's
- * address, its name and the real host of its sockets, with a space after each but the last.
- */
-public static final int FIND_HOST = 30;
+    /**
+     * In place of an OPEN: the body is a name or an IPv4 address. The response is empty if no node has it, and else the node's
+     * address, its name and the real host of its sockets, with a space after each but the last.
+     */
+    public static final int FIND_HOST = 30;
 
-/** Does nothing. Its DONE shows that the doorbells before it have been heard. */
-public static final int CATCH_UP = 31;
+    /** Does nothing. Its DONE shows that the doorbells before it have been heard. */
+    public static final int CATCH_UP = 31;
 
-/** Receives have been posted to the QP with this number. */
-public static final int RECEIVED = 32;
+    /** A note: receives have been posted to the QP with this number. */
+    public static final int RECEIVED = 32;
 
-public static final int EACCES = 13;
+    /** A note: the driver has refused a call with the value for its errno. The body is a {@code struct refusal}. */
+    public static final int DRIVER_REFUSED = 33;
+
+    /** A note: a completion of the QP with this number has an error. The body is its wr_id. */
+    public static final int FAILURE_POLLED = 34;
+
+    /** A note: a call that destroys an object has returned. The value is its handle, and the body its kind, in a byte. */
+    public static final int DESTROYED = 35;
+
+    /** A note: the program has called exit. */
+    public static final int EXITING = 36;
+
+    /** In place of an OPEN: the body says why the library has refused a call by itself. */
+    public static final int COMPLAIN = 37;
+
+    public static final int EACCES = 13;
 
     private Protocol() {}
 

@@ -1,5 +1,7 @@
 package io.verbsim.runtime.local;
 
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -7,7 +9,10 @@ import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.unix.PeerCredentials;
 import io.netty.handler.codec.DecoderException;
+import io.verbsim.runtime.incident.Caller;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -16,6 +21,8 @@ import org.slf4j.LoggerFactory;
 /** An accepted Unix socket. One whose peer sends without reading is closed, which bounds what waits for it. */
 final class UnixPeer extends SimpleChannelInboundHandler<ByteBuf> implements LocalPeer {
     private static final Logger LOG = LoggerFactory.getLogger(UnixPeer.class);
+
+    private static final int MAX_NAME = 64;
 
     private final EpollDomainSocketChannel socket;
     private final PeerCredentials credentials;
@@ -35,6 +42,21 @@ final class UnixPeer extends SimpleChannelInboundHandler<ByteBuf> implements Loc
     @Override
     public int pid() {
         return credentials.pid();
+    }
+
+    @Override
+    public Caller caller() {
+        try {
+            Path program = Files.readSymbolicLink(Path.of("/proc/" + pid() + "/exe"));
+            return new Caller(
+                    Ascii.truncate(
+                            CharMatcher.javaIsoControl().removeFrom(String.valueOf(program.getFileName())),
+                            MAX_NAME,
+                            "..."),
+                    pid());
+        } catch (IOException ended) {
+            return new Caller("a program", pid());
+        }
     }
 
     @Override

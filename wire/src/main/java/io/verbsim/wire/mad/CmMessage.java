@@ -12,8 +12,8 @@ public enum CmMessage {
     RTU(0x14),
     DREQ(0x15),
     DREP(0x16),
- SIDR_REQ(0x17),
- SIDR_REP(0x18);
+    SIDR_REQ(0x17),
+    SIDR_REP(0x18);
 
     /** The sender's id of the connection. Both SIDR messages have the requester's id here, and no other. */
     public static final Field LOCAL_COMM_ID = Field.at(0, 0, 32);

@@ -13,7 +13,7 @@ public final class Rej {
     public static final int INVALID_MTU = 26;
     public static final int INSUFFICIENT_RESPONDER_RESOURCES = 27;
     public static final int CONSUMER = 28;
-public static final int VENDOR_OPTION_NOT_SUPPORTED = 35;
+    public static final int VENDOR_OPTION_NOT_SUPPORTED = 35;
 
     /** How many bytes of additional information there are. */
     public static final Field INFO_LENGTH = Field.at(9, 0, 7);

@@ -15,7 +15,7 @@ public final class Req {
     public static final Field TRANSPORT_SERVICE_TYPE = Field.at(43, 5, 2);
 
     public static final Field FLOW_CONTROL = Field.at(43, 7, 1);
-/** The first PSN that the sender expects to receive. */
+    /** The first PSN that the sender expects to receive. */
     public static final Field STARTING_PSN = Field.at(44, 0, 24);
 
     public static final Field LOCAL_CM_RESPONSE_TIMEOUT = Field.at(47, 0, 5);
@@ -31,7 +31,7 @@ public final class Req {
     public static final Span REMOTE_GID = Span.at(72, Gid.LENGTH);
     public static final Field FLOW_LABEL = Field.at(88, 0, 20);
     public static final Field TRAFFIC_CLASS = Field.at(92, 0, 8);
-public static final Field HOP_LIMIT = Field.at(93, 0, 8);
+    public static final Field HOP_LIMIT = Field.at(93, 0, 8);
     public static final Field SUBNET_LOCAL = Field.at(94, 4, 1);
     public static final Field LOCAL_ACK_TIMEOUT = Field.at(95, 0, 5);
 

@@ -16,6 +16,11 @@ public interface AdapterCq {
     /** Returns whether the doorbell arms the CQ for entries that it has already, and so fires it at once. */
     boolean onDoorbell(long word);
 
+    /** Only a device that serves programs can tell. */
+    default int unpolled() {
+        return 0;
+    }
+
     /** How many unpolled entries an armed CQ will raise no event for, if its device can tell. */
     default int unannounced() {
         return 0;

@@ -26,31 +26,31 @@ public interface UserAbi {
     void writeContext(ByteBuf response);
 
     /** This and the next three end the response that announces a new object. */
-void writePd(ByteBuf response, int number);
+    void writePd(ByteBuf response, int number);
 
-void writeCq(ByteBuf response, int number);
+    void writeCq(ByteBuf response, int number);
 
-void writeSrq(ByteBuf response, int number);
+    void writeSrq(ByteBuf response, int number);
 
-default void writeQp(ByteBuf response) {}
+    default void writeQp(ByteBuf response) {}
 
-/** The size that the driver is told for a CQ. */
-default int announcedEntries(int capacity) {
-return capacity;
-}
+    /** The size that the driver is told for a CQ. */
+    default int announcedEntries(int capacity) {
+        return capacity;
+    }
 
-/** How many SGEs the driver adds to those of a receive, before it rounds their number up to a power of two. */
-default int spareReceiveSges() {
-return 0;
-}
+    /** How many SGEs the driver adds to those of a receive, before it rounds their number up to a power of two. */
+    default int spareReceiveSges() {
+        return 0;
+    }
 
     /** The length in bytes of each doorbell, by its offset in the doorbell page. */
     Map<Integer, Integer> doorbells();
 
     /** The value of a doorbell, from the bytes that the driver stored. Zero if they are too few. */
-long readDoorbell(ByteBuf word);
+    long readDoorbell(ByteBuf word);
 
-/** Reads where the rings lie from the device's part of a command that creates a queue. */
+    /** Reads where the rings lie from the device's part of a command that creates a queue. */
     Rings ringsOf(ByteBuf command, Pinnable memory, LinkLayer link);
 
     /** Each method throws {@link MemoryFault} unless the program has mapped the rings. */

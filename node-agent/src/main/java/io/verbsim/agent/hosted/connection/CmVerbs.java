@@ -1,13 +1,12 @@
 package io.verbsim.agent.hosted.connection;
 
-import io.verbsim.v1.ErrorNumber;
-import io.verbsim.agent.cm.Ports;
-import io.verbsim.agent.cm.Service;
 import io.verbsim.agent.cm.CmCause;
 import io.verbsim.agent.cm.CmId;
 import io.verbsim.agent.cm.CmListener;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.cm.CmParams;
+import io.verbsim.agent.cm.Ports;
+import io.verbsim.agent.cm.Service;
 import io.verbsim.agent.hosted.HostedContext;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Mailbox;
@@ -22,6 +21,7 @@ import io.verbsim.v1.CmEvent;
 import io.verbsim.v1.CmListenRequest;
 import io.verbsim.v1.CmListenResponse;
 import io.verbsim.v1.CmRejectRequest;
+import io.verbsim.v1.ErrorNumber;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -32,14 +32,14 @@ import java.util.concurrent.TimeUnit;
 /** The listeners and connections of one context. Its verbs throw {@link Refused}. */
 public final class CmVerbs {
     private static final int MAX_PORT = 0xffff;
-    
+
     private static final int MAX_HOST_LENGTH = 253;
     private static final long DEFAULT_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(30);
 
     /** The id stays idle. It gives the listener its number, and counts it against the limit. */
-private record Listening(CmId id, Ports.Binding binding) {}
+    private record Listening(CmId id, Ports.Binding binding) {}
 
-final CmNode cm;
+    final CmNode cm;
     final Scheduler scheduler;
     private final HostedContext context;
     private final Mailbox<CmEvent> events;
@@ -60,16 +60,23 @@ final CmNode cm;
     public CmListenResponse listen(CmListenRequest request) {
         int port = Checks.atMost("port", request.getPort(), MAX_PORT);
         int backlog = Checks.atMost("backlog", request.getBacklog(), CmNode.MAX_BACKLOG);
-if (cm.ports().isBound(Service.tcp(port))) {
-throw Refused.of(ErrorNumber.ERROR_NUMBER_EADDRINUSE, Ports.inUse(port));
-}
-CmId id = new CmId(cm);
-Ports.Binding binding = cm.ports().bind(Service.tcp(port), Ports.Families.IPV4, /* wildcard= */ true, /* shared= */ false);
-int bound = binding.service().port();
-cm.ports().listen(binding, new CmListener(bound, backlog == 0 ? CmNode.MAX_BACKLOG : backlog, asking -> adopt(asking).onRequest(id.number())));
-listeners.put(id.number(), new Listening(id, binding));
-return CmListenResponse.newBuilder().setCmId(id.number()).setPort(bound).build();
-}
+        if (cm.ports().isBound(Service.tcp(port))) {
+            throw Refused.of(ErrorNumber.ERROR_NUMBER_EADDRINUSE, Ports.inUse(port));
+        }
+        CmId id = new CmId(cm);
+        Ports.Binding binding =
+                cm.ports().bind(Service.tcp(port), Ports.Families.IPV4, /* wildcard= */ true, /* shared= */ false);
+        int bound = binding.service().port();
+        cm.ports()
+                .listen(
+                        binding,
+                        new CmListener(
+                                bound,
+                                backlog == 0 ? CmNode.MAX_BACKLOG : backlog,
+                                asking -> adopt(asking).onRequest(id.number())));
+        listeners.put(id.number(), new Listening(id, binding));
+        return CmListenResponse.newBuilder().setCmId(id.number()).setPort(bound).build();
+    }
 
     /** A timeout of zero stands for the default. */
     public CmConnectResponse connect(CmConnectRequest request, long timeoutNs) {
@@ -121,11 +128,11 @@ return CmListenResponse.newBuilder().setCmId(id.number()).setPort(bound).build()
     }
 
     private void stop(Listening listener) {
-cm.ports().release(listener.binding());
-listener.id().destroy();
-}
+        cm.ports().release(listener.binding());
+        listener.id().destroy();
+    }
 
-private Connection adopt(CmId id) {
+    private Connection adopt(CmId id) {
         Connection connection = new Connection(this, id);
         connections.put(id.number(), connection);
         return connection;

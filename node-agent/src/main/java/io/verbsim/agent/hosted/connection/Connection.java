@@ -99,10 +99,17 @@ final class Connection implements CmId.Handler, Qp.Watcher {
     @Override
     public void onConnectResponse(Peer replier) {
         int depth = replier.params().responderResources();
-int offered = Objects.requireNonNull(params).responderResources();
-if (depth > offered) {
-id.abort(Ending.refusedTerms(Rej.INSUFFICIENT_RESPONDER_RESOURCES, Reason.of(CmCause.REJECTED_BY_CM, "%s answered with an initiator depth of %d, but this end serves %d", replier, depth, offered)));
-} else if (move(qp()::readyToReceive) && move(qp()::readyToSend)) {
+        int offered = Objects.requireNonNull(params).responderResources();
+        if (depth > offered) {
+            id.abort(Ending.refusedTerms(
+                    Rej.INSUFFICIENT_RESPONDER_RESOURCES,
+                    Reason.of(
+                            CmCause.REJECTED_BY_CM,
+                            "%s answered with an initiator depth of %d, but this end serves %d",
+                            replier,
+                            depth,
+                            offered)));
+        } else if (move(qp()::readyToReceive) && move(qp()::readyToSend)) {
             id.establish();
         }
     }

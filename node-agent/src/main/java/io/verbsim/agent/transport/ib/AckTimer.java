@@ -40,6 +40,10 @@ final class AckTimer {
     }
 
     /** Describes the last of so many expiries for a reason's sentence, with what this node knows of the cause. */
+    long silentNs() {
+        return timer.runNs();
+    }
+
     String describeExpiry(int tries) {
         String clause = "nothing came within " + Words.duration(timeoutNs);
         long roundTripNs = port.cable().roundTripNs();

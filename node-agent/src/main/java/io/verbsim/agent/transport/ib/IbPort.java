@@ -44,7 +44,7 @@ public final class IbPort implements Port.Protocol {
 
     boolean acknowledgeEach;
 
-private final MulticastGroups groups = new MulticastGroups();
+    private final MulticastGroups groups = new MulticastGroups();
 
     private final Frame arrived = new Frame();
     private final Map<Integer, SendWindow.Budget> budgets =
@@ -64,11 +64,11 @@ private final MulticastGroups groups = new MulticastGroups();
     }
 
     /** Otherwise one acknowledge stands for all the messages of a batch. */
-public void acknowledgeEach(boolean on) {
-acknowledgeEach = on;
-}
+    public void acknowledgeEach(boolean on) {
+        acknowledgeEach = on;
+    }
 
-public MulticastGroups groups() {
+    public MulticastGroups groups() {
         return groups;
     }
 
@@ -98,6 +98,7 @@ public MulticastGroups groups() {
     /** Drops an arrived packet, and records why. */
     void drop(Frame frame, Reason reason) {
         IncidentRecord.Builder incident = reason.toIncident(IncidentKind.INCIDENT_KIND_DROP)
+                .setService(frame.opcode().service().name())
                 .setQpNum(frame.bth().destinationQp())
                 .setPsn(frame.bth().psn())
                 .setOperation(Operations.name(frame.opcode()));
@@ -135,10 +136,14 @@ public MulticastGroups groups() {
                 physical.discard(TransportCause.UNKNOWN_QP);
             }
         } else if (qp == null) {
-            drop(frame, Reason.of(TransportCause.UNKNOWN_QP, "there is no QP %d", number));
+            drop(frame, noSuchQp(number));
         } else {
             qp.onPacket(frame);
         }
+    }
+
+    static Reason noSuchQp(int number) {
+        return Reason.of(TransportCause.UNKNOWN_QP, "there is no QP %d", number);
     }
 
     private @Nullable Reason wrongPort(Frame frame) {

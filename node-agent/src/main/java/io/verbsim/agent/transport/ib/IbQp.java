@@ -38,6 +38,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     private boolean announceDrain;
     private boolean established;
     private boolean blocksOwnMulticast;
+    private boolean orphaned;
 
     public IbQp(IbPort port, QpSetup setup) {
         this.port = port;
@@ -155,6 +156,23 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
         return stall == null ? null : identify(stall);
     }
 
+    /** Whether a request has been started and is not complete. */
+    public boolean sending() {
+        return !requester.drained();
+    }
+
+    /**
+     * Its program has ended, and has taken its memory with it. A card would have lost the QP first, so until it is destroyed
+     * it records and answers nothing.
+     */
+    public void orphan() {
+        orphaned = true;
+    }
+
+    public boolean orphaned() {
+        return orphaned;
+    }
+
     public void blockOwnMulticast() {
         blocksOwnMulticast = true;
     }
@@ -250,7 +268,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     }
 
     IncidentRecord record(IncidentRecord.Builder incident) {
-        return port.setup.incidents().record(incident);
+        return orphaned ? incident.build() : port.setup.incidents().record(incident);
     }
 
     /** Why work is being flushed. It is recorded once, however many requests it ends. */
@@ -290,6 +308,9 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     /** Why this QP takes no such packet, be it a request or a response, or null if it does. */
     @Nullable
     Reason refusal(Frame frame) {
+        if (orphaned) {
+            return IbPort.noSuchQp(number());
+        }
         if (state == QpState.QP_STATE_RESET || state == QpState.QP_STATE_INIT || state == QpState.QP_STATE_ERR) {
             return new Reason(
                     TransportCause.QP_NOT_READY,

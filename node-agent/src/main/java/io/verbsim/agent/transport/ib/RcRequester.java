@@ -6,6 +6,7 @@ import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.Stats;
 import io.verbsim.agent.transport.TransportCause;
+import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.time.Scheduler;
@@ -18,6 +19,7 @@ import io.verbsim.wire.Aeth;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Opcode.Operation;
 import io.verbsim.wire.Psn;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class RcRequester implements Requester {
     private static final int RNR_RETRY_FOR_EVER = 7;
+
+    private static final long LONG_SILENCE_NS = TimeUnit.SECONDS.toNanos(1);
 
     private enum State {
         SENDING,
@@ -172,7 +176,10 @@ final class RcRequester implements Requester {
     /** Why the oldest request is not getting through, if it is being retried or may wait for ever. */
     IncidentRecord.@Nullable Builder stall() {
         if (unackedPsn == sentPsn
-                || (rnrRetries == 0 && retries == 0 && qp.context().timeout() != 0)) {
+                || (rnrRetries == 0
+                        && retries == 0
+                        && qp.context().timeout() != 0
+                        && ackTimer.silentNs() < LONG_SILENCE_NS)) {
             return null;
         }
         Reason reason = rnrRetries > 0
@@ -190,6 +197,7 @@ final class RcRequester implements Requester {
                         retries + 1,
                         qp.context().timeout() == 0 ? ", and timeout 0 waits for ever" : "");
         return reason.toIncident(IncidentKind.INCIDENT_KIND_STALL)
+                .setSince(Journal.timestamp(requests.get(0).wqe.postedNs))
                 .setPsn(Psn.wrap(unackedPsn))
                 .setOperation(Words.name(requests.get(0).wqe.opcode));
     }

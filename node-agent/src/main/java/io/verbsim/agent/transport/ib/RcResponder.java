@@ -26,6 +26,8 @@ final class RcResponder extends ConnectedResponder {
 
     private final ResponderResources resources;
     private int msn;
+    /** The PSN that it began with, until a packet from before that has been reported. */
+    private long firstPsn = NONE;
 
     /** The expected PSN has been NAKed, so later ones are dropped in silence until it comes. */
     private boolean nakSent;
@@ -66,12 +68,18 @@ final class RcResponder extends ConnectedResponder {
                             expectedPsn()));
         } else if (psn < expectedPsn) {
             stats.count(Stat.DUPLICATE_REQUEST);
+            if (firstPsn != NONE && psn < firstPsn) {
+                onBeforeStart(frame);
+            }
             onDuplicate(frame, psn);
         } else {
             onExpected(frame);
         }
         // Only a plain ACK waits for the end of the batch, so that one can stand for many.
-        boolean urgent = resources.owed() != null || (owedSyndrome != NONE && (owedSyndrome != Aeth.ACK || (port.acknowledgeEach && frame.opcode().isLast())));
+        boolean urgent = resources.owed() != null
+                || (owedSyndrome != NONE
+                        && (owedSyndrome != Aeth.ACK
+                                || (port.acknowledgeEach && frame.opcode().isLast())));
         if (urgent ? !port.physical.writable() || qp.mustWait() || takeTurn() : owedSyndrome != NONE) {
             qp.wake();
         }
@@ -109,6 +117,7 @@ final class RcResponder extends ConnectedResponder {
     void restart(int psn) {
         super.restart(psn);
         msn = 0;
+        firstPsn = psn;
         nakSent = false;
         lastRnrPsn = owedSyndrome = NONE;
         fatal = null;
@@ -118,6 +127,18 @@ final class RcResponder extends ConnectedResponder {
     @Override
     void checkResponderResources() {
         resources.requireFree();
+    }
+
+    private void onBeforeStart(Frame frame) {
+        port.drop(
+                frame,
+                Reason.of(
+                        TransportCause.PSN_BEFORE_START,
+                        "PSN %d is before the PSN %d that QP %d began with, so it passes for a duplicate and is not carried out",
+                        frame.bth().psn(),
+                        firstPsn,
+                        qp.number()));
+        firstPsn = NONE;
     }
 
     private void onExpected(Frame frame) {
@@ -255,6 +276,9 @@ final class RcResponder extends ConnectedResponder {
     }
 
     private void acknowledge(int syndrome, long psn) {
+        if (qp.orphaned()) {
+            return;
+        }
         Frame frame = qp.begin(Opcode.RC_ACKNOWLEDGE, psn, 0);
         frame.aeth().syndrome(syndrome).msn(msn);
         port.send(frame);

@@ -22,7 +22,7 @@ final class UcResponder extends ConnectedResponder {
         if (psn != expectedPsn) {
             Reason gap = Reason.of(
                     TransportCause.OUT_OF_SEQUENCE,
-                    "PSN %d arrived where UC QP %d expected %d, so a message is lost",
+                    "PSN %d arrived where UC QP %d expected %d, so a message is lost unless the two began with different PSNs",
                     psn,
                     qp.number(),
                     expectedPsn);

@@ -128,8 +128,8 @@ final class HnsAdapterTest {
 
     @Test
     void wqeNeedsADoorbellThatCountsNoMoreThanTheRingHoldsButNoOwnerBit() {
-DeviceRig.Qp qp = rig.rc(1);
-store(qp, "00000000");
+        DeviceRig.Qp qp = rig.rc(1);
+        store(qp, "00000000");
         ring(qp, 65);
         assertThat(qp.adapter.nextSend(new SendWqe())).isFalse();
         rig.bench.ring(0x230, Doorbell.send(rig.rc(1).number, 1, 0));

@@ -1,12 +1,11 @@
 package io.verbsim.agent.device.hns.adapter;
 
-import io.verbsim.agent.device.adapter.UserAbi;
-import java.util.Optional;
 import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.adapter.AdapterCq;
 import io.verbsim.agent.device.adapter.AdapterQp;
 import io.verbsim.agent.device.adapter.AdapterSrq;
 import io.verbsim.agent.device.adapter.DeviceTraits;
+import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.device.format.Layout;
 import io.verbsim.agent.device.hns.format.CqLayout;
 import io.verbsim.agent.device.hns.format.Doorbell;
@@ -19,6 +18,7 @@ import io.verbsim.agent.memory.KeyScheme;
 import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.LinkLayer;
+import java.util.Optional;
 import java.util.Set;
 
 /** The card. It never flushes a failed QP by itself. */
@@ -50,12 +50,12 @@ public final class HnsAdapter implements Adapter {
     }
 
     @Override
-public Optional<UserAbi> userAbi() {
-return Optional.of(new HnsUserAbi());
-}
+    public Optional<UserAbi> userAbi() {
+        return Optional.of(new HnsUserAbi());
+    }
 
-@Override
-public AdapterCq createCq(AddressSpace rings, Layout.OfCq layout) {
+    @Override
+    public AdapterCq createCq(AddressSpace rings, Layout.OfCq layout) {
         return new HnsAdapterCq(rings, (CqLayout) layout, 0);
     }
 

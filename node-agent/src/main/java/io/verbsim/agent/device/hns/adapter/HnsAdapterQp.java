@@ -1,13 +1,12 @@
 package io.verbsim.agent.device.hns.adapter;
 
-import io.verbsim.agent.device.adapter.Cqe;
-import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.adapter.AdapterQp;
+import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.RecvWqe;
 import io.verbsim.agent.device.adapter.SendWqe;
+import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.format.Ring;
 import io.verbsim.agent.device.hns.format.Doorbell;
-import io.verbsim.agent.device.hns.format.Owner;
 import io.verbsim.agent.device.hns.format.QpLayout;
 import io.verbsim.agent.device.hns.format.ScatterList;
 import io.verbsim.agent.memory.AddressSpace;
@@ -22,7 +21,7 @@ public final class HnsAdapterQp implements AdapterQp {
     private final DoorbellCounter sendHead;
     private final DoorbellCounter recvHead;
     private final QpProgress progress;
-private int sendIndex;
+    private int sendIndex;
     private int recvIndex;
 
     public HnsAdapterQp(AddressSpace rings, QpLayout layout, WqeReader reader, ScatterList list) {
@@ -33,18 +32,18 @@ private int sendIndex;
 
         this.sendHead = new DoorbellCounter(rings, Doorbell.SEND, Doorbell.NO_RECORD);
         this.recvHead = new DoorbellCounter(rings, Doorbell.RECEIVE, layout.recvRecord());
-this.progress = new QpProgress(rings, layout, sendHead, recvHead);
-}
+        this.progress = new QpProgress(rings, layout, sendHead, recvHead);
+    }
 
-@Override
-public QueueView.OfQp view() {
-return progress;
-}
+    @Override
+    public QueueView.OfQp view() {
+        return progress;
+    }
 
-@Override
-public void onCompleted(Cqe entry) {
-progress.onCompleted(entry);
-}
+    @Override
+    public void onCompleted(Cqe entry) {
+        progress.onCompleted(entry);
+    }
 
     @Override
     public boolean onDoorbell(long word) {
@@ -54,7 +53,7 @@ progress.onCompleted(entry);
     @Override
     public boolean nextSend(SendWqe wqe) {
         try {
-            if (sendHead.ahead(sendIndex, layout.send()) == 0 ) {
+            if (sendHead.ahead(sendIndex, layout.send()) == 0) {
                 return false;
             }
             reader.read(rings, layout, sendIndex, wqe);
@@ -91,7 +90,7 @@ progress.onCompleted(entry);
         sendIndex = send;
         recvIndex = recv;
         progress.startAt(send, recv);
-sendHead.startAt(send);
+        sendHead.startAt(send);
         recvHead.startAt(recv);
     }
 }

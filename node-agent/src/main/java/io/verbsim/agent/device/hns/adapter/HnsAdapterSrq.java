@@ -1,17 +1,17 @@
 package io.verbsim.agent.device.hns.adapter;
 
-import io.verbsim.agent.device.dump.EntryDump;
-import io.verbsim.agent.device.hns.format.ListDump;
-import io.verbsim.agent.device.dump.QueueView;
-import io.verbsim.agent.device.dump.RingDump;
-import io.verbsim.v1.RingRecord;
 import io.verbsim.agent.device.adapter.AdapterSrq;
 import io.verbsim.agent.device.adapter.RecvWqe;
+import io.verbsim.agent.device.dump.EntryDump;
+import io.verbsim.agent.device.dump.QueueView;
+import io.verbsim.agent.device.dump.RingDump;
 import io.verbsim.agent.device.hns.format.Doorbell;
+import io.verbsim.agent.device.hns.format.ListDump;
 import io.verbsim.agent.device.hns.format.ScatterList;
 import io.verbsim.agent.device.hns.format.SrqLayout;
 import io.verbsim.agent.memory.AddressSpace;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.v1.RingRecord;
 
 /** The hardware end of an SRQ: the doorbell says how many receives there are, and the index ring says where. */
 public final class HnsAdapterSrq implements AdapterSrq, QueueView.OfSrq {
@@ -20,7 +20,7 @@ public final class HnsAdapterSrq implements AdapterSrq, QueueView.OfSrq {
     private final ScatterList list;
     private final DoorbellCounter head;
     private int taken;
-private int completed;
+    private int completed;
 
     /** The index ring goes on from {@code start}. */
     public HnsAdapterSrq(AddressSpace rings, SrqLayout layout, int start, ScatterList list) {
@@ -29,7 +29,7 @@ private int completed;
         this.list = list;
         this.head = new DoorbellCounter(rings, Doorbell.SHARED_RECEIVE, layout.record());
         this.taken = start;
-this.completed = start;
+        this.completed = start;
         head.startAt(start);
     }
 
@@ -41,38 +41,41 @@ this.completed = start;
     @Override
     public int available() {
         return aheadOf(taken);
-}
+    }
 
-@Override
-public void onCompleted() {
-completed++;
-}
+    @Override
+    public void onCompleted() {
+        completed++;
+    }
 
-@Override
-public QueueView.OfSrq view() {
-return this;
-}
+    @Override
+    public QueueView.OfSrq view() {
+        return this;
+    }
 
-@Override
-public int outstanding() {
-return aheadOf(completed);
-}
+    @Override
+    public int outstanding() {
+        return aheadOf(completed);
+    }
 
-@Override
-public RingRecord dump(int limit) {
-return new RingDump("SRQ", layout.wqes(), completed + outstanding(), limit)
-.consumer(completed)
-.walk(count -> count - completed < 0 ? null : ListDump.of(new EntryDump(rings, layout.wqes(), layout.readIndex(rings, count))).outstanding(true))
-.build();
-}
+    @Override
+    public RingRecord dump(int limit) {
+        return new RingDump("SRQ", layout.wqes(), completed + outstanding(), limit)
+                .consumer(completed)
+                .walk(count -> count - completed < 0
+                        ? null
+                        : ListDump.of(new EntryDump(rings, layout.wqes(), layout.readIndex(rings, count)))
+                                .outstanding(true))
+                .build();
+    }
 
-private int aheadOf(int count) {
-try {
-return head.ahead(count, layout.index());
-} catch (MemoryFault recordIsGone) {
-return 0;
-}
-}
+    private int aheadOf(int count) {
+        try {
+            return head.ahead(count, layout.index());
+        } catch (MemoryFault recordIsGone) {
+            return 0;
+        }
+    }
 
     @Override
     public boolean nextRecv(RecvWqe wqe) {

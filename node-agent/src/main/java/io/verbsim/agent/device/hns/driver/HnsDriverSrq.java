@@ -1,6 +1,5 @@
 package io.verbsim.agent.device.hns.driver;
 
-import io.verbsim.agent.device.hns.format.ListDump;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.driver.DriverContext;
 import io.verbsim.agent.device.driver.DriverSrq;
@@ -9,6 +8,7 @@ import io.verbsim.agent.device.dump.EntryDump;
 import io.verbsim.agent.device.dump.RingDump;
 import io.verbsim.agent.device.format.Doorbells;
 import io.verbsim.agent.device.hns.format.Doorbell;
+import io.verbsim.agent.device.hns.format.ListDump;
 import io.verbsim.agent.device.hns.format.ScatterList;
 import io.verbsim.agent.device.hns.format.SrqLayout;
 import io.verbsim.agent.memory.Heap;

@@ -3,11 +3,9 @@ package io.verbsim.agent.device.hns.driver;
 import io.verbsim.agent.device.driver.DriverContext;
 import io.verbsim.agent.device.format.QpSpec;
 import io.verbsim.agent.device.format.Ring;
-import io.verbsim.agent.device.hns.format.DataSegment;
 import io.verbsim.agent.device.hns.format.Doorbell;
 import io.verbsim.agent.device.hns.format.QpGeometry;
 import io.verbsim.agent.device.hns.format.QpLayout;
-import io.verbsim.agent.device.hns.format.SendHeader;
 import io.verbsim.agent.memory.Heap;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.WrOpcode;
@@ -30,7 +28,13 @@ public record QpProfile(DriverContext context, Set<WrOpcode> operations, QpLayou
         long address = context.rings()
                 .allocate(sizes.bufferBytes() + (long) copySlots * sizes.recvStride() + 2 * Integer.BYTES);
         Ring copy = new Ring(address + sizes.bufferBytes(), copySlots, sizes.recvStride());
-        QpLayout layout = QpLayout.at(address, spec, sizes, copy.end(), recvRecord ? copy.end() + Integer.BYTES : Doorbell.NO_RECORD, !datagram);
+        QpLayout layout = QpLayout.at(
+                address,
+                spec,
+                sizes,
+                copy.end(),
+                recvRecord ? copy.end() + Integer.BYTES : Doorbell.NO_RECORD,
+                !datagram);
         return new QpProfile(context, spec.operations(), layout, copy);
     }
 

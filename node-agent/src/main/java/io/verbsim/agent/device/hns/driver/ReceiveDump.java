@@ -1,12 +1,11 @@
 package io.verbsim.agent.device.hns.driver;
 
-import io.verbsim.agent.device.hns.format.ListDump;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.verbsim.agent.device.dump.EntryDump;
 import io.verbsim.agent.device.format.Ring;
 import io.verbsim.agent.device.hns.format.DataSegment;
-import java.util.ArrayList;
+import io.verbsim.agent.device.hns.format.ListDump;
 import java.util.List;
 
 /** Shows the WQEs of a receive queue or an SRQ. */
@@ -25,9 +24,8 @@ final class ReceiveDump {
             return ListDump.of(wqe);
         }
         wqe.segment("message", 0, ring.stride());
-        list.forEach(data -> data.describe(wqe.elsewhere(ListDump.nameOf(data), own, data.offset(), DataSegment.LENGTH)));
+        list.forEach(
+                data -> data.describe(wqe.elsewhere(ListDump.nameOf(data), own, data.offset(), DataSegment.LENGTH)));
         return wqe.summary("RECV").note("Overwritten by an inline message. The list is the driver's own copy.");
     }
-
-    
 }

@@ -37,13 +37,18 @@ public record QpGeometry(int sendDepth, int extPerWqe, int maxSendSge, int maxIn
     }
 
     /** The sizes that libhns has chosen. Its extended ring is for SGEs alone, so inline data must fit the WQE. */
-public static QpGeometry ofUser(QpCap cap, int sendDepth) {
-int beyond = cap.getMaxSendSge() - ConnectedWqe.SEGMENTS;
-return new QpGeometry(sendDepth, beyond > 0 ? Sizes.powerOfTwo(beyond) : 0, cap.getMaxSendSge(), ConnectedWqe.MAX_INLINE,
-cap.getMaxRecvWr() == 0 ? 0 : depth(cap.getMaxRecvWr()), ScatterList.segmentsFor(cap.getMaxRecvSge()));
-}
+    public static QpGeometry ofUser(QpCap cap, int sendDepth) {
+        int beyond = cap.getMaxSendSge() - ConnectedWqe.SEGMENTS;
+        return new QpGeometry(
+                sendDepth,
+                beyond > 0 ? Sizes.powerOfTwo(beyond) : 0,
+                cap.getMaxSendSge(),
+                ConnectedWqe.MAX_INLINE,
+                cap.getMaxRecvWr() == 0 ? 0 : depth(cap.getMaxRecvWr()),
+                ScatterList.segmentsFor(cap.getMaxRecvSge()));
+    }
 
-public int extSlots() {
+    public int extSlots() {
         return extPerWqe == 0 ? 0 : Math.max(PAGE / DataSegment.LENGTH, sendDepth * extPerWqe);
     }
 

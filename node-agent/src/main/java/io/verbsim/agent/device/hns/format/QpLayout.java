@@ -1,10 +1,10 @@
 package io.verbsim.agent.device.hns.format;
 
-import io.verbsim.agent.device.format.QpSpec;
-import io.verbsim.v1.QpType;
 import io.verbsim.agent.device.format.Layout;
+import io.verbsim.agent.device.format.QpSpec;
 import io.verbsim.agent.device.format.Ring;
 import io.verbsim.v1.QpCap;
+import io.verbsim.v1.QpType;
 
 /**
  * All that the adapter is told about a QP.
@@ -25,16 +25,24 @@ public record QpLayout(
         Ring recv,
         long sendRecord,
         long recvRecord,
-boolean inlineReceives)
+        boolean inlineReceives)
         implements Layout.OfQp {
-/** The rings of one buffer. */
-public static QpLayout at(long buffer, QpSpec spec, QpGeometry sizes, long sendRecord, long recvRecord, boolean inlineReceives) {
-return new QpLayout(spec.number(), spec.pd(), spec.type() == QpType.QP_TYPE_UD, spec.signalAll(), sizes,
-new Ring(buffer, sizes.sendDepth(), SendHeader.WQE_LENGTH),
-new Ring(buffer + sizes.extOffset(), sizes.extSlots(), DataSegment.LENGTH),
-new Ring(buffer + sizes.recvOffset(), sizes.recvDepth(), sizes.recvStride()),
-sendRecord, recvRecord, inlineReceives);
-}
+    /** The rings of one buffer. */
+    public static QpLayout at(
+            long buffer, QpSpec spec, QpGeometry sizes, long sendRecord, long recvRecord, boolean inlineReceives) {
+        return new QpLayout(
+                spec.number(),
+                spec.pd(),
+                spec.type() == QpType.QP_TYPE_UD,
+                spec.signalAll(),
+                sizes,
+                new Ring(buffer, sizes.sendDepth(), SendHeader.WQE_LENGTH),
+                new Ring(buffer + sizes.extOffset(), sizes.extSlots(), DataSegment.LENGTH),
+                new Ring(buffer + sizes.recvOffset(), sizes.recvDepth(), sizes.recvStride()),
+                sendRecord,
+                recvRecord,
+                inlineReceives);
+    }
 
     @Override
     public QpCap granted() {

@@ -15,18 +15,19 @@ import io.verbsim.agent.memory.Heap;
 public record SrqLayout(int number, Ring wqes, Ring index, long record) implements Layout.OfSrq {
     public static SrqLayout allocate(Heap rings, int number, int maxWr, int maxSge) {
         int slots = Sizes.powerOfTwo(maxWr);
-long buffer = rings.allocate((long) slots * (strideFor(maxSge) + Integer.BYTES));
-return at(number, buffer, buffer + (long) slots * strideFor(maxSge), Doorbell.NO_RECORD, maxWr, maxSge);
-}
+        long buffer = rings.allocate((long) slots * (strideFor(maxSge) + Integer.BYTES));
+        return at(number, buffer, buffer + (long) slots * strideFor(maxSge), Doorbell.NO_RECORD, maxWr, maxSge);
+    }
 
-public static SrqLayout at(int number, long wqes, long index, long record, int maxWr, int maxSge) {
-int slots = Sizes.powerOfTwo(maxWr);
-return new SrqLayout(number, new Ring(wqes, slots, strideFor(maxSge)), new Ring(index, slots, Integer.BYTES), record);
-}
+    public static SrqLayout at(int number, long wqes, long index, long record, int maxWr, int maxSge) {
+        int slots = Sizes.powerOfTwo(maxWr);
+        return new SrqLayout(
+                number, new Ring(wqes, slots, strideFor(maxSge)), new Ring(index, slots, Integer.BYTES), record);
+    }
 
-private static int strideFor(int maxSge) {
-return ScatterList.segmentsFor(maxSge) * DataSegment.LENGTH;
-}
+    private static int strideFor(int maxSge) {
+        return ScatterList.segmentsFor(maxSge) * DataSegment.LENGTH;
+    }
 
     @Override
     public int maxWr() {

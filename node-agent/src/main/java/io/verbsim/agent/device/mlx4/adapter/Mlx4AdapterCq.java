@@ -132,7 +132,8 @@ public final class Mlx4AdapterCq implements AdapterCq {
                 .build();
     }
 
-    private int unpolled() {
+    @Override
+    public int unpolled() {
         return (producer - rings.readInt(layout.record())) & CqLayout.INDEX_MASK;
     }
 

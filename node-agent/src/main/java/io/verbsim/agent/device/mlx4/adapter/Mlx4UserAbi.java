@@ -10,6 +10,7 @@ import io.verbsim.agent.device.format.Sizes;
 import io.verbsim.agent.device.mlx4.format.ArmWord;
 import io.verbsim.agent.device.mlx4.format.CqEntry;
 import io.verbsim.agent.device.mlx4.format.CqLayout;
+import io.verbsim.agent.device.mlx4.format.Flavour;
 import io.verbsim.agent.device.mlx4.format.Mlx4Config;
 import io.verbsim.agent.device.mlx4.format.Mlx4Limits;
 import io.verbsim.agent.device.mlx4.format.QpLayout;
@@ -72,18 +73,18 @@ final class Mlx4UserAbi implements UserAbi {
 
     @Override
     public void writePd(ByteBuf response, int number) {
-response.writeLongLE(number);
-}
+        response.writeLongLE(number);
+    }
 
-@Override
-public void writeCq(ByteBuf response, int number) {
-response.writeLongLE(number);
-}
+    @Override
+    public void writeCq(ByteBuf response, int number) {
+        response.writeLongLE(number);
+    }
 
-@Override
-public void writeSrq(ByteBuf response, int number) {
-response.writeLongLE(number);
-}
+    @Override
+    public void writeSrq(ByteBuf response, int number) {
+        response.writeLongLE(number);
+    }
 
     @Override
     public Map<Integer, Integer> doorbells() {
@@ -91,12 +92,14 @@ response.writeLongLE(number);
     }
 
     @Override
-public long readDoorbell(ByteBuf word) {
-return word.isReadable(Long.BYTES) ? word.readLong() : word.isReadable(Integer.BYTES) ? word.readUnsignedInt() : 0;
-}
+    public long readDoorbell(ByteBuf word) {
+        return word.isReadable(Long.BYTES)
+                ? word.readLong()
+                : word.isReadable(Integer.BYTES) ? word.readUnsignedInt() : 0;
+    }
 
-@Override
-public Rings ringsOf(ByteBuf command, Pinnable memory, LinkLayer link) {
+    @Override
+    public Rings ringsOf(ByteBuf command, Pinnable memory, LinkLayer link) {
         return new NamedRings(command, memory, link, config.cqeSize());
     }
 
@@ -122,6 +125,10 @@ public Rings ringsOf(ByteBuf command, Pinnable memory, LinkLayer link) {
         @Override
         public QpLayout qp(QpSpec spec) {
             Mlx4Limits.require("inl_recv_sz", command.getIntLE(INLINE_RECEIVE), 0);
+            if (1L << Math.min(command.getUnsignedByte(LOG_SEND_STRIDE), Integer.SIZE)
+                    > Sizes.powerOfTwo(Mlx4Limits.MAX_WQE_BYTES)) {
+                SqGeometry.requireRoom(spec, Flavour.USER);
+            }
             int stride =
                     size("the stride of the send queue", LOG_SEND_STRIDE, SqGeometry.CHUNK, Mlx4Limits.MAX_WQE_BYTES);
             int slots = size("the depth of the send queue", LOG_SEND_SLOTS, 1, Mlx4Limits.MAX_RING_SLOTS);

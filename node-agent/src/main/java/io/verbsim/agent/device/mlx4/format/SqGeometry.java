@@ -27,10 +27,9 @@ public record SqGeometry(int slots, int stride, int spare, int slotsPerWr, int m
     public static SqGeometry of(QpSpec spec, Flavour flavour, Set<WqeOpcode> opcodes) {
         QpCap cap = spec.cap();
         Mlx4Limits.require("max_send_wr", cap.getMaxSendWr(), Mlx4Limits.MAX_QP_WR);
-        Mlx4Limits.require("max_send_sge", cap.getMaxSendSge(), Mlx4Limits.MAX_SGE);
+        requireRoom(spec, flavour);
         WqeFormat format = WqeFormat.of(spec);
         int header = headerBytes(spec, flavour);
-        Mlx4Limits.require("max_inline_data", cap.getMaxInlineData(), inlineRoom(Mlx4Limits.MAX_WQE_BYTES - header));
 
         int data = Math.max(cap.getMaxSendSge() * DataSegment.LENGTH, inlineBytes(cap.getMaxInlineData(), format));
         int need = Math.min(Mlx4Limits.MAX_WQE_BYTES, Math.max(header + data, leastBytes(format, opcodes)));
@@ -48,6 +47,15 @@ public record SqGeometry(int slots, int stride, int spare, int slotsPerWr, int m
                         slots, stride, spare, slotsPerWr, room / DataSegment.LENGTH, inline ? inlineRoom(room) : 0);
             }
         }
+    }
+
+    /** Refuses more SGEs or inline bytes than the longest WQE holds. */
+    public static void requireRoom(QpSpec spec, Flavour flavour) {
+        Mlx4Limits.require("max_send_sge", spec.cap().getMaxSendSge(), Mlx4Limits.MAX_SGE);
+        Mlx4Limits.require(
+                "max_inline_data",
+                spec.cap().getMaxInlineData(),
+                inlineRoom(Mlx4Limits.MAX_WQE_BYTES - headerBytes(spec, flavour)));
     }
 
     /** The geometry of a ring that the user driver has sized for itself. */
