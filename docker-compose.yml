@@ -98,7 +98,7 @@ services:
     ports: ["127.0.0.1:${PROMETHEUS_PORT:-9090}:9090"]
     healthcheck:
       <<: *health
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
 
   grafana:
     <<: *service
@@ -121,7 +121,7 @@ services:
     ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
     healthcheck:
       <<: *health
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:3000/api/health"]
 
 volumes:
   prometheus:

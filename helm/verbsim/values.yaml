@@ -47,6 +47,8 @@ agent:
   memory: 512Mi
   # The quota of each context. Empty for all of `memory`.
   contextMemory: ""
+  # Containers of your own, which get the node's device. Each needs a name, an image and a command.
+  programs: []
   heap: 256Mi
   cpu: 100m
   javaOpts: ""

@@ -63,6 +63,9 @@ annotations:
     {{- if and (eq $group.link "ib") $group.vlan -}}
       {{- fail (printf "Group %s has link ib and a vlan, but InfiniBand has no VLANs." $name) -}}
     {{- end -}}
+    {{- if and $group.programs (eq $group.device "cxgb3") -}}
+      {{- fail (printf "Group %s has programs, but stock programs run only on mlx4 and hns." $name) -}}
+    {{- end -}}
     {{- $_ := set $groups $name $group -}}
   {{- end -}}
 {{- end -}}

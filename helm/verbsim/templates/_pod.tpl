@@ -22,6 +22,10 @@ annotations:
 automountServiceAccountToken: false
 # Kubernetes would turn a Service named verbsim into VERBSIM_PORT, which is the variable of --port.
 enableServiceLinks: false
+{{- if .settings.programs }}
+# The agent reads and writes the memory of the programs beside it.
+shareProcessNamespace: true
+{{- end }}
 securityContext:
   {{- toYaml .root.Values.podSecurityContext | nindent 2 }}
 {{- with .root.Values.imagePullSecrets }}
@@ -35,9 +39,17 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 volumes:
+  # In memory a full volume fails the write. On disk it would get the pod evicted.
   - name: tmp
     emptyDir:
+      medium: Memory
       sizeLimit: 32Mi
+  {{- if .settings.programs }}
+  - name: shared
+    emptyDir:
+      medium: Memory
+      sizeLimit: 16Mi
+  {{- end }}
   - name: token
     secret:
       secretName: {{ include "verbsim.tokenSecret" .root | quote }}
@@ -104,6 +116,9 @@ env:
   {{- end }}
 volumeMounts:
   - {name: tmp, mountPath: /tmp}
+  {{- if .settings.programs }}
+  - {name: shared, mountPath: /verbsim}
+  {{- end }}
   - {name: token, mountPath: /etc/verbsim/token, readOnly: true}
   {{- if $values.tls.enabled }}
   - {name: tls, mountPath: /etc/verbsim/tls, readOnly: true}
@@ -127,4 +142,13 @@ readinessProbe:
   periodSeconds: 5
   timeoutSeconds: 5
 {{- end }}
+{{- end }}
+
+{{/* A container of the user's, which waits for the variables that the agent beside it writes. */}}
+{{- define "verbsim.program" -}}
+{{- $wait := list "sh" "-c" "until [ -f /verbsim/env ]; do sleep 0.1; done; . /verbsim/env; exec \"$@\"" "sh" -}}
+{{- $shared := dict "name" "shared" "mountPath" "/verbsim" "readOnly" true -}}
+{{- $restricted := dict "allowPrivilegeEscalation" false "capabilities" (dict "drop" (list "ALL")) -}}
+{{- $own := dict "command" (concat $wait .command) "volumeMounts" (append (.volumeMounts | default list) $shared) -}}
+{{- merge $own (deepCopy .) (dict "securityContext" $restricted) | toYaml }}
 {{- end }}

@@ -37,8 +37,14 @@ spec:
             - --memory={{ $group.memory }}
             - --context-memory={{ $group.contextMemory | default $group.memory }}
             - --bind=0.0.0.0
+            {{- if $group.programs }}
+            - --share=/verbsim
+            {{- end }}
           ports:
             - {name: grpc, containerPort: 7480}
             - {name: http, containerPort: 7482}
           {{- include "verbsim.container" $part | nindent 10 }}
+        {{- range $group.programs }}
+        - {{ include "verbsim.program" . | indent 10 | trim }}
+        {{- end }}
 {{- end }}

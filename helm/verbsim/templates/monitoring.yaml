@@ -1,3 +1,7 @@
+{{- $linked := and (contains "groups:" (.Files.Get "files/rules.yml")) (.Files.Glob "files/dashboards/*.json") }}
+{{- if and (or .Values.prometheusRule.enabled .Values.dashboards.enabled) (not $linked) }}
+{{- fail "The chart's files/ are symbolic links into monitoring/, and this checkout has plain files in their place. Replace them by copies of monitoring/rules.yml and monitoring/dashboards, or clone with git -c core.symlinks=true." }}
+{{- end }}
 {{- if .Values.serviceMonitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
@@ -5,7 +9,6 @@ kind: ServiceMonitor
 metadata:
   {{- include "verbsim.metadata" (dict "root" . "name" "metrics" "labels" .Values.serviceMonitor.labels) | nindent 2 }}
 spec:
-  jobLabel: app.kubernetes.io/name
   selector:
     matchLabels:
       {{- include "verbsim.selector" . | nindent 6 }}
@@ -13,6 +16,10 @@ spec:
     - port: http
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}
+      # Dashboards and alerts tell clusters apart by their job.
+      relabelings:
+        - targetLabel: job
+          replacement: {{ print .Release.Namespace "/" (include "verbsim.fullname" .) | quote }}
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---

@@ -1,6 +1,10 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
 {{- $own := dict "podSelector" (dict "matchLabels" (include "verbsim.selector" . | fromYaml)) }}
+{{- $hasPrograms := false }}
+{{- range include "verbsim.groups" . | fromJson }}
+{{- $hasPrograms = or $hasPrograms (not (empty .programs)) }}
+{{- end }}
 {{- range $component := list "fabric" "agent" }}
 ---
 apiVersion: networking.k8s.io/v1
@@ -24,6 +28,10 @@ spec:
     {{- if eq $component "fabric" }}
     - ports: [{port: link}]
       from:
+        {{- list $own | toYaml | nindent 8 }}
+    {{- else if $hasPrograms }}
+    # Programs reach each other on ports of their own choice.
+    - from:
         {{- list $own | toYaml | nindent 8 }}
     {{- end }}
 {{- end }}

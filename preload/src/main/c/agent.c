@@ -98,7 +98,7 @@ static void report_unreachable(void) {
     struct stat namespace;
     const char *last_dash = strrchr(this_node()->socket, '-');
     if (last_dash && NEXT(stat)("/proc/thread-self/ns/net", &namespace) == 0 &&
-        namespace.st_ino != strtoull(last_dash + 1, NULL, 10)) {
+        namespace.st_ino != NEXT(strtoull)(last_dash + 1, NULL, 10)) {
         (void)fputs("verbsim: this process is in another network namespace than the node's agent\n", stderr);
     } else {
         agent_report_stopped();

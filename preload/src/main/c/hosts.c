@@ -48,7 +48,7 @@ static const struct host *own(const struct node *node) {
     return keep(&host);
 }
 
-/* A node on another machine is not kept by name for good, since a container's address changes when it restarts. */
+/* A node on another machine is asked about each time, since a container's address changes when it restarts. */
 static bool is_settled(const struct host *host) {
     return host && host_is_loopback(host->real);
 }
@@ -65,7 +65,7 @@ static bool ask(const char *question, const struct host **host) {
     if (socket >= 0) {
         NEXT(close)(socket);
         answer.body[answer.length < MAX_BODY ? answer.length : 0] = '\0';
-        if (sscanf(answer.body, "%15s %63s %1024s", found.address_text, found.name, machine) == 3) {
+        if (NEXT(sscanf)(answer.body, "%15s %63s %1024s", found.address_text, found.name, machine) == 3) {
             found.address = ntohl(inet_addr(found.address_text));
             found.real = resolve(machine);
             const struct host *old = found.address - NETWORK <= MAX_NODES ? known[found.address - NETWORK] : NULL;

@@ -1,4 +1,5 @@
 /* The functions that this library hooks, as the next library has them. Its own calls use these, and so pass no hook. */
+/* They also call strtoul and sscanf this way, which newer headers rename to symbols that an older glibc lacks. */
 #ifndef VERBSIM_NEXT_H
 #define VERBSIM_NEXT_H
 

@@ -1,5 +1,7 @@
 #include "node.h"
 
+#include "next.h"
+
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +22,7 @@ static const char *description(void) {
     for (char **variable = environ; variable && *variable; variable++) {
         char *end = NULL;
         if (strncmp(*variable, PREFIX, sizeof PREFIX - 1) == 0) {
-            unsigned long number = strtoul(*variable + sizeof PREFIX - 1, &end, 10);
+            unsigned long number = NEXT(strtoul)(*variable + sizeof PREFIX - 1, &end, 10);
             if (*end == '=' && number > highest) {
                 highest = number;
                 found = end + 1;
@@ -36,7 +38,9 @@ __attribute__((constructor)) static void configure(void) {
     char loopback[INET_ADDRSTRLEN];
     const char *text = node.address ? NULL : description();
     if (text &&
-        sscanf(text, "%63[^,],%15[^,],%15[^,],%63[^,],%511[^\n]", node.name, address, loopback, node.socket, node.tree) == 5) {
+        NEXT(sscanf)(text, "%63[^,],%15[^,],%15[^,],%63[^,],%511[^\n]", node.name, address, loopback, node.socket,
+                     node.tree) == 5) {
+        node.alone = getenv("VERBSIM_OWN_NETWORK");
         node.loopback = ntohl(inet_addr(loopback));
         node.address = ntohl(inet_addr(address));
     }

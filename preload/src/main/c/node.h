@@ -3,6 +3,7 @@
 #define VERBSIM_NODE_H
 
 #include <netinet/in.h>
+#include <stdbool.h>
 
 enum { MAX_NAME = 64 };
 
@@ -15,6 +16,8 @@ struct node {
     in_addr_t address;
     /* Where its sockets are really bound. */
     in_addr_t loopback;
+    /* Whether it has a network namespace to itself, in which other nodes reach it by a real address. */
+    bool alone;
     /* The abstract socket of its agent. */
     char socket[MAX_NAME];
     /* The directory that has its files of /sys, /dev and /proc. */

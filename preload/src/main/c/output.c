@@ -10,7 +10,7 @@ __attribute__((constructor)) static void flush_each_line(void) {
     struct stat output;
     const char *pipe = getenv("VERBSIM_OUTPUT_PIPE");
     if (pipe && NEXT(fstat)(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) &&
-        output.st_ino == strtoull(pipe, NULL, 10)) {
+        output.st_ino == NEXT(strtoull)(pipe, NULL, 10)) {
         (void)setvbuf(stdout, NULL, _IOLBF, 0);
     }
 }

@@ -76,7 +76,10 @@ EXPORT int bind(int fd, __CONST_SOCKADDR_ARG address, socklen_t length) {
     if (!locate(&at, POINTER(address), length) || (at.address != POINTER(address) && asked != this_node()->address)) {
         return fail(EADDRNOTAVAIL);
     }
-    if ((asked == INADDR_ANY || at.on_loopback) && is_tcp(fd)) {
+    if (at.on_loopback && this_node()->alone) {
+        redirect(&at, INADDR_ANY);
+    }
+    if ((asked == INADDR_ANY || asked == this_node()->address) && is_tcp(fd)) {
         union address copy = {.v6 = {0}};
         memcpy(&copy, at.address, at.length < sizeof copy ? at.length : sizeof copy);
         return listener_bind(fd, copy);

@@ -55,7 +55,7 @@ final class DiagnosisCommandsTest {
 
         assertThat(String.join(" ", ImmutableList.copyOf(refusal.fieldNames())))
                 .isEqualTo(
-                        "time node kind code sentence operation qp_num psn peer_gid peer_lid peer_qp_num tcp_port peer_tcp_port link");
+                        "time node kind code sentence operation qp_num psn peer_gid peer_lid peer_qp_num tcp_port peer_tcp_port link program pid");
         assertThat(refusal.get("code").asText()).isEqualTo("UNKNOWN_KEY");
         assertThat(refusal.get("peer_qp_num").asInt()).isEqualTo(qp.number());
     }

@@ -48,9 +48,9 @@ final class InspectCommandsTest {
     @Test
     void qpsIsATable() {
         assertThat(run("qps node-a").succeeded()).isEqualTo("""
-                QPN  TYPE  TRANSPORT   STATE  PEER          SQ_PSN  RQ_PSN  SQ    RQ   SRQ  CQ
-                72   RC    INFINIBAND  RTS    node-b QP 72  101     100     1/31  1/4  -    1
-                73   RC    INFINIBAND  RESET  -             -       -       0/31  0/4  -    2
+                QPN  TYPE  TRANSPORT   STATE  PEER          SQ_PSN  RQ_PSN  SQ    RQ   SRQ  CQ  OWNER
+                72   RC    INFINIBAND  RTS    node-b QP 72  101     100     1/31  1/4  -    1   SDK
+                73   RC    INFINIBAND  RESET  -             -       -       0/31  0/4  -    2   SDK
                 """);
     }
 
@@ -84,7 +84,7 @@ final class InspectCommandsTest {
                 {"qp_num": 72, "type": "RC", "transport": "INFINIBAND", "state": "RTS", "peer_node": "node-b",
                  "peer_gid": "::ffff:10.0.0.2", "peer_lid": null, "peer_qp_num": 72, "tcp_port": null,
                  "peer_tcp_port": null, "sq_psn": 101, "rq_psn": 100, "sq_outstanding": 1, "sq_size": 31,
-                 "rq_outstanding": 1, "rq_size": 4, "srq": null, "send_cq": 1, "recv_cq": 1}
+                 "rq_outstanding": 1, "rq_size": 4, "srq": null, "send_cq": 1, "recv_cq": 1, "program": null, "pid": null}
                 """));
         assertThat(rings.at("/rings/1")).isEqualTo(json.readTree("""
                 {"kind": "RQ", "number": null, "slots": 4, "stride": 16, "producer": 1, "consumer": 0, "notes": [],

@@ -101,9 +101,7 @@ final class LauncherTest {
     void lockOfAKilledLauncherIsTakenOver() throws Exception {
         Running dead = processes.start(List.of("true"));
         dead.finish();
-        Files.createSymbolicLink(
-                Files.createDirectory(checkout.resolve("target")).resolve("build.lock"),
-                Path.of(Long.toString(dead.handle().pid())));
+        Files.writeString(Files.createDirectory(checkout.resolve("target")).resolve("build.lock"), dead.handle().pid() + "\n");
 
         assertThat(start().finish().status()).isZero();
     }

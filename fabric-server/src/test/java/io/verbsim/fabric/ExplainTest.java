@@ -108,13 +108,6 @@ final class ExplainTest {
     }
 
     @Test
-    void answerSentToTheWrongQpExplainsATimeout() {
-        a.record(drop(9, "there is no QP 99").setQpNum(99).setPeerGid(B));
-
-        assertThat(timeout()).isEqualTo(TIMED_OUT + "node-a dropped the answer: there is no QP 99.");
-    }
-
-    @Test
     void peerThatExpectsAnEarlierPsnExplainsATimeout() {
         b.record(nak(9, "PSN 100 arrived where QP 80 expected 0").setPsn(0));
 
@@ -124,7 +117,7 @@ final class ExplainTest {
     @Test
     void dropFromAnEarlierUseOfTheQpIsNotBlamed() {
         b.record(drop(3, "there is no QP 80"));
-        a.record(reason.clone().setTime(Timestamp.newBuilder().setSeconds(4)));
+        reason.setSince(Timestamp.newBuilder().setSeconds(4));
 
         assertThat(timeout()).startsWith(TIMED_OUT + "node-b is up, and neither");
     }

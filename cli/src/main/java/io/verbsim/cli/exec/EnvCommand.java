@@ -43,7 +43,8 @@ public final class EnvCommand implements Callable<Integer> {
         if (json) {
             Json.print(variables, out);
         } else {
-            variables.forEach((name, value) -> out.println("export " + name + "=" + RemoteShell.quoted(value)));
+            out.print(Placement.script(variables));
+out.flush();
         }
         return ExitCode.OK;
     }

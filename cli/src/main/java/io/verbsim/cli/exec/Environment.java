@@ -2,7 +2,7 @@ package io.verbsim.cli.exec;
 
 import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
-import io.verbsim.sdk.Node;
+import io.verbsim.v1.Member;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -29,10 +29,10 @@ final class Environment {
     }
 
     /** The loopback address is where the node's sockets are really bound. */
-    void placeOn(Node node, String loopback, LocalDevice device, Scratch scratch, Path library) throws IOException {
+    void placeOn(Member node, String loopback, LocalDevice device, Scratch scratch, Path library) throws IOException {
         Map<String, String> files = new LinkedHashMap<>(device.sysfs());
-        files.put("etc/hostname", node.name());
-        files.put("proc/sys/kernel/hostname", node.name());
+        files.put("etc/hostname", node.getName());
+        files.put("proc/sys/kernel/hostname", node.getName());
         // UCX and others take two processes with one boot id for neighbours, and use shared memory between them.
         files.put(
                 "proc/sys/kernel/random/boot_id",
@@ -48,8 +48,8 @@ final class Environment {
                 "VERBSIM_ON_" + (depth + 1),
                 String.join(
                         ",",
-                        node.name(),
-                        node.ip(),
+                        node.getName(),
+                        node.getIp(),
                         loopback,
                         device.socket(),
                         scratch.tree(files).toString()));

@@ -4,7 +4,7 @@ import com.google.common.base.Splitter;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalSockets;
 import io.verbsim.runtime.local.SocketName;
-import io.verbsim.sdk.Node;
+import io.verbsim.v1.Member;
 import io.verbsim.sdk.internal.TimeBase;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -24,14 +24,14 @@ record LocalDevice(String socket, Map<String, String> sysfs) {
     private static final Pattern PLAIN_PATH = Pattern.compile("\\w+(/\\w+)*");
 
     /** Asks the agent, or throws an IllegalStateException with one sentence. */
-    static LocalDevice of(Node node, String socket, Duration timeout) {
-        if (!SERVED.contains(node.device())) {
+    static LocalDevice of(Member node, String socket, Duration timeout) {
+        if (!SERVED.contains(node.getDevice())) {
             throw new IllegalStateException(
-                    node.name() + " has the device " + node.device() + ", and stock programs run only on mlx4 and hns");
+                    node.getName() + " has the device " + node.getDevice() + ", and stock programs run only on mlx4 and hns");
         }
         if (SocketName.isInAnotherNamespace(socket)) {
             throw new IllegalStateException(
-                    "the agent of " + node.name() + " is in another network namespace, where this"
+                    "the agent of " + node.getName() + " is in another network namespace, where this"
                             + " process cannot reach it; start both in the same one");
         }
         if (socket.isEmpty()) {
@@ -43,12 +43,12 @@ record LocalDevice(String socket, Map<String, String> sysfs) {
                     socket, first -> TimeBase.REAL.await(first, timeout.toNanos(), () -> "the agent's greeting"));
         } catch (IOException e) {
             throw e.getCause() instanceof TimeoutException
-                    ? new IllegalStateException("the agent of " + node.name() + " does not answer", e)
+                    ? new IllegalStateException("the agent of " + node.getName() + " does not answer", e)
                     : notHere(node);
         }
         String text = greeting.body().toString(StandardCharsets.UTF_8);
         if (greeting.value() != 0) {
-            throw new IllegalStateException("cannot use " + node.name() + ": " + text);
+            throw new IllegalStateException("cannot use " + node.getName() + ": " + text);
         }
         Map<String, String> sysfs = Splitter.on('\n').withKeyValueSeparator('=').split(text);
         if (!sysfs.keySet().stream().allMatch(PLAIN_PATH.asMatchPredicate())) {
@@ -57,9 +57,9 @@ record LocalDevice(String socket, Map<String, String> sysfs) {
         return new LocalDevice(socket, sysfs);
     }
 
-    private static IllegalStateException notHere(Node node) {
+    private static IllegalStateException notHere(Member node) {
         return new IllegalStateException(
-                "the agent of " + node.name() + " (" + node.agentAddress()
+                "the agent of " + node.getName() + " (" + node.getAgentAddress()
                         + ") is not running on this machine; a stock program must share its machine, or container, and its user");
     }
 }

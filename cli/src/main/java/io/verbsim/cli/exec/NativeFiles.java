@@ -12,13 +12,17 @@ public final class NativeFiles {
     final Scratch scratch;
     private final byte[] library;
 
-    /** Throws an IllegalStateException with one sentence if stock programs cannot run here. */
     public NativeFiles() throws IOException {
+this(Scratch.usual());
+}
+
+/** Keeps them below the directory. Throws an IllegalStateException with one sentence if stock programs cannot run here. */
+public NativeFiles(Path directory) throws IOException {
         if (!System.getProperty("os.name").equals("Linux")) {
             throw new IllegalStateException("stock programs run only on Linux");
         }
         library = read(LIBRARY);
-        scratch = new Scratch();
+        scratch = new Scratch(directory);
     }
 
     Path library() throws IOException {

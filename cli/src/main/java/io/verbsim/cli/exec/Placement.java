@@ -1,5 +1,7 @@
 package io.verbsim.cli.exec;
 
+import java.util.stream.Collectors;
+import java.util.TreeMap;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.MoreExecutors;
@@ -27,43 +29,44 @@ public final class Placement {
     /** The variables to add to this process's own. The node goes by its name or its address. */
     public static Map<String, String> variables(ClientOptions client, String node, NativeFiles files)
             throws IOException {
-        Node found;
-        try (Cluster cluster = client.connect()) {
-            found = cluster.nodes().stream()
-                    .filter(each -> each.name().equals(node) || each.ip().equals(node))
-                    .findAny()
-                    .orElseThrow(() -> new IllegalStateException(
-                            "the cluster has no node " + node + "; 'verbsim nodes' lists them"));
-        }
-        Map<String, String> variables;
-        try (Transport transport = client.transport()) {
-            variables = variables(transport.channel(client.fabric.toString()), found, client.timeout, files);
+        String name;
+try (Cluster cluster = client.connect()) {
+name = cluster.nodes().stream()
+.filter(each -> each.name().equals(node) || each.ip().equals(node))
+.findAny()
+.orElseThrow(() -> new IllegalStateException("the cluster has no node " + node + "; 'verbsim nodes' lists them"))
+.name();
+}
+Map<String, String> variables;
+try (Transport transport = client.transport()) {
+            variables = variables(transport.channel(client.fabric.toString()), name, client.timeout, files);
         }
         variables.putAll(client.asVariables());
         return variables;
     }
 
     /** Without those by which verbsim's own commands find the cluster. */
-    public static Map<String, String> variables(Channel fabric, Node node, Duration timeout, NativeFiles files)
+    public static Map<String, String> variables(Channel fabric, String node, Duration timeout, NativeFiles files)
             throws IOException {
         ResolveResponse place = locate(fabric, node, timeout);
         Environment environment = new Environment(System.getenv());
-        environment.placeOn(
-                node,
-                place.getSocketHost(),
-                LocalDevice.of(node, place.getLocalSocket(), timeout),
+        environment.placeOn(place.getNode(), place.getSocketHost(), LocalDevice.of(place.getNode(), place.getLocalSocket(), timeout),
                 files.scratch,
                 files.library());
         environment.prepareMpi(files.scratch);
         return environment.added();
     }
 
-    private static ResolveResponse locate(Channel fabric, Node node, Duration timeout) {
-        String complaint = "the fabric did not say where the agent of " + node.name() + " is";
+    /** The variables as lines for a shell. */
+public static String script(Map<String, String> variables) {
+return new TreeMap<>(variables).entrySet().stream().map(variable -> "export " + variable.getKey() + "=" + RemoteShell.quoted(variable.getValue()) + "\n").collect(Collectors.joining());
+}
+
+private static ResolveResponse locate(Channel fabric, String node, Duration timeout) {
+        String complaint = "the fabric did not say where the agent of " + node + " is";
         ListenableFuture<ResolveResponse> answer = MembershipGrpc.newFutureStub(fabric)
                 .resolve(ResolveRequest.newBuilder()
-                        .setHost(node.ip())
-                        .setFrom(node.name())
+                        .setHost(node).setFrom(node)
                         .build());
         CompletableFuture<Boolean> done = new CompletableFuture<>();
         answer.addListener(() -> done.complete(true), MoreExecutors.directExecutor());

@@ -254,20 +254,19 @@ public final class RunCommand implements Callable<Integer> {
 
     private Map<String, Map<String, String>> place(
             List<Program.Order> orders, Cluster cluster, HostAndPort fabric, NativeFiles files) throws IOException {
-        Map<String, Node> known = Maps.uniqueIndex(cluster.nodes(), Node::name);
+        List<String> known = cluster.nodes().stream().map(Node::name).toList();
         Map<String, Map<String, String>> places = new HashMap<>();
         try (Transport transport = new TcpTransport(Credentials.NONE, ANSWER_TIME)) {
             Channel channel = transport.channel(fabric.toString());
             for (String name :
                     orders.stream().map(Program.Order::node).distinct().toList()) {
-                Node node = known.get(name);
-                if (node == null) {
+                if (!known.contains(name)) {
                     throw new ParameterException(
                             spec.commandLine(),
-                            "The cluster has no node '" + name + "', only " + Words.some(known.keySet())
+                            "The cluster has no node '" + name + "', only " + Words.some(known)
                                     + "; --devices and --config choose the nodes");
                 }
-                Map<String, String> variables = Placement.variables(channel, node, ANSWER_TIME, files);
+                Map<String, String> variables = Placement.variables(channel, name, ANSWER_TIME, files);
                 variables.put("VERBSIM_FABRIC", fabric.toString());
                 // They are about another cluster. An empty variable counts as unset.
                 Stream.of("VERBSIM_TOKEN", "VERBSIM_TOKEN_FILE", "VERBSIM_TLS_CA", "VERBSIM_TLS_SERVER_NAME")

@@ -1,5 +1,10 @@
 package io.verbsim.cli.server;
 
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import picocli.CommandLine.ExitCode;
+import java.util.concurrent.Callable;
 import com.google.common.net.HostAndPort;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
@@ -16,7 +21,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(name = "agent", description = "Run one node, which joins the fabric as soon as that is up.")
-public final class AgentCommand implements Runnable {
+public final class AgentCommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;
 
@@ -82,12 +87,17 @@ public final class AgentCommand implements Runnable {
             description = "The port of /metrics, /healthz and /readyz.")
     int httpPort;
 
-    @Mixin
-    BindOptions bind;
+    @Option(names = "--share", paramLabel = "DIR", description = "Write there what programs in a container beside this one need. They read DIR/env with a shell.")
+@Nullable
+Path share;
+
+@Mixin
+BindOptions bind;
 
     @Override
-    public void run() {
-        link.check();
+    public Integer call() throws IOException {
+link.check();
+SharedDirectory shared = share == null ? null : new SharedDirectory(share);
         PrintWriter out = spec.commandLine().getOut();
         NodeLimits limits = new NodeLimits(memory, contextMemory, minAckTimeout);
         AgentServer.Settings settings =
@@ -98,12 +108,16 @@ public final class AgentCommand implements Runnable {
             try (AgentServer agent = AgentServer.start(host, settings)) {
                 out.println("listening grpc=" + agent.address() + " http=" + http);
                 if (stop.precededBy(agent.joined())) {
-                    out.println("ready");
+                    if (shared != null) {
+shared.publish(name, fabric, bind.dialling());
+}
+out.println("ready");
                 }
                 if (stop.precededBy(agent.refused())) {
                     throw new IllegalStateException(agent.refused().join());
-                }
-            }
-        }
-    }
+}
+}
+}
+return ExitCode.OK;
+}
 }

@@ -75,7 +75,11 @@ public final class BindOptions {
         return bind;
     }
 
-    public LiveHost newHost(String name) {
+    Credentials dialling() {
+return security.get().credentials();
+}
+
+public LiveHost newHost(String name) {
         return new LiveHost(name, address(), EnumSet.allOf(LiveHost.Feature.class), security.get(), clientTimeout);
     }
 

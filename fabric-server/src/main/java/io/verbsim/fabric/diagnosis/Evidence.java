@@ -52,9 +52,8 @@ final class Evidence {
         this.peer = peerOf(directory, failure);
         this.failure = failure;
         long failedNs = timeNs(failure);
-        // A life that its agent has forgotten is too long ago for any evidence to be told from another's.
-        long fromNs = own.map(life -> life.facts().getBeginNs()).orElse(Long.MAX_VALUE);
-        long toNs = own.map(life -> life.facts().getEndNs())
+        long fromNs = Journal.nanoseconds(failure.getSince());
+long toNs = own.map(life -> life.facts().getEndNs())
                 .filter(endNs -> endNs != 0)
                 .orElse(Long.MAX_VALUE);
         newestFirst = journal.newestFirst()

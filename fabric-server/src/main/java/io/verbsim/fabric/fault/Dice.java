@@ -1,5 +1,6 @@
 package io.verbsim.fabric.fault;
 
+import java.util.LinkedHashMap;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
@@ -23,7 +24,8 @@ import java.util.stream.LongStream;
  * they get no choice until they are sent again. Nor do the acknowledges that only timing brings about.
  */
 final class Dice {
-    private static final int MAX_FLOWS = 1 << 16;
+    private static final int MAX_FLOWS = 1 << 14;
+private static final int MAX_REMEMBERED = 64;
     /** A PSN further than this from the last one belongs to a new connection. */
     private static final int MAX_STEP = 1 << 16;
 
@@ -50,14 +52,13 @@ final class Dice {
     private static final class Flow {
         final long identity;
         final int origin;
-        /** The highest packet that has had its first choice, and the latest that was seen. */
-        long highest = -1;
+        /** How often each of the packets that were last picked has been. */
+final Map<Long, Integer> hits = new LinkedHashMap<>();
 
-        long latest = -1;
+long latest = -1;
         /** The packet whose repeat is awaited. */
         long lost = NONE;
 
-        long attempt;
         /** How often it has begun again with its first PSN, as a QP that is reset and used again may. */
         long round;
 
@@ -101,8 +102,8 @@ final class Dice {
         }
         flow.latest += kind == Kind.COUNTED ? 1 : step;
         return switch (kind) {
-            case COUNTED -> throwFor(flow, 0);
-            case ACK -> pickAck(flow, step);
+            case COUNTED -> throwFor(flow);
+case ACK -> (step > 0 || flow.lost != NONE) && throwFor(flow);
             case REQUEST, RESPONSE -> pickInSequence(flow, step);
         };
     }
@@ -126,39 +127,27 @@ final class Dice {
         return flow;
     }
 
-    private boolean pickAck(Flow flow, long step) {
-        if (step == 0 && flow.lost == NONE) {
-            return false;
-        }
-        flow.attempt = step == 0 ? flow.attempt + 1 : 0;
-        return lose(flow, throwFor(flow, flow.attempt));
-    }
-
     private boolean pickInSequence(Flow flow, long step) {
-        if (flow.lost != NONE && flow.latest - flow.lost < MAX_IN_FLIGHT) {
-            return flow.latest == flow.lost && lose(flow, throwFor(flow, ++flow.attempt));
-        }
-        if (step <= 0 && flow.latest == 0) {
-            flow.round++;
-            flow.highest = -1;
-        }
-        if (flow.latest <= flow.highest) {
-            return false;
-        }
-        flow.highest = flow.latest;
-        flow.attempt = flow.round << Integer.SIZE;
-        return lose(flow, throwFor(flow, flow.attempt));
-    }
+if (flow.lost != NONE && flow.latest != flow.lost && flow.latest - flow.lost < MAX_IN_FLIGHT) {
+return false;
+}
+if (flow.lost == NONE && step <= 0 && flow.latest == 0) {
+flow.round++;
+flow.hits.clear();
+}
+return throwFor(flow);
+}
 
-    private boolean lose(Flow flow, boolean hit) {
-        flow.lost = hit && loses ? flow.latest : NONE;
-        return hit;
-    }
-
-    private boolean throwFor(Flow flow, long attempt) {
-        identity = mix(flow.identity, flow.latest, attempt);
-        return new SplittableRandom(identity).nextDouble() < probability;
-    }
+/** The attempt is the number of times that the packet has been picked, so one that has passed passes again. */
+private boolean throwFor(Flow flow) {
+identity = mix(flow.identity, flow.latest, flow.round, flow.hits.getOrDefault(flow.latest, 0));
+boolean hit = new SplittableRandom(identity).nextDouble() < probability;
+flow.lost = hit && loses ? flow.latest : NONE;
+if (hit && flow.hits.merge(flow.latest, 1, Integer::sum) == 1 && flow.hits.size() > MAX_REMEMBERED) {
+flow.hits.remove(flow.hits.keySet().iterator().next());
+}
+return hit;
+}
 
     static long mix(long... words) {
         Hasher hasher = Hashing.murmur3_128().newHasher();

@@ -1,5 +1,6 @@
 package io.verbsim.agent.transport.ib;
 
+import io.verbsim.runtime.incident.Journal;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.transport.Port;
@@ -39,6 +40,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     private boolean established;
     private boolean blocksOwnMulticast;
     private boolean orphaned;
+private long beganNs;
 
     public IbQp(IbPort port, QpSetup setup) {
         this.port = port;
@@ -64,6 +66,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
             case UD -> new UdResponder(this, port, receives);
         };
         port.qps.put(number(), this);
+beganNs = port.setup.scheduler().nowNs();
     }
 
     public int number() {
@@ -264,7 +267,8 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     }
 
     IncidentRecord.Builder incident(IncidentKind kind, Reason reason) {
-        return identify(reason.toIncident(kind));
+        IncidentRecord.Builder incident = identify(reason.toIncident(kind));
+return kind == IncidentKind.INCIDENT_KIND_COMPLETION ? incident.setSince(Journal.timestamp(beganNs)) : incident;
     }
 
     IncidentRecord record(IncidentRecord.Builder incident) {
@@ -363,5 +367,6 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
         state = QpState.QP_STATE_RESET;
         flushReason = null;
         established = false;
-    }
+beganNs = port.setup.scheduler().nowNs();
+}
 }

@@ -33,7 +33,8 @@ public final class HnsDriverCq extends OwnerBitCq<HnsDriverQp> {
 
     @Override
     public void arm(boolean solicitedOnly) {
-        context.ring(Doorbell.OFFSET, Doorbell.arm(layout, consumer(), solicitedOnly, armSequence));
+        // The entries in the ring are the client's already, and must not make the card fire at once.
+        context.ring(Doorbell.OFFSET, Doorbell.arm(layout, written(), solicitedOnly, armSequence));
     }
 
     @Override
