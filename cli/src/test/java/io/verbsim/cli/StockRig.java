@@ -25,15 +25,14 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /** A cluster and stock programs on it, none of which runs as root. A test class registers it as a static field. */
 final class StockRig implements AfterAllCallback {
     private static final String FREE_PORTS = " --port 0 --http-port 0";
-    private static final boolean ROOT = System.getProperty("user.name").equals("root");
-    private static final int NOBODY = 65_534;
+    
 
     private final Processes processes = new Processes();
     private final Map<String, Map<String, String>> environments = new HashMap<>();
     private final List<Running> agents = new ArrayList<>();
     private final String devices;
     private final boolean infiniband;
-    private Path home;
+    private Guest guest;
     private String fabric;
     private Cluster cluster;
 
@@ -50,22 +49,20 @@ final class StockRig implements AfterAllCallback {
         }
         processes.require("sh", "-c", "command -v ibv_devinfo && command -v ib_write_bw && command -v setpriv");
         processes.require("sh", "-c", "echo '#include <infiniband/mlx4dv.h>' | cc -E - >/dev/null");
-        home = Files.setPosixFilePermissions(
-                Files.createTempDirectory("stock"), PosixFilePermissions.fromString("rwxrwxrwx"));
-        share(Files.copy(Path.of(Processes.JAR), home.resolve("verbsim.jar")));
+        guest = new Guest(processes);
         if (infiniband) {
-            fabric = run(verbsim("fabric --link-port 0" + FREE_PORTS))
+            fabric = run(guest.verbsim("fabric --link-port 0" + FREE_PORTS))
                     .awaitReady()
                     .get("grpc");
             for (String device : Splitter.on(',').split(devices)) {
                 String name = LocalCluster.nodeName(agents.size());
-                agents.add(run(verbsim("agent --link ib --name " + name + " --device " + device + FREE_PORTS)));
+                agents.add(run(guest.verbsim("agent --link ib --name " + name + " --device " + device + FREE_PORTS)));
             }
             for (Running agent : agents) {
                 agent.awaitReady();
             }
         } else {
-            fabric = run(verbsim("up --link-port 0 --devices " + devices + FREE_PORTS))
+            fabric = run(guest.verbsim("up --link-port 0 --devices " + devices + FREE_PORTS))
                     .awaitReady()
                     .get("grpc");
         }
@@ -79,7 +76,7 @@ final class StockRig implements AfterAllCallback {
 
     /** A folder that the programs can read and write. */
     Path home() {
-        return home;
+        return guest.home;
     }
 
     Running agent(int index) {
@@ -91,19 +88,12 @@ final class StockRig implements AfterAllCallback {
         return Outcome.of(Map.of("VERBSIM_FABRIC", fabric), commandLine);
     }
 
-    /** Builds one of the programs in {@code src/test/c}, and returns its path. */
+    /** Starts a client command as a process. */
+Running verbsim(String arguments) throws IOException { return run(guest.verbsim(arguments)); }
+
+/** Builds one of the programs in {@code src/test/c}, and returns its path. */
     String compile(String name, String... flags) throws Exception {
-        Path program = home.resolve(name + String.join("", flags).replace('=', '-'));
-        if (!Files.exists(program)) {
-            String command = "cc -Wall -Wextra -Werror -D_GNU_SOURCE -o \"$0\" src/test/c/" + name
-                    + ".c -libverbs -lmlx4 " + String.join(" ", flags);
-            processes
-                    .start(List.of("sh", "-c", command, program.toString()))
-                    .finish()
-                    .succeeded();
-            share(program);
-        }
-        return program.toString();
+        return guest.compile("cc", name, "-libverbs -lmlx4 " + String.join(" ", flags));
     }
 
     Running exec(String node, String... program) throws IOException {
@@ -111,7 +101,7 @@ final class StockRig implements AfterAllCallback {
     }
 
     List<String> execCommand(String node, String... program) {
-        List<String> command = verbsim("exec --node " + node + " --");
+        List<String> command = guest.verbsim("exec --node " + node + " --");
         Collections.addAll(command, program);
         return command;
     }
@@ -157,12 +147,12 @@ final class StockRig implements AfterAllCallback {
     /** Runs the command as the user of the tests, which is another than the cluster's only if that is root. */
     Running runAsCaller(Map<String, String> environment, List<String> command) throws IOException {
         Map<String, String> all = new HashMap<>(environment);
-        all.putAll(Map.of("TMPDIR", home.toString(), "VERBSIM_FABRIC", Strings.nullToEmpty(fabric)));
+        all.putAll(Map.of("TMPDIR", home().toString(), "VERBSIM_FABRIC", Strings.nullToEmpty(fabric)));
         return processes.start(all, command);
     }
 
     static boolean callerIsAnotherUser() {
-        return ROOT;
+        return Guest.ANOTHER_USER;
     }
 
     @Override
@@ -171,30 +161,12 @@ final class StockRig implements AfterAllCallback {
             cluster.close();
         }
         processes.afterEach(context);
-        if (home != null) {
-            MoreFiles.deleteRecursively(home, RecursiveDeleteOption.ALLOW_INSECURE);
+        if (guest != null) { guest.leave();
         }
     }
 
     private Running run(Map<String, String> environment, List<String> command) throws IOException {
-        List<String> dropped = new ArrayList<>();
-        if (ROOT) {
-            Collections.addAll(dropped, "setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups");
-        }
-        dropped.addAll(command);
-        return runAsCaller(environment, dropped);
-    }
-
-    /** The checkout may be closed to other users, so they get a copy of the jar. */
-    private List<String> verbsim(String arguments) {
-        List<String> command = Processes.verbsim(arguments);
-        Collections.replaceAll(
-                command, Processes.JAR, home.resolve("verbsim.jar").toString());
-        return command;
-    }
-
-    private static void share(Path file) throws IOException {
-        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));
+        return runAsCaller(environment, Guest.command(command));
     }
 
     /** These servers take one connection, so trying them would use it up. */

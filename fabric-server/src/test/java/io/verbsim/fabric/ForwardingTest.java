@@ -93,8 +93,11 @@ final class ForwardingTest {
                         .setKind(IncidentKind.INCIDENT_KIND_DROP)
                         .setCode("UNKNOWN_DESTINATION")
                         .setSentence("node-a sent to MAC 02:00:0a:00:00:63 (IP 10.0.0.99), which no node has")
-                        .setOperation("RC_SEND_ONLY").setService("RC").setSender("node-a")
-.setLink("node-a:switch").setPsn(99)
+                        .setOperation("RC_SEND_ONLY")
+                        .setService("RC")
+                        .setSender("node-a")
+                        .setLink("node-a:switch")
+                        .setPsn(99)
                         .setPeerGid("::ffff:10.0.0.99")
                         .setPeerQpNum(72)
                         .build());

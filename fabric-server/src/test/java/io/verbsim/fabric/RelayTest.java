@@ -94,7 +94,8 @@ final class RelayTest {
             Descriptor type = ((ProtoMethodDescriptorSupplier) method.getSchemaDescriptor())
                     .getMethodDescriptor()
                     .getInputType();
-            if (!Set.of("Session", "OpenContext", "ListQps", "ListRegions", "ReadRings").contains(method.getBareMethodName())) {
+            if (!Set.of("Session", "OpenContext", "ListQps", "ListRegions", "ReadRings")
+                    .contains(method.getBareMethodName())) {
                 Message request = DynamicMessage.newBuilder(type)
                         .setField(
                                 type.findFieldByName("context"),

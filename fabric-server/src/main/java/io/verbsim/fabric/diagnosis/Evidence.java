@@ -53,7 +53,7 @@ final class Evidence {
         this.failure = failure;
         long failedNs = timeNs(failure);
         long fromNs = Journal.nanoseconds(failure.getSince());
-long toNs = own.map(life -> life.facts().getEndNs())
+        long toNs = own.map(life -> life.facts().getEndNs())
                 .filter(endNs -> endNs != 0)
                 .orElse(Long.MAX_VALUE);
         newestFirst = journal.newestFirst()

@@ -1,6 +1,5 @@
 package io.verbsim.fabric.fault;
 
-import java.util.LinkedHashMap;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
@@ -11,6 +10,7 @@ import io.verbsim.fabric.membership.Node;
 import io.verbsim.v1.FaultAction;
 import io.verbsim.v1.FaultRule;
 import io.verbsim.wire.Psn;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
@@ -25,7 +25,7 @@ import java.util.stream.LongStream;
  */
 final class Dice {
     private static final int MAX_FLOWS = 1 << 14;
-private static final int MAX_REMEMBERED = 64;
+    private static final int MAX_REMEMBERED = 64;
     /** A PSN further than this from the last one belongs to a new connection. */
     private static final int MAX_STEP = 1 << 16;
 
@@ -53,9 +53,9 @@ private static final int MAX_REMEMBERED = 64;
         final long identity;
         final int origin;
         /** How often each of the packets that were last picked has been. */
-final Map<Long, Integer> hits = new LinkedHashMap<>();
+        final Map<Long, Integer> hits = new LinkedHashMap<>();
 
-long latest = -1;
+        long latest = -1;
         /** The packet whose repeat is awaited. */
         long lost = NONE;
 
@@ -103,7 +103,7 @@ long latest = -1;
         flow.latest += kind == Kind.COUNTED ? 1 : step;
         return switch (kind) {
             case COUNTED -> throwFor(flow);
-case ACK -> (step > 0 || flow.lost != NONE) && throwFor(flow);
+            case ACK -> (step > 0 || flow.lost != NONE) && throwFor(flow);
             case REQUEST, RESPONSE -> pickInSequence(flow, step);
         };
     }
@@ -128,26 +128,26 @@ case ACK -> (step > 0 || flow.lost != NONE) && throwFor(flow);
     }
 
     private boolean pickInSequence(Flow flow, long step) {
-if (flow.lost != NONE && flow.latest != flow.lost && flow.latest - flow.lost < MAX_IN_FLIGHT) {
-return false;
-}
-if (flow.lost == NONE && step <= 0 && flow.latest == 0) {
-flow.round++;
-flow.hits.clear();
-}
-return throwFor(flow);
-}
+        if (flow.lost != NONE && flow.latest != flow.lost && flow.latest - flow.lost < MAX_IN_FLIGHT) {
+            return false;
+        }
+        if (flow.lost == NONE && step <= 0 && flow.latest == 0) {
+            flow.round++;
+            flow.hits.clear();
+        }
+        return throwFor(flow);
+    }
 
-/** The attempt is the number of times that the packet has been picked, so one that has passed passes again. */
-private boolean throwFor(Flow flow) {
-identity = mix(flow.identity, flow.latest, flow.round, flow.hits.getOrDefault(flow.latest, 0));
-boolean hit = new SplittableRandom(identity).nextDouble() < probability;
-flow.lost = hit && loses ? flow.latest : NONE;
-if (hit && flow.hits.merge(flow.latest, 1, Integer::sum) == 1 && flow.hits.size() > MAX_REMEMBERED) {
-flow.hits.remove(flow.hits.keySet().iterator().next());
-}
-return hit;
-}
+    /** The attempt is the number of times that the packet has been picked, so one that has passed passes again. */
+    private boolean throwFor(Flow flow) {
+        identity = mix(flow.identity, flow.latest, flow.round, flow.hits.getOrDefault(flow.latest, 0));
+        boolean hit = new SplittableRandom(identity).nextDouble() < probability;
+        flow.lost = hit && loses ? flow.latest : NONE;
+        if (hit && flow.hits.merge(flow.latest, 1, Integer::sum) == 1 && flow.hits.size() > MAX_REMEMBERED) {
+            flow.hits.remove(flow.hits.keySet().iterator().next());
+        }
+        return hit;
+    }
 
     static long mix(long... words) {
         Hasher hasher = Hashing.murmur3_128().newHasher();

@@ -43,7 +43,7 @@ final class Outage extends Fault implements Observer {
     @Override
     public void onOpened() {
         down = true;
-        links.forEach(FabricLink::holdDown);
+        links.forEach(link -> link.holdDown(name()));
     }
 
     @Override
@@ -56,7 +56,7 @@ final class Outage extends Fault implements Observer {
         network.removeObserver(this);
         if (down) {
             down = false;
-            links.forEach(FabricLink::release);
+            links.forEach(link -> link.release(name()));
         }
     }
 

@@ -2,6 +2,7 @@ package io.verbsim.fabric.forwarding;
 
 import com.google.common.base.Preconditions;
 import io.verbsim.fabric.topology.LinkSpec;
+import java.util.ArrayList;
 import java.util.List;
 
 /** A named link of the simulated fabric, with two directions. */
@@ -10,7 +11,8 @@ public final class FabricLink {
     private final LinkSpec spec;
     private final Direction forward;
     private final Direction backward;
-    private int holds;
+    /** The names of the faults that hold it down. */
+    private final List<String> holders = new ArrayList<>();
 
     private int outages;
 
@@ -44,7 +46,12 @@ public final class FabricLink {
 
     /** Whether nothing holds it down. It does not say whether an agent runs at its end. */
     public boolean isUp() {
-        return holds == 0;
+        return holders.isEmpty();
+    }
+
+    /** Empty while it is up. */
+    String whyDown() {
+        return isUp() ? "" : "fault '" + holders.get(0) + "' holds link " + this + " down";
     }
 
     /** How often it has gone down, by which a frame can tell that it did so under it. */
@@ -53,8 +60,9 @@ public final class FabricLink {
     }
 
     /** Takes the link down until each hold is released. The frames on it are lost, and a host on it is told. */
-    public void holdDown() {
-        if (holds++ == 0) {
+    public void holdDown(String fault) {
+        holders.add(fault);
+        if (holders.size() == 1) {
             outages++;
             forward.onLinkDown();
             backward.onLinkDown();
@@ -63,9 +71,9 @@ public final class FabricLink {
     }
 
     /** Undoes one {@link #holdDown}. */
-    public void release() {
-        Preconditions.checkState(holds > 0, "link %s is not held down", name());
-        if (--holds == 0) {
+    public void release(String fault) {
+        Preconditions.checkState(holders.remove(fault), "link %s is not held down", name());
+        if (isUp()) {
             network.onChanged(this);
         }
     }

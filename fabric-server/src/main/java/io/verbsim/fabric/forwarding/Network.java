@@ -173,6 +173,11 @@ public final class Network implements Forwarding, Directory.Listener {
     }
 
     @Override
+    public String whyCutOff(Node node) {
+        return host(node).uplink().link().whyDown();
+    }
+
+    @Override
     public HostLink hostLink(Node node) {
         Station host = host(node);
         LinkTraits own = host.uplink().traits;

@@ -15,6 +15,9 @@ public interface Forwarding {
     /** The most payload that fits the way between two nodes, as it is now. */
     int pathMtu(Node from, Node to);
 
+    /** What holds the node's link down, or nothing. */
+    String whyCutOff(Node node);
+
     /** Whether any link has a rate or a latency. */
     boolean takesTime();
 }

@@ -24,6 +24,7 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.wire.Gid;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The gRPC service that agents call. */
@@ -71,12 +72,23 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
                     .setSocketHost(node.machine().equals(from.machine()) ? loopback.addressOf(node) : node.machine())
                     .setNode(node.toMember())
                     .setLocalSocket(node.localSocket())
+                    .setSilence(silence(from, node))
                     .setPathMtu(admission.forwarding().pathMtu(from, node))
                     .build());
             response.onCompleted();
         } catch (Refused refused) {
             response.onError(refused.toStatus());
         }
+    }
+
+    private String silence(Node from, Node node) {
+        return Stream.of(
+                        admission.forwarding().whyCutOff(from),
+                        admission.forwarding().whyCutOff(node),
+                        node.link() == null ? "its agent does not run" : "")
+                .filter(why -> !why.isEmpty())
+                .findFirst()
+                .orElse("");
     }
 
     private final class Joining implements StreamObserver<JoinRequest> {

@@ -8,7 +8,7 @@ import java.util.List;
  * A node that a look-up has found.
  *
  * @param pathMtu the most payload that fits the way there
- * @param active whether its agent runs and its link is up
+ * @param silence why it would not answer, such as a link that is down, or else empty
  * @param socketHost the real address or host name at which the sockets of its stock programs are reached
  */
 public record Destination(
@@ -17,5 +17,5 @@ public record Destination(
         String device,
         List<TransportType> transports,
         int pathMtu,
-        boolean active,
+        String silence,
         String socketHost) {}

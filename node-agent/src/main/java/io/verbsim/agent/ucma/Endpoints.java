@@ -215,17 +215,8 @@ final class Endpoints {
 
     private void onFound(Destination found, long deadlineNs) {
         Reason obstacle = ucma.cm.whyUnreachable(found.name(), found);
-        if (!ucma.node.port().isUp()) {
-            retry(
-                    Reason.of(CmCause.HOST_DOWN, "%s cannot be reached, since this node's link is down", found.name()),
-                    deadlineNs);
-        } else if (!found.active()) {
-            retry(
-                    Reason.of(
-                            CmCause.HOST_DOWN,
-                            "%s does not answer: its link is down, or its agent does not run",
-                            found.name()),
-                    deadlineNs);
+        if (!found.silence().isEmpty()) {
+            retry(Reason.of(CmCause.HOST_DOWN, "%s does not answer: %s", found.name(), found.silence()), deadlineNs);
         } else if (obstacle != null) {
             fail(Ending.ENETUNREACH, obstacle);
         } else {

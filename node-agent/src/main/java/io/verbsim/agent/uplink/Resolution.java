@@ -11,7 +11,6 @@ import io.verbsim.internal.MembershipGrpc;
 import io.verbsim.internal.ResolveRequest;
 import io.verbsim.internal.ResolveResponse;
 import io.verbsim.runtime.incident.Reason;
-import io.verbsim.v1.IbPortState;
 import io.verbsim.v1.Member;
 import io.verbsim.v1.PortLinkLayer;
 import io.verbsim.wire.PortAddress;
@@ -59,7 +58,7 @@ record Resolution(String host, String fabricHost, Consumer<Destination> onFound,
                 member.getDevice(),
                 member.getTransportsList(),
                 answer.getPathMtu(),
-                member.getState() == IbPortState.IB_PORT_STATE_ACTIVE,
+                answer.getSilence(),
                 answer.getSocketHost().isEmpty() ? fabricHost : answer.getSocketHost());
     }
 }

@@ -5,6 +5,7 @@ import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.CqEvent;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.IncidentKind;
@@ -105,11 +106,11 @@ final class Events {
         Stream<Reason> blocked = unacknowledged.entrySet().stream()
                 .map(object -> Reason.of(
                         UverbsCause.EVENTS_NOT_ACKNOWLEDGED,
-                        "ibv_destroy_%s of %s %d waits until all %d events that were read for it are acknowledged, by %s",
+                        "ibv_destroy_%s of %s %d waits until the program acknowledges the %s that it has read for it, by %s",
                         Ascii.toLowerCase(object.getKey().kind.name()),
                         object.getKey().kind,
                         object.getKey().number,
-                        object.getValue(),
+                        Words.count(object.getValue(), "event"),
                         object.getKey().kind == Kind.CQ
                                 ? "ibv_ack_cq_events or ibv_ack_async_event"
                                 : "ibv_ack_async_event"));

@@ -48,20 +48,20 @@ final class Waits {
         int receives = srq == null
                 ? view.outstandingReceives()
                 : Inspection.shown(srq.view).outstanding();
-        String unsignaled =
-                "its last " + sends + " sends are done, but were not IBV_SEND_SIGNALED and so have no completion";
+        String unsignaled = "no completion will come for its last " + Words.count(sends, "send")
+                + ", done without IBV_SEND_SIGNALED";
         Reason reason = null;
         if (sends > 0 && state != QpState.QP_STATE_RTS) {
             reason = Reason.of(
                     VerbsCause.NOT_READY_TO_SEND,
-                    "it has %d sends posted, but is in %s, and sends only in RTS",
-                    sends,
+                    "it has %s posted, but is in %s, and sends only in RTS",
+                    Words.count(sends, "send"),
                     Words.name(state));
         } else if (receives > 0) {
             reason = Reason.of(
                     VerbsCause.WAITING_FOR_MESSAGE,
-                    "it has %d receives posted%s, and nothing has come for %s%s",
-                    receives,
+                    "it has %s posted%s, and nothing has come for %s%s",
+                    Words.count(receives, "receive"),
                     state == QpState.QP_STATE_INIT ? " but is still in INIT" : "",
                     Words.duration(idleNs),
                     sends > 0 ? "; " + unsignaled : "");

@@ -236,7 +236,7 @@ final class CmIdTest {
                 journal,
                 (name, onFound, onFailure) -> host.scheduler()
                         .execute(() ->
-                                onFound.accept(new Destination("server", SERVER, "mlx4", INFINIBAND, 1024, true, ""))));
+                                onFound.accept(new Destination("server", SERVER, "mlx4", INFINIBAND, 1024, "", ""))));
         node.linkUp();
         return node;
     }

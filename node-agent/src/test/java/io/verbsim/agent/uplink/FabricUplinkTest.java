@@ -180,7 +180,7 @@ final class FabricUplinkTest {
                                 "mlx4",
                                 List.of(),
                                 0,
-                                true,
+                                "",
                                 "fabric"),
                         ResolveCause.UNKNOWN_HOST);
     }

@@ -44,4 +44,9 @@ public final class Words {
                 .stripTrailingZeros()
                 .toPlainString();
     }
+
+    /** Such as {@code 1 send} and {@code 2 sends}. */
+    public static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
+    }
 }

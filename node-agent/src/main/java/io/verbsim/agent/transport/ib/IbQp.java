@@ -1,12 +1,12 @@
 package io.verbsim.agent.transport.ib;
 
-import io.verbsim.runtime.incident.Journal;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.QpTransport;
 import io.verbsim.agent.transport.TransportCause;
+import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.EventType;
@@ -40,7 +40,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     private boolean established;
     private boolean blocksOwnMulticast;
     private boolean orphaned;
-private long beganNs;
+    private long beganNs;
 
     public IbQp(IbPort port, QpSetup setup) {
         this.port = port;
@@ -66,7 +66,7 @@ private long beganNs;
             case UD -> new UdResponder(this, port, receives);
         };
         port.qps.put(number(), this);
-beganNs = port.setup.scheduler().nowNs();
+        beganNs = port.setup.scheduler().nowNs();
     }
 
     public int number() {
@@ -268,7 +268,7 @@ beganNs = port.setup.scheduler().nowNs();
 
     IncidentRecord.Builder incident(IncidentKind kind, Reason reason) {
         IncidentRecord.Builder incident = identify(reason.toIncident(kind));
-return kind == IncidentKind.INCIDENT_KIND_COMPLETION ? incident.setSince(Journal.timestamp(beganNs)) : incident;
+        return kind == IncidentKind.INCIDENT_KIND_COMPLETION ? incident.setSince(Journal.timestamp(beganNs)) : incident;
     }
 
     IncidentRecord record(IncidentRecord.Builder incident) {
@@ -367,6 +367,6 @@ return kind == IncidentKind.INCIDENT_KIND_COMPLETION ? incident.setSince(Journal
         state = QpState.QP_STATE_RESET;
         flushReason = null;
         established = false;
-beganNs = port.setup.scheduler().nowNs();
-}
+        beganNs = port.setup.scheduler().nowNs();
+    }
 }
