@@ -1,5 +1,6 @@
 package io.verbsim.cli.deploy;
 
+import java.util.stream.Stream;
 import static io.verbsim.cli.deploy.Project.texts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -42,7 +43,7 @@ final class ComposeIT {
     @BeforeEach
     void readTheFile() throws Exception {
         processes.require("docker-compose", "version");
-        services = services(Map.of());
+        services = services("docker-compose.yml", Map.of());
     }
 
     @Test
@@ -62,7 +63,7 @@ final class ComposeIT {
 
     @Test
     void variablesChooseTheTokenAndThePorts() throws Exception {
-        JsonNode chosen = services(Map.of(
+        JsonNode chosen = services("docker-compose.yml", Map.of(
                 "VERBSIM_TOKEN", "a:#'b", "FABRIC_PORT", "1001", "PROMETHEUS_PORT", "1002", "GRAFANA_PORT", "1003"));
 
         assertThat(chosen.findValuesAsText("VERBSIM_TOKEN")).hasSize(6).containsOnly("a:#'b");
@@ -109,7 +110,39 @@ final class ComposeIT {
         }
     }
 
-    private void startWithTheFabricLast() throws Exception {
+    @Test
+void exampleRunsRpingBetweenTwoContainers() throws Exception {
+Container.require(processes, "wget");
+processes.require("sh", "-c", "command -v rping");
+services = services("examples/containers/compose.yaml", Map.of());
+network = new Network(processes, directory);
+for (String name : List.of("fabric", "node-a", "node-b")) {
+start(name).awaitListening();
+}
+
+startBesideItsAgent("server");
+assertThat(Project.output(startBesideItsAgent("client").finish())).contains("rdma-ping-9: ");
+
+Running greeter = beside("node-a", ". /verbsim/env; socat TCP4-LISTEN:5000,bind=node-a SYSTEM:hostname");
+Running caller = beside("node-b", ". /verbsim/env; socat -u TCP:node-a:5000,retry=100,interval=0.1 -");
+assertThat(caller.finish().succeeded()).isEqualTo("node-a\n");
+greeter.finish().succeeded();
+}
+
+private Running startBesideItsAgent(String name) throws Exception {
+JsonNode service = services.get(name);
+assertThat(service.get("pid")).isEqualTo(service.get("network_mode"));
+String agent = service.get("pid").asText().replace("service:", "");
+assertThat(service.at("/volumes/0/source")).isEqualTo(services.get(agent).at("/volumes/0/source"));
+List<String> command = Stream.of("entrypoint", "command").flatMap(key -> texts(service.get(key)).stream()).map(word -> word.replace("$$", "$")).toList();
+return containers.get(agent).startBeside(started.get(agent), service.at("/volumes/0/target").asText(), command);
+}
+
+private Running beside(String agent, String script) throws Exception {
+return containers.get(agent).startBeside(started.get(agent), "/verbsim", List.of("sh", "-c", script));
+}
+
+private void startWithTheFabricLast() throws Exception {
         for (String name : List.of("node-a", "node-b", "node-c", "node-d", "workload")) {
             start(name);
         }
@@ -212,8 +245,8 @@ final class ComposeIT {
     }
 
     /** As docker-compose understands them, whatever the checkout has in a .env or an override file. */
-    private JsonNode services(Map<String, String> variables) throws IOException, InterruptedException {
-        String file = Project.ROOT.resolve("docker-compose.yml").toString();
+    private JsonNode services(String path, Map<String, String> variables) throws IOException, InterruptedException {
+        String file = Project.ROOT.resolve(path).toString();
         List<String> command =
                 List.of("docker-compose", "--env-file=/dev/null", "--file=" + file, "config", "--format=json");
         return Project.json(processes.start(variables, command).finish().succeeded())
