@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("slow")
 final class ExecIT {
     @RegisterExtension
-    static final StockRig RIG = new StockRig("mlx4,hns", false);
+    static final StockRig RIG = new StockRig("mlx4,hns,cxgb3", false);
 
     @BeforeEach
     void start() throws Exception {
@@ -74,7 +74,7 @@ final class ExecIT {
     @CsvSource(
             delimiter = '|',
             value = {
-                "node-b | node-b has the device hns, and stock programs run only on mlx4",
+                "node-c | node-c has the device cxgb3",
                 "NODE-A | the cluster has no node NODE-A",
                 "node-z | the cluster has no node node-z"
             })

@@ -10,7 +10,7 @@ import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.LinkLayer;
 import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.QueuePair;
-import io.verbsim.sdk.QueuePair.Type;
+
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.SendRequest;
 import java.time.Duration;
@@ -58,7 +58,7 @@ final class WrongAttributeTest {
                     new Mistake("path_mtu 1024", true, right -> right.pathMtu(1024)),
                     new Mistake("path_mtu 1024", false, right -> right.pathMtu(1024)),
                     new Mistake("qp_access_flags", false, right -> right.access(Access.REMOTE_READ))));
-            both.forEach(mistake -> all.add(arguments(Type.UC, infiniband, mistake)));
+            both.forEach(mistake -> all.add(arguments(QueuePair.Type.UC, infiniband, mistake)));
             both.add(new Mistake("dest_qp_num 999", false, right -> right.destinationQp(999)));
             both.add(new Mistake(address, false, right -> right.address(addressOf(3, infiniband))));
             both.add(new Mistake(address, false, right -> right.address(addressOf(99, infiniband))));
@@ -67,14 +67,14 @@ final class WrongAttributeTest {
                 both.add(new Mistake("sq_psn " + psn, true, right -> right.sendPsn(psn)));
                 both.add(new Mistake("rq_psn " + psn, false, right -> right.receivePsn(psn)));
             }
-            both.forEach(mistake -> all.add(arguments(Type.RC, infiniband, mistake)));
+            both.forEach(mistake -> all.add(arguments(QueuePair.Type.RC, infiniband, mistake)));
         }
         return all.stream();
     }
 
     @ParameterizedTest
     @MethodSource("connectedMistakes")
-    void attributeOfAConnectionIsNamed(Type type, boolean infiniband, Mistake mistake) {
+    void attributeOfAConnectionIsNamed(QueuePair.Type type, boolean infiniband, Mistake mistake) {
         start(infiniband);
         Peer sender = Peer.of(cluster.open("node-a"), type);
         Peer receiver = Peer.of(cluster.open("node-b"), type);
@@ -98,7 +98,7 @@ final class WrongAttributeTest {
 
     @ParameterizedTest
     @CsvSource({"RC, UC", "UC, RC"})
-    void qpsOfTwoTypesAreNamed(Type sending, Type receiving) {
+    void qpsOfTwoTypesAreNamed(QueuePair.Type sending, QueuePair.Type receiving) {
         start(false);
         Peer sender = Peer.of(cluster.open("node-a"), sending);
         Peer receiver = Peer.of(cluster.open("node-b"), receiving);
@@ -161,8 +161,8 @@ final class WrongAttributeTest {
     })
     void attributeOfADatagramIsNamed(boolean infiniband, int node, int qpError, int sentKey, int ownKey, String words) {
         start(infiniband);
-        Peer sender = Peer.of(cluster.open("node-a"), Type.UD);
-        Peer receiver = Peer.of(cluster.open("node-b"), Type.UD);
+        Peer sender = Peer.of(cluster.open("node-a"), QueuePair.Type.UD);
+        Peer receiver = Peer.of(cluster.open("node-b"), QueuePair.Type.UD);
         sender.qp().bringUp();
         receiver.qp().bringUp();
         receiver.qp().modify(QpAttributes.none().qkey(QueuePair.DEFAULT_QKEY + ownKey));

@@ -85,7 +85,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
 
     @Override
     public Stream<IncidentRecord.Builder> waits() {
-        return watch.waits();
+        return watch.waits().stream();
     }
 
     @Override

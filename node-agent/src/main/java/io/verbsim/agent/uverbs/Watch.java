@@ -38,9 +38,14 @@ final class Watch {
         commands++;
     }
 
-    Stream<IncidentRecord.Builder> waits() {
+    List<IncidentRecord.Builder> waits() {
         long idleNs = idleNs();
-        return idleNs < FIRST_LOOK_NS ? Stream.empty() : Stream.concat(events.waits(), context.idleWaits(idleNs));
+        if (idleNs < FIRST_LOOK_NS) {
+            return List.of();
+        }
+        List<IncidentRecord.Builder> found = Stream.concat(events.waits(), context.idleWaits(idleNs)).toList();
+        lastFound = Stream.concat(context.cqs().stalls(), found.stream().map(IncidentRecord.Builder::clone)).limit(MAX_KEPT).toList();
+        return found;
     }
 
     /** What the program was waiting for when it ended. */
@@ -53,11 +58,8 @@ final class Watch {
     }
 
     private void look() {
-        long idleNs = idleNs();
-        lastFound = idleNs < FIRST_LOOK_NS
-                ? List.of()
-                : Stream.concat(context.cqs().stalls(), waits()).limit(MAX_KEPT).toList();
-        timer.start(Math.max(FIRST_LOOK_NS, Math.min(idleNs / 2, LONGEST_PAUSE_NS)));
+        waits();
+        timer.start(Math.max(FIRST_LOOK_NS, Math.min(idleNs() / 2, LONGEST_PAUSE_NS)));
     }
 
     private long idleNs() {
