@@ -14,18 +14,17 @@ final class RdmaCoreIT {
     @RegisterExtension
     static final StockRig ROCE = new StockRig("mlx4,mlx4", false);
 
-    @RegisterExtension
-    static final StockRig INFINIBAND = new StockRig("mlx4", true);
+    @RegisterExtension static final RunRig RIG = new RunRig();
 
     private static final String SUITE = "/usr/share/doc/rdma-core/tests";
 
     /** Where .ci/run puts conda-forge's build. */
     private static final Path NEWEST = Path.of("../.ci/rdma-core").toAbsolutePath();
 
-    /** What a ConnectX-3 Pro lacks, and what is not emulated: XRC, raw packets and librdmacm. */
+    /** What a ConnectX-3 Pro lacks, and what is not emulated: XRC and raw packets. */
     private static final String FAIR_SKIP =
             "(?i).*(Device memory|ODP|huge pages|Parent Domain|Extended [QC][PQ]|cuda|dmabuf"
-                    + "|InfiniBand , skip RoCE|XRCD|Raw Packet|RAW QP|QP type 8|run by root|net interface).*";
+                    + "|InfiniBand , skip RoCE|XRCD|Raw Packet|RAW QP|QP type 8|run by root|UDP with RoCEv2).*";
 
     @RegisterExtension
     final Processes processes = new Processes();
@@ -34,19 +33,13 @@ final class RdmaCoreIT {
     @ValueSource(strings = {"roce", "ib"})
     void pythonTestsPass(String link) throws Exception {
         processes.require("sh", "-c", "/usr/bin/python3 -c 'import pyverbs.device' && ls " + SUITE + "/run_tests.py");
-        StockRig rig = (link.equals("roce") ? ROCE : INFINIBAND).start();
-        String script = "cd \"$0\" && cp -RL " + SUITE + " . && cd tests && gunzip *.gz && rm test_mlx5* test_efa*"
-                + " && PYTHONPATH=.. /usr/bin/python3 run_tests.py --dev mlx4_0 --gid 0 -v";
+        String script = "mkdir " + link + " && cd " + link + " && cp -RL " + SUITE + " . && cd tests && gunzip *.gz && rm test_mlx5* test_efa*"
+ + " && PYTHONPATH=.. /usr/bin/python3 run_tests.py --dev mlx4_0 --gid 0 -v";
 
-        Outcome suite =
-                rig.on("node-a", "sh", "-c", script, rig.home().toString()).finish();
+String output = RIG.run("--link " + link + " --on node-a", script).passed().output();
 
-        assertThat(suite.status())
-                .as("%s", suite.err().replaceFirst("(?s).*?=====", ""))
-                .isZero();
-        assertThat(suite.err().lines().filter(line -> line.endsWith("... ok"))).hasSizeGreaterThan(65);
-        assertThat(suite.err().lines().filter(line -> line.contains("... skipped")))
-                .allMatch(line -> line.matches(FAIR_SKIP));
+assertThat(output.lines().filter(line -> line.endsWith("... ok"))).hasSizeGreaterThan(70).anyMatch(line -> line.contains("test_rdmacm_sync_traffic"));
+assertThat(output.lines().filter(line -> line.contains("... skipped"))).allMatch(line -> line.matches(FAIR_SKIP));
     }
 
     @ParameterizedTest

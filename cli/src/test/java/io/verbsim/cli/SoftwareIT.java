@@ -50,10 +50,10 @@ final class SoftwareIT {
             new Pair("rdma_server", "rdma_client -s node-a", "rdma_client: end 0", 2 * 16),
             new Pair("rstream -T v -S 4096 -C 10 -I 5", "rstream -s node-a -T v -S 4096 -C 10 -I 5", "custom +4k", 2 * 5 * 10 * 4096),
             Pair.perftest("ib_write_bw -R", 65_536),
-            Pair.perftest("ib_read_bw -R", 65_536),
+            Pair.perftest("ib_read_bw -R -o 16", 65_536),
             Pair.perftest("ib_send_lat -R", 2),
             Pair.perftest("ib_atomic_bw", 8),
-            new Pair("qperf", "qperf node-a -cm1 -n 100 -m 4096 rc_lat -t 1 rc_rdma_write_bw", "bw += ", 100 * 4096),
+            new Pair("qperf", "qperf node-a -cm1 -t 1 -m 4096 rc_lat rc_rdma_write_bw", "bw += ", 100 * 4096),
             new Pair("fio --name=in --ioengine=rdma --port=8998 --rw=read --bs=64k --size=4m --iodepth=4",
                     "fio --name=out --ioengine=rdma --hostname=node-a --port=8998 --verb=write --rw=write --bs=64k --size=4m --iodepth=1",
                     "WRITE: bw=.*io=4096KiB", 4 << 20));
@@ -68,16 +68,18 @@ final class SoftwareIT {
                 .map(endpoint -> "fi_pingpong -c -I 50 -S 1024 " + endpoint)
                 .map(both -> new Pair(both, both + " node-a", "1k +50 +=50", 2 * 50 * 1024))
                 .toList();
-        List<Pair> extended = Stream.of("-N", "-e")
-                .map(flag -> "ibv_rc_pingpong -g 0 -c -n 100 " + flag)
-                .map(both -> new Pair(both, both + " node-a", "100 iters in", 2 * 100 * 4096))
-                .toList();
+        List<Pair> pingpongs = Stream.of("-e", "-N")
+ .map(flag -> "ibv_rc_pingpong -g 0 -c -n 100 " + flag)
+ .map(both -> new Pair(both, both + " node-a", "100 iters in", 2 * 100 * 4096))
+ .toList();
         return Stream.of(
                         combine(BOTH_LINKS, RELIABLE),
                         combine(BOTH_LINKS, UNRELIABLE),
                         combine(BOTH_LINKS, libfabric),
                         combine(WITH_HNS.subList(0, 2), RELIABLE),
-                        combine(WITH_HNS, extended))
+                        combine(WITH_HNS, pingpongs.subList(0, 1)),
+// The driver of mlx4 has no ibv_wr_start.
+combine(WITH_HNS.subList(0, 1), pingpongs.subList(1, 2)))
                 .flatMap(Function.identity());
     }
 

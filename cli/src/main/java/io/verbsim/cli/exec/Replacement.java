@@ -24,7 +24,7 @@ final class Replacement {
     /** Why the program did not start, and the status that a shell gives for that. */
     record Failure(String why, int status) {}
 
-    private final Set<Integer> inherited;
+    private final Map<Integer, Path> inherited;
 
     /** Made before the command opens anything, so that it can tell the caller's descriptors from its own. */
     Replacement() throws IOException {
@@ -32,7 +32,7 @@ final class Replacement {
         Map<Integer, Path> open = descriptors();
         Path jdk = Path.of(System.getProperty("java.home")).toRealPath();
         open.values().removeIf(file -> file.startsWith(jdk) || file.toString().endsWith(".jar"));
-        inherited = open.keySet();
+        inherited = open;
     }
 
     /** Runs the words that end this process's command line, and returns only if that fails. */
@@ -45,10 +45,10 @@ final class Replacement {
         String[] variables = environment.entrySet().stream()
                 .map(variable -> variable.getKey() + "=" + variable.getValue())
                 .toArray(String[]::new);
-        int errno = execute(
-                words.size(),
-                variables,
-                Ints.toArray(Sets.difference(descriptors().keySet(), inherited)));
+        // The JVM may have closed a descriptor since, and used its number again.
+Map<Integer, Path> own = descriptors();
+own.entrySet().removeAll(inherited.entrySet());
+int errno = execute(words.size(), variables, Ints.toArray(own.keySet()));
         return switch (errno == EACCES && !exists(words.get(0)) ? ENOENT : errno) {
             case ENOENT -> new Failure("command not found", 127);
             case EACCES -> new Failure("permission denied", 126);

@@ -34,7 +34,7 @@ final class Container {
         this.processes = processes;
         this.host = host;
         Collections.addAll(options, "--unshare-user", "--unshare-pid", "--as-pid-1", "--die-with-parent", "--clearenv");
-        Collections.addAll(options, "--proc", "/proc", "--dev", "/dev", "--chdir", "/");
+        Collections.addAll(options, "--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--chdir", "/");
         for (String path : List.of("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/libibverbs.d", JDK)) {
             Collections.addAll(options, "--ro-bind-try", path, path);
         }

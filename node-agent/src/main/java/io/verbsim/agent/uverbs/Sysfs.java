@@ -120,7 +120,8 @@ final class Sysfs {
         files.put("sys/class/misc/rdma_cm/abi_version", UCMA_ABI_VERSION)
                 .put(card + "device/net/" + INTERFACE + "/dev_port", 0)
                 .put(net + "address", Mac.format(Mac.ofIpv4(address.ipv4())))
-                .put(net + "operstate", "up");
+                .put(net + "device/infiniband/" + device.getName() + "/node_guid", groups(address.guid()))
+.put(net + "operstate", "up");
         for (int index = 0; ethernet && index < attributes.getGidsCount(); index++) {
             files.put(port + "gid_attrs/ndevs/" + index, INTERFACE);
         }
