@@ -29,8 +29,7 @@ struct device {
     pthread_mutex_t exchanging;
     struct doorbells doorbells;
     struct pins pins;
-    /* The agent stores here. */
-    atomic_int wants_receives;
+    struct wishes wishes;
 };
 
 static _Atomic(struct device *) devices;
@@ -137,8 +136,8 @@ static int attach(int fd) {
     if (!device) {
         return ENOMEM;
     }
-    uint64_t flag = (uintptr_t)&device->wants_receives;
-    device->wants_receives = 0;
+    uint64_t flag = (uintptr_t)&device->wishes;
+    memset(&device->wishes, 0, sizeof device->wishes);
     device->owner = getpid();
     pthread_mutex_init(&device->exchanging, NULL);
     pins_forget_all(&device->pins);
@@ -252,7 +251,7 @@ int device_ring_and_wait(struct device *device) {
 void device_received(struct device *device, uint32_t qp_number) {
     /* The agent sets the flag and then reads the rings, so one of the two sees the other. */
     atomic_thread_fence(memory_order_seq_cst);
-    if (device->wants_receives && has_socket(device)) {
+    if (device->wishes.receives && has_socket(device)) {
         agent_send(device->socket, RECEIVED, (int32_t)qp_number, NULL, 0);
     }
 }
@@ -267,6 +266,37 @@ void device_note(int fd, uint16_t kind, int32_t value, const void *body, size_t 
         pthread_setcancelstate(cancellable, NULL);
     }
     errno = error;
+}
+
+struct wishes *device_wishes(int fd) {
+    struct device *device = device_of(fd);
+    return device && device->socket >= 0 ? &device->wishes : NULL;
+}
+
+uint64_t device_identity(int fd) {
+    struct device *device = device_of(fd);
+    return device ? device->socket_inode : 0;
+}
+
+int64_t device_ask_pause(int fd, bool polled) {
+    struct device *device = device_of(fd);
+    struct message answer;
+    int64_t pause_and_skip[2];
+    if (!device || exchange(device, AT_VERB, &polled, 1, &answer)) {
+        return 0;
+    }
+    memcpy(pause_and_skip, answer.body, sizeof pause_and_skip);
+    device->wishes.until_pause[polled] = pause_and_skip[1];
+    return pause_and_skip[0];
+}
+
+void devices_traced(void (*visit)(int fd, const void *argument), const void *argument) {
+    for (struct device *device = devices; device; device = device->next) {
+        int fd = device->fd;
+        if (fd >= 0 && device->socket >= 0 && device->wishes.trace) {
+            visit(fd, argument);
+        }
+    }
 }
 
 unsigned device_requests(void) {

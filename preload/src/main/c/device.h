@@ -10,6 +10,15 @@
 
 struct device;
 
+/* What the agent has asked for. It stores the three flags itself. */
+struct wishes {
+    atomic_int receives;
+    atomic_int trace;
+    atomic_int pauses;
+    /* How many more posts, and how many more polls that find something, go by without an AT_VERB. */
+    atomic_long until_pause[2];
+};
+
 /* Opens the device file. Returns the descriptor, or -1 and sets errno. The other calls that return an int give 0 or an errno. */
 int device_open(int flags);
 
@@ -39,6 +48,18 @@ void device_received(struct device *device, uint32_t qp_number);
 
 /* Sends a message that gets no answer, if the descriptor is a device of this process. It leaves errno alone. */
 void device_note(int fd, uint16_t kind, int32_t value, const void *body, size_t length);
+
+/* Null unless the descriptor is a device of this process. */
+struct wishes *device_wishes(int fd);
+
+/* A number that no other open device has, or has had. */
+uint64_t device_identity(int fd);
+
+/* Asks the agent how many nanoseconds the program is to pause. Returns 0 if it cannot be asked. */
+int64_t device_ask_pause(int fd, bool polled);
+
+/* Calls the function for the descriptor of each device whose agent runs the checker. */
+void devices_traced(void (*visit)(int fd, const void *argument), const void *argument);
 
 /* How many requests this thread has made of the agent. */
 unsigned device_requests(void);

@@ -1,9 +1,11 @@
 #include "extended.h"
 
+#include "builders.h"
 #include "device.h"
 #include "next.h"
 #include "polls.h"
 #include "reports.h"
+#include "trace.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -16,6 +18,7 @@ static batch_fn *_Atomic driver_wr_start;
 static complete_fn *_Atomic driver_wr_complete;
 static batch_fn *_Atomic driver_wr_abort;
 static start_poll_fn *_Atomic driver_start_poll[2];
+static next_poll_fn *_Atomic driver_next_poll;
 
 void extended_lock(struct qp *qp) {
     pthread_mutex_lock(&qp->mutex);
@@ -26,16 +29,20 @@ void extended_unlock(struct qp *qp) {
 }
 
 static void wr_start(struct qp *qp) {
+    trace_pause(qp->context->cmd_fd, false);
     extended_lock(qp);
     driver_wr_start(qp);
 }
 
 static void wr_abort(struct qp *qp) {
     driver_wr_abort(qp);
+    builders_end(qp);
     extended_unlock(qp);
 }
 
 static int wr_complete(struct qp *qp) {
+    struct chain chain = {qp->context->cmd_fd, SEND_QUEUE, qp->qp_num, builders_chain(qp)};
+    trace_post(chain);
     struct device *device = device_lock(qp->context->cmd_fd);
     if (!device) {
         wr_abort(qp);
@@ -43,6 +50,10 @@ static int wr_complete(struct qp *qp) {
     }
     int refused = driver_wr_complete(qp);
     int lost = device_ring(device);
+    if (refused) {
+        trace_refusal(chain, chain.first);
+    }
+    builders_end(qp);
     extended_unlock(qp);
     if (refused) {
         report_post(qp->context, WR_COMPLETE, qp->qp_num, refused, NULL);
@@ -66,12 +77,33 @@ static struct qp *create_qp(struct context *context, void *attributes) {
         extended->wr_start = wr_start;
         extended->wr_complete = wr_complete;
         extended->wr_abort = wr_abort;
+        if (trace_wanted(context->cmd_fd)) {
+            builders_wrap(extended);
+        }
     }
     return qp;
 }
 
+/* Passes on the result of a poll. */
+static int traced(struct cq_ex *cq, int error) {
+    int fd = cq->context->cmd_fd;
+    if (!error && trace_wanted(fd)) {
+        struct completion polled = {.wr_id = cq->wr_id, .status = cq->status, .qp_num = cq->read_qp_num(cq)};
+        polled.opcode = cq->status ? 0 : cq->read_opcode(cq);
+        trace_polled(fd, &polled, 1);
+    }
+    return error;
+}
+
+static int next_poll(struct cq_ex *cq) {
+    return traced(cq, driver_next_poll(cq));
+}
+
 static int start_poll(start_poll_fn *driver, struct cq_ex *cq, void *attributes) {
-    int error = driver(cq, attributes);
+    int error = traced(cq, driver(cq, attributes));
+    if (!error) {
+        trace_pause(cq->context->cmd_fd, true);
+    }
     return after_poll(cq->context, error == 0) ? error : EIO;
 }
 
@@ -84,12 +116,20 @@ static int start_poll_1(struct cq_ex *cq, void *attributes) {
 }
 
 static struct cq_ex *create_cq(struct context *context, void *attributes) {
+    enum { WITH_QP_NUM = 1 << 2 };
     static start_poll_fn *const WRAPPERS[] = {start_poll_0, start_poll_1};
     unsigned requests = device_requests();
+    struct cq_attributes *asked = attributes;
+    uint64_t flags = asked->wc_flags;
+    bool checked = trace_wanted(context->cmd_fd);
+    asked->wc_flags |= checked ? WITH_QP_NUM : 0;
     struct cq_ex *cq = driver_create_cq(context, attributes);
+    asked->wc_flags = flags;
     if (!cq) {
-        /* The attributes start with the number of entries. */
-        report_cq(context, requests, *(int *)attributes);
+        report_cq(context, requests, (int)asked->entries);
+    } else if (checked) {
+        driver_next_poll = cq->next_poll;
+        cq->next_poll = next_poll;
     }
     for (size_t i = 0; cq && i < sizeof WRAPPERS / sizeof *WRAPPERS; i++) {
         start_poll_fn *taken = NULL;

@@ -4,6 +4,7 @@
 #include "device.h"
 #include "next.h"
 #include "node.h"
+#include "trace.h"
 
 #include <errno.h>
 #include <linux/netlink.h>
@@ -36,7 +37,7 @@ static bool is_news(int fd) {
 
 /* An event channel ends when the agent does. Linux tells of a device that has gone by DEVICE_FATAL, and then by EIO. */
 EXPORT ssize_t read(int fd, void *into, size_t length) {
-    ssize_t got = NEXT(read)(fd, into, length);
+    ssize_t got = trace_input(fd, NEXT(read)(fd, into, length));
     int error = errno;
     bool ended = got == 0 || (got < 0 && error == ECONNRESET);
     if (!ended || (length != COMPLETION_EVENT && length != ASYNC_EVENT) || !agent_is_peer(fd)) {
@@ -57,7 +58,11 @@ EXPORT ssize_t write(int fd, const void *bytes, size_t length) {
     if (!verbs && !(cm_is_command(bytes, length) && cm_is_channel(fd))) {
         return NEXT(write)(fd, bytes, length);
     }
+    trace_command(fd);
     int error = verbs ? device_command(device, bytes, length) : cm_command(fd, bytes, length);
+    if (!verbs && !error) {
+        trace_news();
+    }
     if (error) {
         errno = error;
         return -1;

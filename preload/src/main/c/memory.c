@@ -8,6 +8,7 @@
 #include "device.h"
 #include "next.h"
 #include "pins.h"
+#include "trace.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -34,8 +35,11 @@ struct saved {
 
 static void before_losing(const void *address, size_t length) {
     if (pins_exist() && (uintptr_t)address % (uintptr_t)getpagesize() == 0) {
-        struct pages pages = pages_around(address, length);
-        devices_lose_pages(pages, pages.start);
+        struct pages pages = devices_pinned_part(pages_around(address, length));
+        if (pages.start < pages.end) {
+            trace_unmapping();
+            devices_lose_pages(pages, pages.start);
+        }
     }
 }
 
@@ -229,6 +233,7 @@ static bool watches_allocator(void) {
 EXPORT void free(void *chunk) {
     __typeof__(free) *next = NEXT(free);
     if (chunk && next && watches_allocator()) {
+        trace_free(chunk, malloc_usable_size(chunk));
         struct saved saved = save(chunk);
         next(chunk);
         report_losses(saved);
@@ -241,8 +246,12 @@ EXPORT void *realloc(void *chunk, size_t length) {
     if (!chunk || !watches_allocator()) {
         return NEXT(realloc)(chunk, length);
     }
+    size_t old_length = malloc_usable_size(chunk);
     struct saved saved = save(chunk);
     void *resized = NEXT(realloc)(chunk, length);
+    if (resized != chunk && (resized || length == 0)) {
+        trace_free(chunk, old_length);
+    }
     report_losses(saved);
     return resized;
 }

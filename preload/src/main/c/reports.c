@@ -3,6 +3,7 @@
 #include "agent.h"
 #include "device.h"
 #include "next.h"
+#include "trace.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -36,7 +37,6 @@ static void report(const struct context *context, int error, struct refusal refu
 
 void report_post(const struct context *context, enum call call, uint32_t object, int error, const struct request *request) {
     struct refusal refusal = {call, object, request ? request->wr_id : 0, {request ? (uint32_t)request->num_sge : 0}};
-    enum { SEND_INLINE = 1 << 3 };
     if (request && call == POST_SEND) {
         refusal.values[1] = request->opcode;
         refusal.values[2] = request->send_flags;
@@ -130,7 +130,17 @@ EXPORT int ibv_cmd_destroy_cq(struct queue *cq) {
     return destroyed(cq->context->cmd_fd, CQ, cq->handle, IN_LIBIBVERBS(ibv_cmd_destroy_cq)(cq));
 }
 
+/* The attributes start with the state. */
+EXPORT int ibv_cmd_modify_qp(struct qp *qp, const int *attributes, int mask, void *command, size_t command_size) {
+    enum { QP_STATE = 1, RESET = 0 };
+    if ((mask & QP_STATE) && *attributes == RESET) {
+        trace_end(qp);
+    }
+    return IN_LIBIBVERBS(ibv_cmd_modify_qp)(qp, attributes, mask, command, command_size);
+}
+
 EXPORT int ibv_cmd_destroy_qp(struct qp *qp) {
+    trace_end(qp);
     return destroyed(qp->context->cmd_fd, QP, qp->handle, IN_LIBIBVERBS(ibv_cmd_destroy_qp)(qp));
 }
 

@@ -6,6 +6,7 @@
 #include "listeners.h"
 #include "netlink.h"
 #include "next.h"
+#include "trace.h"
 
 #include <errno.h>
 #include <string.h>
@@ -220,7 +221,7 @@ EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags) {
         return netlink_answer(message, flags);
     }
     socklen_t room = message ? message->msg_namelen : 0;
-    ssize_t got = NEXT(recvmsg)(fd, message, flags);
+    ssize_t got = trace_input(fd, NEXT(recvmsg)(fd, message, flags));
     if (got >= 0 && message) {
         show_within(message->msg_name, room, &message->msg_namelen);
     }
@@ -237,7 +238,7 @@ EXPORT ssize_t recvfrom(int fd, void *into, size_t size, int flags, __SOCKADDR_A
         }
         return got;
     }
-    ssize_t got = NEXT(recvfrom)(fd, into, size, flags, address, length);
+    ssize_t got = trace_input(fd, NEXT(recvfrom)(fd, into, size, flags, address, length));
     if (got >= 0) {
         show_within(POINTER(address), room, length);
     }
@@ -245,7 +246,8 @@ EXPORT ssize_t recvfrom(int fd, void *into, size_t size, int flags, __SOCKADDR_A
 }
 
 EXPORT ssize_t recv(int fd, void *into, size_t size, int flags) {
-    return netlink_has_answer(fd) ? recvfrom(fd, into, size, flags, NULL, NULL) : NEXT(recv)(fd, into, size, flags);
+    return netlink_has_answer(fd) ? recvfrom(fd, into, size, flags, NULL, NULL)
+                                  : trace_input(fd, NEXT(recv)(fd, into, size, flags));
 }
 
 ssize_t __recvfrom_chk(int fd, void *into, size_t size, size_t space, int flags, __SOCKADDR_ARG address, socklen_t *length);
@@ -263,7 +265,7 @@ EXPORT int recvmmsg(int fd, struct mmsghdr *messages, unsigned count, int flags,
         const struct msghdr *message = &messages[i].msg_hdr;
         room = message->msg_name && message->msg_namelen < room ? message->msg_namelen : room;
     }
-    int got = NEXT(recvmmsg)(fd, messages, count, flags, timeout);
+    int got = (int)trace_input(fd, NEXT(recvmmsg)(fd, messages, count, flags, timeout));
     for (int i = 0; i < got; i++) {
         show_within(messages[i].msg_hdr.msg_name, room, &messages[i].msg_hdr.msg_namelen);
     }

@@ -8,6 +8,7 @@
 #include "next.h"
 #include "polls.h"
 #include "reports.h"
+#include "trace.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -26,10 +27,21 @@ static int ring(struct device *device, int refused) {
     return refused ? refused : lost;
 }
 
+/* As post_send does, for a request that the driver makes by itself. Its key has the next tag. */
 static int bind_mw(struct qp *qp, void *window, void *request) {
+    const struct window_request *asked = request;
+    uint32_t rkey = ((struct window *)window)->rkey;
+    struct request traced = {.wr_id = asked->wr_id, .opcode = BIND_WINDOW, .send_flags = asked->send_flags,
+                             .bind_rkey = (rkey & ~0xffU) | ((rkey + 1) & 0xffU)};
+    struct chain chain = {qp->context->cmd_fd, SEND_QUEUE, qp->qp_num, &traced};
+    trace_pause(chain.fd, false);
     extended_lock(qp);
+    trace_post(chain);
     struct device *device = device_lock(qp->context->cmd_fd);
     int error = device ? ring(device, driver_bind_mw(qp, window, request)) : EIO;
+    if (error) {
+        trace_refusal(chain, &traced);
+    }
     extended_unlock(qp);
     if (error) {
         report_post(qp->context, BIND_MW, qp->qp_num, error, NULL);
@@ -44,6 +56,9 @@ static int req_notify_cq(struct context **cq, int solicited_only) {
 
 /* A message that a peer sends after this call must find the receives, even if only a doorbell tells of them. */
 static int post_srq_recv(struct context **srq, void *requests, void **bad) {
+    struct chain chain = {(*srq)->cmd_fd, SHARED_QUEUE, ((struct queue *)srq)->handle, requests};
+    trace_pause(chain.fd, false);
+    trace_post(chain);
     struct device *device = device_lock((*srq)->cmd_fd);
     void *refused = requests;
     int error = device ? driver_post_srq_recv(srq, requests, &refused) : EIO;
@@ -51,16 +66,23 @@ static int post_srq_recv(struct context **srq, void *requests, void **bad) {
     error = error ? error : lost;
     if (error) {
         *bad = refused;
-        report_post(*srq, POST_SRQ_RECV, ((struct queue *)srq)->handle, error, refused);
+        trace_refusal(chain, refused);
+        report_post(*srq, POST_SRQ_RECV, chain.number, error, refused);
     }
     return error;
 }
 
 static int post_send(struct qp *qp, void *requests, void **bad) {
+    struct chain chain = {qp->context->cmd_fd, SEND_QUEUE, qp->qp_num, requests};
+    trace_pause(chain.fd, false);
     extended_lock(qp);
+    trace_post(chain);
     struct device *device = device_lock(qp->context->cmd_fd);
     void *refused = requests;
     int error = device ? ring(device, driver_post_send(qp, requests, &refused)) : EIO;
+    if (error) {
+        trace_refusal(chain, refused);
+    }
     extended_unlock(qp);
     if (error) {
         *bad = refused;
@@ -70,19 +92,36 @@ static int post_send(struct qp *qp, void *requests, void **bad) {
 }
 
 static int post_recv(struct qp *qp, void *requests, void **bad) {
+    struct chain chain = {qp->context->cmd_fd, RECEIVE_QUEUE, qp->qp_num, requests};
+    trace_pause(chain.fd, false);
+    trace_post(chain);
     int refused = driver_post_recv(qp, requests, bad);
     struct device *device = device_of(qp->context->cmd_fd);
     if (device) {
         device_received(device, qp->qp_num);
     }
     if (refused) {
+        trace_refusal(chain, *bad);
         report_post(qp->context, POST_RECV, qp->qp_num, refused, *bad);
     }
     return refused;
 }
 
-static int poll_cq(struct context **cq, int most, void *completions) {
+/* A completion stands for the sends before it, so the checker must hear of the completions of two threads in their order. */
+static int traced_poll(struct context **cq, int most, void *completions) {
+    pthread_mutex_t *order = &((struct cq_ex *)cq)->mutex;
+    pthread_mutex_lock(order);
     int found = driver_poll_cq(cq, most, completions);
+    trace_polled((*cq)->cmd_fd, completions, found);
+    pthread_mutex_unlock(order);
+    return found;
+}
+
+static int poll_cq(struct context **cq, int most, void *completions) {
+    int found = (trace_wanted((*cq)->cmd_fd) ? traced_poll : driver_poll_cq)(cq, most, completions);
+    if (found > 0) {
+        trace_pause((*cq)->cmd_fd, true);
+    }
     report_failures(*cq, completions, found);
     return after_poll(*cq, found != 0) ? found : -EIO;
 }

@@ -1,5 +1,6 @@
 package io.verbsim.cli;
 
+import io.verbsim.cli.run.HuntCommand;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.io.Resources;
@@ -57,7 +58,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 final class Verbsim implements Callable<Integer> {
     private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
-            RunCommand.class,
+            RunCommand.class, HuntCommand.class,
             UpCommand.class,
             FabricCommand.class,
             AgentCommand.class,

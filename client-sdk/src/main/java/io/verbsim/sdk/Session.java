@@ -1,5 +1,6 @@
 package io.verbsim.sdk;
 
+import io.verbsim.v1.PostSendRequest;
 import io.grpc.Channel;
 import io.grpc.stub.StreamObserver;
 import io.verbsim.sdk.internal.TimeBase;
@@ -39,7 +40,11 @@ final class Session {
     private final CommandStream stream;
     private final Map<Long, Call<?>> calls = new HashMap<>();
     private final Set<Command> looks = new HashSet<>();
-    private @Nullable Refused refused;
+    
+/** Null unless the node runs the checker. */
+private volatile @Nullable Origins origins;
+
+private @Nullable Refused refused;
     private @Nullable Supplier<VerbsimException> failure;
     private boolean closed;
 
@@ -54,8 +59,8 @@ final class Session {
     void open(Channel channel, String address) {
         stream.start(channel, new Responses(address));
         try {
-            run(Command.newBuilder()
-                    .setOpenContext(OpenContextRequest.newBuilder().setNode(node)));
+            boolean checked = call(Command.newBuilder().setOpenContext(OpenContextRequest.newBuilder().setNode(node)), reply -> reply.getOpenContext().getChecked());
+origins = checked ? new Origins() : null;
         } catch (RuntimeException e) {
             stream.end(false);
             throw e;
@@ -84,11 +89,12 @@ final class Session {
         if (repeated) {
             time.idle();
         }
+onNews();
         return call(command, reply -> reply);
     }
 
     <T> Call<T> start(Command.Builder command, Function<Reply, T> result) {
-        Call<T> call = new Call<>(command.build(), result);
+        Call<T> call = new Call<>(traced(command.build()), result);
         synchronized (monitor) {
             checkUsable();
             calls.put(enqueue(call.command), call);
@@ -123,14 +129,26 @@ final class Session {
     }
 
     /** Queues a command whose only answer would be a refusal. */
-    void submit(Command command) {
-        submit(() -> outbox.add(command));
-    }
+    void submit(Command command) { Command traced = traced(command); submit(() -> outbox.add(traced)); }
 
     /** As {@link #submit(Command)} for a post of one request. */
     void submit(int qpNumber, SendWr request) {
-        submit(() -> outbox.add(qpNumber, request));
-    }
+        if (origins == null) {
+    submit(() -> outbox.add(qpNumber, request));
+} else {
+    submit(Command.newBuilder().setQuiet(true).setPostSend(PostSendRequest.newBuilder().setQpNum(qpNumber).addWrs(request)).build());
+}
+}
+
+private Command traced(Command command) {
+    Origins known = origins;
+    return known == null ? command : command.toBuilder().setOrigin(known.next()).build();
+}
+
+private void onNews() {
+    Origins known = origins;
+    if (known != null) { known.onNews(); }
+}
 
     private void submit(Runnable addition) {
         while (!trySubmit(addition)) {
@@ -212,6 +230,7 @@ final class Session {
         synchronized (monitor) {
             if (!closed && ready.getAsBoolean()) {
                 taken = take.get();
+onNews();
             } else {
                 checkUndisturbed();
                 outbox.urge();

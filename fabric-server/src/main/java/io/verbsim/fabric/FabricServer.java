@@ -1,5 +1,6 @@
 package io.verbsim.fabric;
 
+import java.util.random.RandomGenerator;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
 import io.verbsim.fabric.diagnosis.DiagnosisCalls;
@@ -68,7 +69,8 @@ public final class FabricServer implements AutoCloseable {
 
     private final Host host;
     private final Directory directory = new Directory(Directory.MAX_NODES);
-    private final HostAndPort address;
+    private RandomGenerator faultSeeds;
+private final HostAndPort address;
     private final HostAndPort linkAddress;
     private final Optional<HostAndPort> httpAddress;
 
@@ -78,13 +80,10 @@ public final class FabricServer implements AutoCloseable {
         host.reportTo(journal);
         Network network = new Network(
                 settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
-        FaultCalls faults = host.call(() -> new FaultCalls(
+        faultSeeds = settings.seed().isPresent() ? new SplittableRandom(settings.seed().getAsLong()) : host.random();
+FaultCalls faults = host.call(() -> new FaultCalls(
                 network,
-                host.scheduler(),
-                settings.seed().isPresent()
-                        ? new SplittableRandom(settings.seed().getAsLong())
-                        : host.random(),
-                journal,
+                host.scheduler(), () -> faultSeeds.nextLong(), journal,
                 settings.file().map(FabricFile::faults).orElse(List.of())));
         host.exporter().ifPresent(exporter -> host.run(() -> FabricMetrics.export(exporter, network, faults, journal)));
         Admission admission = new Admission(host, directory, journal, network);
@@ -125,7 +124,12 @@ public final class FabricServer implements AutoCloseable {
         }
     }
 
-    /** Where agents and clients call. */
+    /** Faults that are added from now on and name no seed take theirs from this one. Called from outside the host's thread. */
+public void seedFaults(long seed) {
+    host.run(() -> faultSeeds = new SplittableRandom(seed));
+}
+
+/** Where agents and clients call. */
     public HostAndPort address() {
         return address;
     }

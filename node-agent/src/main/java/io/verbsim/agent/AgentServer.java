@@ -1,5 +1,13 @@
 package io.verbsim.agent;
 
+import io.verbsim.agent.check.CheckSettings;
+import io.verbsim.agent.timing.Plan;
+import io.verbsim.agent.timing.Choice;
+import io.verbsim.agent.timing.LateFrames;
+import io.verbsim.agent.timing.Timing;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.agent.check.Finding;
+import io.verbsim.agent.check.Findings;
 import com.google.common.net.HostAndPort;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.verbsim.agent.cm.CmNode;
@@ -56,8 +64,12 @@ public final class AgentServer implements AutoCloseable {
             int vlan,
             boolean strict,
             HostAndPort fabric,
-            int port,
-            NodeLimits limits) {}
+            int port, NodeLimits limits, CheckSettings check) {
+/** With no checker. */
+public Settings(String name, String device, LinkLayer linkLayer, int vlan, boolean strict, HostAndPort fabric, int port, NodeLimits limits) {
+    this(name, device, linkLayer, vlan, strict, fabric, port, limits, CheckSettings.OFF);
+}
+}
 
     private final Host host;
     private final String name;
@@ -65,6 +77,8 @@ public final class AgentServer implements AutoCloseable {
     private final Node node;
     private final CmNode cm;
     private final Ucma ucma;
+private final Findings findings;
+private final LateFrames lateFrames;
     private final Starts starts = new Starts();
     private final HostAndPort address;
     private final CompletableFuture<PortAddress> joined = new CompletableFuture<>();
@@ -88,6 +102,11 @@ public final class AgentServer implements AutoCloseable {
                 journal,
                 meters);
         this.name = settings.name();
+this.findings = new Findings(name, settings.check().suppressions(), scheduler, journal);
+if (settings.check().on()) {
+    node.check(findings);
+}
+this.lateFrames = new LateFrames(node.port(), settings.linkLayer(), scheduler);
         host.exporter().ifPresent(this::export);
         HostedNode hosted = new HostedNode(node, device);
         DeviceAttr attributes = node.queryDevice();
@@ -95,7 +114,10 @@ public final class AgentServer implements AutoCloseable {
                 new CmNode.Device(
                         attributes.getDevice(), attributes.getTransportsList(), attributes.getLocalCaAckDelay()),
                 node.port(),
-                receiver -> new Gsi(hosted, scheduler, journal, receiver),
+                receiver -> new Gsi(hosted, scheduler, journal, (from, mad) -> {
+    node.releaseCompletions();
+    receiver.accept(from, mad);
+}),
                 host,
                 journal,
                 this::resolve);
@@ -116,7 +138,7 @@ public final class AgentServer implements AutoCloseable {
                 settings.linkLayer(),
                 settings.vlan(),
                 localSocket.orElse(""));
-        host.run(() -> uplink = new FabricUplink(host, membership, journal, new UplinkListener(), node.port()));
+        host.run(() -> uplink = new FabricUplink(host, membership, journal, new UplinkListener(), lateFrames));
     }
 
     /**
@@ -147,7 +169,31 @@ public final class AgentServer implements AutoCloseable {
         return host.call(ucma::listeningProcesses);
     }
 
-    /** Where the Verbs service listens. */
+    /** Gives awkward timing to the contexts that are opened from now on, or with null ends it. Called from outside the host's thread. */
+public void follow(@Nullable Plan plan) {
+    host.run(() -> {
+        Timing timing = plan == null ? null : new Timing(plan, name, host.scheduler());
+        node.timing(timing);
+        lateFrames.follow(timing);
+    });
+}
+
+/** What the latest plan has chosen so far. Called from outside the host's thread. */
+public List<Choice> choices() {
+    return host.call(() -> Optional.ofNullable(node.timing()).map(Timing::choices).orElse(List.of()));
+}
+
+/** Returns what the checker has found, which it then forgets. Called from outside the host's thread. */
+public List<IncidentRecord> takeFindings() {
+    return host.call(findings::take).stream().flatMap(finding -> finding.resolve().stream()).toList();
+}
+
+/** Whether a client or a program has the device open. Called from outside the host's thread. */
+public boolean inUse() {
+    return host.call(() -> !node.contexts().isEmpty());
+}
+
+/** Where the Verbs service listens. */
     public HostAndPort address() {
         return address;
     }
@@ -223,6 +269,7 @@ public final class AgentServer implements AutoCloseable {
                     .addAllStalls(node.stalls())
                     .addAllStalls(ucma.waits())
                     .addAllStalls(starts.unused())
+.addAllFindings(findings.list())
                     .addAllLives(node.lives(qpNumbers))
                     .build();
         }

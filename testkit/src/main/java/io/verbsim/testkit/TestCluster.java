@@ -1,5 +1,13 @@
 package io.verbsim.testkit;
 
+import io.verbsim.runtime.incident.CheckReport;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.agent.timing.Plan;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import io.verbsim.agent.check.CheckSettings;
+import io.verbsim.agent.timing.Choice;
+import io.verbsim.agent.check.Suppression;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.fabric.FabricServer;
@@ -51,8 +59,11 @@ public final class TestCluster implements AutoCloseable {
     private final LocalCluster servers;
     private final String address;
     private final Cluster client;
+private final CheckSettings check;
+private boolean closed;
 
-    private TestCluster(long seed, boolean virtualTime, boolean direct, @Nullable FabricFile file) {
+    private TestCluster(long seed, boolean virtualTime, boolean direct, @Nullable FabricFile file, CheckSettings check) {
+this.check = check;
         this.seed = seed;
         FabricServer.Settings fabric = FabricServer.Settings.anyPorts().with(Optional.ofNullable(file));
         if (virtualTime) {
@@ -178,15 +189,39 @@ public final class TestCluster implements AutoCloseable {
     /**
      * Interrupts the tasks that still run, closes {@link #client} and stops the servers. It then throws what any task
      * has thrown and no join has. A second close does nothing.
+     *
+     * @throws AssertionError with the checker's reports, if it has found an error
      */
-    @Override
-    public void close() {
-        try (client) {
-            stopTasks();
-        } finally {
-            stopServers();
-        }
+@Override
+public void close() {
+    if (closed) { return; }
+    closed = true;
+    try (Verdict unused = this::stopAndJudge; client) {
+        stopTasks();
     }
+}
+
+private interface Verdict extends AutoCloseable {
+    @Override
+    void close();
+}
+
+private void stopAndJudge() {
+    List<IncidentRecord> findings;
+    try {
+        findings = servers.takeFindings();
+    } finally {
+        stopServers();
+    }
+    if (findings.stream().anyMatch(CheckReport::isError)) {
+        throw new AssertionError(findings.stream().map(CheckReport::text).collect(Collectors.joining("\n", "The checker has found:\n", "")));
+    }
+}
+
+/** What awkward timing has chosen so far. */
+List<Choice> choices() {
+    return servers.choices();
+}
 
     void stopTasks() {
         tasks.close();
@@ -216,8 +251,7 @@ public final class TestCluster implements AutoCloseable {
                 node.vlan,
                 node.strict,
                 servers.address(),
-                0,
-                NodeLimits.DEFAULT);
+                0, NodeLimits.DEFAULT, check);
     }
 
     /** Describes a cluster. It can start any number of them. */
@@ -227,6 +261,9 @@ public final class TestCluster implements AutoCloseable {
         private final List<NodeSpec> nodes = new ArrayList<>();
         private boolean virtualTime;
         private boolean direct;
+private boolean check;
+private boolean awkwardTiming;
+private final List<Suppression> suppressions = new ArrayList<>();
         private @Nullable Long seed;
         private @Nullable FabricFile file;
 
@@ -282,7 +319,32 @@ public final class TestCluster implements AutoCloseable {
             return this;
         }
 
-        /** By default the system property {@code verbsim.seed}, or else a new seed for each cluster. */
+        /** Whether the nodes run the checker. {@link TestCluster#close} then fails if it has found an error. */
+public Builder check(boolean check) {
+    this.check = check;
+    return this;
+}
+
+/**
+ * Has the checker keep quiet about {@code CODE}, or about {@code CODE:METHOD} where that method is in a finding's stack.
+ *
+ * @throws IllegalArgumentException if the checker has no such code
+ */
+public Builder suppress(String... findings) {
+    Arrays.stream(findings).map(Suppression::parse).forEach(suppressions::add);
+    return this;
+}
+
+/**
+ * Whether the seed chooses timing that is legal but awkward: late requests, data, completions and events, lost
+ * packets, and pauses. A single delay lasts up to 250 ms, so the test's timeouts need to be some seconds.
+ */
+public Builder awkwardTiming(boolean awkwardTiming) {
+    this.awkwardTiming = awkwardTiming;
+    return this;
+}
+
+/** By default the system property {@code verbsim.seed}, or else a new seed for each cluster. */
         public Builder seed(long seed) {
             this.seed = seed;
             return this;
@@ -302,8 +364,8 @@ public final class TestCluster implements AutoCloseable {
                 throw new IllegalArgumentException("The fabric file has "
                         + file.topology().hosts().size() + " hosts, and a cluster has at most " + MAX_NODES + ".");
             }
-            TestCluster cluster = new TestCluster(seed != null ? seed : defaultSeed(), virtualTime, direct, file);
-            try {
+            TestCluster cluster = new TestCluster(seed != null ? seed : defaultSeed(), virtualTime, direct, file, new CheckSettings(check, List.copyOf(suppressions))); try {
+if (awkwardTiming) { cluster.servers.follow(new Plan.Seeded(cluster.seed)); }
                 List<AgentServer.Settings> agents = IntStream.range(0, all.size())
                         .mapToObj(index -> cluster.settings(all.get(index), index))
                         .toList();
@@ -315,7 +377,7 @@ public final class TestCluster implements AutoCloseable {
             }
         }
 
-        private static long defaultSeed() {
+        static long defaultSeed() {
             String replayed = System.getProperty(SEED_PROPERTY);
             try {
                 return replayed == null

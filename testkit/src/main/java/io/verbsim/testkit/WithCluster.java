@@ -49,6 +49,12 @@ public @interface WithCluster {
     /** See {@link TestCluster.Builder#virtualTime}. */
     boolean virtualTime() default false;
 
-    /** A fixed seed, in place of a new one for each run. At most one; {@code -Dverbsim.seed} overrides it. */
+    /** Whether the checker runs, and fails the test if it finds an error. See {@link TestCluster.Builder#check}. */
+boolean check() default false;
+
+/** See {@link TestCluster.Builder#suppress}. */
+String[] suppress() default {};
+
+/** A fixed seed, in place of a new one for each run. At most one; {@code -Dverbsim.seed} overrides it. */
     long[] seed() default {};
 }

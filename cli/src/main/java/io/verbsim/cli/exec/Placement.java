@@ -1,5 +1,6 @@
 package io.verbsim.cli.exec;
 
+import io.verbsim.cli.output.Shell;
 import java.util.stream.Collectors;
 import java.util.TreeMap;
 import com.google.common.util.concurrent.Futures;
@@ -59,7 +60,7 @@ try (Transport transport = client.transport()) {
 
     /** The variables as lines for a shell. */
 public static String script(Map<String, String> variables) {
-return new TreeMap<>(variables).entrySet().stream().map(variable -> "export " + variable.getKey() + "=" + RemoteShell.quoted(variable.getValue()) + "\n").collect(Collectors.joining());
+return new TreeMap<>(variables).entrySet().stream().map(variable -> "export " + variable.getKey() + "=" + Shell.word(variable.getValue()) + "\n").collect(Collectors.joining());
 }
 
 private static ResolveResponse locate(Channel fabric, String node, Duration timeout) {

@@ -1,5 +1,6 @@
 package io.verbsim.cli.exec;
 
+import io.verbsim.cli.output.Shell;
 import com.google.common.base.Splitter;
 import java.io.File;
 import java.lang.management.ManagementFactory;
@@ -23,7 +24,7 @@ final class RemoteShell {
                         ManagementFactory.getRuntimeMXBean().getInputArguments().stream(),
                         Stream.of("-cp", classPath, "io.verbsim.cli.Main"))
                 .flatMap(words -> words)
-                .map(RemoteShell::quoted)
+                .map(Shell::word)
                 .collect(Collectors.joining(" "));
         return """
                 #!/bin/sh
@@ -34,7 +35,5 @@ final class RemoteShell {
                 """.formatted(java);
     }
 
-    static String quoted(String word) {
-        return "'" + word.replace("'", "'\\''") + "'";
-    }
+    
 }

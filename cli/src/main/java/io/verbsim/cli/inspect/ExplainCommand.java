@@ -108,9 +108,11 @@ public final class ExplainCommand implements Callable<Integer> {
 
     private static Object identity(Explanation found) {
         Incident first = found.incidents().get(0);
-        return first.kind() == Incident.Kind.STALL
-                ? List.of(first.node(), first.code(), first.qpNumber(), first.pid(), first.psn())
-                : first;
+        return switch (first.kind()) {
+case STALL -> List.of(first.node(), first.code(), first.qpNumber(), first.pid(), first.psn());
+case CHECK_ERROR, CHECK_NOTE -> List.of(first.node(), first.time(), first.sentence());
+default -> first;
+};
     }
 
     private void print(List<Explanation> findings) throws IOException {

@@ -44,11 +44,11 @@ final class Artifacts {
                 .map(running -> directory + " has the logs, the explanation and a capture: " + running.stop());
     }
 
-    void keep(RunCommand.Result result) throws IOException {
+    void keep(Result result) throws IOException {
         if (directory != null) {
             Files.write(
                     directory.resolve("explanation.txt"),
-                    result.findings().stream().map(Finding::sentence).toList());
+                    result.sentences().toList());
             try (PrintWriter file = new PrintWriter(Files.newBufferedWriter(directory.resolve("result.json")))) {
                 Json.print(result, file);
             }

@@ -92,6 +92,12 @@ public final class AgentCommand implements Callable<Integer> {
 Path share;
 
 @Mixin
+CheckOptions.Switch check;
+
+@Mixin
+CheckOptions findings;
+
+@Mixin
 BindOptions bind;
 
     @Override
@@ -101,7 +107,7 @@ SharedDirectory shared = share == null ? null : new SharedDirectory(share);
         PrintWriter out = spec.commandLine().getOut();
         NodeLimits limits = new NodeLimits(memory, contextMemory, minAckTimeout);
         AgentServer.Settings settings =
-                new AgentServer.Settings(name, device, link.layer, link.vlan, link.strict, fabric, port, limits);
+                new AgentServer.Settings(name, device, link.layer, link.vlan, link.strict, fabric, port, limits, findings.settings(check.on));
         try (StopSignal stop = new StopSignal();
                 Host host = bind.newHost(name)) {
             HostAndPort http = host.serveHttp(httpPort);

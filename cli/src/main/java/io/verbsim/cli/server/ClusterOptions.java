@@ -1,5 +1,6 @@
 package io.verbsim.cli.server;
 
+import io.verbsim.agent.check.CheckSettings;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.cli.options.ConfigOption;
@@ -58,7 +59,7 @@ public final class ClusterOptions {
         return file;
     }
 
-    public List<AgentServer> addNodes(LocalCluster cluster, Optional<FabricFile> file) {
+    public List<AgentServer> addNodes(LocalCluster cluster, Optional<FabricFile> file, CheckSettings check) {
         List<AgentServer.Settings> byFlags = IntStream.range(0, devices.size())
                 .mapToObj(index -> new AgentServer.Settings(
                         LocalCluster.nodeName(index),
@@ -68,7 +69,7 @@ public final class ClusterOptions {
                         link.strict,
                         cluster.address(),
                         0,
-                        NodeLimits.DEFAULT))
+                        NodeLimits.DEFAULT, check))
                 .toList();
         return file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream()
                 .map(cluster::add)

@@ -34,6 +34,12 @@ public final class UpCommand implements Runnable {
     FabricPorts ports;
 
     @Mixin
+CheckOptions.Switch check;
+
+@Mixin
+CheckOptions findings;
+
+@Mixin
     BindOptions bind;
 
     @Override
@@ -44,7 +50,7 @@ public final class UpCommand implements Runnable {
                 LocalCluster cluster = new LocalCluster(
                         this::host, TimeBase.REAL, ports.settings().with(file))) {
             FabricPorts.announce(cluster.fabric(), out);
-            List<AgentServer> agents = nodes.addNodes(cluster, file);
+            List<AgentServer> agents = nodes.addNodes(cluster, file, findings.settings(check.on));
             Exporter exporter = cluster.fabric().exporter().orElseThrow();
             agents.stream().limit(MAX_EXPORTED).forEach(agent -> agent.export(exporter));
             out.println("ready");

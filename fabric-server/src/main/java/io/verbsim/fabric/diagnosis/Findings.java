@@ -1,5 +1,6 @@
 package io.verbsim.fabric.diagnosis;
 
+import io.verbsim.runtime.incident.CheckReport;
 import com.google.common.base.Ascii;
 import com.google.common.base.Enums;
 import io.verbsim.fabric.diagnosis.Lives.Life;
@@ -75,7 +76,13 @@ final class Findings {
                 .limit(MAX_FAILURES)
                 .sorted(Comparator.comparingLong(Evidence::timeNs))
                 .map(incident -> explain(incident, lives, false));
-        return DiagnoseResponse.newBuilder()
+        Stream<ExplainResponse> checked = directory.nodes().stream()
+    .flatMap(node -> node.status().getFindingsList().stream())
+    .filter(this::isWanted)
+    .sorted(Comparator.comparing(finding -> !CheckReport.isError(finding)))
+    .limit(MAX_FAILURES)
+    .map(finding -> ExplainResponse.newBuilder().setText(CheckReport.text(finding)).addIncidents(finding).build());
+return DiagnoseResponse.newBuilder().addAllFindings(checked.toList())
                 .addAllFindings(Stream.concat(past, stalls.stream().map(stall -> explain(stall, lives, true)))
                         .toList())
                 .build();
@@ -109,11 +116,11 @@ final class Findings {
                 && (!request.hasQpNum() || (incident.hasQpNum() && incident.getQpNum() == request.getQpNum()));
     }
 
-    /** A NAK shows in the failure that it leads to, and a flush, which names no operation, follows from one. */
+    /** A NAK shows in the failure that it leads to, and a flush, which names no operation, follows from one. The checker's findings come from their nodes, with their counts. */
     private static boolean isFailure(IncidentRecord incident) {
         return switch (incident.getKind()) {
             case INCIDENT_KIND_COMPLETION -> !incident.getOperation().isEmpty();
-            case INCIDENT_KIND_NAK -> false;
+            case INCIDENT_KIND_NAK, INCIDENT_KIND_CHECK_ERROR, INCIDENT_KIND_CHECK_NOTE -> false;
             case INCIDENT_KIND_DROP -> isLostForGood(incident);
             default -> true;
         };

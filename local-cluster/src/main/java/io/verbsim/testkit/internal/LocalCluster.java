@@ -1,5 +1,11 @@
 package io.verbsim.testkit.internal;
 
+import io.verbsim.runtime.incident.CheckReport;
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+import io.verbsim.v1.IncidentRecord;
+import io.verbsim.agent.timing.Choice;
+import io.verbsim.agent.timing.Plan;
 import com.google.common.collect.Maps;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
@@ -36,7 +42,9 @@ public final class LocalCluster implements AutoCloseable {
     private final FabricServer fabric;
     private final Map<String, AgentServer.Settings> nodes = new LinkedHashMap<>();
     private final Map<String, AgentServer> running = new LinkedHashMap<>();
-    private boolean closed;
+    private final List<IncidentRecord> findingsOfKilled = new ArrayList<>();
+private @Nullable Plan plan;
+private boolean closed;
 
     /**
      * Starts the fabric.
@@ -77,7 +85,7 @@ public final class LocalCluster implements AutoCloseable {
                     template.strict(),
                     template.fabric(),
                     template.port(),
-                    template.limits()));
+                    template.limits(), template.check()));
         }
         return agents;
     }
@@ -115,7 +123,27 @@ public final class LocalCluster implements AutoCloseable {
         return List.copyOf(running.values());
     }
 
-    /** In the order added, dead or alive. */
+    /** Gives awkward timing to the contexts that are opened from now on, or with null ends it. */
+public synchronized void follow(@Nullable Plan next) {
+    plan = next;
+    running.values().forEach(agent -> agent.follow(next));
+}
+
+/** What the latest plan has chosen so far, node by node. */
+public List<Choice> choices() {
+    return agents().stream().flatMap(agent -> agent.choices().stream()).toList();
+}
+
+/** Returns what the nodes' checkers have found, errors first. They then forget it. */
+public synchronized List<IncidentRecord> takeFindings() {
+    List<IncidentRecord> all = new ArrayList<>(findingsOfKilled);
+    findingsOfKilled.clear();
+    running.values().forEach(agent -> all.addAll(agent.takeFindings()));
+    all.sort(Comparator.comparing(finding -> !CheckReport.isError(finding)));
+    return all;
+}
+
+/** In the order added, dead or alive. */
     public synchronized List<String> nodeNames() {
         return List.copyOf(nodes.keySet());
     }
@@ -129,7 +157,8 @@ public final class LocalCluster implements AutoCloseable {
                 throw new IllegalStateException(name + " is already running.");
             }
             agent = AgentServer.start(hosts.apply(name), settings);
-            running.put(name, agent);
+            agent.follow(plan);
+running.put(name, agent);
         }
         try {
             awaitJoin(name, agent.joined());
@@ -161,9 +190,7 @@ public final class LocalCluster implements AutoCloseable {
     /** Stops a node as {@code kill -9} would, if it is running. The fabric notices a moment later. */
     public synchronized void kill(String name) {
         AgentServer agent = running.remove(settings(name).name());
-        if (agent != null) {
-            agent.close();
-        }
+        if (agent != null) { findingsOfKilled.addAll(agent.takeFindings()); agent.close(); }
     }
 
     private AgentServer.Settings settings(String name) {

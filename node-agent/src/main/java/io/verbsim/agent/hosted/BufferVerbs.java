@@ -1,5 +1,8 @@
 package io.verbsim.agent.hosted;
 
+import java.util.Arrays;
+import io.verbsim.agent.check.Checker;
+import org.jspecify.annotations.Nullable;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.netty.buffer.ByteBuf;
@@ -20,14 +23,16 @@ import java.util.Objects;
 public final class BufferVerbs {
     private static final int MAX_TRANSFER = 1 << 20;
 
-    private record Charge(int number, long heapBytes) {}
+    private record Charge(int number, long length, long heapBytes) {}
 
     private final Arena memory;
     private final NumberPool numbers;
     private final HeapShare heap;
+private final @Nullable Checker checker;
     private final Map<Long, Charge> byAddress = new HashMap<>();
 
-    BufferVerbs(Arena memory, NumberPool numbers, HeapShare heap) {
+    BufferVerbs(Arena memory, NumberPool numbers, HeapShare heap, @Nullable Checker checker) {
+this.checker = checker;
         this.heap = heap;
         this.memory = memory;
         this.numbers = numbers;
@@ -37,7 +42,7 @@ public final class BufferVerbs {
         long address = memory.allocate(length);
         long heapBytes = HeapCost.BUFFER + length / HeapCost.BUFFER_BYTES_PER_BYTE;
         try {
-            byAddress.put(address, new Charge(numbers.take(heap, heapBytes), heapBytes));
+            byAddress.put(address, new Charge(numbers.take(heap, heapBytes), length, heapBytes));
             return address;
         } catch (Refused refused) {
             memory.free(address);
@@ -47,10 +52,19 @@ public final class BufferVerbs {
 
     public void free(long address) {
         memory.free(address);
-        release(Objects.requireNonNull(byAddress.remove(address)));
+        Charge charge = Objects.requireNonNull(byAddress.remove(address));
+release(charge);
+if (checker != null) { checker.onMemoryGone(address, address + charge.length, "freed", checker.call()); }
     }
 
     public ByteString read(long address, int length) {
+ByteString data = watch(address, length);
+if (checker != null) { checker.onRead(address, address + length); }
+return data;
+}
+
+/** Reads for an application that waits for the memory to change, and so knows that the card may be at work there. */
+public ByteString watch(long address, int length) {
         byte[] data = new byte[Checks.atMost("the length of one read", length, MAX_TRANSFER)];
         memory.read(address, Unpooled.wrappedBuffer(data), 0, length);
         return UnsafeByteOperations.unsafeWrap(data);
@@ -58,7 +72,14 @@ public final class BufferVerbs {
 
     public void write(long address, ByteString data) {
         Checks.atMost("the length of one write", data.size(), MAX_TRANSFER);
-        memory.write(address, Unpooled.wrappedBuffer(data.asReadOnlyByteBuffer()), 0, data.size());
+        if (checker != null) {
+    byte[] before = watch(address, data.size()).toByteArray();
+    int first = Arrays.mismatch(before, data.toByteArray());
+    int end = before.length;
+    while (end > 0 && before[end - 1] == data.byteAt(end - 1)) { end--; }
+    checker.onWrite(address + Math.max(0, first), address + end);
+}
+memory.write(address, Unpooled.wrappedBuffer(data.asReadOnlyByteBuffer()), 0, data.size());
     }
 
     /** Returns the original value. */
@@ -71,7 +92,7 @@ public final class BufferVerbs {
         memory.read(address, word, 0, Long.BYTES);
         long original = word.getLongLE(0);
         if (original == compare) {
-            memory.write(address, word.setLongLE(0, swap), 0, Long.BYTES);
+            write(address, UnsafeByteOperations.unsafeWrap(word.setLongLE(0, swap).array()));
         }
         return original;
     }

@@ -1,5 +1,6 @@
 package io.verbsim.agent.hosted;
 
+import io.verbsim.agent.check.Checker;
 import io.verbsim.agent.device.driver.Driver;
 import io.verbsim.agent.device.driver.DriverCq;
 import io.verbsim.agent.device.driver.DriverQp;
@@ -66,7 +67,7 @@ public final class HostedContext {
         this.driver = driver;
         this.verbs = node.open(new VerbsListener(), data, rings);
         this.services = new DriverServices(this, verbs, rings, data);
-        this.buffers = new BufferVerbs(data, node.bufferNumbers(), verbs.heap());
+        this.buffers = new BufferVerbs(data, node.bufferNumbers(), verbs.heap(), verbs.checker());
     }
 
     /** For the verbs in which no driver has a part. */
@@ -132,7 +133,7 @@ public final class HostedContext {
 
     public void postSrq(int number, List<RecvWr> requests) {
         verbs.srqs().get(number);
-        srqs.get(number).postRecv(EmptySges.outOfReceives(requests));
+        Posts.make(verbs.checker(), Checker.Queue.SHARED, number, EmptySges.outOfReceives(requests), Posts::ofReceive, srqs.get(number)::postRecv);
     }
 
     public void destroySrq(int number) {
@@ -156,7 +157,7 @@ public final class HostedContext {
                 .toList();
         qps.put(
                 created.getQpNum(),
-                new HostedQp(services, verbs.qps().get(created.getQpNum()), made.get(0), used, srq));
+                new HostedQp(services, verbs.checker(), verbs.qps().get(created.getQpNum()), made.get(0), used, srq));
         return created;
     }
 

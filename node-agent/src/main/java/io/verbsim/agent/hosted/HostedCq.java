@@ -1,5 +1,7 @@
 package io.verbsim.agent.hosted;
 
+import io.verbsim.v1.WcOpcode;
+import io.verbsim.agent.check.Checker;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.driver.DriverCq;
 import io.verbsim.agent.memory.HeapShare;
@@ -46,7 +48,11 @@ public final class HostedCq {
     private final FailureReasons reasons = new FailureReasons();
 
     private final Wc.Builder decoded = Wc.newBuilder();
-    private @Nullable Wc peeked;
+    
+/** For the checker: the completions that have left the driver, and that the application has yet to poll. */
+private final Deque<Wc> unpolled = new ArrayDeque<>(0);
+
+private @Nullable Wc peeked;
     private boolean armed;
     private boolean awaitingCount;
     private boolean freedSinceAsking;
@@ -58,6 +64,7 @@ public final class HostedCq {
         this.driver = driver;
         this.delivery = delivery;
         cq.divert(this::onCompletion, driver);
+if (delivery == Delivery.DELIVERY_PUSH_AUTO_ACK) { cq.load().unbound(); }
     }
 
     public int number() {
@@ -145,6 +152,7 @@ public final class HostedCq {
     void onCleaned(int qpNumber) {
         discardHeld(entry -> entry.qpNumber == qpNumber);
         reasons.forget(qpNumber);
+unpolled.removeIf(completion -> completion.getQpNum() == qpNumber);
         if (peeked != null && peeked.getQpNum() == qpNumber) {
             peeked = null;
         }
@@ -166,10 +174,17 @@ public final class HostedCq {
         if (decoded.getStatus() != WcStatus.WC_STATUS_SUCCESS && !decoded.hasReason()) {
             reasons.attach(decoded);
         }
-        return decoded.build();
+        Wc completion = decoded.build();
+if (context.verbs().checker() != null) { unpolled.add(completion); }
+return completion;
     }
 
     private void free(int count) {
+Checker checker = context.verbs().checker();
+for (int left = count; checker != null && left > 0; left--) {
+    Wc polled = unpolled.remove();
+    checker.onPolled(polled.getQpNum(), polled.getWrId(), polled.getStatus(), polled.getOpcodeValue() >= WcOpcode.WC_OPCODE_RECV_VALUE);
+}
         if (count > 0) {
             driver.consume(count);
             writeHeld();

@@ -1,5 +1,6 @@
 package io.verbsim.agent.hosted;
 
+import io.verbsim.agent.check.Checker;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.driver.DriverQp;
 import io.verbsim.agent.device.driver.DriverSrq;
@@ -21,12 +22,14 @@ public final class HostedQp {
     final DriverQp driver;
     private final DriverServices services;
     private final Qp qp;
+private final @Nullable Checker checker;
     private final List<HostedCq> cqs;
     private final @Nullable DriverSrq srq;
 
-    HostedQp(DriverServices services, Qp qp, DriverQp driver, List<HostedCq> cqs, @Nullable DriverSrq srq) {
+    HostedQp(DriverServices services, @Nullable Checker checker, Qp qp, DriverQp driver, List<HostedCq> cqs, @Nullable DriverSrq srq) {
         this.services = services;
         this.qp = qp;
+this.checker = checker;
         this.driver = driver;
         this.cqs = cqs;
         this.srq = srq;
@@ -54,7 +57,7 @@ public final class HostedQp {
         }
         int before = driver.sends().posted();
         try {
-            driver.postSend(EmptySges.outOfSends(requests));
+            Posts.make(checker, Checker.Queue.SEND, qp.number(), EmptySges.outOfSends(requests), Posts::ofSend, driver::postSend);
         } finally {
             qp.onChainPosted(driver.sends().posted() - before);
             services.afterDriverCall();
@@ -74,7 +77,7 @@ public final class HostedQp {
             throw tooEarly("receives only from INIT");
         }
         try {
-            driver.postRecv(EmptySges.outOfReceives(requests));
+            Posts.make(checker, Checker.Queue.RECEIVE, qp.number(), EmptySges.outOfReceives(requests), Posts::ofReceive, driver::postRecv);
         } finally {
             services.afterDriverCall();
             if (qp.state() == QpState.QP_STATE_ERR) {

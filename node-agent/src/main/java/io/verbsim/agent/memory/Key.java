@@ -123,7 +123,8 @@ public final class Key {
         return binding().region().iova + binding().start();
     }
 
-    long contiguousAt(long offset) {
+    /** How many bytes from this offset on lie next to each other in memory. */
+public long contiguousAt(long offset) {
         return Objects.requireNonNull(translation).contiguous(offset);
     }
 
@@ -157,7 +158,7 @@ public final class Key {
     }
 
     /** In unsigned arithmetic, so that no range wraps back in. */
-    boolean covers(long address, long count) {
+    public boolean covers(long address, long count) {
         long offset = address - iova;
         return Long.compareUnsigned(offset, length) <= 0 && Long.compareUnsigned(count, length - offset) <= 0;
     }

@@ -50,6 +50,7 @@ public final class KeyTable {
     private final LongSupplier nowNs;
     private final RandomGenerator random;
     private final KeyScheme scheme;
+private boolean marksLkeys;
 
     /** The local DMA keys that are 0, by PD. */
     private final NumberMap<Key> zeroKeys = new NumberMap<>();
@@ -60,7 +61,27 @@ public final class KeyTable {
         this.random = random;
     }
 
-    /** Checks a range without touching it, and returns the key's entry. The right is one {@link Access} value. */
+    /** From now on an ordinary region has an lkey with the {@link LkeyMark}. */
+public void markLkeys() {
+    marksLkeys = true;
+}
+
+public int lkey(Key entry) {
+    return marksLkeys && entry.kind == Key.Kind.REGION ? LkeyMark.add(entry.value) : entry.value;
+}
+
+/** The entry that has this key now, if it is in the accessor's PD. */
+public @Nullable Key lookUp(Accessor accessor, int key) {
+    Key entry = find(accessor, key);
+    return entry != null && !entry.destroyed && entry.value == unmarked(key) && entry.pd() == accessor.domain().number() ? entry : null;
+}
+
+/** The entry with this key's index, whatever its tag. */
+public @Nullable Key atIndexOf(int key) {
+    return find(key);
+}
+
+/** Checks a range without touching it, and returns the key's entry. The right is one {@link Access} value. */
     public Key check(Accessor accessor, int key, long address, long length, int right) {
         boolean remote = (right & Access.REMOTE) != 0;
         String role = remote ? "rkey" : "lkey";
@@ -88,6 +109,9 @@ public final class KeyTable {
         if (entry.kind == Key.Kind.LOCAL_DMA) {
             entry.memory().require(address, length);
         }
+if (remote) {
+    accessor.onRemoteAccess(entry, address, length, right);
+}
         return entry;
     }
 
@@ -176,8 +200,11 @@ public final class KeyTable {
         return key == 0 ? zeroKeys.find(accessor.domain().number()) : find(key);
     }
 
-    private @Nullable Key find(int key) {
-        int position = position(key);
+    private int unmarked(int key) {
+    return marksLkeys ? LkeyMark.remove(key) : key;
+}
+
+private @Nullable Key find(int key) { int position = position(unmarked(key));
         return position >= 0 && position < entries.size() ? entries.get(position) : null;
     }
 
@@ -185,7 +212,7 @@ public final class KeyTable {
         if (entry == null) {
             throw MemoryFault.of(UNKNOWN_KEY, "%s 0x%x was never issued on this node", role, key);
         }
-        if (entry.destroyed || entry.value != key) {
+        if (entry.destroyed || entry.value != unmarked(key)) {
             throw unusable(entry, key, role);
         }
         return entry;
@@ -193,7 +220,7 @@ public final class KeyTable {
 
     private MemoryFault unusable(Key entry, int key, String role) {
         Key.Revocation revocation = entry.revocation;
-        if (revocation != null && revocation.key() == key) {
+        if (revocation != null && revocation.key() == unmarked(key)) {
             return MemoryFault.of(
                     STALE_KEY,
                     "%s 0x%x was %s %s earlier",

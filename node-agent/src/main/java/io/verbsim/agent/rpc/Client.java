@@ -1,5 +1,8 @@
 package io.verbsim.agent.rpc;
 
+import io.verbsim.agent.timing.Behaviour;
+import io.verbsim.agent.timing.Timing;
+import io.verbsim.agent.timing.Gate;
 import com.google.protobuf.Message;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.hosted.HostedContext;
@@ -88,7 +91,9 @@ final class Client implements HostedContext.Listener {
     private final Timer lease;
     private final Set<Call> calls = new LinkedHashSet<>();
     private final Runnable deliver = this::deliver;
-    private boolean deliveryScheduled;
+    private final @Nullable Gate posts;
+private final @Nullable Gate polls;
+private boolean deliveryScheduled;
     private boolean closed;
 
     Client(
@@ -108,6 +113,9 @@ final class Client implements HostedContext.Listener {
         this.context = node.open(this);
         this.cm = new CmVerbs(cmNode, context, scheduler, clients.incidents, this::onActivity);
         this.commands = new Commands(context, cm, session != null);
+Timing timing = context.verbs().node().timing();
+this.posts = timing == null ? null : new Gate(timing, Behaviour.PAUSE_AT_POST, this::onActivity);
+this.polls = timing == null ? null : new Gate(timing, Behaviour.PAUSE_AT_POLL, this::onActivity);
         renewLease();
     }
 
@@ -119,7 +127,17 @@ final class Client implements HostedContext.Listener {
         return context;
     }
 
-    /** Runs a command once. Returns false if it found nothing and is willing to wait. */
+    /** Whether the session may carry out its next command now. Under awkward timing it pauses, as the application might have. */
+boolean mayRun(Command command) {
+    Gate gate = switch (command.getVerbCase()) {
+        case POST_SEND, POST_RECV, POST_SRQ_RECV -> posts;
+        case POLLED -> polls;
+        default -> null;
+    };
+    return gate == null || gate.pass();
+}
+
+/** Runs a command once. Returns false if it found nothing and is willing to wait. */
     boolean attempt(Command command, Reply.Builder reply) {
         try {
             if (command.hasCloseContext()) {
@@ -132,7 +150,7 @@ final class Client implements HostedContext.Listener {
             Refusal refusal = clients.record(refused, command);
             reply.setRefusal(refusal);
             if (command.getPostSend().getSeparately() && refusal.hasBadIndex()) {
-                reply.getRefusalBuilder().setLaterRefusals(postEach(command.getPostSend(), refusal.getBadIndex() + 1));
+                reply.getRefusalBuilder().setLaterRefusals(postEach(command, refusal.getBadIndex() + 1));
             }
         } catch (MemoryFault fault) {
             boolean unmapped = fault.reason().cause().equals(MemoryCause.NO_SUCH_BUFFER);
@@ -153,10 +171,11 @@ final class Client implements HostedContext.Listener {
     }
 
     /** Posts the requests from this index on, one at a time, and returns how many were refused. */
-    private int postEach(PostSendRequest post, int from) {
+    private int postEach(Command command, int from) {
+PostSendRequest post = command.getPostSend();
         int refusals = 0;
         for (int index = from; index < post.getWrsCount(); index++) {
-            Command.Builder alone = Command.newBuilder();
+            Command.Builder alone = Command.newBuilder().setOrigin(command.getOrigin());
             alone.getPostSendBuilder().setQpNum(post.getQpNum()).addWrs(post.getWrs(index));
             Reply.Builder outcome = Reply.newBuilder();
             attempt(alone.build(), outcome);

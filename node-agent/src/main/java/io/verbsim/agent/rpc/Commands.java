@@ -1,5 +1,9 @@
 package io.verbsim.agent.rpc;
 
+import io.verbsim.runtime.stack.CallStack;
+import io.verbsim.agent.check.Checker;
+import com.google.common.base.Ascii;
+import io.verbsim.v1.StackFrame;
 import com.google.protobuf.Duration;
 import io.verbsim.agent.hosted.HostedContext;
 import io.verbsim.agent.hosted.HostedCq;
@@ -24,6 +28,7 @@ import java.util.List;
 /** Carries out a command on a context. Both forms of every verb come through here. */
 final class Commands {
     private static final int MAX_WATCHED = 4096;
+private static final int MAX_NAME = 256;
 
     private final HostedContext context;
     private final Context verbs;
@@ -56,6 +61,12 @@ final class Commands {
      * Puts the result into the reply. A command that can wait returns false if it found nothing, and may be run again.
      */
     boolean run(Command command, Reply.Builder reply) {
+Checker checker = verbs.checker();
+if (checker != null) {
+    List<StackFrame> frames = command.getOrigin().getFramesList();
+    checker.enter(new CallStack.Known(frames.stream().limit(CallStack.MAX_DEPTH).map(Commands::shortened).toList()));
+    if (command.getOrigin().getHeardElsewhere()) { checker.onHeard(); }
+}
         switch (command.getVerbCase()) {
             case POST_SEND ->
                 context.qp(command.getPostSend().getQpNum())
@@ -196,14 +207,23 @@ final class Commands {
         }
     }
 
-    private long compareSwap(CompareSwapBufferRequest request) {
+    /** The checker keeps a stack for as long as its request is outstanding. */
+private static StackFrame shortened(StackFrame frame) {
+    return StackFrame.newBuilder()
+        .setFunction(Ascii.truncate(frame.getFunction(), MAX_NAME, "...").intern())
+        .setFile(Ascii.truncate(frame.getFile(), MAX_NAME, "...").intern())
+        .setLine(frame.getLine())
+        .build();
+}
+
+private long compareSwap(CompareSwapBufferRequest request) {
         return context.buffers().compareSwap(request.getAddr(), request.getCompare(), request.getSwap());
     }
 
     private boolean watch(WatchBufferRequest request, WatchBufferResponse.Builder response) {
         int length = Checks.inRange(
                 "the length of what is watched", request.getKnown().size(), 1, MAX_WATCHED);
-        return !response.setData(context.buffers().read(request.getAddr(), length))
+        return !response.setData(context.buffers().watch(request.getAddr(), length))
                 .getData()
                 .equals(request.getKnown());
     }

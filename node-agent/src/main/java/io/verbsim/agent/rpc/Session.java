@@ -1,5 +1,7 @@
 package io.verbsim.agent.rpc;
 
+import com.google.common.collect.PeekingIterator;
+import com.google.common.collect.Iterators;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.verbsim.agent.hosted.HostedContext;
@@ -31,7 +33,7 @@ final class Session implements StreamObserver<SessionRequest> {
     private final SessionResponse.Builder outbox = SessionResponse.newBuilder();
     private final Reply.Builder reply = Reply.newBuilder();
     private @Nullable Client client;
-    private Iterator<Command> inbox = Collections.emptyIterator();
+    private PeekingIterator<Command> inbox = Iterators.peekingIterator(Collections.emptyIterator());
     /** The batch that the inbox walks, and the heap that it has borrowed because it has to wait. */
     private SessionRequest batch = SessionRequest.getDefaultInstance();
 
@@ -55,7 +57,7 @@ final class Session implements StreamObserver<SessionRequest> {
     @Override
     public void onNext(SessionRequest batch) {
         this.batch = batch;
-        inbox = batch.getCommandsList().iterator();
+        inbox = Iterators.peekingIterator(batch.getCommandsList().iterator());
         wantsBatch = true;
         pump();
     }
@@ -81,7 +83,7 @@ final class Session implements StreamObserver<SessionRequest> {
 
     /** Carries out commands and pushes updates for as long as the client takes them. */
     void pump() {
-        while (open() && inbox.hasNext() && caughtUp()) {
+        while (open() && inbox.hasNext() && caughtUp() && (client == null || client.mayRun(inbox.peek()))) {
             run(inbox.next());
         }
         if (ended) {
@@ -117,7 +119,7 @@ final class Session implements StreamObserver<SessionRequest> {
         }
         borrowedBytes = 0;
         batch = SessionRequest.getDefaultInstance();
-        inbox = Collections.emptyIterator();
+        inbox = Iterators.peekingIterator(Collections.emptyIterator());
     }
 
     /** A backlog goes first: a completion that is older than an arm raises no event, so it must precede the reply. */

@@ -1,5 +1,7 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.agent.check.Checker;
+import org.jspecify.annotations.Nullable;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.device.format.Doorbells;
@@ -17,13 +19,16 @@ final class Notes {
     private final UserAbi abi;
     private final Events events;
     private final Consumer<IncidentRecord.Builder> incidents;
-    private boolean exiting;
+    private final @Nullable Trace trace;
+private boolean exiting;
 
     Notes(Context context, UserAbi abi, Events events, Consumer<IncidentRecord.Builder> incidents) {
         this.context = context;
         this.abi = abi;
         this.events = events;
         this.incidents = incidents;
+Checker checker = context.checker();
+trace = checker == null ? null : new Trace(checker);
     }
 
     /** Whether the program has called exit. */
@@ -52,9 +57,7 @@ final class Notes {
                                             "the kind", sized(body, 1).readByte(), Events.Kind.values().length - 1)],
                             note.value());
                 case Protocol.EXITING -> exiting = true;
-                default -> {
-                    return false;
-                }
+                default -> { return trace != null && trace.take(note); }
             }
         } catch (Refused late) {
             // Another thread has destroyed the object since, and a note has nobody to be refused to.

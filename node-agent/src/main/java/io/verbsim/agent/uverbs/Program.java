@@ -1,5 +1,8 @@
 package io.verbsim.agent.uverbs;
 
+import io.verbsim.agent.timing.Behaviour;
+import io.verbsim.agent.check.Checker;
+import io.verbsim.agent.timing.Timing;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.device.format.DeviceCause;
@@ -34,18 +37,27 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     /** An ibv_global_route up to its sgid_index. */
     private static final int ROUTE_LENGTH = 21;
 
+/** Where the flags lie that ask the library for more, from the address that it has named. */
+private static final int RECEIVE_FLAG = 0;
+
+private static final int TRACE_FLAG = 4;
+private static final int PAUSE_FLAG = 8;
+
+
     private final Uverbs server;
     private final LocalPeer peer;
     private final ProcessMemory memory;
     private final BufferedProcessMemory buffered;
     private final ProcessSpace.Data data;
-    private final long receiveFlag;
+    private final long flags;
     private final Context context;
     private final Events events;
     private final Commands commands;
     private final Notes notes;
     private final Watch watch;
     private final Caller caller;
+private final Timing.@Nullable Occasions posts;
+private final Timing.@Nullable Occasions polls;
     private boolean ended;
     private @Nullable Command command;
     private @Nullable Consumer<LocalMessage> onAnswer;
@@ -55,18 +67,18 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private boolean closed;
 
     /** Owns the memory, unless it throws {@link Refused} or {@link MemoryFault}. */
-    Program(Uverbs server, LocalPeer peer, ProcessMemory memory, long receiveFlag) {
+    Program(Uverbs server, LocalPeer peer, ProcessMemory memory, long flags) {
         this.server = server;
         this.peer = peer;
         this.memory = memory;
         caller = peer.caller();
-        this.receiveFlag = receiveFlag;
+        this.flags = flags;
         buffered = new BufferedProcessMemory(memory, server.scheduler);
         OldPages oldPages = new OldPages(server.node.newQuota(), server.scheduler, this::record);
         data = new ProcessSpace.Data(memory, buffered, oldPages, this::countPins, this::onEnded);
         ProcessSpace rings = new ProcessSpace.Rings(memory, buffered, this::onRingFault);
         try {
-            data.readInt(receiveFlag);
+            data.readInt(flags);
             context = server.node.open(this, data, rings);
         } catch (Refused | MemoryFault e) {
             buffered.close();
@@ -76,6 +88,11 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         commands = new Commands(context, server.abi, rings, events, this);
         notes = new Notes(context, server.abi, events, this::record);
         watch = new Watch(context, events, server.scheduler);
+Timing timing = server.node.timing();
+posts = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POST);
+polls = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POLL);
+if (context.checker() != null) { raise(TRACE_FLAG); }
+if (timing != null) { raise(PAUSE_FLAG); }
     }
 
     @Override
@@ -84,6 +101,9 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     }
 
     @Override
+public long lockableBytes() { return peer.lockableBytes(); }
+
+@Override
     public Stream<IncidentRecord.Builder> waits() {
         return watch.waits().stream();
     }
@@ -198,14 +218,18 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         if (!wantsReceives) {
             wantsReceives = true;
             later(() -> {
-                if (memory.write(receiveFlag, Unpooled.wrappedBuffer(new byte[] {1}), 0, 1)) {
+                if (raise(RECEIVE_FLAG)) {
                     context.qps().onPosted();
                 }
             });
         }
     }
 
-    private void serve(LocalMessage message) {
+    private boolean raise(int flag) {
+    return memory.write(flags + flag, Unpooled.wrappedBuffer(new byte[] {1}), 0, 1);
+}
+
+private void serve(LocalMessage message) {
         switch (message.kind()) {
             case Protocol.COMMAND -> {
                 watch.onCommand();
@@ -234,7 +258,12 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
                 finish(new LocalMessage(Protocol.DONE, 0, list));
             }
             case Protocol.CATCH_UP -> finish(new LocalMessage(Protocol.DONE, 0));
-            case Protocol.CLOSE -> {
+            case Protocol.AT_VERB -> {
+    Timing.Occasions calls = message.body().isReadable() && message.body().readBoolean() ? polls : posts;
+    ByteBuf answer = Unpooled.buffer().writeLongLE(calls == null ? 0 : calls.nextNs()).writeLongLE(calls == null ? Long.MAX_VALUE : calls.skip());
+    finish(new LocalMessage(Protocol.DONE, 0, answer));
+}
+case Protocol.CLOSE -> {
                 close();
                 finish(new LocalMessage(Protocol.DONE, 0));
             }
@@ -246,11 +275,13 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         ByteBuf body = message.body();
         Checks.inRange("the length of a range and an address", body.readableBytes(), 3 * Long.BYTES, 3 * Long.BYTES);
         buffered.flush();
-        if (message.kind() == Protocol.PAGES_GONE) {
-            data.onPagesGone(body.readLongLE(), body.readLongLE(), body.readLongLE());
-        } else {
-            data.onPagesMoved(body.readLongLE(), body.readLongLE(), body.readLongLE());
-        }
+        long start = body.readLongLE();
+long end = body.readLongLE();
+if (message.kind() == Protocol.PAGES_GONE) {
+            data.onPagesGone(start, end, body.readLongLE());
+} else { data.onPagesMoved(start, end, body.readLongLE()); }
+Checker checker = context.checker();
+if (checker != null) { checker.onMemoryGone(start, end, "unmapped", checker.call()); }
     }
 
     private void countPins(long start, long end, int change) {

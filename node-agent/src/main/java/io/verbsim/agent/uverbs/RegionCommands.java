@@ -63,7 +63,7 @@ final class RegionCommands {
         Registrar.Span span = (changes & CHANGE_TRANSLATION) != 0 ? asked : null;
         Runnable change = () -> {
             keys.reregister(mr, pd, span, access);
-            command.add(region.value(), region.value());
+            command.add(keys.lkey(region), region.value());
             onDone.run();
         };
         if (span != null) {

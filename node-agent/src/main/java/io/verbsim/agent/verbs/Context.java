@@ -1,5 +1,7 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.check.Checker;
+import org.jspecify.annotations.Nullable;
 import com.google.common.collect.Streams;
 import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.format.Doorbells;
@@ -30,6 +32,11 @@ public final class Context implements Doorbells {
             return Caller.NONE;
         }
 
+/** The client's {@code ulimit -l} in bytes. */
+default long lockableBytes() {
+    return Long.MAX_VALUE;
+}
+
         /** What only the client's side can tell is being waited for. */
         default Stream<IncidentRecord.Builder> waits() {
             return Stream.empty();
@@ -45,6 +52,7 @@ public final class Context implements Doorbells {
     long completions;
     final Node node;
     final Listener listener;
+final @Nullable Checker checker;
 
     /** Where the adapter finds rings, doorbell records and inline data. */
     final AddressSpace rings;
@@ -69,7 +77,8 @@ public final class Context implements Doorbells {
         heap.take(HeapCost.CONTEXT, "context");
         this.events = new Mailbox<>(heap, node.incidents, listener::onActivity);
         this.cqEvents = new Mailbox<>(heap, node.incidents, listener::onActivity);
-        this.keyVerbs = new KeyVerbs(node, data, heap);
+        this.checker = node.findings == null ? null : new Checker(node.findings, node.keys, listener::caller, listener::lockableBytes);
+this.keyVerbs = new KeyVerbs(node, data, heap, checker);
         this.cqVerbs = new CqVerbs(this, node);
         this.srqVerbs = new SrqVerbs(this, node);
         this.qpVerbs = new QpVerbs(this, node);
@@ -80,7 +89,10 @@ public final class Context implements Doorbells {
         return node;
     }
 
-    public HeapShare heap() {
+    /** Null unless the node runs the checker. */
+public @Nullable Checker checker() { return checker; }
+
+public HeapShare heap() {
         return heap;
     }
 

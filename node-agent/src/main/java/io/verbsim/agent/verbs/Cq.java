@@ -1,5 +1,9 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.timing.LateQueue;
+import io.verbsim.agent.timing.Timing;
+import io.verbsim.agent.check.CqLoad;
+import io.verbsim.agent.timing.Behaviour;
 import io.verbsim.agent.device.adapter.AdapterCq;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.dump.QueueView;
@@ -24,11 +28,14 @@ public final class Cq {
 
     final Users users;
     final AdapterCq adapter;
+final CqLoad load;
     Inlet inlet = (entry, reason) -> write(entry);
     QueueView.@Nullable OfCq view;
     private final Context context;
     private final int number;
-    private Layout.OfCq layout;
+    private final @Nullable LateQueue lateCompletions;
+private final @Nullable LateQueue lateEvents;
+private Layout.OfCq layout;
     private @Nullable Reason overrun;
     private boolean diverted;
 
@@ -42,6 +49,10 @@ public final class Cq {
         this.adapter = context.node.adapter.createCq(context.rings, layout);
         this.view = adapter.view();
         this.users = new Users("CQ " + number);
+this.load = new CqLoad(number, this::capacity);
+Timing timing = context.node.timing;
+this.lateCompletions = timing == null ? null : new LateQueue(timing, Behaviour.LATE_COMPLETION);
+this.lateEvents = timing == null ? null : new LateQueue(timing, Behaviour.LATE_EVENT);
     }
 
     public int number() {
@@ -52,7 +63,19 @@ public final class Cq {
         return layout.capacity();
     }
 
-    void resize(UnaryOperator<Layout.OfCq> rings) {
+    public CqLoad load() { return load; }
+
+/** Takes a completion of one of its QPs. */
+void accept(Cqe entry, @Nullable IncidentRecord reason) {
+    if (lateCompletions == null) {
+        inlet.accept(entry, reason);
+    } else {
+        Cqe kept = entry.copy();
+        lateCompletions.add(() -> inlet.accept(kept, reason));
+    }
+}
+
+void resize(UnaryOperator<Layout.OfCq> rings) {
         Layout.OfCq next = rings.apply(layout);
         adapter.resize(next);
         layout = next;
@@ -128,8 +151,14 @@ public final class Cq {
     }
 
     public void raiseEvent() {
-        context.cqEvents().add(CqEvent.newBuilder().setCq(number).build());
+    if (lateEvents == null) {
+        sendEvent();
+    } else {
+        lateEvents.add(this::sendEvent);
     }
+}
+
+private void sendEvent() { context.cqEvents().add(CqEvent.newBuilder().setCq(number).build()); }
 
     /** A completion is lost. */
     public void overrun() {

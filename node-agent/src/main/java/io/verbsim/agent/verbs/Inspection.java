@@ -73,7 +73,7 @@ public final class Inspection {
         RegionRecord.Builder region = RegionRecord.newBuilder()
                 .setMr(mr)
                 .setPd(key.pd())
-                .setLkey(key.value())
+                .setLkey(context.keys().lkey(key))
                 .setRkey(key.value())
                 .setProgram(context.caller().program())
                 .setPid(context.caller().pid());

@@ -1,5 +1,8 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.timing.Timing;
+import org.jspecify.annotations.Nullable;
+import io.verbsim.agent.check.Findings;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.util.NetUtil;
 import io.verbsim.agent.device.adapter.Adapter;
@@ -75,7 +78,13 @@ public final class Node {
     volatile boolean announcedUp;
     volatile int openContexts;
 
-    private final Set<Context> contexts = new LinkedHashSet<>();
+    /** Null unless the node runs the checker. */
+@Nullable Findings findings;
+
+/** Null unless the contexts and queues that are made now get awkward timing. */
+@Nullable Timing timing;
+
+private final Set<Context> contexts = new LinkedHashSet<>();
 
     /**
      * The node starts with its port down and without addresses.
@@ -186,7 +195,33 @@ public final class Node {
         return context;
     }
 
-    public List<Context> contexts() {
+    /** Has the contexts that are opened from now on checked. A card for iWARP shares its STags with its driver, so they stay as they are. */
+public void check(Findings findings) {
+    this.findings = findings;
+    if (!traits.iwarp()) {
+        keys.markLkeys();
+    }
+}
+
+public void timing(@Nullable Timing timing) {
+    releaseCompletions();
+    this.timing = timing;
+}
+
+public @Nullable Timing timing() {
+    return timing;
+}
+
+
+
+/** Writes the completions and raises the events that awkward timing holds back. */
+public void releaseCompletions() {
+    if (timing != null) {
+        timing.releaseCompletions();
+    }
+}
+
+public List<Context> contexts() {
         return List.copyOf(contexts);
     }
 

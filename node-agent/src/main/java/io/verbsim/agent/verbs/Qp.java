@@ -1,5 +1,10 @@
 package io.verbsim.agent.verbs;
 
+import io.verbsim.agent.check.Checker;
+import io.verbsim.agent.timing.Behaviour;
+import io.verbsim.agent.timing.Timing;
+import io.verbsim.agent.timing.Gate;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.agent.device.adapter.AdapterQp;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.SendWqe;
@@ -51,6 +56,8 @@ public final class Qp {
     private final TransportAttributes attributes;
     private final String name;
     private final FlushGate flushGate;
+private final @Nullable Gate lateRequests;
+private final Timing.@Nullable Occasions losses;
     private final PostTimes postTimes = new PostTimes();
     /** Takes the place of the InfiniBand transport from an iWARP connect until the QP is reset. */
     private @Nullable IwarpTransport iwarp;
@@ -96,12 +103,19 @@ public final class Qp {
                 Opcode.Service.valueOf(Words.name(spec.type())),
                 adapter,
                 context.rings,
-                new Accessor(uses.pd().domain(), name),
+                new Accessor(uses.pd().domain(), name, context.checker),
                 srq == null ? null : new QpSetup.Shared(srq, srq.accessor),
                 new Owner());
         this.infiniband = new IbQp(context.node.infiniband, setup);
         this.attributes = new TransportAttributes(infiniband);
         uses.users().forEach(used -> used.add(name));
+Timing timing = context.node.timing;
+this.lateRequests = timing == null ? null : new Gate(timing, Behaviour.LATE_REQUEST, () -> transport().onPosted());
+this.losses = timing == null ? null : timing.occasions(Behaviour.LOST_PACKET);
+if (context.checker != null) {
+    context.checker.addQp(number(), new Checker.QpTerms(setup.accessor(), spec.signalAll(), granted.getMaxSendWr(), granted.getMaxRecvWr(),
+        uses.sendCq().load, uses.recvCq().load, srqNumber(), this::state));
+}
     }
 
     public QpType type() {
@@ -152,6 +166,7 @@ public final class Qp {
     }
 
     public void modify(QpAttr change) {
+context.node.releaseCompletions();
         if (iwarp != null) {
             modifyOnIwarp(iwarp, change);
         } else if (context.node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND)) {
@@ -260,6 +275,7 @@ public final class Qp {
         infiniband.destroy();
 
         onCleaned();
+if (context.checker != null) { context.checker.removeQp(number()); }
         uses.users().forEach(used -> used.remove(name));
         context.events().removeIf(event -> event.getQpNum() == spec.number());
     }
@@ -326,10 +342,16 @@ public final class Qp {
         if (!entry.send && uses.srq() != null) {
             uses.srq().adapter.onCompleted();
         }
-        cq.inlet.accept(entry, reason);
+        if (context.checker != null && !entry.send && entry.status != WcStatus.WC_STATUS_WR_FLUSH_ERR) {
+    context.checker.onReceived(number());
+}
+cq.accept(entry, reason);
     }
 
     private void onCleaned() {
+context.node.releaseCompletions();
+if (lateRequests != null) { lateRequests.reset(); }
+if (context.checker != null) { context.checker.onQpStopped(number()); }
         flushGate.reset();
         postTimes.reset();
 
@@ -348,6 +370,18 @@ public final class Qp {
         }
 
         @Override
+public boolean mayStart() {
+    if (lateRequests != null && !lateRequests.pass()) { return false; }
+    if (context.checker != null) { context.checker.onStarted(number()); }
+    return true;
+}
+
+@Override
+public boolean losesPacket() {
+    return losses != null && losses.nextNs() > 0;
+}
+
+@Override
         public void complete(Cqe entry, @Nullable IncidentRecord reason) {
             if (reason != null) {
                 context.listener.onQpError();
@@ -357,11 +391,13 @@ public final class Qp {
 
         @Override
         public void flushed(IncidentRecord reason) {
+context.node.releaseCompletions();
             context.listener.onFlushed(spec.number(), reason);
         }
 
         @Override
         public void raise(EventType type, @Nullable IncidentRecord reason) {
+context.node.releaseCompletions();
             if (type == EventType.EVENT_TYPE_COMM_EST && watcher != null) {
                 watcher.onFirstPacket();
             }

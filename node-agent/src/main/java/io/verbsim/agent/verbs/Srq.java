@@ -34,6 +34,7 @@ public final class Srq implements ReceiveSource {
         this.accessor = new Accessor(pd.domain(), "SRQ " + number);
         this.users = new Users(accessor.toString());
         pd.users().add(accessor.toString());
+if (context.checker != null) { context.checker.addSrq(number, accessor, layout.maxWr()); }
     }
 
     @Override
@@ -71,6 +72,7 @@ public final class Srq implements ReceiveSource {
 
     void destroy() {
         users.requireNone();
+if (context.checker != null) { context.checker.removeSrq(number); }
 
         pd.users().remove(accessor.toString());
         context.events().removeIf(event -> event.getSrq() == number);

@@ -29,7 +29,8 @@ public final class Protocol {
     /** From the agent, with no answer: add the value to the count of regions that hold each page of the range. */
     public static final int COUNT_PINS = 6;
 
-    /** This connection is a context. The body is the address of a word that, once set, asks for a doorbell per receive. */
+    /** This connection is a context. The body is the address of three words of 32 bits, which the agent may set. The first
+     * asks for a doorbell per receive, the second for the checker's notes, and the third for AT_VERB. */
     public static final int OPEN = 16;
 
     /** This connection is an event channel, and after the DONE carries bare events. */
@@ -100,6 +101,36 @@ public final class Protocol {
 
     /** In place of an OPEN: the body says why the library has refused a call by itself. */
     public static final int COMPLAIN = 37;
+
+/** A note for the checker: a {@code struct frame} of the stack that the value names. The innermost frame starts it anew. */
+public static final int FRAME = 38;
+
+/** A note for the checker: requests are about to be posted to the QP or SRQ that the value names. Each is a {@code struct post} and its SGEs. */
+public static final int POSTED = 39;
+
+/** A note for the checker: the driver has refused the last of them. The body is the kind of queue and their number, in 32 bits each. */
+public static final int UNPOSTED = 40;
+
+/** A note for the checker: the body is a {@code struct polled} for each completion that the program is about to get. */
+public static final int POLLED = 41;
+
+/** A note for the checker: the body is the serial number of a post, and the range in which its source has changed. */
+public static final int CHANGED = 42;
+
+/** A note for the checker: the program has had news that this context has not seen, such as bytes from a socket. */
+public static final int HEARD = 43;
+
+/** A note for the checker: the program is about to free the range in the body. The value names its stack. */
+public static final int FREED = 44;
+
+/** A note for the checker: the value names the stack of the next COMMAND, PAGES_GONE or PAGES_MOVED. */
+public static final int CALLED = 45;
+
+/**
+ * The program is about to post, or with a body of 1 has just polled. The response is how many nanoseconds it is to
+ * pause, and after how many more such calls it is to ask again, in 64 bits each.
+ */
+public static final int AT_VERB = 46;
 
     public static final int EACCES = 13;
 

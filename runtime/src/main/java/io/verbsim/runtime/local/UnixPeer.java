@@ -1,5 +1,7 @@
 package io.verbsim.runtime.local;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import io.netty.buffer.ByteBuf;
@@ -23,6 +25,7 @@ final class UnixPeer extends SimpleChannelInboundHandler<ByteBuf> implements Loc
     private static final Logger LOG = LoggerFactory.getLogger(UnixPeer.class);
 
     private static final int MAX_NAME = 64;
+private static final Pattern MEMLOCK = Pattern.compile("Max locked memory +(\\d{1,18}) ");
 
     private final EpollDomainSocketChannel socket;
     private final PeerCredentials credentials;
@@ -65,6 +68,16 @@ final class UnixPeer extends SimpleChannelInboundHandler<ByteBuf> implements Loc
     }
 
     @Override
+public long lockableBytes() {
+    try {
+        Matcher limit = MEMLOCK.matcher(Files.readString(Path.of("/proc/" + pid() + "/limits")));
+        return limit.find() ? Long.parseLong(limit.group(1)) : Long.MAX_VALUE;
+    } catch (IOException ended) {
+        return Long.MAX_VALUE;
+    }
+}
+
+@Override
     public ProcessMemory openMemory() throws IOException {
         return new ProcessMemory(pid());
     }

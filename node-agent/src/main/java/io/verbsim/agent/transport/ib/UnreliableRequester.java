@@ -36,6 +36,7 @@ final class UnreliableRequester implements Requester {
             }
             busy = true;
             if (request.failure == null && !request.started) {
+if (!sends.owner().mayStart()) { return false; }
                 sends.start(request, psn);
             }
             if (request.failure == null && psn < request.endPsn) {

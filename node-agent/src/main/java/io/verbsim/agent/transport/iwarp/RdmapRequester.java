@@ -69,7 +69,7 @@ final class RdmapRequester {
     boolean step() {
         fetched = fetched || sends.fetch(current);
         SendWqe wqe = current;
-        if (!fetched || (wqe.defect == null && mustWait(wqe))) {
+        if (!fetched || (wqe.defect == null && mustWait(wqe)) || (sent == 0 && !sends.owner().mayStart())) {
             return false;
         }
         try {

@@ -1,0 +1,193 @@
+package io.verbsim.cli.run;
+
+import io.verbsim.cli.output.Shell;
+import picocli.CommandLine.ExitCode;
+import java.util.Set;
+import io.verbsim.runtime.incident.Words;
+import java.util.Objects;
+import java.time.Duration;
+import java.nio.charset.StandardCharsets;
+import java.util.Collections;
+import picocli.CommandLine.Command;
+import java.util.Optional;
+import com.google.common.base.Joiner;
+import org.jspecify.annotations.Nullable;
+import java.io.OutputStream;
+import com.google.common.collect.Lists;
+import java.util.stream.Collectors;
+import java.io.UncheckedIOException;
+import java.util.List;
+import io.verbsim.cli.output.Json;
+import picocli.CommandLine.Option;
+import java.util.ArrayList;
+import picocli.CommandLine.Mixin;
+import io.verbsim.cli.options.Converters;
+import com.google.common.base.Stopwatch;
+import java.io.PrintStream;
+import io.verbsim.agent.timing.Choice;
+import io.verbsim.agent.timing.Plan;
+import io.verbsim.cli.process.StopSignal;
+import java.util.concurrent.Callable;
+import java.io.IOException;
+import picocli.CommandLine.Model.OptionSpec;
+@Command(name = "hunt", description = {
+    "Run programs again and again, with the checker and under legal but awkward timing, until they fail.",
+    "It then finds the few delays that matter, and prints a 'verbsim run' line that shows the failure again."
+})
+public final class HuntCommand implements Callable<Integer> {
+    private static final Duration REPORT_EVERY = Duration.ofSeconds(2);
+
+    /** The flags that mean nothing to {@code run}, or that the printed line sets by itself. */
+    private static final Set<String> NOT_REPEATED = Set.of("--runs", "--shard", "--shrink-time", "--seed", "--time-limit", "--out", "--json");
+
+    @Mixin
+    RunOptions options;
+
+    @Option(names = "--runs", paramLabel = "N", defaultValue = "100", converter = Runs.class, description = "How many seeds to try, in all shards together.")
+    int runs;
+
+    @Option(names = "--seed", paramLabel = "N", defaultValue = "1", description = "The first seed. The others count up from it.")
+    long firstSeed;
+
+    @Option(names = "--shard", paramLabel = "I/N", defaultValue = "1/1", converter = Shard.Reader.class,
+            description = "Try only every Nth seed, from the Ith on. Shard 0 is the same as shard N.")
+    Shard shard;
+
+    @Option(names = "--time-limit", paramLabel = "TIME", defaultValue = "60s", converter = Converters.Time.class, description = "Fail if one run takes longer; 0 for no limit.")
+    Duration timeLimit;
+
+    @Option(names = "--shrink-time", paramLabel = "TIME", defaultValue = "120s", converter = Converters.Time.class, description = "How long to look for the few delays that matter.")
+    Duration shrinkTime;
+
+    static final class Runs extends Converters.Range {
+        Runs() {
+            super("a number of runs", 1, 1_000_000_000);
+        }
+    }
+
+    /** The keys of {@code --json}. The timing is in words. */
+    record Outcome(int runs, boolean found, @Nullable Long seed, List<Finding> findings, List<Finding> notes, List<String> timing, @Nullable String reproduce) {}
+
+    /** A run, and what its programs have printed. */
+    private record Trial(Result result, Recording output) {}
+
+    private @Nullable Trial latestFailure;
+
+    @Override
+    public Integer call() throws IOException {
+        try (StopSignal signal = new StopSignal()) {
+            signal.exitWith(ExitCode.SOFTWARE);
+            Outcome outcome;
+            try (Stage stage = new Stage(options, true, firstSeed, signal::received)) {
+                outcome = hunt(stage, new Artifacts(options.out), signal);
+            }
+            if (options.json) {
+                Json.print(outcome, options.spec.commandLine().getOut());
+            }
+            return outcome.found || signal.received() ? ExitCode.SOFTWARE : ExitCode.OK;
+        }
+    }
+
+    private Outcome hunt(Stage stage, Artifacts artifacts, StopSignal signal) throws IOException {
+        Stopwatch clock = Stopwatch.createStarted();
+        Duration reported = Duration.ZERO;
+        int done = 0;
+        List<Finding> notes = List.of();
+        for (long run = shard.first(); run < runs; run += shard.count()) {
+            long seed = firstSeed + run;
+            Trial trial = attempt(stage, seed, new Plan.Seeded(seed));
+            if (signal.received()) {
+                break;
+            }
+            done++;
+            if (!trial.result.ok()) {
+                options.say("run " + done + " failed, with seed " + seed + "; looking for the timing that matters");
+                return explain(stage, trial, done, artifacts, signal);
+            }
+            notes = done == 1 ? trial.result.notes() : notes;
+            if (clock.elapsed().minus(reported).compareTo(REPORT_EVERY) >= 0) {
+                reported = clock.elapsed();
+                options.say(done + " of " + shard.share(runs) + " runs have passed, in " + Words.duration(reported.toNanos()));
+            }
+        }
+        notes.forEach(note -> options.say(note.sentence()));
+        options.say((signal.received() ? "interrupted, with " : "") + "nothing found in " + Words.count(done, "run") + ", in " + Words.duration(clock.elapsed().toNanos()));
+        return new Outcome(done, false, null, List.of(), notes, List.of(), null);
+    }
+
+    private Outcome explain(Stage stage, Trial first, int done, Artifacts artifacts, StopSignal signal) throws IOException {
+        long seed = first.result.seed();
+        List<Choice> made = stage.choices();
+        Stopwatch clock = Stopwatch.createStarted();
+        Optional<Shrinker.Answer> answer = new Shrinker(
+                        choices -> failsAlike(stage, first, choices) && !signal.received(),
+                        () -> signal.received() || clock.elapsed().compareTo(shrinkTime) >= 0)
+                .shrink(made);
+        Trial shown = answer.isPresent() ? Objects.requireNonNull(latestFailure) : first;
+        Plan plan = answer.<Plan>map(found -> new Plan.Listed(found.choices())).orElse(new Plan.Seeded(seed));
+        if (options.out != null) {
+            keep(stage, seed, plan, shown, artifacts);
+        }
+        shown.output.show(options.output());
+        shown.result.sentences().forEach(options::say);
+        List<String> words = answer.map(Shrinker.Answer::choices).orElse(made).stream().map(Choice::describe).toList();
+        options.say(answer.map(found -> (words.isEmpty() ? "it needs no awkward timing, and" : "it fails when " + String.join(", and when ", words) + ". With that it")
+                                + " failed " + found.repeats() + " times in a row. To see it again:")
+                .orElse("no short list of delays made it fail each time, so it may take several tries to see it again:"));
+        String line = commandLine(seed, plan);
+        (options.json ? options.spec.commandLine().getErr() : options.spec.commandLine().getOut()).println(line);
+        return new Outcome(done, true, seed, shown.result.findings(), shown.result.notes(), words, line);
+    }
+
+    /** The logs and the capture come from one more run, unless that passes. */
+    private void keep(Stage stage, long seed, Plan plan, Trial shown, Artifacts artifacts) throws IOException {
+        PrintStream nowhere = new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8);
+        Result again = stage.run(new Stage.Terms(seed, plan, timeLimit, new Transcript(nowhere, nowhere, options.out), artifacts, remark -> {}));
+        artifacts.keep(again.ok() ? shown.result : again);
+        options.say(options.out + " has the explanation, and the logs and a capture of one more run, which " + (again.ok() ? "passed" : "failed too"));
+    }
+
+    /** A failure of another kind would lead the search away. */
+    private boolean failsAlike(Stage stage, Trial first, List<Choice> choices) {
+        try {
+            Trial trial = attempt(stage, first.result.seed(), new Plan.Listed(choices));
+            String code = first.result.findings().get(0).code();
+            boolean alike = trial.result.findings().stream().anyMatch(finding -> finding.code().equals(code));
+            latestFailure = alike ? trial : latestFailure;
+            return alike;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    private Trial attempt(Stage stage, long seed, Plan plan) throws IOException {
+        Recording output = new Recording();
+        PrintStream stream = new PrintStream(output, false, StandardCharsets.UTF_8);
+        return new Trial(stage.run(new Stage.Terms(seed, plan, timeLimit, new Transcript(stream, stream, null), new Artifacts(null), remark -> {})), output);
+    }
+
+    /** The user's own flags stay as they were typed. */
+    private String commandLine(long seed, Plan plan) {
+        List<String> words = new ArrayList<>(List.of("verbsim", "run", "--check", "--seed", Long.toString(seed), "--time-limit", timeLimit.isZero() ? "0" : timeLimit.toMillis() % 1000 == 0 ? timeLimit.toSeconds() + "s" : timeLimit.toMillis() + "ms"));
+        String timing = plan instanceof Plan.Listed listed ? Joiner.on(',').join(listed.choices()) : RunCommand.SEEDED;
+        if (!timing.isEmpty()) {
+            Collections.addAll(words, "--timing", timing);
+        }
+        for (OptionSpec option : options.spec.commandLine().getParseResult().matchedOptionsSet()) {
+            int arity = option.arity().max();
+            if (NOT_REPEATED.contains(option.longestName())) {
+                continue;
+            } else if (arity == 0) {
+                words.add(option.longestName());
+                continue;
+            }
+            for (List<String> values : Lists.partition(option.originalStringValues(), arity)) {
+                words.add(option.longestName());
+                words.addAll(values);
+            }
+        }
+        return words.stream().map(Shell::word).collect(Collectors.joining(" "));
+    }
+
+    
+}
