@@ -40,7 +40,7 @@ exec_java() {
   netty='-Dio.netty.buffer.checkAccessible=false -Dio.netty.leakDetection.level=disabled'
   case ${1:-} in
     # Compiling the data path once, and not again inside each caller, halves the time to full speed.
-    run | up | fabric | agent) flags="$flags -XX:InlineSmallCode=700 -XX:+ExitOnOutOfMemoryError $netty" ;;
+    run | hunt | up | fabric | agent) flags="$flags -XX:InlineSmallCode=700 -XX:+ExitOnOutOfMemoryError $netty" ;;
     # Clients end before the optimizing compiler would pay, and in perf it would take a core from the servers.
     *) flags="$flags -XX:TieredStopAtLevel=1" ;;
   esac

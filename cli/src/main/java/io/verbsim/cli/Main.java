@@ -18,11 +18,11 @@ public final class Main {
         GRPC_LOG.setLevel(Level.SEVERE);
         // Its trace would show the token.
         CommandLine.tracer().setLevel(CommandLine.TraceLevel.OFF);
-        if (args.length > 0 && Set.of("run", "up", "fabric", "agent").contains(args[0])) {
+        if (args.length > 0 && Set.of("run", "hunt", "up", "fabric", "agent").contains(args[0])) {
             OutOfMemoryExit.install();
         }
         // A run's cluster comes and goes with it, which is no news.
-        if (args.length > 0 && args[0].equals("run")) {
+        if (args.length > 0 && Set.of("run", "hunt").contains(args[0])) {
             System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
         }
         System.exit(

@@ -1,5 +1,7 @@
 package io.verbsim.cli.run;
 
+import com.google.common.base.Enums;
+import io.verbsim.agent.check.CheckCause;
 import io.verbsim.cli.output.Shell;
 import picocli.CommandLine.ExitCode;
 import java.util.Set;
@@ -71,7 +73,17 @@ public final class HuntCommand implements Callable<Integer> {
     /** A run, and what its programs have printed. */
     private record Trial(Result result, Recording output) {}
 
-    private @Nullable Trial latestFailure;
+    /** A failure, and the timing to show it with. There are no repeats unless that has been seen to work. */
+private record Catch(Trial trial, int run, List<Choice> choices, int repeats) {
+    Plan plan() {
+        return repeats > 0 ? new Plan.Listed(choices) : new Plan.Seeded(trial.result.seed());
+    }
+}
+
+/** Runs from the first failure on. */
+private final Stopwatch shrinking = Stopwatch.createUnstarted();
+
+private @Nullable Trial latestFailure;
 
     @Override
     public Integer call() throws IOException {
@@ -93,51 +105,61 @@ public final class HuntCommand implements Callable<Integer> {
         Duration reported = Duration.ZERO;
         int done = 0;
         List<Finding> notes = List.of();
-        for (long run = shard.first(); run < runs; run += shard.count()) {
-            long seed = firstSeed + run;
-            Trial trial = attempt(stage, seed, new Plan.Seeded(seed));
-            if (signal.received()) {
-                break;
-            }
-            done++;
-            if (!trial.result.ok()) {
-                options.say("run " + done + " failed, with seed " + seed + "; looking for the timing that matters");
-                return explain(stage, trial, done, artifacts, signal);
-            }
-            notes = done == 1 ? trial.result.notes() : notes;
+// A run may fail by chance, and not by its choices. A later seed may then give a failure that can be repeated.
+Catch caught = null;
+for (long run = shard.first(); run < runs && (caught == null || !timeIsUp()); run += shard.count()) {
+    long seed = firstSeed + run;
+    Trial trial = attempt(stage, seed, new Plan.Seeded(seed));
+    if (signal.received()) { break; }
+    done++;
+    if (!trial.result.ok()) {
+        options.say("run " + done + " failed, with seed " + seed + "; looking for the timing that matters");
+        Catch next = shrink(stage, trial, done, signal);
+        if (next.repeats > 0) { return report(stage, next, artifacts); }
+        caught = Objects.requireNonNullElse(caught, next);
+        continue;
+    }
+    notes = done == 1 ? trial.result.notes() : notes;
             if (clock.elapsed().minus(reported).compareTo(REPORT_EVERY) >= 0) {
                 reported = clock.elapsed();
-                options.say(done + " of " + shard.share(runs) + " runs have passed, in " + Words.duration(reported.toNanos()));
+                options.say(done + " of " + shard.share(runs) + " runs done, in " + Words.duration(reported.toNanos()));
             }
         }
-        notes.forEach(note -> options.say(note.sentence()));
+        if (caught != null) { return report(stage, caught, artifacts); }
+notes.forEach(note -> options.say(note.sentence()));
         options.say((signal.received() ? "interrupted, with " : "") + "nothing found in " + Words.count(done, "run") + ", in " + Words.duration(clock.elapsed().toNanos()));
         return new Outcome(done, false, null, List.of(), notes, List.of(), null);
     }
 
-    private Outcome explain(Stage stage, Trial first, int done, Artifacts artifacts, StopSignal signal) throws IOException {
-        long seed = first.result.seed();
-        List<Choice> made = stage.choices();
-        Stopwatch clock = Stopwatch.createStarted();
-        Optional<Shrinker.Answer> answer = new Shrinker(
-                        choices -> failsAlike(stage, first, choices) && !signal.received(),
-                        () -> signal.received() || clock.elapsed().compareTo(shrinkTime) >= 0)
-                .shrink(made);
-        Trial shown = answer.isPresent() ? Objects.requireNonNull(latestFailure) : first;
-        Plan plan = answer.<Plan>map(found -> new Plan.Listed(found.choices())).orElse(new Plan.Seeded(seed));
-        if (options.out != null) {
-            keep(stage, seed, plan, shown, artifacts);
-        }
-        shown.output.show(options.output());
-        shown.result.sentences().forEach(options::say);
-        List<String> words = answer.map(Shrinker.Answer::choices).orElse(made).stream().map(Choice::describe).toList();
-        options.say(answer.map(found -> (words.isEmpty() ? "it needs no awkward timing, and" : "it fails when " + String.join(", and when ", words) + ". With that it")
-                                + " failed " + found.repeats() + " times in a row. To see it again:")
-                .orElse("no short list of delays made it fail each time, so it may take several tries to see it again:"));
-        String line = commandLine(seed, plan);
-        (options.json ? options.spec.commandLine().getErr() : options.spec.commandLine().getOut()).println(line);
-        return new Outcome(done, true, seed, shown.result.findings(), shown.result.notes(), words, line);
-    }
+    private boolean timeIsUp() {
+    return shrinking.elapsed().compareTo(shrinkTime) >= 0;
+}
+
+private Catch shrink(Stage stage, Trial failed, int run, StopSignal signal) {
+    List<Choice> made = stage.choices();
+    if (!shrinking.isRunning()) { shrinking.start(); }
+    boolean byChecker = Enums.getIfPresent(CheckCause.class, failed.result.findings().get(0).code()).isPresent();
+    return new Shrinker(choices -> failsAlike(stage, failed, choices) && !signal.received(), () -> signal.received() || timeIsUp())
+        .shrink(made, byChecker)
+        .map(answer -> new Catch(Objects.requireNonNull(latestFailure), run, answer.choices(), answer.repeats()))
+        .orElse(new Catch(failed, run, made, 0));
+}
+
+private Outcome report(Stage stage, Catch caught, Artifacts artifacts) throws IOException {
+    Result result = caught.trial.result;
+    if (options.out != null) { keep(stage, result.seed(), caught.plan(), caught.trial, artifacts); }
+    caught.trial.output.show(options.output());
+    result.sentences().forEach(options::say);
+    List<String> words = caught.choices.stream().map(Choice::describe).toList();
+    String repeated = "failed " + caught.repeats + " times in a row. To see it again:";
+    options.say(caught.repeats == 0
+        ? "no short list of delays made it fail each time, so it may take several tries to see it again:"
+        : words.isEmpty() ? "it needs no awkward timing, and " + repeated
+        : "it fails when " + String.join(", and when ", words) + ". With that it " + repeated);
+    String line = commandLine(result.seed(), caught.plan());
+    (options.json ? options.spec.commandLine().getErr() : options.spec.commandLine().getOut()).println(line);
+    return new Outcome(caught.run, true, result.seed(), result.findings(), result.notes(), words, line);
+}
 
     /** The logs and the capture come from one more run, unless that passes. */
     private void keep(Stage stage, long seed, Plan plan, Trial shown, Artifacts artifacts) throws IOException {

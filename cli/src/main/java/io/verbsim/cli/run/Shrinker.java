@@ -14,7 +14,7 @@ import io.verbsim.agent.timing.Choice;
  */
 final class Shrinker {
     /** A delay this long outlasts the noise of a busy machine. */
-    private static final int AMPLE_MS = 100;
+    private static final int AMPLE_MS = 250;
 
     private static final int REPEATS = 12;
 
@@ -37,9 +37,12 @@ final class Shrinker {
         this.timeIsUp = timeIsUp;
     }
 
-    /** Empty if no short list fails reliably. */
-    Optional<Answer> shrink(List<Choice> made) {
-        Optional<Answer> none = confirm(List.of(), REPEATS_WITH_NO_CHOICE);
+    /**
+ * Empty if no short list fails reliably.
+ *
+ * @param byChecker whether the checker has found an error, which seldom depends on luck
+ */
+Optional<Answer> shrink(List<Choice> made, boolean byChecker) { Optional<Answer> none = confirm(List.of(), byChecker ? REPEATS / 2 : REPEATS_WITH_NO_CHOICE);
         if (none.isPresent()) {
             return none;
         }
