@@ -72,6 +72,28 @@ workload:
   tolerations: []
   affinity: {}
 
+# A `verbsim hunt` as an indexed Job. Each of its pods has a cluster of its own.
+hunt:
+  enabled: false
+  # Built from verbsim's image, with your programs and rdma-core added.
+  image: ""
+  # The arguments of `verbsim hunt`, such as [--server, node-a, ./server, --on, node-b, ./client node-a].
+  args: []
+  # How many seeds are tried, and by how many pods.
+  runs: 1000
+  shards: 4
+  # For the programs and the nodes' buffers. The memory limit is this, the heap and 192Mi for the JVM.
+  memory: 1Gi
+  heap: 512Mi
+  cpu: 1
+  javaOpts: ""
+  extraEnv: []
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
 # With neither value, the first install makes a token and upgrades keep it.
 auth:
   token: ""

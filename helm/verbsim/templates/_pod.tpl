@@ -73,12 +73,12 @@ volumes:
   {{- end }}
 {{- end }}
 
-{{/* A container but for its name and arguments. Takes what verbsim.pod does, and directMiB. */}}
+{{/* A container but for its name and arguments. Takes what verbsim.pod does, directMiB, and optionally image and env. */}}
 {{- define "verbsim.container" -}}
 {{- $values := .root.Values -}}
 {{- $heapMiB := include "verbsim.mib" .settings.heap -}}
 {{- $limit := printf "%dMi" (add $heapMiB .directMiB 192) -}}
-image: {{ print $values.image.repository ":" ($values.image.tag | default .root.Chart.AppVersion) | quote }}
+image: {{ .image | default (print $values.image.repository ":" ($values.image.tag | default .root.Chart.AppVersion)) | quote }}
 imagePullPolicy: {{ $values.image.pullPolicy }}
 securityContext:
   allowPrivilegeEscalation: false

@@ -72,8 +72,15 @@ final class RunRig implements BeforeAllCallback, AfterAllCallback {
         return run(options, "--server", "node-a", server, "--on", "node-b", client);
     }
 
-    Running start(String options, String... arguments) throws IOException {
-        List<String> command = guest.verbsim("run " + options);
+    Report hunt(String options, String... arguments) throws Exception {
+    return reportOf(startCommand("hunt ", options, arguments));
+}
+
+Running start(String options, String... arguments) throws IOException {
+    return startCommand("run ", options, arguments);
+}
+
+private Running startCommand(String verb, String options, String[] arguments) throws IOException { List<String> command = guest.verbsim(verb + options);
         Collections.addAll(command, arguments);
         command.add("--json");
         return launch("true", command);

@@ -80,7 +80,7 @@ final class Stage implements AutoCloseable {
         servers = new LocalCluster(name -> new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of()), TimeBase.REAL, FabricServer.Settings.anyPorts().with(file).seeded(seed));
         try {
             options.nodes.addNodes(servers, file, options.findings.settings(check));
-            cluster = Cluster.builder(servers.address().toString()).timeout(ANSWER_TIME).connect();
+            cluster = Cluster.builder(servers.address().toString()).plaintext().timeout(ANSWER_TIME).connect();
         } catch (RuntimeException e) {
             servers.close();
             throw e;

@@ -1,5 +1,7 @@
 package io.verbsim.cli.deploy;
 
+import java.util.ArrayList;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -75,7 +77,26 @@ final class ChartCommandsIT {
         uninstall();
     }
 
-    private void install(String... flags) throws Exception {
+    @Test
+void shardsOfAHuntShareItsSeeds() throws Exception {
+    Container.require(processes, "wget");
+    processes.require("sh", "-c", "command -v rping");
+    chart = Chart.render(processes, "--set=hunt.enabled=true,hunt.image=mine,hunt.runs=5,hunt.shards=2,tls.enabled=true",
+        "--set-json=hunt.args=[\"--json\", \"--server\", \"node-a\", \"rping -s -C 3\", \"--on\", \"node-b\", \"rping -c -a node-a -C 3\"]");
+    kubelet = new Kubelet(processes, new Network(processes, directory), directory, chart);
+    JsonNode job = chart.get("Job", "lab-verbsim-hunt-1").get("spec");
+
+    List<Integer> runs = new ArrayList<>();
+    for (int index = 0; index < job.get("completions").asInt(); index++) {
+        ObjectNode pod = job.get("template").deepCopy();
+        pod.withObject("/metadata/labels").put("batch.kubernetes.io/job-completion-index", String.valueOf(index));
+        runs.add(Project.json(Project.output(kubelet.start(pod).process().finish())).get("runs").asInt());
+    }
+
+    assertThat(runs).containsExactly(2, 3);
+}
+
+private void install(String... flags) throws Exception {
         Container.require(processes, "wget");
         chart = Chart.render(processes, flags);
         network = new Network(processes, directory);

@@ -35,6 +35,8 @@ final class ChartValuesIT {
             groups.hns.link=ib                               | hns has no InfiniBand port
             groups.mlx4.link=ib,agent.vlan=5                 | InfiniBand has no VLANs
             groups.cxgb3.programs[0].name=a,groups.cxgb3.programs[0].image=b,groups.cxgb3.programs[0].command[0]=c | only on mlx4 and hns
+            hunt.enabled=true | A hunt needs hunt.image
+            hunt.shards=0 | /hunt/shards
             agent.memory=512                                 | /agent/memory
             agent.vlan=4095                                  | /agent/vlan
             fabric.heap=8Mi                                  | /fabric/heap

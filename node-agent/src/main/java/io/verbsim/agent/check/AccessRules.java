@@ -118,10 +118,10 @@ request.reported = true;
         }
         request.release = release;
         request.reported = true;
-        boolean heard = request.mayHaveArrived(inFlight.news);
-        reports.add(!receive && !heard, CheckCause.REGION_IN_USE,
+if (receive) { return; }
+boolean heard = request.mayHaveArrived(inFlight.news); reports.add(!heard, CheckCause.REGION_IN_USE,
                 () -> "the " + memoryOf(request) + " of " + request + " were " + release.how() + " before its completion was polled; "
-                        + (receive ? "that is safe only if no message comes for it" : heard ? "that is safe only if the card needs them no more" : "the card may still use them"),
+                        + (heard ? "that is safe only if the card needs them no more" : "the card may still use them"),
                 request.call("posted"), new Finding.Call(release.how(), release.stack()));
     }
 

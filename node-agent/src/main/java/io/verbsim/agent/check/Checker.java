@@ -20,7 +20,7 @@ import java.util.function.BooleanSupplier;
  * The checker of one context. It hears what the program does in the program's own order, and a little of what the card
  * does. It ignores a queue that it does not know, as another thread may have destroyed that since.
  */
-public final class Checker implements Accessor.Watcher {
+public final class Checker {
     public enum Queue { SEND, RECEIVE, SHARED }
 
     /** @param srq the number of its SRQ, if it has one */
@@ -158,9 +158,9 @@ qps.put(number, new Qp(terms,
         inFlight.news++;
     }
 
-    @Override
-    public void onRemoteAccess(Key key, long address, long length, int right) {
-        onHeard();
+    /** A program may wait for a peer's write by watching its memory. One that is its own peer has no need to. */
+public void onRemoteAccess(Key key, long address, long length, int right, boolean byItself) {
+if (right != Access.REMOTE_READ && !byItself) { onHeard(); }
         long end = address - key.iova() + length;
         for (long offset = end - length, step; offset != end; offset += step) {
             step = Math.min(end - offset, key.contiguousAt(offset));

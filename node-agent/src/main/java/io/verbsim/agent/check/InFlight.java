@@ -16,7 +16,7 @@ final class InFlight {
     final SetMultimap<Key, Request> byKey = LinkedHashMultimap.create();
     final Map<Long, Request> bySerial = new HashMap<>();
 
-    /** Counts what can tell the program about its peers: receives, results, accesses by a peer, and bytes from a socket. */
+    /** Counts what can tell the program about its peers: receives, results, writes by a peer, and bytes from a socket. */
     long news;
 
     Ranges of(Post post) {

@@ -103,7 +103,7 @@ private final Timing.@Nullable Occasions losses;
                 Opcode.Service.valueOf(Words.name(spec.type())),
                 adapter,
                 context.rings,
-                new Accessor(uses.pd().domain(), name, context.checker),
+                new Accessor(uses.pd().domain(), name, watcherOf(context.checker)),
                 srq == null ? null : new QpSetup.Shared(srq, srq.accessor),
                 new Owner());
         this.infiniband = new IbQp(context.node.infiniband, setup);
@@ -329,7 +329,12 @@ if (context.checker != null) { context.checker.removeQp(number()); }
         }
     }
 
-    QpTransport transport() {
+    private Accessor.@Nullable Watcher watcherOf(@Nullable Checker checker) {
+    return checker == null ? null : (key, address, length, right) -> checker.onRemoteAccess(key, address, length, right,
+        infiniband.isLooped() && context.qps().handles.find(infiniband.context().destQp()) != null);
+}
+
+QpTransport transport() {
         return iwarp != null ? iwarp : infiniband;
     }
 

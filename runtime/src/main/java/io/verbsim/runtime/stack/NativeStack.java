@@ -33,18 +33,17 @@ public record NativeStack(List<Site> sites) implements CallStack {
      */
     public record Site(String binary, long offset, String symbol) {}
 
-    /** It leaves out the wrappers that verbs.h inlines, and the C library's start of a program. */
+    /** It leaves out the wrappers that verbs.h inlines, and the C library's start of a program or a thread. */
     @Override
     public List<StackFrame> frames() {
         List<StackFrame> frames = new ArrayList<>();
         for (Site site : sites) {
+if (site.binary.endsWith("/libc.so.6") && !frames.isEmpty()) { break; }
             for (StackFrame frame : RESOLVED.asMap().computeIfAbsent(new Version(site, new File(site.binary).lastModified()), version -> resolve(site))) {
-                if (!frame.getFile().endsWith("/infiniband/verbs.h")) {
+                if (!frames.isEmpty() || !frame.getFunction().matches("_*ibv_\\w+")) {
                     frames.add(frame);
                 }
-                if (frame.getFunction().equals("main")) {
-                    return frames;
-                }
+                
             }
         }
         return frames;

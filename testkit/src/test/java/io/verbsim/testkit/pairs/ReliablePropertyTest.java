@@ -41,12 +41,26 @@ class ReliablePropertyTest {
         assertThat(mix(pairing, 2)).isNotEqualTo(first);
     }
 
-    /** Returns a digest of every frame and every completion time. */
+    static Stream<Arguments> awkwardCases() {
+    return Pairing.seeded(2);
+}
+
+/** The mix is correct, so neither the timing nor the checker may make it fail. Its ACK timeout is 1 ms, far below the delays. */
+@ParameterizedTest(name = "{0}, seed {1}")
+@MethodSource("awkwardCases")
+@Tag("slow")
+void awkwardTimingChangesNoResultAndTheCheckerFindsNoError(Pairing pairing, long seed) {
+    try (TestCluster cluster = pairing.builder(seed).check(true).awkwardTiming(true).start()) {
+        mix(pairing, cluster, false);
+    }
+}
+
+/** Returns a digest of every frame and every completion time. */
     private static HashCode mix(Pairing pairing, long seed) {
-        return pairing.run(seed, cluster -> mix(pairing, cluster));
+        return pairing.run(seed, cluster -> mix(pairing, cluster, true));
     }
 
-    private static HashCode mix(Pairing pairing, TestCluster cluster) {
+    private static HashCode mix(Pairing pairing, TestCluster cluster, boolean stormy) {
         SplittableRandom random = new SplittableRandom(cluster.seed());
         Context a = cluster.open("node-a");
         Context b = cluster.open("node-b");
@@ -56,7 +70,7 @@ class ReliablePropertyTest {
         connect(pairing, ends.get(0), ends.get(1), random);
         connect(pairing, ends.get(2), ends.get(3), random);
         Weather weather = Weather.stormy(random.nextLong());
-        Cables.tap(cluster, weather);
+        Cables.tap(cluster, stormy ? weather : null);
 
         List<RcRound> rounds = List.of();
         for (int i = 0; i < ROUNDS; i++) {
@@ -66,7 +80,8 @@ class ReliablePropertyTest {
             // iWARP has no RNR retry, so there no receive may be late.
             int early = pairing.iwarp() ? rounds.size() : random.nextInt(rounds.size() + 1);
             rounds.subList(0, early).forEach(RcRound::postReceives);
-            rounds.forEach(RcRound::postSends);
+            ends.forEach(end -> end.context.flush());
+rounds.forEach(RcRound::postSends);
             cluster.sleep(Duration.ofNanos(random.nextInt(300_000)));
             rounds.subList(early, rounds.size()).forEach(RcRound::postReceives);
             rounds.forEach(round ->
@@ -82,7 +97,7 @@ class ReliablePropertyTest {
             assertThat(end.receiveCq.poll()).isEmpty();
             assertThat(end.qp.state()).isEqualTo(QueuePair.State.RTS);
         }
-        assertThat(weather.faults).isGreaterThan(20);
+        assertThat(weather.faults > 20).isEqualTo(stormy);
         Cables.tap(cluster, null);
         return weather.history.hash();
     }

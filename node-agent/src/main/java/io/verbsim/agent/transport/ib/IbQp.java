@@ -1,5 +1,7 @@
 package io.verbsim.agent.transport.ib;
 
+import io.verbsim.wire.PortAddress;
+import io.verbsim.wire.Destinations;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.transport.Port;
@@ -172,7 +174,13 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
         orphaned = true;
     }
 
-    public boolean orphaned() {
+    /** Whether its peer is a QP of the same port. */
+public boolean isLooped() {
+    PortAddress own = port.physical.address();
+return context.destQp() != QpContext.UNCONNECTED && Destinations.of(own.linkLayer(), context.path()) == Destinations.of(own);
+}
+
+public boolean orphaned() {
         return orphaned;
     }
 
