@@ -1,16 +1,17 @@
 package io.verbsim.benchmarks;
 
-import com.google.common.collect.Streams;
 import com.google.common.base.Stopwatch;
-import java.util.stream.Collectors;
-import java.util.concurrent.Callable;
-import java.util.Map;
-import java.util.Locale;
+import com.google.common.collect.Streams;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.io.IOException;
-import picocli.CommandLine.Option;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
 /** What the checker costs a stock program, and how fast a hunt goes. */
 @Command(name = "check", description = "Time ib_write_bw with and without --check, and the runs of a hunt.")
 final class Checking implements Callable<Integer> {
@@ -32,14 +33,23 @@ final class Checking implements Callable<Integer> {
                     plain.add(writesPerSecond(children, size, "--check=false"));
                     checked.add(writesPerSecond(children, size, "--check"));
                 }
-                System.out.printf("| %d B | %s | %s | %s |%n", size, Report.medianAndRange(plain), Report.medianAndRange(checked),
-                        Streams.zip(plain.stream(), checked.stream(), (fast, slow) -> String.format(Locale.ROOT, "%.2f", fast / slow)).collect(Collectors.joining(", ")));
+                System.out.printf(
+                        "| %d B | %s | %s | %s |%n",
+                        size,
+                        Report.medianAndRange(plain),
+                        Report.medianAndRange(checked),
+                        Streams.zip(
+                                        plain.stream(),
+                                        checked.stream(),
+                                        (fast, slow) -> String.format(Locale.ROOT, "%.2f", fast / slow))
+                                .collect(Collectors.joining(", ")));
             }
             List<Double> hunts = new ArrayList<>();
             for (int round = 0; round < rounds; round++) {
                 hunts.add(60 * runsPerSecond(children));
             }
-            System.out.println("\nRuns a minute of a hunt of `" + SMALL_PROGRAM + "`, with the start of the cluster: " + Report.medianAndRange(hunts));
+            System.out.println("\nRuns a minute of a hunt of `" + SMALL_PROGRAM + "`, with the start of the cluster: "
+                    + Report.medianAndRange(hunts));
         }
         return 0;
     }
@@ -59,6 +69,8 @@ final class Checking implements Callable<Integer> {
 
     private static Process pair(Children children, String program, String command, String flag) throws IOException {
         String both = program + " -p " + Children.freePort();
-        return children.start(Map.of(), List.of("./verbsim", command, flag, "--server", "node-a", both, "--on", "node-b", both + " node-a"));
+        return children.start(
+                Map.of(),
+                List.of("./verbsim", command, flag, "--server", "node-a", both, "--on", "node-b", both + " node-a"));
     }
 }

@@ -1,6 +1,5 @@
 package io.verbsim.cli;
 
-import io.verbsim.cli.run.HuntCommand;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.io.Resources;
@@ -16,6 +15,7 @@ import io.verbsim.cli.inspect.QpsCommand;
 import io.verbsim.cli.inspect.RegionsCommand;
 import io.verbsim.cli.inspect.RingsCommand;
 import io.verbsim.cli.perf.PerfCommand;
+import io.verbsim.cli.run.HuntCommand;
 import io.verbsim.cli.run.RunCommand;
 import io.verbsim.cli.server.AgentCommand;
 import io.verbsim.cli.server.FabricCommand;
@@ -58,7 +58,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
 final class Verbsim implements Callable<Integer> {
     private static final List<Class<?>> COMMANDS = List.of(
             DemoCommand.class,
-            RunCommand.class, HuntCommand.class,
+            RunCommand.class,
+            HuntCommand.class,
             UpCommand.class,
             FabricCommand.class,
             AgentCommand.class,

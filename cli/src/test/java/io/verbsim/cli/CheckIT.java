@@ -1,14 +1,16 @@
 package io.verbsim.cli;
 
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.provider.CsvSource;
-import com.google.common.collect.Iterables;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Test;
-import java.nio.file.Path;
+
+import com.google.common.collect.Iterables;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** The checker on stock programs. {@code races.c} has each mistake beside its correct twin. */
 @Tag("slow")
 final class CheckIT {
@@ -34,11 +36,16 @@ final class CheckIT {
             small-cq | mlx4 | CQ_TOO_SMALL | 8 signaled sends .* which holds 7
             locked-memory | mlx4 | MEMLOCK_EXCEEDED | lock 528 KiB, and ulimit -l allows 524
             """)
-    void mistakeIsNamedWithItsLineAndItsTwinPasses(String name, String device, String code, String words) throws Exception {
+    void mistakeIsNamedWithItsLineAndItsTwinPasses(String name, String device, String code, String words)
+            throws Exception {
         String options = "--check --devices " + device + " --on node-a";
-        int line = Iterables.indexOf(Files.readAllLines(Path.of("src/test/c/races.c")), text -> text.endsWith("/* " + name + " */")) + 1;
+        int line = Iterables.indexOf(
+                        Files.readAllLines(Path.of("src/test/c/races.c")), text -> text.endsWith("/* " + name + " */"))
+                + 1;
 
-        assertThat(RIG.run(options, races(name + " bug")).failedWith(code)).containsPattern(words).contains("races.c:" + line + ")");
+        assertThat(RIG.run(options, races(name + " bug")).failedWith(code))
+                .containsPattern(words)
+                .contains("races.c:" + line + ")");
         RIG.run(options, races(name + " fixed")).passed();
     }
 
@@ -46,28 +53,39 @@ final class CheckIT {
     void findingIsSuppressedByItsCodeAndAFunctionInItsStack() throws Exception {
         String program = races("write-over-read bug");
 
-        RIG.run("--check --suppress missing_fence:write_over_read --on node-a", program).passed();
-        RIG.run("--check --suppress MISSING_FENCE:write,SOURCE_CHANGED --on node-a", program).failedWith("MISSING_FENCE");
+        RIG.run("--check --suppress missing_fence:write_over_read --on node-a", program)
+                .passed();
+        RIG.run("--check --suppress MISSING_FENCE:write,SOURCE_CHANGED --on node-a", program)
+                .failedWith("MISSING_FENCE");
     }
 
     @Test
-void exampleOfTheReadmeIsCaughtAtTheLineThatItShows() throws Exception {
-    Path source = Files.copy(Path.of("../examples/c/reuse.c"), RIG.guest().home.resolve("reuse.c"));
-    String place = Files.readString(Path.of("../README.md")).replaceAll("(?s).*posted at main \\(\\S+(/reuse.c:\\d+\\)).*", "$1");
+    void exampleOfTheReadmeIsCaughtAtTheLineThatItShows() throws Exception {
+        Path source =
+                Files.copy(Path.of("../examples/c/reuse.c"), RIG.guest().home.resolve("reuse.c"));
+        String place = Files.readString(Path.of("../README.md"))
+                .replaceAll("(?s).*posted at main \\(\\S+(/reuse.c:\\d+\\)).*", "$1");
 
-    assertThat(RIG.run("--check --on node-a", "cc -g -o reuse " + source + " -libverbs && ./reuse").failedWith("SOURCE_CHANGED")).contains(place);
-}
+        assertThat(RIG.run("--check --on node-a", "cc -g -o reuse " + source + " -libverbs && ./reuse")
+                        .failedWith("SOURCE_CHANGED"))
+                .contains(place);
+    }
 
-@Test
+    @Test
     void withoutTheCheckerNothingIsSaidAndTheKeysAreEqual() throws Exception {
-        assertThat(RIG.run("--on node-a", races("swapped-keys bug")).passed().json().get("notes")).isEmpty();
+        assertThat(RIG.run("--on node-a", races("swapped-keys bug"))
+                        .passed()
+                        .json()
+                        .get("notes"))
+                .isEmpty();
     }
 
     @Test
     void binaryWithoutDebugInformationIsNamedWithAnOffset() throws Exception {
         String stripped = RIG.guest().compile("cc", "races", "-s -libverbs");
 
-        assertThat(RIG.run("--check --on node-a", stripped + " write-over-read bug").failedWith("MISSING_FENCE"))
+        assertThat(RIG.run("--check --on node-a", stripped + " write-over-read bug")
+                        .failedWith("MISSING_FENCE"))
                 .containsPattern("posted at /\\S+/races\\+0x");
     }
 

@@ -1,14 +1,15 @@
 package io.verbsim.cli;
 
-import java.io.IOException;
-import java.util.ArrayList;
 import com.google.common.io.MoreFiles;
-import java.nio.file.Files;
-import java.util.Collections;
-import java.nio.file.attribute.PosixFilePermissions;
 import com.google.common.io.RecursiveDeleteOption;
-import java.util.List;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
 /** The user of the programs under test, who is never root, and a folder that this user can read and write. */
 final class Guest {
     static final boolean ANOTHER_USER = System.getProperty("user.name").equals("root");
@@ -19,7 +20,8 @@ final class Guest {
 
     Guest(Processes processes) throws IOException {
         this.processes = processes;
-        home = Files.setPosixFilePermissions(Files.createTempDirectory("stock"), PosixFilePermissions.fromString("rwxrwxrwx"));
+        home = Files.setPosixFilePermissions(
+                Files.createTempDirectory("stock"), PosixFilePermissions.fromString("rwxrwxrwx"));
         share(Files.copy(Path.of(Processes.JAR), home.resolve("verbsim.jar")));
     }
 
@@ -36,7 +38,8 @@ final class Guest {
     /** The checkout may be closed to other users, so they get a copy of the jar. */
     List<String> verbsim(String arguments) {
         List<String> command = Processes.verbsim(arguments);
-        Collections.replaceAll(command, Processes.JAR, home.resolve("verbsim.jar").toString());
+        Collections.replaceAll(
+                command, Processes.JAR, home.resolve("verbsim.jar").toString());
         return command;
     }
 
@@ -45,8 +48,13 @@ final class Guest {
         Path program = home.resolve((compiler + flags).replaceAll("\\W", "")).resolve(name);
         if (!Files.exists(program)) {
             share(Files.createDirectories(program.getParent()));
-            String command = compiler + " -Wall -Wextra -Werror -Wno-missing-field-initializers -D_GNU_SOURCE -o \"$0\" src/test/c/" + name + ".c " + flags;
-            processes.start(List.of("sh", "-c", command, program.toString())).finish().succeeded();
+            String command = compiler
+                    + " -Wall -Wextra -Werror -Wno-missing-field-initializers -D_GNU_SOURCE -o \"$0\" src/test/c/"
+                    + name + ".c " + flags;
+            processes
+                    .start(List.of("sh", "-c", command, program.toString()))
+                    .finish()
+                    .succeeded();
             share(program);
         }
         return program.toString();

@@ -101,7 +101,9 @@ final class LauncherTest {
     void lockOfAKilledLauncherIsTakenOver() throws Exception {
         Running dead = processes.start(List.of("true"));
         dead.finish();
-        Files.writeString(Files.createDirectory(checkout.resolve("target")).resolve("build.lock"), dead.handle().pid() + "\n");
+        Files.writeString(
+                Files.createDirectory(checkout.resolve("target")).resolve("build.lock"),
+                dead.handle().pid() + "\n");
 
         assertThat(start().finish().status()).isZero();
     }

@@ -1,21 +1,23 @@
 package io.verbsim.cli;
 
-import java.util.List;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Tag;
-import com.google.common.collect.ImmutableMap;
-import java.util.Random;
-import org.junit.jupiter.api.BeforeAll;
-import com.google.common.collect.Maps;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.HashMap;
-import org.junit.jupiter.api.Test;
-import java.util.Map;
-import java.util.stream.Collectors;
+
 import com.google.common.base.Splitter;
-import org.junit.jupiter.params.provider.CsvSource;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import io.verbsim.sdk.Explanation;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** What explain says of stock programs that fail or hang, all on one cluster. */
 @Tag("slow")
 final class MistakesIT {
@@ -52,7 +54,11 @@ final class MistakesIT {
     }
 
     @ParameterizedTest
-    @CsvSource({"no_receive, has no receive posted", "nothing_sent, has nothing to send", "unacknowledged_event, ibv_ack_cq_events"})
+    @CsvSource({
+        "no_receive, has no receive posted",
+        "nothing_sent, has nothing to send",
+        "unacknowledged_event, ibv_ack_cq_events"
+    })
     void hangIsExplainedAlsoAfterTheProgramWasKilled(String mistake, String words) throws Exception {
         Running hanging = RIG.on("node-a", program, mistake);
         hanging.awaitLine("stuck");
@@ -80,7 +86,9 @@ final class MistakesIT {
             }
             started.forEach((failing, mistake) -> {
                 String text = explained(failing);
-                assertThat(Maps.filterValues(CAUSES, text::contains).keySet()).as(text).containsExactly(mistake);
+                assertThat(Maps.filterValues(CAUSES, text::contains).keySet())
+                        .as(text)
+                        .containsExactly(mistake);
                 assertThat(text.replace(pidOf(failing), "")).doesNotContain("(pid ");
                 assertThat(text.contains("999999")).as(text).isEqualTo(mistake.equals("answers_go_astray"));
             });
@@ -93,7 +101,8 @@ final class MistakesIT {
         hanging.awaitLine("stuck");
 
         assertThat(RIG.ask("qps node-b").succeeded()).contains("mistakes " + pidOf(hanging));
-        assertThat(RIG.ask("regions node-b").succeeded()).contains("mistakes " + pidOf(hanging), "4096", "REMOTE_ATOMIC");
+        assertThat(RIG.ask("regions node-b").succeeded())
+                .contains("mistakes " + pidOf(hanging), "4096", "REMOTE_ATOMIC");
         hanging.terminate();
     }
 
@@ -109,14 +118,18 @@ final class MistakesIT {
         Running later = RIG.on("node-b", program, "wrong_rkey");
 
         while (!follower.awaitLine("").contains(pidOf(later) + " failed with REM_ACCESS_ERR")) {}
-        assertThat(follower.terminate().out()).containsOnlyOnce("ibv_dealloc_pd on node-b in mistakes " + pidOf(earlier));
+        assertThat(follower.terminate().out())
+                .containsOnlyOnce("ibv_dealloc_pd on node-b in mistakes " + pidOf(earlier));
     }
 
     @Test
     void envGivesAShellTheDevice() throws Exception {
         String variables = RIG.verbsim("env node-b").finish().succeeded();
 
-        assertThat(RIG.run(List.of("sh", "-c", variables + "ibv_devices")).finish().succeeded()).contains("hns_0");
+        assertThat(RIG.run(List.of("sh", "-c", variables + "ibv_devices"))
+                        .finish()
+                        .succeeded())
+                .contains("hns_0");
     }
 
     private static String pidOf(Running program) {
@@ -124,6 +137,9 @@ final class MistakesIT {
     }
 
     private static String explained(Running program) {
-        return RIG.cluster().diagnose().stream().map(Explanation::text).filter(text -> text.contains(pidOf(program))).collect(Collectors.joining("\n"));
+        return RIG.cluster().diagnose().stream()
+                .map(Explanation::text)
+                .filter(text -> text.contains(pidOf(program)))
+                .collect(Collectors.joining("\n"));
     }
 }

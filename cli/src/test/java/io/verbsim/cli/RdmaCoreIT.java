@@ -14,7 +14,8 @@ final class RdmaCoreIT {
     @RegisterExtension
     static final StockRig ROCE = new StockRig("mlx4,mlx4", false);
 
-    @RegisterExtension static final RunRig RIG = new RunRig();
+    @RegisterExtension
+    static final RunRig RIG = new RunRig();
 
     private static final String SUITE = "/usr/share/doc/rdma-core/tests";
 
@@ -33,13 +34,18 @@ final class RdmaCoreIT {
     @ValueSource(strings = {"roce", "ib"})
     void pythonTestsPass(String link) throws Exception {
         processes.require("sh", "-c", "/usr/bin/python3 -c 'import pyverbs.device' && ls " + SUITE + "/run_tests.py");
-        String script = "mkdir " + link + " && cd " + link + " && cp -RL " + SUITE + " . && cd tests && gunzip *.gz && rm test_mlx5* test_efa*"
- + " && PYTHONPATH=.. /usr/bin/python3 run_tests.py --dev mlx4_0 --gid 0 -v";
+        String script = "mkdir " + link + " && cd " + link + " && cp -RL " + SUITE
+                + " . && cd tests && gunzip *.gz && rm test_mlx5* test_efa*"
+                + " && PYTHONPATH=.. /usr/bin/python3 run_tests.py --dev mlx4_0 --gid 0 -v";
 
-String output = RIG.run("--link " + link + " --on node-a", script).passed().output();
+        String output =
+                RIG.run("--link " + link + " --on node-a", script).passed().output();
 
-assertThat(output.lines().filter(line -> line.endsWith("... ok"))).hasSizeGreaterThan(70).anyMatch(line -> line.contains("test_rdmacm_sync_traffic"));
-assertThat(output.lines().filter(line -> line.contains("... skipped"))).allMatch(line -> line.matches(FAIR_SKIP));
+        assertThat(output.lines().filter(line -> line.endsWith("... ok")))
+                .hasSizeGreaterThan(70)
+                .anyMatch(line -> line.contains("test_rdmacm_sync_traffic"));
+        assertThat(output.lines().filter(line -> line.contains("... skipped")))
+                .allMatch(line -> line.matches(FAIR_SKIP));
     }
 
     @ParameterizedTest

@@ -1,18 +1,20 @@
 package io.verbsim.cli;
 
-import java.nio.file.Files;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import org.junit.jupiter.api.Test;
-import java.util.ArrayList;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Tag;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** {@code run} needs no sleep and no port, says why it fails, and leaves nothing behind. */
 @Tag("slow")
 final class RunIT {
@@ -25,7 +27,17 @@ final class RunIT {
 
     @Test
     void slowServerIsWaitedForAndAPassLeavesNoNoise() throws Exception {
-        RunRig.Report report = RIG.run(NODES + " --seed 3", "--fault", "drop --probability 0.01", "--server", "node-a", "sleep 2; " + SERVER, "--on", "node-b", CLIENT).passed();
+        RunRig.Report report = RIG.run(
+                        NODES + " --seed 3",
+                        "--fault",
+                        "drop --probability 0.01",
+                        "--server",
+                        "node-a",
+                        "sleep 2; " + SERVER,
+                        "--on",
+                        "node-b",
+                        CLIENT)
+                .passed();
 
         assertThat(report.output().lines().filter(line -> line.startsWith("verbsim")))
                 .satisfiesExactly(
@@ -36,7 +48,8 @@ final class RunIT {
 
     @Test
     void serverThatNeverEndsIsStopped() throws Exception {
-        JsonNode programs = RIG.pair(NODES, "rping -s -P", CLIENT).passed().json().get("programs");
+        JsonNode programs =
+                RIG.pair(NODES, "rping -s -P", CLIENT).passed().json().get("programs");
 
         assertThat(programs.findValuesAsText("stopped")).containsExactly("true", "false");
     }
@@ -45,13 +58,15 @@ final class RunIT {
     void failureIsExplained() throws Exception {
         RunRig.Report report = RIG.run(NODES, "--on", "node-a", mistake("wrong_rkey") + "; exit 3");
 
-        assertThat(report.failedWith("PROGRAM_FAILED")).contains("ended with status 3", "rkey 0x7654321 was never issued");
+        assertThat(report.failedWith("PROGRAM_FAILED"))
+                .contains("ended with status 3", "rkey 0x7654321 was never issued");
         assertThat(report.json().at("/programs/0/status").asInt()).isEqualTo(3);
     }
 
     @Test
     void hangIsExplainedAtTheTimeLimit() throws Exception {
-        assertThat(RIG.run(NODES + " --time-limit 5s", "--on", "node-a", mistake("no_receive")).failedWith("TIME_LIMIT", "WAITING_FOR_RECEIVE"))
+        assertThat(RIG.run(NODES + " --time-limit 5s", "--on", "node-a", mistake("no_receive"))
+                        .failedWith("TIME_LIMIT", "WAITING_FOR_RECEIVE"))
                 .contains("as mistakes (pid ", "has no receive posted");
     }
 
@@ -66,7 +81,8 @@ final class RunIT {
 
     @Test
     void testThatSentNoFrameFailsUnlessThatIsAllowed() throws Exception {
-        assertThat(RIG.run(NODES, "--on", "node-a", "/bin/true").failedWith("NO_FRAMES", "DEVICE_NOT_OPENED")).contains("nothing was tested");
+        assertThat(RIG.run(NODES, "--on", "node-a", "/bin/true").failedWith("NO_FRAMES", "DEVICE_NOT_OPENED"))
+                .contains("nothing was tested");
         RIG.run(NODES + " --allow-no-frames", "--on", "node-a", "/bin/true").passed();
     }
 
@@ -91,18 +107,23 @@ final class RunIT {
         run.handle().destroyForcibly();
 
         // A process that has ended may wait a while for init to reap it, and has no command meanwhile.
-        Servers.until(() -> family.stream().noneMatch(process -> process.info().command().isPresent()));
+        Servers.until(() ->
+                family.stream().noneMatch(process -> process.info().command().isPresent()));
     }
 
     @Test
     void outKeepsLogsACaptureAndTheResult() throws Exception {
-        RunRig.Report report = RIG.pair(NODES + " --out kept", SERVER, CLIENT + " -v").passed();
+        RunRig.Report report =
+                RIG.pair(NODES + " --out kept", SERVER, CLIENT + " -v").passed();
 
         Path kept = RIG.guest().home.resolve("kept");
-        assertThat(kept.toFile().list()).containsOnly("capture.pcapng", "explanation.txt", "result.json", "node-a.log", "node-b.log");
- assertThat(kept.resolve("node-b.log")).content().contains("rdma-ping-99: ");
- assertThat(new ObjectMapper().readTree(kept.resolve("result.json").toFile())).isEqualTo(report.json());
- assertThat(Files.size(kept.resolve("capture.pcapng"))).isGreaterThan(report.json().get("bytes").asLong());
+        assertThat(kept.toFile().list())
+                .containsOnly("capture.pcapng", "explanation.txt", "result.json", "node-a.log", "node-b.log");
+        assertThat(kept.resolve("node-b.log")).content().contains("rdma-ping-99: ");
+        assertThat(new ObjectMapper().readTree(kept.resolve("result.json").toFile()))
+                .isEqualTo(report.json());
+        assertThat(Files.size(kept.resolve("capture.pcapng")))
+                .isGreaterThan(report.json().get("bytes").asLong());
     }
 
     @ParameterizedTest
@@ -111,7 +132,18 @@ final class RunIT {
         List<String> hits = new ArrayList<>();
         for (int seed : List.of(5, 5, 5, 6)) {
             String both = test + " -F -n 1000 -u 12";
-            String output = RIG.run(NODES + " --seed " + seed, "--fault", "drop --probability 0.01", "--server", "node-a", both, "--on", "node-b", both + " node-a").passed().output();
+            String output = RIG.run(
+                            NODES + " --seed " + seed,
+                            "--fault",
+                            "drop --probability 0.01",
+                            "--server",
+                            "node-a",
+                            both,
+                            "--on",
+                            "node-b",
+                            both + " node-a")
+                    .passed()
+                    .output();
             hits.add(output.replaceFirst("(?s).* hit (\\d+) of.*", "$1"));
         }
 

@@ -1,17 +1,19 @@
 package io.verbsim.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import org.junit.jupiter.api.extension.AfterAllCallback;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.extension.ExtensionContext;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
 /**
  * Runs verbsim as a guest in a network namespace of its own, where the nodes' addresses can lead to nothing real. A test
  * class registers it as a static field.
@@ -35,7 +37,9 @@ final class RunRig implements BeforeAllCallback, AfterAllCallback {
         }
 
         Report carried(long payload) {
-            assertThat(json.get("bytes").asLong()).as("the bytes across the fabric").isGreaterThan(payload);
+            assertThat(json.get("bytes").asLong())
+                    .as("the bytes across the fabric")
+                    .isGreaterThan(payload);
             return this;
         }
     }
@@ -73,14 +77,15 @@ final class RunRig implements BeforeAllCallback, AfterAllCallback {
     }
 
     Report hunt(String options, String... arguments) throws Exception {
-    return reportOf(startCommand("hunt ", options, arguments));
-}
+        return reportOf(startCommand("hunt ", options, arguments));
+    }
 
-Running start(String options, String... arguments) throws IOException {
-    return startCommand("run ", options, arguments);
-}
+    Running start(String options, String... arguments) throws IOException {
+        return startCommand("run ", options, arguments);
+    }
 
-private Running startCommand(String verb, String options, String[] arguments) throws IOException { List<String> command = guest.verbsim(verb + options);
+    private Running startCommand(String verb, String options, String[] arguments) throws IOException {
+        List<String> command = guest.verbsim(verb + options);
         Collections.addAll(command, arguments);
         command.add("--json");
         return launch("true", command);
@@ -93,7 +98,8 @@ private Running startCommand(String verb, String options, String[] arguments) th
 
     /** Runs a script, in which {@code verbsim} is a function. The setup runs before, with rights over the namespace. */
     Outcome script(String setup, String script) throws Exception {
-        String function = guest.verbsim("\"$@\"").stream().map(word -> word.startsWith("\"") ? word : "'" + word + "'")
+        String function = guest.verbsim("\"$@\"").stream()
+                .map(word -> word.startsWith("\"") ? word : "'" + word + "'")
                 .collect(Collectors.joining(" ", "verbsim() { ", "; }\n"));
         return launch(setup, List.of("sh", "-ec", function + script)).finish();
     }

@@ -1,21 +1,23 @@
 package io.verbsim.cli;
 
-import io.verbsim.sdk.SendRequest;
-import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.QueuePair;
-import io.verbsim.sdk.ConnectionOptions;
-import io.verbsim.sdk.ReceiveRequest;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.verbsim.sdk.Access;
-import io.verbsim.sdk.Context;
+import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Connection;
+import io.verbsim.sdk.ConnectionOptions;
+import io.verbsim.sdk.Context;
 import io.verbsim.sdk.Listener;
 import io.verbsim.sdk.MemoryRegion;
+import io.verbsim.sdk.QueuePair;
+import io.verbsim.sdk.ReceiveRequest;
+import io.verbsim.sdk.SendRequest;
 
 /** The SDK's end of a connection with {@code connecting.c}. It listens on node-a, or connects from node-b. */
 public final class SdkEnd {
     private static final int PORT = 7174;
-    private static final ConnectionOptions GREETING = ConnectionOptions.defaults().privateData("from Java".getBytes(UTF_8));
+    private static final ConnectionOptions GREETING =
+            ConnectionOptions.defaults().privateData("from Java".getBytes(UTF_8));
 
     private SdkEnd() {}
 

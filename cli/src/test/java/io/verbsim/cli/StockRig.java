@@ -4,15 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.testkit.internal.LocalCluster;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -25,7 +22,6 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /** A cluster and stock programs on it, none of which runs as root. A test class registers it as a static field. */
 final class StockRig implements AfterAllCallback {
     private static final String FREE_PORTS = " --port 0 --http-port 0";
-    
 
     private final Processes processes = new Processes();
     private final Map<String, Map<String, String>> environments = new HashMap<>();
@@ -89,9 +85,11 @@ final class StockRig implements AfterAllCallback {
     }
 
     /** Starts a client command as a process. */
-Running verbsim(String arguments) throws IOException { return run(guest.verbsim(arguments)); }
+    Running verbsim(String arguments) throws IOException {
+        return run(guest.verbsim(arguments));
+    }
 
-/** Builds one of the programs in {@code src/test/c}, and returns its path. */
+    /** Builds one of the programs in {@code src/test/c}, and returns its path. */
     String compile(String name, String... flags) throws Exception {
         return guest.compile("cc", name, "-libverbs -lmlx4 " + String.join(" ", flags));
     }
@@ -161,7 +159,8 @@ Running verbsim(String arguments) throws IOException { return run(guest.verbsim(
             cluster.close();
         }
         processes.afterEach(context);
-        if (guest != null) { guest.leave();
+        if (guest != null) {
+            guest.leave();
         }
     }
 

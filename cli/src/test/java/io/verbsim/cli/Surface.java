@@ -79,7 +79,8 @@ final class Surface {
             for (String line : List.of(
                     "nodes",
                     "devinfo node-a",
-                    "qps node-a", "regions node-a",
+                    "qps node-a",
+                    "regions node-a",
                     "rings node-a " + qp,
                     "explain",
                     "counters",

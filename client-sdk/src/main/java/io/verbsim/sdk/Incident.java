@@ -25,11 +25,11 @@ public final class Incident {
         CONNECTION,
         /** Something waits now, as {@link Cluster#diagnose()} finds, or was still waiting when its QP or its program ended. */
         STALL,
-/** The checker has found something that can change a program's result on a conforming card. */
-CHECK_ERROR,
-/** The checker has found something that may be deliberate. */
-CHECK_NOTE,
-UNKNOWN
+        /** The checker has found something that can change a program's result on a conforming card. */
+        CHECK_ERROR,
+        /** The checker has found something that may be deliberate. */
+        CHECK_NOTE,
+        UNKNOWN
     }
 
     private final IncidentRecord record;

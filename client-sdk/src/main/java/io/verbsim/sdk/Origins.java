@@ -1,9 +1,10 @@
 package io.verbsim.sdk;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.Objects;
 import io.verbsim.v1.Origin;
 import io.verbsim.v1.StackFrame;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+
 /** Tells a node's checker what only the client knows: where each call was made, and whether other contexts have had news. */
 final class Origins {
     private static final int MAX_FRAMES = 12;
@@ -25,11 +26,13 @@ final class Origins {
         foreignNews = ALL_NEWS.get() - ownNews;
         return Origin.newBuilder()
                 .setHeardElsewhere(foreignNews != before)
-                .addAllFrames(StackWalker.getInstance().walk(stack -> stack.dropWhile(frame -> frame.getClassName().matches("io\\.verbsim\\.sdk\\.[^.]*|java\\..*"))
-                        .takeWhile(frame -> !frame.getClassName().startsWith("org.junit."))
-                        .limit(MAX_FRAMES)
-                        .map(Origins::describe)
-                        .toList()))
+                .addAllFrames(StackWalker.getInstance()
+                        .walk(stack -> stack.dropWhile(
+                                        frame -> frame.getClassName().matches("io\\.verbsim\\.sdk\\.[^.]*|java\\..*"))
+                                .takeWhile(frame -> !frame.getClassName().startsWith("org.junit."))
+                                .limit(MAX_FRAMES)
+                                .map(Origins::describe)
+                                .toList()))
                 .build();
     }
 

@@ -1,6 +1,5 @@
 package io.verbsim.sdk;
 
-import io.verbsim.v1.PostSendRequest;
 import io.grpc.Channel;
 import io.grpc.stub.StreamObserver;
 import io.verbsim.sdk.internal.TimeBase;
@@ -8,6 +7,7 @@ import io.verbsim.sdk.internal.Transport;
 import io.verbsim.v1.CloseContextRequest;
 import io.verbsim.v1.Command;
 import io.verbsim.v1.OpenContextRequest;
+import io.verbsim.v1.PostSendRequest;
 import io.verbsim.v1.Refusal;
 import io.verbsim.v1.Reply;
 import io.verbsim.v1.SendWr;
@@ -40,11 +40,11 @@ final class Session {
     private final CommandStream stream;
     private final Map<Long, Call<?>> calls = new HashMap<>();
     private final Set<Command> looks = new HashSet<>();
-    
-/** Null unless the node runs the checker. */
-private volatile @Nullable Origins origins;
 
-private @Nullable Refused refused;
+    /** Null unless the node runs the checker. */
+    private volatile @Nullable Origins origins;
+
+    private @Nullable Refused refused;
     private @Nullable Supplier<VerbsimException> failure;
     private boolean closed;
 
@@ -59,8 +59,11 @@ private @Nullable Refused refused;
     void open(Channel channel, String address) {
         stream.start(channel, new Responses(address));
         try {
-            boolean checked = call(Command.newBuilder().setOpenContext(OpenContextRequest.newBuilder().setNode(node)), reply -> reply.getOpenContext().getChecked());
-origins = checked ? new Origins() : null;
+            boolean checked = call(
+                    Command.newBuilder()
+                            .setOpenContext(OpenContextRequest.newBuilder().setNode(node)),
+                    reply -> reply.getOpenContext().getChecked());
+            origins = checked ? new Origins() : null;
         } catch (RuntimeException e) {
             stream.end(false);
             throw e;
@@ -89,7 +92,7 @@ origins = checked ? new Origins() : null;
         if (repeated) {
             time.idle();
         }
-onNews();
+        onNews();
         return call(command, reply -> reply);
     }
 
@@ -129,26 +132,36 @@ onNews();
     }
 
     /** Queues a command whose only answer would be a refusal. */
-    void submit(Command command) { Command traced = traced(command); submit(() -> outbox.add(traced)); }
+    void submit(Command command) {
+        Command traced = traced(command);
+        submit(() -> outbox.add(traced));
+    }
 
     /** As {@link #submit(Command)} for a post of one request. */
     void submit(int qpNumber, SendWr request) {
         if (origins == null) {
-    submit(() -> outbox.add(qpNumber, request));
-} else {
-    submit(Command.newBuilder().setQuiet(true).setPostSend(PostSendRequest.newBuilder().setQpNum(qpNumber).addWrs(request)).build());
-}
-}
+            submit(() -> outbox.add(qpNumber, request));
+        } else {
+            submit(Command.newBuilder()
+                    .setQuiet(true)
+                    .setPostSend(PostSendRequest.newBuilder().setQpNum(qpNumber).addWrs(request))
+                    .build());
+        }
+    }
 
-private Command traced(Command command) {
-    Origins known = origins;
-    return known == null ? command : command.toBuilder().setOrigin(known.next()).build();
-}
+    private Command traced(Command command) {
+        Origins known = origins;
+        return known == null
+                ? command
+                : command.toBuilder().setOrigin(known.next()).build();
+    }
 
-private void onNews() {
-    Origins known = origins;
-    if (known != null) { known.onNews(); }
-}
+    private void onNews() {
+        Origins known = origins;
+        if (known != null) {
+            known.onNews();
+        }
+    }
 
     private void submit(Runnable addition) {
         while (!trySubmit(addition)) {
@@ -230,7 +243,7 @@ private void onNews() {
         synchronized (monitor) {
             if (!closed && ready.getAsBoolean()) {
                 taken = take.get();
-onNews();
+                onNews();
             } else {
                 checkUndisturbed();
                 outbox.urge();

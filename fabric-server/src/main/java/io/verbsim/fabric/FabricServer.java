@@ -1,6 +1,5 @@
 package io.verbsim.fabric;
 
-import java.util.random.RandomGenerator;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
 import io.verbsim.fabric.diagnosis.DiagnosisCalls;
@@ -23,6 +22,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
 
 /** The fabric on a host, live or virtual. */
 public final class FabricServer implements AutoCloseable {
@@ -70,7 +70,7 @@ public final class FabricServer implements AutoCloseable {
     private final Host host;
     private final Directory directory = new Directory(Directory.MAX_NODES);
     private RandomGenerator faultSeeds;
-private final HostAndPort address;
+    private final HostAndPort address;
     private final HostAndPort linkAddress;
     private final Optional<HostAndPort> httpAddress;
 
@@ -80,10 +80,14 @@ private final HostAndPort address;
         host.reportTo(journal);
         Network network = new Network(
                 settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
-        faultSeeds = settings.seed().isPresent() ? new SplittableRandom(settings.seed().getAsLong()) : host.random();
-FaultCalls faults = host.call(() -> new FaultCalls(
+        faultSeeds = settings.seed().isPresent()
+                ? new SplittableRandom(settings.seed().getAsLong())
+                : host.random();
+        FaultCalls faults = host.call(() -> new FaultCalls(
                 network,
-                host.scheduler(), () -> faultSeeds.nextLong(), journal,
+                host.scheduler(),
+                () -> faultSeeds.nextLong(),
+                journal,
                 settings.file().map(FabricFile::faults).orElse(List.of())));
         host.exporter().ifPresent(exporter -> host.run(() -> FabricMetrics.export(exporter, network, faults, journal)));
         Admission admission = new Admission(host, directory, journal, network);
@@ -125,11 +129,11 @@ FaultCalls faults = host.call(() -> new FaultCalls(
     }
 
     /** Faults that are added from now on and name no seed take theirs from this one. Called from outside the host's thread. */
-public void seedFaults(long seed) {
-    host.run(() -> faultSeeds = new SplittableRandom(seed));
-}
+    public void seedFaults(long seed) {
+        host.run(() -> faultSeeds = new SplittableRandom(seed));
+    }
 
-/** Where agents and clients call. */
+    /** Where agents and clients call. */
     public HostAndPort address() {
         return address;
     }

@@ -1,15 +1,9 @@
 package io.verbsim.agent;
 
-import io.verbsim.agent.check.CheckSettings;
-import io.verbsim.agent.timing.Plan;
-import io.verbsim.agent.timing.Choice;
-import io.verbsim.agent.timing.LateFrames;
-import io.verbsim.agent.timing.Timing;
-import io.verbsim.v1.IncidentRecord;
-import io.verbsim.agent.check.Finding;
-import io.verbsim.agent.check.Findings;
 import com.google.common.net.HostAndPort;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.verbsim.agent.check.CheckSettings;
+import io.verbsim.agent.check.Findings;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.cm.Destination;
 import io.verbsim.agent.device.Device;
@@ -19,6 +13,10 @@ import io.verbsim.agent.hosted.connection.Gsi;
 import io.verbsim.agent.programs.Connection;
 import io.verbsim.agent.programs.Starts;
 import io.verbsim.agent.rpc.VerbsService;
+import io.verbsim.agent.timing.Choice;
+import io.verbsim.agent.timing.LateFrames;
+import io.verbsim.agent.timing.Plan;
+import io.verbsim.agent.timing.Timing;
 import io.verbsim.agent.transport.Cable;
 import io.verbsim.agent.ucma.Ucma;
 import io.verbsim.agent.uplink.FabricUplink;
@@ -36,6 +34,7 @@ import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.DeviceAttr;
+import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.List;
@@ -64,12 +63,22 @@ public final class AgentServer implements AutoCloseable {
             int vlan,
             boolean strict,
             HostAndPort fabric,
-            int port, NodeLimits limits, CheckSettings check) {
-/** With no checker. */
-public Settings(String name, String device, LinkLayer linkLayer, int vlan, boolean strict, HostAndPort fabric, int port, NodeLimits limits) {
-    this(name, device, linkLayer, vlan, strict, fabric, port, limits, CheckSettings.OFF);
-}
-}
+            int port,
+            NodeLimits limits,
+            CheckSettings check) {
+        /** With no checker. */
+        public Settings(
+                String name,
+                String device,
+                LinkLayer linkLayer,
+                int vlan,
+                boolean strict,
+                HostAndPort fabric,
+                int port,
+                NodeLimits limits) {
+            this(name, device, linkLayer, vlan, strict, fabric, port, limits, CheckSettings.OFF);
+        }
+    }
 
     private final Host host;
     private final String name;
@@ -77,8 +86,8 @@ public Settings(String name, String device, LinkLayer linkLayer, int vlan, boole
     private final Node node;
     private final CmNode cm;
     private final Ucma ucma;
-private final Findings findings;
-private final LateFrames lateFrames;
+    private final Findings findings;
+    private final LateFrames lateFrames;
     private final Starts starts = new Starts();
     private final HostAndPort address;
     private final CompletableFuture<PortAddress> joined = new CompletableFuture<>();
@@ -102,11 +111,11 @@ private final LateFrames lateFrames;
                 journal,
                 meters);
         this.name = settings.name();
-this.findings = new Findings(name, settings.check().suppressions(), scheduler, journal);
-if (settings.check().on()) {
-    node.check(findings);
-}
-this.lateFrames = new LateFrames(node.port(), settings.linkLayer(), scheduler);
+        this.findings = new Findings(name, settings.check().suppressions(), scheduler, journal);
+        if (settings.check().on()) {
+            node.check(findings);
+        }
+        this.lateFrames = new LateFrames(node.port(), settings.linkLayer(), scheduler);
         host.exporter().ifPresent(this::export);
         HostedNode hosted = new HostedNode(node, device);
         DeviceAttr attributes = node.queryDevice();
@@ -115,9 +124,9 @@ this.lateFrames = new LateFrames(node.port(), settings.linkLayer(), scheduler);
                         attributes.getDevice(), attributes.getTransportsList(), attributes.getLocalCaAckDelay()),
                 node.port(),
                 receiver -> new Gsi(hosted, scheduler, journal, (from, mad) -> {
-    node.releaseCompletions();
-    receiver.accept(from, mad);
-}),
+                    node.releaseCompletions();
+                    receiver.accept(from, mad);
+                }),
                 host,
                 journal,
                 this::resolve);
@@ -170,30 +179,33 @@ this.lateFrames = new LateFrames(node.port(), settings.linkLayer(), scheduler);
     }
 
     /** Gives awkward timing to the contexts that are opened from now on, or with null ends it. Called from outside the host's thread. */
-public void follow(@Nullable Plan plan) {
-    host.run(() -> {
-        Timing timing = plan == null ? null : new Timing(plan, name, host.scheduler());
-        node.timing(timing);
-        lateFrames.follow(timing);
-    });
-}
+    public void follow(@Nullable Plan plan) {
+        host.run(() -> {
+            Timing timing = plan == null ? null : new Timing(plan, name, host.scheduler());
+            node.timing(timing);
+            lateFrames.follow(timing);
+        });
+    }
 
-/** What the latest plan has chosen so far. Called from outside the host's thread. */
-public List<Choice> choices() {
-    return host.call(() -> Optional.ofNullable(node.timing()).map(Timing::choices).orElse(List.of()));
-}
+    /** What the latest plan has chosen so far. Called from outside the host's thread. */
+    public List<Choice> choices() {
+        return host.call(
+                () -> Optional.ofNullable(node.timing()).map(Timing::choices).orElse(List.of()));
+    }
 
-/** Returns what the checker has found, which it then forgets. Called from outside the host's thread. */
-public List<IncidentRecord> takeFindings() {
-    return host.call(findings::take).stream().flatMap(finding -> finding.resolve().stream()).toList();
-}
+    /** Returns what the checker has found, which it then forgets. Called from outside the host's thread. */
+    public List<IncidentRecord> takeFindings() {
+        return host.call(findings::take).stream()
+                .flatMap(finding -> finding.resolve().stream())
+                .toList();
+    }
 
-/** Whether a client or a program has the device open. Called from outside the host's thread. */
-public boolean inUse() {
-    return host.call(() -> !node.contexts().isEmpty());
-}
+    /** Whether a client or a program has the device open. Called from outside the host's thread. */
+    public boolean inUse() {
+        return host.call(() -> !node.contexts().isEmpty());
+    }
 
-/** Where the Verbs service listens. */
+    /** Where the Verbs service listens. */
     public HostAndPort address() {
         return address;
     }
@@ -269,7 +281,7 @@ public boolean inUse() {
                     .addAllStalls(node.stalls())
                     .addAllStalls(ucma.waits())
                     .addAllStalls(starts.unused())
-.addAllFindings(findings.list())
+                    .addAllFindings(findings.list())
                     .addAllLives(node.lives(qpNumbers))
                     .build();
         }

@@ -1,7 +1,7 @@
 package io.verbsim.testkit;
 
-import io.verbsim.runtime.incident.Words;
 import io.verbsim.agent.timing.Choice;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.Incident;
@@ -57,20 +57,22 @@ final class ClusterExtension implements BeforeEachCallback, AfterEachCallback, P
             builder.seed(settings.seed()[0]);
         }
         builder.check(settings.check()).suppress(settings.suppress());
-HuntExtension.seed(test).ifPresent(seed -> builder.seed(seed).virtualTime(true).check(true).awkwardTiming(true));
-test.getStore(NAMESPACE).put(Run.class, new Run(builder.start(), new HashMap<>()));
+        HuntExtension.seed(test)
+                .ifPresent(
+                        seed -> builder.seed(seed).virtualTime(true).check(true).awkwardTiming(true));
+        test.getStore(NAMESPACE).put(Run.class, new Run(builder.start(), new HashMap<>()));
     }
 
     /** The nearest annotation counts: the method's, the class's, or that of a class around a nested one. */
     static WithCluster settings(ExtensionContext context) {
-return AnnotationSupport.findAnnotation(context.getElement(), WithCluster.class)
-    .or(() -> context.getParent().map(ClusterExtension::settings))
-    .orElseGet(() -> Usual.class.getAnnotation(WithCluster.class));
-}
+        return AnnotationSupport.findAnnotation(context.getElement(), WithCluster.class)
+                .or(() -> context.getParent().map(ClusterExtension::settings))
+                .orElseGet(() -> Usual.class.getAnnotation(WithCluster.class));
+    }
 
-/** What a {@link Hunt} has if it says nothing of its cluster. */
-@WithCluster
-private interface Usual {}
+    /** What a {@link Hunt} has if it says nothing of its cluster. */
+    @WithCluster
+    private interface Usual {}
 
     @Override
     public boolean supportsParameter(ParameterContext parameter, ExtensionContext test) {
@@ -108,32 +110,39 @@ private interface Usual {}
             return;
         }
         boolean failed = true;
-String report = "";
-try (TestCluster cluster = run.cluster) {
-    try {
-        cluster.stopTasks();
-        failed = test.getExecutionException().filter(e -> !(e instanceof TestAbortedException)).isPresent();
-    } finally {
-        report = heading(test, cluster) + (failed ? incidents(cluster) : "");
-    }
-} catch (AssertionError found) {
-    failed = true;
-    throw found;
-} finally {
-    if (failed) { System.err.println(report); }
-}
+        String report = "";
+        try (TestCluster cluster = run.cluster) {
+            try {
+                cluster.stopTasks();
+                failed = test.getExecutionException()
+                        .filter(e -> !(e instanceof TestAbortedException))
+                        .isPresent();
+            } finally {
+                report = heading(test, cluster) + (failed ? incidents(cluster) : "");
+            }
+        } catch (AssertionError found) {
+            failed = true;
+            throw found;
+        } finally {
+            if (failed) {
+                System.err.println(report);
+            }
+        }
     }
 
     private static String heading(ExtensionContext test, TestCluster cluster) {
         Method method = test.getRequiredTestMethod();
         List<String> choices = cluster.choices().stream().map(Choice::describe).toList();
-return "verbsim: " + test.getRequiredTestClass().getSimpleName() + "." + method.getName() + " failed in "
-                        + (cluster.isVirtualTime() ? "virtual" : "real") + " time with seed " + cluster.seed()
-                        + ". Run it again with -D" + TestCluster.SEED_PROPERTY + "=" + cluster.seed() + "\n" + (choices.isEmpty() ? "" : "Its awkward timing was:\n  " + Words.some(choices, INCIDENTS_SHOWN, "\n  ") + "\n");
-}
+        return "verbsim: " + test.getRequiredTestClass().getSimpleName() + "." + method.getName() + " failed in "
+                + (cluster.isVirtualTime() ? "virtual" : "real") + " time with seed " + cluster.seed()
+                + ". Run it again with -D" + TestCluster.SEED_PROPERTY + "=" + cluster.seed() + "\n"
+                + (choices.isEmpty()
+                        ? ""
+                        : "Its awkward timing was:\n  " + Words.some(choices, INCIDENTS_SHOWN, "\n  ") + "\n");
+    }
 
-private static String incidents(TestCluster cluster) {
-List<Incident> incidents;
+    private static String incidents(TestCluster cluster) {
+        List<Incident> incidents;
         try {
             incidents = cluster.incidents();
         } catch (RuntimeException e) {
@@ -145,7 +154,6 @@ List<Incident> incidents;
         int shown = Math.min(incidents.size(), INCIDENTS_SHOWN);
         return incidents.subList(incidents.size() - shown, incidents.size()).stream()
                 .map(incident -> "\n  " + incident)
-                .collect(Collectors.joining(
-                        "", "The last " + shown + " of " + incidents.size() + " incidents:", ""));
+                .collect(Collectors.joining("", "The last " + shown + " of " + incidents.size() + " incidents:", ""));
     }
 }

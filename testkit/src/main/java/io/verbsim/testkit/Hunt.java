@@ -1,14 +1,15 @@
 package io.verbsim.testkit;
 
-import org.junit.jupiter.api.extension.ExtendWith;
-import java.lang.annotation.ElementType;
-import java.lang.annotation.Target;
 import java.lang.annotation.Documented;
-import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
-import org.junit.jupiter.api.parallel.ExecutionMode;
-import org.junit.jupiter.api.parallel.Execution;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
 import org.junit.jupiter.api.TestTemplate;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+
 /**
  * Takes the place of {@code @Test}. It runs the test once for each of many seeds, in virtual time, with the checker and
  * with {@linkplain TestCluster.Builder#awkwardTiming awkward timing}, and stops at the first failure.

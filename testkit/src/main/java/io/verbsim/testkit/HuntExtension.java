@@ -1,18 +1,19 @@
 package io.verbsim.testkit;
 
-import java.util.stream.LongStream;
-import org.junit.platform.commons.support.AnnotationSupport;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.extension.Extension;
 import org.junit.jupiter.api.extension.ExtensionConfigurationException;
 import org.junit.jupiter.api.extension.ExtensionContext;
-import java.util.Optional;
-import java.util.stream.Stream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
+import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 import org.junit.jupiter.api.extension.TestWatcher;
-import org.junit.jupiter.api.extension.Extension;
+import org.junit.platform.commons.support.AnnotationSupport;
+
 /** Makes the runs of a {@link Hunt}. */
 final class HuntExtension implements TestTemplateInvocationContextProvider {
     private static final ExtensionContext.Namespace NAMESPACE = ExtensionContext.Namespace.create(HuntExtension.class);
@@ -44,7 +45,8 @@ final class HuntExtension implements TestTemplateInvocationContextProvider {
 
     /** Empty unless the test is a run of a hunt. */
     static Optional<Long> seed(ExtensionContext test) {
-        return Optional.ofNullable(test.getStore(NAMESPACE).get(Search.class, Search.class)).map(search -> search.seed);
+        return Optional.ofNullable(test.getStore(NAMESPACE).get(Search.class, Search.class))
+                .map(search -> search.seed);
     }
 
     @Override
@@ -54,11 +56,15 @@ final class HuntExtension implements TestTemplateInvocationContextProvider {
 
     @Override
     public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(ExtensionContext test) {
-        int runs = AnnotationSupport.findAnnotation(test.getTestMethod(), Hunt.class).orElseThrow().runs();
+        int runs = AnnotationSupport.findAnnotation(test.getTestMethod(), Hunt.class)
+                .orElseThrow()
+                .runs();
         if (runs < 1 || runs > MAX_RUNS) {
             throw new ExtensionConfigurationException("@Hunt takes from 1 to " + MAX_RUNS + " runs, not " + runs + ".");
         }
-        long first = Arrays.stream(ClusterExtension.settings(test).seed()).findFirst().orElse(1);
+        long first = Arrays.stream(ClusterExtension.settings(test).seed())
+                .findFirst()
+                .orElse(1);
         LongStream seeds = System.getProperty(TestCluster.SEED_PROPERTY) == null
                 ? LongStream.range(0, runs).map(run -> first + run)
                 : LongStream.of(TestCluster.Builder.defaultSeed());

@@ -1,34 +1,34 @@
 package io.verbsim.testkit;
 
-import io.verbsim.runtime.incident.CheckReport;
-import io.verbsim.v1.IncidentRecord;
-import io.verbsim.agent.timing.Plan;
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import io.verbsim.agent.check.CheckSettings;
-import io.verbsim.agent.timing.Choice;
-import io.verbsim.agent.check.Suppression;
 import io.verbsim.agent.AgentServer;
+import io.verbsim.agent.check.CheckSettings;
+import io.verbsim.agent.check.Suppression;
+import io.verbsim.agent.timing.Choice;
+import io.verbsim.agent.timing.Plan;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.fabric.FabricServer;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.runtime.host.LiveHost;
 import io.verbsim.runtime.host.VirtualNetwork;
+import io.verbsim.runtime.incident.CheckReport;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.Incident;
 import io.verbsim.sdk.internal.Transport;
 import io.verbsim.testkit.internal.LocalCluster;
+import io.verbsim.v1.IncidentRecord;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,11 +59,12 @@ public final class TestCluster implements AutoCloseable {
     private final LocalCluster servers;
     private final String address;
     private final Cluster client;
-private final CheckSettings check;
-private boolean closed;
+    private final CheckSettings check;
+    private boolean closed;
 
-    private TestCluster(long seed, boolean virtualTime, boolean direct, @Nullable FabricFile file, CheckSettings check) {
-this.check = check;
+    private TestCluster(
+            long seed, boolean virtualTime, boolean direct, @Nullable FabricFile file, CheckSettings check) {
+        this.check = check;
         this.seed = seed;
         FabricServer.Settings fabric = FabricServer.Settings.anyPorts().with(Optional.ofNullable(file));
         if (virtualTime) {
@@ -192,36 +193,41 @@ this.check = check;
      *
      * @throws AssertionError with the checker's reports, if it has found an error
      */
-@Override
-public void close() {
-    if (closed) { return; }
-    closed = true;
-    try (Verdict unused = this::stopAndJudge; client) {
-        stopTasks();
-    }
-}
-
-private interface Verdict extends AutoCloseable {
     @Override
-    void close();
-}
-
-private void stopAndJudge() {
-    List<IncidentRecord> findings;
-    try {
-        findings = servers.takeFindings();
-    } finally {
-        stopServers();
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        try (Verdict unused = this::stopAndJudge;
+                client) {
+            stopTasks();
+        }
     }
-    if (findings.stream().anyMatch(CheckReport::isError)) {
-        throw new AssertionError(findings.stream().map(CheckReport::text).collect(Collectors.joining("\n", "The checker has found:\n", "")));
-    }
-}
 
-/** What awkward timing has chosen so far. */
-List<Choice> choices() {
-    return servers.choices();
-}
+    private interface Verdict extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    private void stopAndJudge() {
+        List<IncidentRecord> findings;
+        try {
+            findings = servers.takeFindings();
+        } finally {
+            stopServers();
+        }
+        if (findings.stream().anyMatch(CheckReport::isError)) {
+            throw new AssertionError(findings.stream()
+                    .map(CheckReport::text)
+                    .collect(Collectors.joining("\n", "The checker has found:\n", "")));
+        }
+    }
+
+    /** What awkward timing has chosen so far. */
+    List<Choice> choices() {
+        return servers.choices();
+    }
 
     void stopTasks() {
         tasks.close();
@@ -251,7 +257,9 @@ List<Choice> choices() {
                 node.vlan,
                 node.strict,
                 servers.address(),
-                0, NodeLimits.DEFAULT, check);
+                0,
+                NodeLimits.DEFAULT,
+                check);
     }
 
     /** Describes a cluster. It can start any number of them. */
@@ -261,9 +269,9 @@ List<Choice> choices() {
         private final List<NodeSpec> nodes = new ArrayList<>();
         private boolean virtualTime;
         private boolean direct;
-private boolean check;
-private boolean awkwardTiming;
-private final List<Suppression> suppressions = new ArrayList<>();
+        private boolean check;
+        private boolean awkwardTiming;
+        private final List<Suppression> suppressions = new ArrayList<>();
         private @Nullable Long seed;
         private @Nullable FabricFile file;
 
@@ -320,31 +328,31 @@ private final List<Suppression> suppressions = new ArrayList<>();
         }
 
         /** Whether the nodes run the checker. {@link TestCluster#close} then fails if it has found an error. */
-public Builder check(boolean check) {
-    this.check = check;
-    return this;
-}
+        public Builder check(boolean check) {
+            this.check = check;
+            return this;
+        }
 
-/**
- * Has the checker keep quiet about {@code CODE}, or about {@code CODE:METHOD} where that method is in a finding's stack.
- *
- * @throws IllegalArgumentException if the checker has no such code
- */
-public Builder suppress(String... findings) {
-    Arrays.stream(findings).map(Suppression::parse).forEach(suppressions::add);
-    return this;
-}
+        /**
+         * Has the checker keep quiet about {@code CODE}, or about {@code CODE:METHOD} where that method is in a finding's stack.
+         *
+         * @throws IllegalArgumentException if the checker has no such code
+         */
+        public Builder suppress(String... findings) {
+            Arrays.stream(findings).map(Suppression::parse).forEach(suppressions::add);
+            return this;
+        }
 
-/**
- * Whether the seed chooses timing that is legal but awkward: late requests, data, completions and events, lost
- * packets, and pauses. A single delay lasts up to 250 ms, so the test's timeouts need to be some seconds.
- */
-public Builder awkwardTiming(boolean awkwardTiming) {
-    this.awkwardTiming = awkwardTiming;
-    return this;
-}
+        /**
+         * Whether the seed chooses timing that is legal but awkward: late requests, data, completions and events, lost
+         * packets, and pauses. A single delay lasts up to 250 ms, so the test's timeouts need to be some seconds.
+         */
+        public Builder awkwardTiming(boolean awkwardTiming) {
+            this.awkwardTiming = awkwardTiming;
+            return this;
+        }
 
-/** By default the system property {@code verbsim.seed}, or else a new seed for each cluster. */
+        /** By default the system property {@code verbsim.seed}, or else a new seed for each cluster. */
         public Builder seed(long seed) {
             this.seed = seed;
             return this;
@@ -364,8 +372,16 @@ public Builder awkwardTiming(boolean awkwardTiming) {
                 throw new IllegalArgumentException("The fabric file has "
                         + file.topology().hosts().size() + " hosts, and a cluster has at most " + MAX_NODES + ".");
             }
-            TestCluster cluster = new TestCluster(seed != null ? seed : defaultSeed(), virtualTime, direct, file, new CheckSettings(check, List.copyOf(suppressions))); try {
-if (awkwardTiming) { cluster.servers.follow(new Plan.Seeded(cluster.seed)); }
+            TestCluster cluster = new TestCluster(
+                    seed != null ? seed : defaultSeed(),
+                    virtualTime,
+                    direct,
+                    file,
+                    new CheckSettings(check, List.copyOf(suppressions)));
+            try {
+                if (awkwardTiming) {
+                    cluster.servers.follow(new Plan.Seeded(cluster.seed));
+                }
                 List<AgentServer.Settings> agents = IntStream.range(0, all.size())
                         .mapToObj(index -> cluster.settings(all.get(index), index))
                         .toList();

@@ -50,11 +50,11 @@ public @interface WithCluster {
     boolean virtualTime() default false;
 
     /** Whether the checker runs, and fails the test if it finds an error. See {@link TestCluster.Builder#check}. */
-boolean check() default false;
+    boolean check() default false;
 
-/** See {@link TestCluster.Builder#suppress}. */
-String[] suppress() default {};
+    /** See {@link TestCluster.Builder#suppress}. */
+    String[] suppress() default {};
 
-/** A fixed seed, in place of a new one for each run. At most one; {@code -Dverbsim.seed} overrides it. */
+    /** A fixed seed, in place of a new one for each run. At most one; {@code -Dverbsim.seed} overrides it. */
     long[] seed() default {};
 }

@@ -1,18 +1,18 @@
 package io.verbsim.testkit;
 
-import io.verbsim.sdk.ReceiveRequest;
-import io.verbsim.sdk.MemoryRegion;
-import io.verbsim.sdk.Access;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectMethod;
 
+import io.verbsim.sdk.Access;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.LinkLayer;
+import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.Node;
 import io.verbsim.sdk.PortInfo;
+import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.RemoteAddress;
 import io.verbsim.sdk.SendRequest;
 import java.io.ByteArrayOutputStream;
@@ -96,32 +96,32 @@ class WithClusterTest {
         }
 
         /** The data goes on one QP, and the word that it is there on another. */
-@Hunt
-void trustsTheOrderOfTwoQps(Context a, Context b) {
-    Peer dataTarget = Peer.rc(b);
-    Peer wordTarget = Peer.rc(b);
-    MemoryRegion target = dataTarget.qp().pd().register(b.allocate(8), Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-    Peer data = Peer.rc(a).connect(dataTarget);
-    Peer word = Peer.rc(a).connect(wordTarget);
-    wordTarget.qp().post(ReceiveRequest.into());
+        @Hunt
+        void trustsTheOrderOfTwoQps(Context a, Context b) {
+            Peer dataTarget = Peer.rc(b);
+            Peer wordTarget = Peer.rc(b);
+            MemoryRegion target = dataTarget.qp().pd().register(b.allocate(8), Access.LOCAL_WRITE, Access.REMOTE_WRITE);
+            Peer data = Peer.rc(a).connect(dataTarget);
+            Peer word = Peer.rc(a).connect(wordTarget);
+            wordTarget.qp().post(ReceiveRequest.into());
 
-    data.qp().post(SendRequest.write(new byte[] {7}, target.remote(0)));
-    word.qp().post(SendRequest.send());
-    wordTarget.qp().receiveCq().await();
+            data.qp().post(SendRequest.write(new byte[] {7}, target.remote(0)));
+            word.qp().post(SendRequest.send());
+            wordTarget.qp().receiveCq().await();
 
-    assertThat(target.buffer().readLong(0)).isEqualTo(7);
-}
+            assertThat(target.buffer().readLong(0)).isEqualTo(7);
+        }
 
-@Test
-@WithCluster(virtualTime = true, seed = 5, check = true)
-void readsTooEarly(Context a, Context b) {
-    Peer reader = Peer.rc(a).connect(Peer.rc(b));
-    MemoryRegion result = reader.qp().pd().register(a.allocate(8), Access.LOCAL_WRITE);
-    reader.qp().post(SendRequest.read(result.sge(), new RemoteAddress(0, 0)));
-    result.buffer().readLong(0);
-}
+        @Test
+        @WithCluster(virtualTime = true, seed = 5, check = true)
+        void readsTooEarly(Context a, Context b) {
+            Peer reader = Peer.rc(a).connect(Peer.rc(b));
+            MemoryRegion result = reader.qp().pd().register(a.allocate(8), Access.LOCAL_WRITE);
+            reader.qp().post(SendRequest.read(result.sge(), new RemoteAddress(0, 0)));
+            result.buffer().readLong(0);
+        }
 
-@Test
+        @Test
         void wantsTooMuch(Context a, Context b, Context c) {}
     }
 
@@ -186,25 +186,30 @@ void readsTooEarly(Context a, Context b) {
     }
 
     @Test
-void huntStopsAtTheFirstSeedThatFailsAndThatSeedReplaysIt() {
-    Outcome outcome = run("trustsTheOrderOfTwoQps", null);
+    void huntStopsAtTheFirstSeedThatFailsAndThatSeedReplaysIt() {
+        Outcome outcome = run("trustsTheOrderOfTwoQps", null);
 
-    assertThat(outcome.failures()).hasSize(1);
-    assertThat(outcome.printed()).contains("the 1st QP of node-a");
-    String seed = outcome.printed().replaceAll("(?s).*-Dverbsim.seed=(\\d+).*", "$1");
-    assertThat(run("trustsTheOrderOfTwoQps", seed).printed()).isEqualTo(outcome.printed());
-    assertThat(run("trustsTheOrderOfTwoQps", String.valueOf(Long.parseLong(seed) - 1)).failures()).isEmpty();
-}
+        assertThat(outcome.failures()).hasSize(1);
+        assertThat(outcome.printed()).contains("the 1st QP of node-a");
+        String seed = outcome.printed().replaceAll("(?s).*-Dverbsim.seed=(\\d+).*", "$1");
+        assertThat(run("trustsTheOrderOfTwoQps", seed).printed()).isEqualTo(outcome.printed());
+        assertThat(run("trustsTheOrderOfTwoQps", String.valueOf(Long.parseLong(seed) - 1))
+                        .failures())
+                .isEmpty();
+    }
 
-@Test
-void checkerFailsATestThatHasPassed() {
-    Outcome outcome = run("readsTooEarly", null);
+    @Test
+    void checkerFailsATestThatHasPassed() {
+        Outcome outcome = run("readsTooEarly", null);
 
-    assertThat(outcome.failures()).singleElement().asString().contains("TARGET_READ_EARLY", "readsTooEarly (WithClusterTest.java:");
-    assertThat(outcome.printed()).contains("-Dverbsim.seed=5");
-}
+        assertThat(outcome.failures())
+                .singleElement()
+                .asString()
+                .contains("TARGET_READ_EARLY", "readsTooEarly (WithClusterTest.java:");
+        assertThat(outcome.printed()).contains("-Dverbsim.seed=5");
+    }
 
-@Test
+    @Test
     void misuseIsExplained() {
         assertThat(run("wantsTooMuch", null).failures().get(0)).hasMessageContaining("more contexts than the 2 nodes");
         assertThat(run("passes", "x").failures().get(0)).hasMessage("verbsim.seed must be a whole number, not 'x'.");

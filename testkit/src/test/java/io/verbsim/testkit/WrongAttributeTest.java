@@ -10,7 +10,6 @@ import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.LinkLayer;
 import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.QueuePair;
-
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.SendRequest;
 import java.time.Duration;

@@ -44,7 +44,7 @@ public final class EnvCommand implements Callable<Integer> {
             Json.print(variables, out);
         } else {
             out.print(Placement.script(variables));
-out.flush();
+            out.flush();
         }
         return ExitCode.OK;
     }

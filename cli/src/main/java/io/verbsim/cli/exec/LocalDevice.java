@@ -4,8 +4,8 @@ import com.google.common.base.Splitter;
 import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.LocalSockets;
 import io.verbsim.runtime.local.SocketName;
-import io.verbsim.v1.Member;
 import io.verbsim.sdk.internal.TimeBase;
+import io.verbsim.v1.Member;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -26,8 +26,8 @@ record LocalDevice(String socket, Map<String, String> sysfs) {
     /** Asks the agent, or throws an IllegalStateException with one sentence. */
     static LocalDevice of(Member node, String socket, Duration timeout) {
         if (!SERVED.contains(node.getDevice())) {
-            throw new IllegalStateException(
-                    node.getName() + " has the device " + node.getDevice() + ", and stock programs run only on mlx4 and hns");
+            throw new IllegalStateException(node.getName() + " has the device " + node.getDevice()
+                    + ", and stock programs run only on mlx4 and hns");
         }
         if (SocketName.isInAnotherNamespace(socket)) {
             throw new IllegalStateException(

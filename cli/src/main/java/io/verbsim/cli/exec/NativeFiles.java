@@ -13,11 +13,11 @@ public final class NativeFiles {
     private final byte[] library;
 
     public NativeFiles() throws IOException {
-this(Scratch.usual());
-}
+        this(Scratch.usual());
+    }
 
-/** Keeps them below the directory. Throws an IllegalStateException with one sentence if stock programs cannot run here. */
-public NativeFiles(Path directory) throws IOException {
+    /** Keeps them below the directory. Throws an IllegalStateException with one sentence if stock programs cannot run here. */
+    public NativeFiles(Path directory) throws IOException {
         if (!System.getProperty("os.name").equals("Linux")) {
             throw new IllegalStateException("stock programs run only on Linux");
         }

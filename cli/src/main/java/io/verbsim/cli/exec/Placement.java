@@ -1,27 +1,26 @@
 package io.verbsim.cli.exec;
 
-import io.verbsim.cli.output.Shell;
-import java.util.stream.Collectors;
-import java.util.TreeMap;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.MoreExecutors;
 import io.grpc.Channel;
 import io.verbsim.cli.options.ClientOptions;
+import io.verbsim.cli.output.Shell;
 import io.verbsim.internal.MembershipGrpc;
 import io.verbsim.internal.ResolveRequest;
 import io.verbsim.internal.ResolveResponse;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.Node;
 import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.sdk.internal.Transport;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Collectors;
 
 /** Finds a node and its agent, and prepares all that a process needs to run there. */
 public final class Placement {
@@ -31,15 +30,16 @@ public final class Placement {
     public static Map<String, String> variables(ClientOptions client, String node, NativeFiles files)
             throws IOException {
         String name;
-try (Cluster cluster = client.connect()) {
-name = cluster.nodes().stream()
-.filter(each -> each.name().equals(node) || each.ip().equals(node))
-.findAny()
-.orElseThrow(() -> new IllegalStateException("the cluster has no node " + node + "; 'verbsim nodes' lists them"))
-.name();
-}
-Map<String, String> variables;
-try (Transport transport = client.transport()) {
+        try (Cluster cluster = client.connect()) {
+            name = cluster.nodes().stream()
+                    .filter(each -> each.name().equals(node) || each.ip().equals(node))
+                    .findAny()
+                    .orElseThrow(() -> new IllegalStateException(
+                            "the cluster has no node " + node + "; 'verbsim nodes' lists them"))
+                    .name();
+        }
+        Map<String, String> variables;
+        try (Transport transport = client.transport()) {
             variables = variables(transport.channel(client.fabric.toString()), name, client.timeout, files);
         }
         variables.putAll(client.asVariables());
@@ -51,7 +51,10 @@ try (Transport transport = client.transport()) {
             throws IOException {
         ResolveResponse place = locate(fabric, node, timeout);
         Environment environment = new Environment(System.getenv());
-        environment.placeOn(place.getNode(), place.getSocketHost(), LocalDevice.of(place.getNode(), place.getLocalSocket(), timeout),
+        environment.placeOn(
+                place.getNode(),
+                place.getSocketHost(),
+                LocalDevice.of(place.getNode(), place.getLocalSocket(), timeout),
                 files.scratch,
                 files.library());
         environment.prepareMpi(files.scratch);
@@ -59,16 +62,17 @@ try (Transport transport = client.transport()) {
     }
 
     /** The variables as lines for a shell. */
-public static String script(Map<String, String> variables) {
-return new TreeMap<>(variables).entrySet().stream().map(variable -> "export " + variable.getKey() + "=" + Shell.word(variable.getValue()) + "\n").collect(Collectors.joining());
-}
+    public static String script(Map<String, String> variables) {
+        return new TreeMap<>(variables)
+                .entrySet().stream()
+                        .map(variable -> "export " + variable.getKey() + "=" + Shell.word(variable.getValue()) + "\n")
+                        .collect(Collectors.joining());
+    }
 
-private static ResolveResponse locate(Channel fabric, String node, Duration timeout) {
+    private static ResolveResponse locate(Channel fabric, String node, Duration timeout) {
         String complaint = "the fabric did not say where the agent of " + node + " is";
         ListenableFuture<ResolveResponse> answer = MembershipGrpc.newFutureStub(fabric)
-                .resolve(ResolveRequest.newBuilder()
-                        .setHost(node).setFrom(node)
-                        .build());
+                .resolve(ResolveRequest.newBuilder().setHost(node).setFrom(node).build());
         CompletableFuture<Boolean> done = new CompletableFuture<>();
         answer.addListener(() -> done.complete(true), MoreExecutors.directExecutor());
         if (!TimeBase.REAL.await(done, timeout.toNanos(), () -> "the fabric's answer")) {

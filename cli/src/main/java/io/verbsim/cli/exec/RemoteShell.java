@@ -1,7 +1,7 @@
 package io.verbsim.cli.exec;
 
-import io.verbsim.cli.output.Shell;
 import com.google.common.base.Splitter;
+import io.verbsim.cli.output.Shell;
 import java.io.File;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
@@ -34,6 +34,4 @@ final class RemoteShell {
                 exec %s exec --node "$node" -- sh -c "$*"
                 """.formatted(java);
     }
-
-    
 }

@@ -2,7 +2,6 @@ package io.verbsim.cli.exec;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
-import com.google.common.collect.Sets;
 import com.google.common.primitives.Ints;
 import java.io.File;
 import java.io.IOException;
@@ -13,7 +12,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 
 /** Replaces the JVM with a program, which so has its pid, streams, signals and exit status. */
 final class Replacement {
@@ -46,9 +44,9 @@ final class Replacement {
                 .map(variable -> variable.getKey() + "=" + variable.getValue())
                 .toArray(String[]::new);
         // The JVM may have closed a descriptor since, and used its number again.
-Map<Integer, Path> own = descriptors();
-own.entrySet().removeAll(inherited.entrySet());
-int errno = execute(words.size(), variables, Ints.toArray(own.keySet()));
+        Map<Integer, Path> own = descriptors();
+        own.entrySet().removeAll(inherited.entrySet());
+        int errno = execute(words.size(), variables, Ints.toArray(own.keySet()));
         return switch (errno == EACCES && !exists(words.get(0)) ? ENOENT : errno) {
             case ENOENT -> new Failure("command not found", 127);
             case EACCES -> new Failure("permission denied", 126);

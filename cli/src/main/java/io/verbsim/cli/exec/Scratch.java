@@ -32,14 +32,14 @@ final class Scratch {
     private final Path directory;
 
     /** Where scratch files go unless another place is named. */
-static Path usual() {
-return Path.of(Objects.requireNonNullElse(Strings.emptyToNull(System.getenv("TMPDIR")), System.getProperty("java.io.tmpdir")));
-}
+    static Path usual() {
+        return Path.of(Objects.requireNonNullElse(
+                Strings.emptyToNull(System.getenv("TMPDIR")), System.getProperty("java.io.tmpdir")));
+    }
 
-Scratch(Path parent) throws IOException {
-int user = LocalSockets.ownUser();
-directory = parent.toAbsolutePath()
-                .resolve("verbsim-" + Integer.toUnsignedString(user));
+    Scratch(Path parent) throws IOException {
+        int user = LocalSockets.ownUser();
+        directory = parent.toAbsolutePath().resolve("verbsim-" + Integer.toUnsignedString(user));
         if (!directory.toString().matches("[!-9;-~]+")) {
             throw new IOException("LD_PRELOAD cannot name a file in " + directory + "; set TMPDIR to a plainer path");
         }

@@ -109,10 +109,10 @@ public final class ExplainCommand implements Callable<Integer> {
     private static Object identity(Explanation found) {
         Incident first = found.incidents().get(0);
         return switch (first.kind()) {
-case STALL -> List.of(first.node(), first.code(), first.qpNumber(), first.pid(), first.psn());
-case CHECK_ERROR, CHECK_NOTE -> List.of(first.node(), first.time(), first.sentence());
-default -> first;
-};
+            case STALL -> List.of(first.node(), first.code(), first.qpNumber(), first.pid(), first.psn());
+            case CHECK_ERROR, CHECK_NOTE -> List.of(first.node(), first.time(), first.sentence());
+            default -> first;
+        };
     }
 
     private void print(List<Explanation> findings) throws IOException {

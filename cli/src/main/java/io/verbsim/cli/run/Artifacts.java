@@ -46,9 +46,7 @@ final class Artifacts {
 
     void keep(Result result) throws IOException {
         if (directory != null) {
-            Files.write(
-                    directory.resolve("explanation.txt"),
-                    result.sentences().toList());
+            Files.write(directory.resolve("explanation.txt"), result.sentences().toList());
             try (PrintWriter file = new PrintWriter(Files.newBufferedWriter(directory.resolve("result.json")))) {
                 Json.print(result, file);
             }

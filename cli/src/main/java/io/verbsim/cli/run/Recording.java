@@ -1,10 +1,11 @@
 package io.verbsim.cli.run;
 
 import java.io.OutputStream;
-import java.util.Arrays;
-import java.util.Deque;
 import java.io.PrintStream;
 import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+
 /** Keeps the end of what the programs of a run print, for showing if the run fails. */
 final class Recording extends OutputStream {
     private static final int MAX_BYTES = 1 << 20;

@@ -1,62 +1,32 @@
 package io.verbsim.cli.run;
 
-import io.verbsim.agent.timing.Choice;
 import com.google.common.base.Ascii;
+import io.verbsim.agent.timing.Choice;
 import io.verbsim.agent.timing.Plan;
-import io.verbsim.cli.server.CheckOptions;
-import com.google.common.collect.Lists;
-import com.google.common.collect.Maps;
-import com.google.common.net.HostAndPort;
-import io.grpc.Channel;
-import io.verbsim.cli.exec.NativeFiles;
-import io.verbsim.cli.exec.Placement;
-import io.verbsim.cli.fault.FaultOptions;
 import io.verbsim.cli.options.Converters;
 import io.verbsim.cli.output.Json;
 import io.verbsim.cli.process.StopSignal;
-import io.verbsim.cli.server.ClusterOptions;
-import io.verbsim.fabric.FabricServer;
-import io.verbsim.fabric.topology.FabricFile;
-import io.verbsim.internal.security.Credentials;
-import io.verbsim.runtime.host.LiveHost;
-import io.verbsim.runtime.incident.Words;
-import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.Counters;
-import io.verbsim.sdk.FaultSpec;
-import io.verbsim.sdk.FaultStatus;
-import io.verbsim.sdk.Node;
-import io.verbsim.sdk.internal.TcpTransport;
-import io.verbsim.sdk.internal.TimeBase;
-import io.verbsim.sdk.internal.Transport;
-import io.verbsim.testkit.internal.LocalCluster;
+import io.verbsim.cli.server.CheckOptions;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
-@Command(name = "run", description = {
-    "Test programs on a cluster of their own, and say why if they fail or hang.",
-    "Each COMMAND is one string, which sh runs. Servers start in order, each once the one before it listens. Then the" + " --on programs run together."
-})
+@Command(
+        name = "run",
+        description = {
+            "Test programs on a cluster of their own, and say why if they fail or hang.",
+            "Each COMMAND is one string, which sh runs. Servers start in order, each once the one before it listens. Then the"
+                    + " --on programs run together."
+        })
 public final class RunCommand implements Callable<Integer> {
     /** The value of {@code --timing} that leaves the choices to the seed. */
     static final String SEEDED = "seeded";
@@ -67,19 +37,33 @@ public final class RunCommand implements Callable<Integer> {
     @Mixin
     CheckOptions.Switch check;
 
-    @Option(names = "--seed", paramLabel = "N", description = "Fix the random choices of the faults and of --timing. By default they are new each time.")
-    @Nullable Long seed;
+    @Option(
+            names = "--seed",
+            paramLabel = "N",
+            description = "Fix the random choices of the faults and of --timing. By default they are new each time.")
+    @Nullable
+    Long seed;
 
-    @Option(names = "--timing", paramLabel = "seeded|CHOICE", split = ",",
-            description = "Be legal but awkward, as the seed chooses or at the moments listed. 'verbsim hunt' prints such a list.")
+    @Option(
+            names = "--timing",
+            paramLabel = "seeded|CHOICE",
+            split = ",",
+            description =
+                    "Be legal but awkward, as the seed chooses or at the moments listed. 'verbsim hunt' prints such a list.")
     List<String> timing = new ArrayList<>();
 
-    @Option(names = "--time-limit", paramLabel = "TIME", defaultValue = "300s", converter = Converters.Time.class, description = "Fail if the programs take longer; 0 for no limit.")
+    @Option(
+            names = "--time-limit",
+            paramLabel = "TIME",
+            defaultValue = "300s",
+            converter = Converters.Time.class,
+            description = "Fail if the programs take longer; 0 for no limit.")
     Duration timeLimit;
 
     @Override
     public Integer call() throws IOException {
-        long chosen = Objects.requireNonNullElseGet(seed, () -> (long) new SplittableRandom().nextInt(Integer.MAX_VALUE));
+        long chosen =
+                Objects.requireNonNullElseGet(seed, () -> (long) new SplittableRandom().nextInt(Integer.MAX_VALUE));
         Plan plan = plan(chosen);
         try (StopSignal signal = new StopSignal()) {
             signal.exitWith(ExitCode.SOFTWARE);
@@ -90,9 +74,16 @@ public final class RunCommand implements Callable<Integer> {
                     listed.choices().forEach(choice -> stage.requireNode(choice.node()));
                 }
                 artifacts = new Artifacts(options.out);
-                result = stage.run(new Stage.Terms(chosen, plan, timeLimit, new Transcript(options.output(), System.err, options.out), artifacts, options::say));
+                result = stage.run(new Stage.Terms(
+                        chosen,
+                        plan,
+                        timeLimit,
+                        new Transcript(options.output(), System.err, options.out),
+                        artifacts,
+                        options::say));
             }
-            options.say((result.ok() ? "passed" : "failed") + ", with " + result.frames() + " frames and " + result.bytes() + " bytes across the fabric"
+            options.say((result.ok() ? "passed" : "failed") + ", with " + result.frames() + " frames and "
+                    + result.bytes() + " bytes across the fabric"
                     + (plan instanceof Plan.Seeded ? ", and --seed " + chosen : ""));
             artifacts.keep(result);
             if (options.json) {
@@ -107,7 +98,12 @@ public final class RunCommand implements Callable<Integer> {
             return new Plan.Seeded(chosen);
         }
         try {
-            return timing.isEmpty() ? null : new Plan.Listed(timing.stream().map(String::strip).map(Choice::parse).toList());
+            return timing.isEmpty()
+                    ? null
+                    : new Plan.Listed(timing.stream()
+                            .map(String::strip)
+                            .map(Choice::parse)
+                            .toList());
         } catch (IllegalArgumentException e) {
             throw options.badUsage("--timing takes 'seeded' or a list of choices, and " + e.getMessage());
         }

@@ -1,21 +1,22 @@
 package io.verbsim.cli.run;
 
-import picocli.CommandLine.Option;
-import java.util.ArrayList;
-import picocli.CommandLine.Mixin;
-import io.verbsim.cli.server.ClusterOptions;
-import java.io.PrintStream;
-import picocli.CommandLine.Spec;
-import io.verbsim.cli.fault.FaultOptions;
-import java.util.stream.Stream;
 import com.google.common.collect.Lists;
+import io.verbsim.cli.fault.FaultOptions;
 import io.verbsim.cli.server.CheckOptions;
-import java.nio.file.Path;
+import io.verbsim.cli.server.ClusterOptions;
 import io.verbsim.sdk.FaultSpec;
-import picocli.CommandLine.ParameterException;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import picocli.CommandLine.Model.CommandSpec;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
 /** What {@code run} and {@code hunt} are to run, and where. */
 final class RunOptions {
     private static final int MAX_PROGRAMS = 1024;
@@ -23,17 +24,31 @@ final class RunOptions {
     @Spec(Spec.Target.MIXEE)
     CommandSpec spec;
 
-    @Option(names = "--server", arity = "2", paramLabel = "NODE COMMAND", hideParamSyntax = true,
-            description = "A program that listens, on TCP or through librdmacm. It is stopped when the --on programs have ended.")
+    @Option(
+            names = "--server",
+            arity = "2",
+            paramLabel = "NODE COMMAND",
+            hideParamSyntax = true,
+            description =
+                    "A program that listens, on TCP or through librdmacm. It is stopped when the --on programs have ended.")
     List<String> servers = new ArrayList<>();
 
-    @Option(names = "--on", arity = "2", paramLabel = "NODE COMMAND", hideParamSyntax = true, description = "A program to run to its end. At least one is required.")
+    @Option(
+            names = "--on",
+            arity = "2",
+            paramLabel = "NODE COMMAND",
+            hideParamSyntax = true,
+            description = "A program to run to its end. At least one is required.")
     List<String> clients = new ArrayList<>();
 
     @Mixin
     ClusterOptions nodes;
 
-    @Option(names = "--fault", paramLabel = "FAULT", description = "The words of a 'fault add', such as 'drop --probability 0.01'. It is added when the --on programs start.")
+    @Option(
+            names = "--fault",
+            paramLabel = "FAULT",
+            description =
+                    "The words of a 'fault add', such as 'drop --probability 0.01'. It is added when the --on programs start.")
     List<String> faults = new ArrayList<>();
 
     @Mixin
@@ -42,23 +57,35 @@ final class RunOptions {
     @Option(names = "--allow-no-frames", description = "Pass even if no frame crossed the fabric.")
     boolean allowNoFrames;
 
-    @Option(names = "--out", paramLabel = "DIR", description = "Keep the programs' logs, a capture and the explanation in this directory.")
-    @Nullable Path out;
+    @Option(
+            names = "--out",
+            paramLabel = "DIR",
+            description = "Keep the programs' logs, a capture and the explanation in this directory.")
+    @Nullable
+    Path out;
 
-    @Option(names = "--json", description = "Print the result as JSON. The programs' output then goes to standard error.")
+    @Option(
+            names = "--json",
+            description = "Print the result as JSON. The programs' output then goes to standard error.")
     boolean json;
 
     /** The servers come first. */
     List<Program.Order> orders() {
-        List<Program.Order> orders = Stream.concat(orders(servers, true), orders(clients, false)).toList();
+        List<Program.Order> orders =
+                Stream.concat(orders(servers, true), orders(clients, false)).toList();
         if (clients.isEmpty() || orders.size() > MAX_PROGRAMS) {
-            throw badUsage(clients.isEmpty() ? "Name a program with --on NODE COMMAND" : "A run takes at most " + MAX_PROGRAMS + " programs");
+            throw badUsage(
+                    clients.isEmpty()
+                            ? "Name a program with --on NODE COMMAND"
+                            : "A run takes at most " + MAX_PROGRAMS + " programs");
         }
         return orders;
     }
 
     List<FaultSpec> faultSpecs() {
-        return faults.stream().map(words -> FaultOptions.parse(words, spec.commandLine())).toList();
+        return faults.stream()
+                .map(words -> FaultOptions.parse(words, spec.commandLine()))
+                .toList();
     }
 
     /** Where the programs' standard output is shown. */

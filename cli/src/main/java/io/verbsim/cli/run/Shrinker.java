@@ -1,13 +1,14 @@
 package io.verbsim.cli.run;
 
-import java.util.function.BooleanSupplier;
-import java.util.Optional;
-import java.util.stream.Stream;
+import io.verbsim.agent.timing.Choice;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.ArrayList;
-import io.verbsim.agent.timing.Choice;
+import java.util.stream.Stream;
+
 /**
  * Finds a few of a failed run's choices that are enough to make it fail again. Live programs are not deterministic, so
  * one failure proves little, and an answer must fail many times in a row.
@@ -38,16 +39,18 @@ final class Shrinker {
     }
 
     /**
- * Empty if no short list fails reliably.
- *
- * @param byChecker whether the checker has found an error, which seldom depends on luck
- */
-Optional<Answer> shrink(List<Choice> made, boolean byChecker) { Optional<Answer> none = confirm(List.of(), byChecker ? REPEATS / 2 : REPEATS_WITH_NO_CHOICE);
+     * Empty if no short list fails reliably.
+     *
+     * @param byChecker whether the checker has found an error, which seldom depends on luck
+     */
+    Optional<Answer> shrink(List<Choice> made, boolean byChecker) {
+        Optional<Answer> none = confirm(List.of(), byChecker ? REPEATS / 2 : REPEATS_WITH_NO_CHOICE);
         if (none.isPresent()) {
             return none;
         }
         List<Choice> few = reduce(made);
-        Stream<List<Choice>> singles = Stream.concat(few.stream(), made.stream()).distinct().map(choice -> lengthen(List.of(choice)));
+        Stream<List<Choice>> singles =
+                Stream.concat(few.stream(), made.stream()).distinct().map(choice -> lengthen(List.of(choice)));
         return Stream.concat(Stream.of(lengthen(few), few), singles)
                 .filter(choices -> !choices.isEmpty() && choices.size() <= MAX_LISTED)
                 .distinct()
@@ -60,7 +63,9 @@ Optional<Answer> shrink(List<Choice> made, boolean byChecker) { Optional<Answer>
     /** Delta debugging: it leaves out ever smaller parts, for as long as the rest still fails twice in a row. */
     private List<Choice> reduce(List<Choice> made) {
         List<Choice> kept = made;
-        for (int part = (made.size() + 1) / 2; part > 0 && !timeIsUp.getAsBoolean(); part = part == 1 ? 0 : (part + 1) / 2) {
+        for (int part = (made.size() + 1) / 2;
+                part > 0 && !timeIsUp.getAsBoolean();
+                part = part == 1 ? 0 : (part + 1) / 2) {
             for (int at = 0; at < kept.size() && part < kept.size() && !timeIsUp.getAsBoolean(); ) {
                 List<Choice> rest = new ArrayList<>(kept);
                 rest.subList(at, Math.min(kept.size(), at + part)).clear();
@@ -87,6 +92,8 @@ Optional<Answer> shrink(List<Choice> made, boolean byChecker) { Optional<Answer>
     }
 
     private static List<Choice> lengthen(List<Choice> choices) {
-        return choices.stream().map(choice -> choice.lasting(Math.max(AMPLE_MS, choice.delayMs()))).toList();
+        return choices.stream()
+                .map(choice -> choice.lasting(Math.max(AMPLE_MS, choice.delayMs())))
+                .toList();
     }
 }

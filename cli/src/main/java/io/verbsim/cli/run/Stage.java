@@ -1,47 +1,48 @@
 package io.verbsim.cli.run;
 
-import java.util.ArrayList;
-import io.verbsim.sdk.internal.TcpTransport;
-import io.verbsim.v1.IncidentRecord;
+import com.google.common.base.Stopwatch;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.grpc.Channel;
+import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.timing.Choice;
 import io.verbsim.agent.timing.Plan;
-import java.io.IOException;
 import io.verbsim.cli.exec.NativeFiles;
-import java.time.Instant;
-import java.util.Set;
-import com.google.common.base.Stopwatch;
-import io.verbsim.testkit.internal.LocalCluster;
-import io.verbsim.runtime.incident.Words;
-import java.time.Duration;
-import io.verbsim.sdk.FaultStatus;
-import java.util.Optional;
-import java.util.function.BooleanSupplier;
-import io.verbsim.agent.AgentServer;
-import java.util.stream.Stream;
-import com.google.common.util.concurrent.Uninterruptibles;
-import java.util.Objects;
-import java.nio.file.Path;
-import io.verbsim.sdk.FaultSpec;
-import io.verbsim.fabric.FabricServer;
-import io.verbsim.sdk.internal.TimeBase;
-import java.util.Map;
-import java.util.stream.Collectors;
-import io.verbsim.sdk.internal.Transport;
-import io.verbsim.sdk.Cluster;
-import java.util.function.Consumer;
-import java.util.List;
-import io.verbsim.internal.security.Credentials;
-import java.net.InetAddress;
-import io.verbsim.runtime.host.LiveHost;
-import org.jspecify.annotations.Nullable;
-import io.verbsim.runtime.incident.CheckReport;
-import java.util.HashMap;
-import io.verbsim.fabric.topology.FabricFile;
-import io.grpc.Channel;
-import io.verbsim.sdk.Incident;
-import io.verbsim.sdk.Explanation;
-import io.verbsim.sdk.Counters;
 import io.verbsim.cli.exec.Placement;
+import io.verbsim.fabric.FabricServer;
+import io.verbsim.fabric.topology.FabricFile;
+import io.verbsim.internal.security.Credentials;
+import io.verbsim.runtime.host.LiveHost;
+import io.verbsim.runtime.incident.CheckReport;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.sdk.Cluster;
+import io.verbsim.sdk.Counters;
+import io.verbsim.sdk.Explanation;
+import io.verbsim.sdk.FaultSpec;
+import io.verbsim.sdk.FaultStatus;
+import io.verbsim.sdk.Incident;
+import io.verbsim.sdk.internal.TcpTransport;
+import io.verbsim.sdk.internal.TimeBase;
+import io.verbsim.sdk.internal.Transport;
+import io.verbsim.testkit.internal.LocalCluster;
+import io.verbsim.v1.IncidentRecord;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** A cluster on free ports, on which the same programs can be run any number of times. */
 final class Stage implements AutoCloseable {
     private static final Duration ANSWER_TIME = Duration.ofSeconds(60);
@@ -57,7 +58,13 @@ final class Stage implements AutoCloseable {
      * @param timing null for a friendly card
      * @param remarks hears of a failure and its explanation while the programs are still as they were
      */
-    record Terms(long seed, @Nullable Plan timing, Duration timeLimit, Transcript transcript, Artifacts artifacts, Consumer<String> remarks) {}
+    record Terms(
+            long seed,
+            @Nullable Plan timing,
+            Duration timeLimit,
+            Transcript transcript,
+            Artifacts artifacts,
+            Consumer<String> remarks) {}
 
     private record Traffic(long frames, long bytes) {}
 
@@ -77,17 +84,24 @@ final class Stage implements AutoCloseable {
         orders = options.orders();
         faults = options.faultSpecs();
         Optional<FabricFile> file = options.nodes.read();
-        servers = new LocalCluster(name -> new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of()), TimeBase.REAL, FabricServer.Settings.anyPorts().with(file).seeded(seed));
+        servers = new LocalCluster(
+                name -> new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of()),
+                TimeBase.REAL,
+                FabricServer.Settings.anyPorts().with(file).seeded(seed));
         try {
             options.nodes.addNodes(servers, file, options.findings.settings(check));
-            cluster = Cluster.builder(servers.address().toString()).plaintext().timeout(ANSWER_TIME).connect();
+            cluster = Cluster.builder(servers.address().toString())
+                    .plaintext()
+                    .timeout(ANSWER_TIME)
+                    .connect();
         } catch (RuntimeException e) {
             servers.close();
             throw e;
         }
         try {
             // A fault that the fabric refuses is bad usage, which is to show before any program has started.
-            faults.forEach(fault -> cluster.faults().remove(cluster.faults().addLasting(fault.name("trial")).name()));
+            faults.forEach(fault -> cluster.faults()
+                    .remove(cluster.faults().addLasting(fault.name("trial")).name()));
             place();
         } catch (IOException | RuntimeException e) {
             close();
@@ -108,8 +122,12 @@ final class Stage implements AutoCloseable {
         Path keeper = files.keeper();
         Programs programs = new Programs(
                 order -> new Program(order, keeper, Objects.requireNonNull(places.get(order.node())), terms.transcript),
-                () -> servers.agents().stream().flatMap(agent -> agent.listeningProcesses().stream()).collect(Collectors.toSet()),
-                terms.timeLimit, interrupted, terms.remarks);
+                () -> servers.agents().stream()
+                        .flatMap(agent -> agent.listeningProcesses().stream())
+                        .collect(Collectors.toSet()),
+                terms.timeLimit,
+                interrupted,
+                terms.remarks);
         List<Finding> findings;
         Traffic after;
         try (programs) {
@@ -124,11 +142,22 @@ final class Stage implements AutoCloseable {
         }
         awaitDeparture();
         List<IncidentRecord> checked = servers.takeFindings();
-        List<Finding> errors = checked.stream().filter(CheckReport::isError).map(Finding::of).toList();
-        List<Finding> notes = checked.stream().filter(found -> !CheckReport.isError(found)).map(Finding::of).toList();
+        List<Finding> errors =
+                checked.stream().filter(CheckReport::isError).map(Finding::of).toList();
+        List<Finding> notes = checked.stream()
+                .filter(found -> !CheckReport.isError(found))
+                .map(Finding::of)
+                .toList();
         Stream.concat(notes.stream(), errors.stream()).forEach(finding -> terms.remarks.accept(finding.sentence()));
         findings.addAll(0, errors);
-        return new Result(findings.isEmpty(), terms.seed, ends(programs), after.frames - before.frames, after.bytes - before.bytes, findings, notes);
+        return new Result(
+                findings.isEmpty(),
+                terms.seed,
+                ends(programs),
+                after.frames - before.frames,
+                after.bytes - before.bytes,
+                findings,
+                notes);
     }
 
     @Override
@@ -145,7 +174,8 @@ final class Stage implements AutoCloseable {
                 return List.of();
             }
         }
-        List<FaultStatus> added = faults.stream().map(cluster.faults()::addLasting).toList();
+        List<FaultStatus> added =
+                faults.stream().map(cluster.faults()::addLasting).toList();
         programs.run(orders.stream().filter(order -> !order.server()).toList());
         return added;
     }
@@ -153,7 +183,9 @@ final class Stage implements AutoCloseable {
     private List<Finding> judge(Programs programs, long frames, Instant start) {
         List<Finding> findings = new ArrayList<>(programs.verdicts());
         if (findings.isEmpty() && frames == 0 && !options.allowNoFrames) {
-            findings.add(new Finding(Finding.Verdict.NO_FRAMES, "no frame crossed the fabric, so nothing was tested; --allow-no-frames lets that pass"));
+            findings.add(new Finding(
+                    Finding.Verdict.NO_FRAMES,
+                    "no frame crossed the fabric, so nothing was tested; --allow-no-frames lets that pass"));
         }
         for (Explanation found : findings.isEmpty() ? List.<Explanation>of() : cluster.diagnose()) {
             Incident first = found.incidents().get(0);
@@ -167,7 +199,8 @@ final class Stage implements AutoCloseable {
 
     private void endFaults(List<FaultStatus> added, Terms terms) {
         for (FaultStatus fault : cluster.faults().list()) {
-            terms.remarks.accept("fault " + fault.name() + " hit " + fault.hits() + " of " + fault.matches() + " frames, with --seed " + terms.seed);
+            terms.remarks.accept("fault " + fault.name() + " hit " + fault.hits() + " of " + fault.matches()
+                    + " frames, with --seed " + terms.seed);
             if (added.stream().anyMatch(own -> own.name().equals(fault.name()))) {
                 cluster.faults().remove(fault.name());
             }
@@ -177,22 +210,37 @@ final class Stage implements AutoCloseable {
     /** An agent has read a program's last notes once it has closed the program's context. */
     private void awaitDeparture() {
         Stopwatch waited = Stopwatch.createStarted();
-        while (servers.agents().stream().anyMatch(AgentServer::inUse) && waited.elapsed().compareTo(TIME_TO_LEAVE) < 0) {
+        while (servers.agents().stream().anyMatch(AgentServer::inUse)
+                && waited.elapsed().compareTo(TIME_TO_LEAVE) < 0) {
             Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(1));
         }
     }
 
     private Traffic traffic() {
-        List<Counters> ports = cluster.counters().stream().filter(group -> group.scope() == Counters.Scope.PORT).toList();
+        List<Counters> ports = cluster.counters().stream()
+                .filter(group -> group.scope() == Counters.Scope.PORT)
+                .toList();
         return new Traffic(
-                ports.stream().mapToLong(port -> port.values().getOrDefault("port_rcv_packets", 0L)).sum(),
-                WORD * ports.stream().mapToLong(port -> port.values().getOrDefault("port_rcv_data", 0L)).sum());
+                ports.stream()
+                        .mapToLong(port -> port.values().getOrDefault("port_rcv_packets", 0L))
+                        .sum(),
+                WORD
+                        * ports.stream()
+                                .mapToLong(port -> port.values().getOrDefault("port_rcv_data", 0L))
+                                .sum());
     }
 
     private List<Result.Ended> ends(Programs programs) {
         return Stream.concat(
-                        programs.started().stream().map(program -> new Result.Ended(program.order.node(), program.order.command(), program.status(), program.stopped())),
-                        orders.stream().skip(programs.started().size()).map(order -> new Result.Ended(order.node(), order.command(), null, false)))
+                        programs.started().stream()
+                                .map(program -> new Result.Ended(
+                                        program.order.node(),
+                                        program.order.command(),
+                                        program.status(),
+                                        program.stopped())),
+                        orders.stream()
+                                .skip(programs.started().size())
+                                .map(order -> new Result.Ended(order.node(), order.command(), null, false)))
                 .toList();
     }
 
@@ -200,7 +248,8 @@ final class Stage implements AutoCloseable {
         String fabric = servers.address().toString();
         try (Transport transport = new TcpTransport(Credentials.NONE, ANSWER_TIME)) {
             Channel channel = transport.channel(fabric);
-            for (String name : orders.stream().map(Program.Order::node).distinct().toList()) {
+            for (String name :
+                    orders.stream().map(Program.Order::node).distinct().toList()) {
                 requireNode(name);
                 Map<String, String> variables = Placement.variables(channel, name, ANSWER_TIME, files);
                 variables.put("VERBSIM_FABRIC", fabric);
@@ -215,7 +264,8 @@ final class Stage implements AutoCloseable {
 
     void requireNode(String name) {
         if (!servers.nodeNames().contains(name)) {
-            throw options.badUsage("The cluster has no node '" + name + "', only " + Words.some(servers.nodeNames()) + "; --devices and --config choose the nodes");
+            throw options.badUsage("The cluster has no node '" + name + "', only " + Words.some(servers.nodeNames())
+                    + "; --devices and --config choose the nodes");
         }
     }
 }

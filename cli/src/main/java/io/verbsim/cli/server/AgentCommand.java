@@ -1,10 +1,5 @@
 package io.verbsim.cli.server;
 
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import picocli.CommandLine.ExitCode;
-import java.util.concurrent.Callable;
 import com.google.common.net.HostAndPort;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
@@ -12,9 +7,14 @@ import io.verbsim.cli.options.ClientOptions;
 import io.verbsim.cli.options.Converters;
 import io.verbsim.cli.process.StopSignal;
 import io.verbsim.runtime.host.Host;
+import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -87,27 +87,31 @@ public final class AgentCommand implements Callable<Integer> {
             description = "The port of /metrics, /healthz and /readyz.")
     int httpPort;
 
-    @Option(names = "--share", paramLabel = "DIR", description = "Write there what programs in a container beside this one need. They read DIR/env with a shell.")
-@Nullable
-Path share;
+    @Option(
+            names = "--share",
+            paramLabel = "DIR",
+            description =
+                    "Write there what programs in a container beside this one need. They read DIR/env with a shell.")
+    @Nullable
+    Path share;
 
-@Mixin
-CheckOptions.Switch check;
+    @Mixin
+    CheckOptions.Switch check;
 
-@Mixin
-CheckOptions findings;
+    @Mixin
+    CheckOptions findings;
 
-@Mixin
-BindOptions bind;
+    @Mixin
+    BindOptions bind;
 
     @Override
     public Integer call() throws IOException {
-link.check();
-SharedDirectory shared = share == null ? null : new SharedDirectory(share);
+        link.check();
+        SharedDirectory shared = share == null ? null : new SharedDirectory(share);
         PrintWriter out = spec.commandLine().getOut();
         NodeLimits limits = new NodeLimits(memory, contextMemory, minAckTimeout);
-        AgentServer.Settings settings =
-                new AgentServer.Settings(name, device, link.layer, link.vlan, link.strict, fabric, port, limits, findings.settings(check.on));
+        AgentServer.Settings settings = new AgentServer.Settings(
+                name, device, link.layer, link.vlan, link.strict, fabric, port, limits, findings.settings(check.on));
         try (StopSignal stop = new StopSignal();
                 Host host = bind.newHost(name)) {
             HostAndPort http = host.serveHttp(httpPort);
@@ -115,15 +119,15 @@ SharedDirectory shared = share == null ? null : new SharedDirectory(share);
                 out.println("listening grpc=" + agent.address() + " http=" + http);
                 if (stop.precededBy(agent.joined())) {
                     if (shared != null) {
-shared.publish(name, fabric, bind.dialling());
-}
-out.println("ready");
+                        shared.publish(name, fabric, bind.dialling());
+                    }
+                    out.println("ready");
                 }
                 if (stop.precededBy(agent.refused())) {
                     throw new IllegalStateException(agent.refused().join());
-}
-}
-}
-return ExitCode.OK;
-}
+                }
+            }
+        }
+        return ExitCode.OK;
+    }
 }

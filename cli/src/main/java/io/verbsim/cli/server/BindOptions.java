@@ -76,10 +76,10 @@ public final class BindOptions {
     }
 
     Credentials dialling() {
-return security.get().credentials();
-}
+        return security.get().credentials();
+    }
 
-public LiveHost newHost(String name) {
+    public LiveHost newHost(String name) {
         return new LiveHost(name, address(), EnumSet.allOf(LiveHost.Feature.class), security.get(), clientTimeout);
     }
 

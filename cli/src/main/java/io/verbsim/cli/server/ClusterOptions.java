@@ -1,7 +1,7 @@
 package io.verbsim.cli.server;
 
-import io.verbsim.agent.check.CheckSettings;
 import io.verbsim.agent.AgentServer;
+import io.verbsim.agent.check.CheckSettings;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.cli.options.ConfigOption;
 import io.verbsim.cli.options.Converters;
@@ -69,7 +69,8 @@ public final class ClusterOptions {
                         link.strict,
                         cluster.address(),
                         0,
-                        NodeLimits.DEFAULT, check))
+                        NodeLimits.DEFAULT,
+                        check))
                 .toList();
         return file.map(shape -> LocalCluster.agentsFor(shape, byFlags)).orElse(byFlags).stream()
                 .map(cluster::add)

@@ -1,17 +1,18 @@
 package io.verbsim.cli.server;
 
+import com.google.common.net.HostAndPort;
+import io.verbsim.cli.exec.NativeFiles;
+import io.verbsim.cli.exec.Placement;
+import io.verbsim.internal.security.Credentials;
 import io.verbsim.sdk.internal.TcpTransport;
 import io.verbsim.sdk.internal.Transport;
 import java.io.IOException;
-import com.google.common.net.HostAndPort;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import io.verbsim.cli.exec.NativeFiles;
-import java.util.Map;
-import io.verbsim.internal.security.Credentials;
-import io.verbsim.cli.exec.Placement;
 import java.time.Duration;
+import java.util.Map;
+
 /** A volume through which an agent gives its device to programs in another container, which has no verbsim. */
 final class SharedDirectory {
     private static final Duration ANSWER_TIME = Duration.ofSeconds(60);

@@ -34,12 +34,12 @@ public final class UpCommand implements Runnable {
     FabricPorts ports;
 
     @Mixin
-CheckOptions.Switch check;
+    CheckOptions.Switch check;
 
-@Mixin
-CheckOptions findings;
+    @Mixin
+    CheckOptions findings;
 
-@Mixin
+    @Mixin
     BindOptions bind;
 
     @Override

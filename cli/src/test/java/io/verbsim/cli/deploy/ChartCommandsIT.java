@@ -1,14 +1,14 @@
 package io.verbsim.cli.deploy;
 
-import java.util.ArrayList;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.verbsim.cli.Processes;
 import io.verbsim.cli.deploy.Kubelet.Pod;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -78,25 +78,29 @@ final class ChartCommandsIT {
     }
 
     @Test
-void shardsOfAHuntShareItsSeeds() throws Exception {
-    Container.require(processes, "wget");
-    processes.require("sh", "-c", "command -v rping");
-    chart = Chart.render(processes, "--set=hunt.enabled=true,hunt.image=mine,hunt.runs=5,hunt.shards=2,tls.enabled=true",
-        "--set-json=hunt.args=[\"--json\", \"--server\", \"node-a\", \"rping -s -C 3\", \"--on\", \"node-b\", \"rping -c -a node-a -C 3\"]");
-    kubelet = new Kubelet(processes, new Network(processes, directory), directory, chart);
-    JsonNode job = chart.get("Job", "lab-verbsim-hunt-1").get("spec");
+    void shardsOfAHuntShareItsSeeds() throws Exception {
+        Container.require(processes, "wget");
+        processes.require("sh", "-c", "command -v rping");
+        chart = Chart.render(
+                processes,
+                "--set=hunt.enabled=true,hunt.image=mine,hunt.runs=5,hunt.shards=2,tls.enabled=true",
+                "--set-json=hunt.args=[\"--json\", \"--server\", \"node-a\", \"rping -s -C 3\", \"--on\", \"node-b\", \"rping -c -a node-a -C 3\"]");
+        kubelet = new Kubelet(processes, new Network(processes, directory), directory, chart);
+        JsonNode job = chart.get("Job", "lab-verbsim-hunt-1").get("spec");
 
-    List<Integer> runs = new ArrayList<>();
-    for (int index = 0; index < job.get("completions").asInt(); index++) {
-        ObjectNode pod = job.get("template").deepCopy();
-        pod.withObject("/metadata/labels").put("batch.kubernetes.io/job-completion-index", String.valueOf(index));
-        runs.add(Project.json(Project.output(kubelet.start(pod).process().finish())).get("runs").asInt());
+        List<Integer> runs = new ArrayList<>();
+        for (int index = 0; index < job.get("completions").asInt(); index++) {
+            ObjectNode pod = job.get("template").deepCopy();
+            pod.withObject("/metadata/labels").put("batch.kubernetes.io/job-completion-index", String.valueOf(index));
+            runs.add(Project.json(Project.output(kubelet.start(pod).process().finish()))
+                    .get("runs")
+                    .asInt());
+        }
+
+        assertThat(runs).containsExactly(2, 3);
     }
 
-    assertThat(runs).containsExactly(2, 3);
-}
-
-private void install(String... flags) throws Exception {
+    private void install(String... flags) throws Exception {
         Container.require(processes, "wget");
         chart = Chart.render(processes, flags);
         network = new Network(processes, directory);

@@ -68,9 +68,10 @@ final class ChartInstallIT {
         String template = "helm template lab \"$CHART\" ";
         assertThat(kubernetes.run(template + "-f everything.yaml" + STRICTLY)).contains("pod/lab-verbsim-test");
 
-        assertThat(kubernetes.run(template + "--set hunt.enabled=true,hunt.image=mine,hunt.args[0]=--json" + STRICTLY)).contains("job.batch/lab-verbsim-hunt-1");
+        assertThat(kubernetes.run(template + "--set hunt.enabled=true,hunt.image=mine,hunt.args[0]=--json" + STRICTLY))
+                .contains("job.batch/lab-verbsim-hunt-1");
 
-Outcome misspelt = kubernetes.attempt(template + "--set agent.affinity.nodeAfinity.a=b" + STRICTLY);
+        Outcome misspelt = kubernetes.attempt(template + "--set agent.affinity.nodeAfinity.a=b" + STRICTLY);
         assertThat(misspelt.status()).isNotZero();
         assertThat(misspelt.err()).contains("unknown field");
         Outcome root = kubernetes.attempt(template + "--set podSecurityContext.runAsUser=0" + STRICTLY);

@@ -62,35 +62,44 @@ final class ChartValuesIT {
     }
 
     @Test
-void programsRunBesideTheirAgent() throws Exception {
-Chart chart = Chart.render(processes, "--values=" + Project.ROOT.resolve("examples/containers/values.yaml"));
-JsonNode pod = chart.get("StatefulSet", "lab-verbsim-server").at("/spec/template/spec");
+    void programsRunBesideTheirAgent() throws Exception {
+        Chart chart = Chart.render(processes, "--values=" + Project.ROOT.resolve("examples/containers/values.yaml"));
+        JsonNode pod = chart.get("StatefulSet", "lab-verbsim-server").at("/spec/template/spec");
 
-assertThat(pod.get("shareProcessNamespace").asBoolean()).isTrue();
-assertThat(texts(pod.at("/containers/0/args"))).contains("--share=/verbsim");
-assertThat(texts(pod.at("/containers/1/command"))).startsWith("sh", "-c").endsWith("rping", "-s", "-P");
-assertThat(pod.get("containers")).allMatch(container -> container.findValuesAsText("mountPath").contains("/verbsim"));
-}
+        assertThat(pod.get("shareProcessNamespace").asBoolean()).isTrue();
+        assertThat(texts(pod.at("/containers/0/args"))).contains("--share=/verbsim");
+        assertThat(texts(pod.at("/containers/1/command")))
+                .startsWith("sh", "-c")
+                .endsWith("rping", "-s", "-P");
+        assertThat(pod.get("containers"))
+                .allMatch(container -> container.findValuesAsText("mountPath").contains("/verbsim"));
+    }
 
-@Test
-void releaseHasAPrometheusJobOfItsOwn() throws Exception {
-assertThat(Chart.render(processes, "--set=serviceMonitor.enabled=true").all("ServiceMonitor"))
-.flatMap(monitor -> monitor.findValuesAsText("replacement")).containsOnly("rdma/lab-verbsim");
-}
+    @Test
+    void releaseHasAPrometheusJobOfItsOwn() throws Exception {
+        assertThat(Chart.render(processes, "--set=serviceMonitor.enabled=true").all("ServiceMonitor"))
+                .flatMap(monitor -> monitor.findValuesAsText("replacement"))
+                .containsOnly("rdma/lab-verbsim");
+    }
 
-/** Git without symbolic links leaves a file with the link's target in it. */
-@Test
-void checkoutWithoutSymbolicLinksIsRefused(@TempDir Path directory) throws Exception {
-processes.require("helm", "version");
-String script = """
+    /** Git without symbolic links leaves a file with the link's target in it. */
+    @Test
+    void checkoutWithoutSymbolicLinksIsRefused(@TempDir Path directory) throws Exception {
+        processes.require("helm", "version");
+        String script = """
 cp -R "$0" "$1/chart" && cd "$1/chart"
 for link in files/*; do target=$(readlink "$link"); rm "$link"; printf %s "$target" >"$link"; done
 helm template lab . --set=dashboards.enabled=true""";
 
-assertThat(processes.start(List.of("sh", "-c", script, Chart.PATH, directory.toString())).finish().err()).contains("symbolic links");
-}
+        assertThat(processes
+                        .start(List.of("sh", "-c", script, Chart.PATH, directory.toString()))
+                        .finish()
+                        .err())
+                .contains("symbolic links");
+    }
 
-@Test void memoryLimitFollowsTheQuota() throws Exception {
+    @Test
+    void memoryLimitFollowsTheQuota() throws Exception {
         Chart chart = Chart.render(processes, "--set=groups.hns.memory=8Gi,groups.hns.heap=1Gi");
 
         JsonNode agent = chart.get("StatefulSet", "lab-verbsim-hns").at("/spec/template/spec/containers/0");

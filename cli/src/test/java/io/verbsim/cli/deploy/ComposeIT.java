@@ -1,6 +1,5 @@
 package io.verbsim.cli.deploy;
 
-import java.util.stream.Stream;
 import static io.verbsim.cli.deploy.Project.texts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -63,8 +63,17 @@ final class ComposeIT {
 
     @Test
     void variablesChooseTheTokenAndThePorts() throws Exception {
-        JsonNode chosen = services("docker-compose.yml", Map.of(
-                "VERBSIM_TOKEN", "a:#'b", "FABRIC_PORT", "1001", "PROMETHEUS_PORT", "1002", "GRAFANA_PORT", "1003"));
+        JsonNode chosen = services(
+                "docker-compose.yml",
+                Map.of(
+                        "VERBSIM_TOKEN",
+                        "a:#'b",
+                        "FABRIC_PORT",
+                        "1001",
+                        "PROMETHEUS_PORT",
+                        "1002",
+                        "GRAFANA_PORT",
+                        "1003"));
 
         assertThat(chosen.findValuesAsText("VERBSIM_TOKEN")).hasSize(6).containsOnly("a:#'b");
         assertThat(chosen.findValuesAsText("published")).containsExactlyInAnyOrder("1001", "1002", "1003");
@@ -111,38 +120,44 @@ final class ComposeIT {
     }
 
     @Test
-void exampleRunsRpingBetweenTwoContainers() throws Exception {
-Container.require(processes, "wget");
-processes.require("sh", "-c", "command -v rping");
-services = services("examples/containers/compose.yaml", Map.of());
-network = new Network(processes, directory);
-for (String name : List.of("fabric", "node-a", "node-b")) {
-start(name).awaitListening();
-}
+    void exampleRunsRpingBetweenTwoContainers() throws Exception {
+        Container.require(processes, "wget");
+        processes.require("sh", "-c", "command -v rping");
+        services = services("examples/containers/compose.yaml", Map.of());
+        network = new Network(processes, directory);
+        for (String name : List.of("fabric", "node-a", "node-b")) {
+            start(name).awaitListening();
+        }
 
-startBesideItsAgent("server");
-assertThat(Project.output(startBesideItsAgent("client").finish())).contains("rdma-ping-9: ");
+        startBesideItsAgent("server");
+        assertThat(Project.output(startBesideItsAgent("client").finish())).contains("rdma-ping-9: ");
 
-Running greeter = beside("node-a", ". /verbsim/env; socat TCP4-LISTEN:5000,bind=node-a SYSTEM:hostname");
-Running caller = beside("node-b", ". /verbsim/env; socat -u TCP:node-a:5000,retry=100,interval=0.1 -");
-assertThat(caller.finish().succeeded()).isEqualTo("node-a\n");
-greeter.finish().succeeded();
-}
+        Running greeter = beside("node-a", ". /verbsim/env; socat TCP4-LISTEN:5000,bind=node-a SYSTEM:hostname");
+        Running caller = beside("node-b", ". /verbsim/env; socat -u TCP:node-a:5000,retry=100,interval=0.1 -");
+        assertThat(caller.finish().succeeded()).isEqualTo("node-a\n");
+        greeter.finish().succeeded();
+    }
 
-private Running startBesideItsAgent(String name) throws Exception {
-JsonNode service = services.get(name);
-assertThat(service.get("pid")).isEqualTo(service.get("network_mode"));
-String agent = service.get("pid").asText().replace("service:", "");
-assertThat(service.at("/volumes/0/source")).isEqualTo(services.get(agent).at("/volumes/0/source"));
-List<String> command = Stream.of("entrypoint", "command").flatMap(key -> texts(service.get(key)).stream()).map(word -> word.replace("$$", "$")).toList();
-return containers.get(agent).startBeside(started.get(agent), service.at("/volumes/0/target").asText(), command);
-}
+    private Running startBesideItsAgent(String name) throws Exception {
+        JsonNode service = services.get(name);
+        assertThat(service.get("pid")).isEqualTo(service.get("network_mode"));
+        String agent = service.get("pid").asText().replace("service:", "");
+        assertThat(service.at("/volumes/0/source"))
+                .isEqualTo(services.get(agent).at("/volumes/0/source"));
+        List<String> command = Stream.of("entrypoint", "command")
+                .flatMap(key -> texts(service.get(key)).stream())
+                .map(word -> word.replace("$$", "$"))
+                .toList();
+        return containers
+                .get(agent)
+                .startBeside(started.get(agent), service.at("/volumes/0/target").asText(), command);
+    }
 
-private Running beside(String agent, String script) throws Exception {
-return containers.get(agent).startBeside(started.get(agent), "/verbsim", List.of("sh", "-c", script));
-}
+    private Running beside(String agent, String script) throws Exception {
+        return containers.get(agent).startBeside(started.get(agent), "/verbsim", List.of("sh", "-c", script));
+    }
 
-private void startWithTheFabricLast() throws Exception {
+    private void startWithTheFabricLast() throws Exception {
         for (String name : List.of("node-a", "node-b", "node-c", "node-d", "workload")) {
             start(name);
         }

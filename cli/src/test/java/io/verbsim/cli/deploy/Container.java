@@ -124,22 +124,37 @@ final class Container {
     }
 
     /**
- * Starts another container with the user, network and processes of this started one. Of its mounts it has only the
- * volume, and it has no JVM.
- */
-Running startBeside(Running started, String volume, List<String> command) throws IOException {
-long pid = started.handle().children().findFirst().orElseThrow().pid();
-List<String> words = new ArrayList<>(List.of("nsenter", "--target=" + pid, "--user", "--pid", "--mount", "--preserve-credentials"));
-Collections.addAll(words, "bwrap", "--unshare-user", "--die-with-parent", "--clearenv", "--setenv", "PATH", PATH, "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc");
-for (String path : List.of("/usr", "/bin", "/lib", "/lib64", "/etc", volume)) {
-Collections.addAll(words, "--ro-bind-try", path, path);
-}
-Collections.addAll(words, "--tmpfs", JDK, "--");
-words.addAll(command);
-return processes.start(host.command(words));
-}
+     * Starts another container with the user, network and processes of this started one. Of its mounts it has only the
+     * volume, and it has no JVM.
+     */
+    Running startBeside(Running started, String volume, List<String> command) throws IOException {
+        long pid = started.handle().children().findFirst().orElseThrow().pid();
+        List<String> words = new ArrayList<>(
+                List.of("nsenter", "--target=" + pid, "--user", "--pid", "--mount", "--preserve-credentials"));
+        Collections.addAll(
+                words,
+                "bwrap",
+                "--unshare-user",
+                "--die-with-parent",
+                "--clearenv",
+                "--setenv",
+                "PATH",
+                PATH,
+                "--dev-bind",
+                "/dev",
+                "/dev",
+                "--bind",
+                "/proc",
+                "/proc");
+        for (String path : List.of("/usr", "/bin", "/lib", "/lib64", "/etc", volume)) {
+            Collections.addAll(words, "--ro-bind-try", path, path);
+        }
+        Collections.addAll(words, "--tmpfs", JDK, "--");
+        words.addAll(command);
+        return processes.start(host.command(words));
+    }
 
-/** Repeats a command until it succeeds, and returns its output. */
+    /** Repeats a command until it succeeds, and returns its output. */
     String await(List<String> command) throws IOException, InterruptedException {
         Outcome outcome = exec(command);
         for (; outcome.status() != 0; outcome = exec(command)) {

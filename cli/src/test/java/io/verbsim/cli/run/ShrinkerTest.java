@@ -1,25 +1,31 @@
 package io.verbsim.cli.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import io.verbsim.agent.timing.Choice;
+
 import io.verbsim.agent.timing.Behaviour;
-import java.util.stream.IntStream;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.util.SplittableRandom;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
+import io.verbsim.agent.timing.Choice;
 import java.util.List;
-import org.junit.jupiter.api.Test;
+import java.util.Optional;
+import java.util.SplittableRandom;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 final class ShrinkerTest {
-    private static final List<Choice> MADE = IntStream.rangeClosed(1, 40).mapToObj(occasion -> new Choice(Behaviour.LATE_REQUEST, "node-a", 1, occasion, 12)).toList();
+    private static final List<Choice> MADE = IntStream.rangeClosed(1, 40)
+            .mapToObj(occasion -> new Choice(Behaviour.LATE_REQUEST, "node-a", 1, occasion, 12))
+            .toList();
 
     private static boolean has(List<Choice> choices, int occasion) {
         return choices.stream().anyMatch(choice -> choice.occasion() == occasion);
     }
 
     private static Optional<List<Long>> shrink(Predicate<List<Choice>> fails) {
-        return new Shrinker(fails, () -> false).shrink(MADE, false).map(answer -> answer.choices().stream().map(Choice::occasion).toList());
+        return new Shrinker(fails, () -> false)
+                .shrink(MADE, false)
+                .map(answer -> answer.choices().stream().map(Choice::occasion).toList());
     }
 
     @Test
@@ -36,7 +42,8 @@ final class ShrinkerTest {
     void chanceFailuresDoNotHideTheChoiceThatMakesItCertain() {
         SplittableRandom random = new SplittableRandom(1);
 
-        assertThat(shrink(choices -> has(choices, 23) || random.nextInt(100) < 40)).contains(List.of(23L));
+        assertThat(shrink(choices -> has(choices, 23) || random.nextInt(100) < 40))
+                .contains(List.of(23L));
     }
 
     @Test
@@ -46,13 +53,19 @@ final class ShrinkerTest {
 
     @Test
     void delayIsNotLengthenedIfThatLosesTheFailure() {
-        assertThat(new Shrinker(choices -> choices.contains(MADE.get(4)), () -> false).shrink(MADE, false).orElseThrow().choices()).containsExactly(MADE.get(4));
+        assertThat(new Shrinker(choices -> choices.contains(MADE.get(4)), () -> false)
+                        .shrink(MADE, false)
+                        .orElseThrow()
+                        .choices())
+                .containsExactly(MADE.get(4));
     }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
     void shardsCoverEveryRunOnce(int base) {
-        List<Shard> shards = IntStream.range(base, base + 4).mapToObj(index -> new Shard.Reader().convert(index + "/4")).toList();
+        List<Shard> shards = IntStream.range(base, base + 4)
+                .mapToObj(index -> new Shard.Reader().convert(index + "/4"))
+                .toList();
 
         assertThat(shards).map(Shard::first).containsExactlyInAnyOrder(0, 1, 2, 3);
         assertThat(shards).map(shard -> shard.share(10)).containsExactlyInAnyOrder(3, 3, 2, 2);

@@ -1,21 +1,24 @@
 package io.verbsim.examples.manual;
 
+import static io.verbsim.sdk.Access.LOCAL_WRITE;
+import static io.verbsim.sdk.Access.REMOTE_WRITE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.verbsim.sdk.Context;
 import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.QpOptions;
-import io.verbsim.sdk.SendRequest;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.ReceiveRequest;
-import io.verbsim.sdk.Context;
-import static io.verbsim.sdk.Access.REMOTE_WRITE;
-import static io.verbsim.sdk.Access.LOCAL_WRITE;
+import io.verbsim.sdk.SendRequest;
 import io.verbsim.testkit.Hunt;
+
 /** The hunt that docs/check.md shows. */
 final class HuntingTest {
     @Hunt(runs = 20)
     void dataIsThereWhenTheWordComes(Context a, Context b) {
         MemoryRegion target = b.allocPd().register(b.allocate(8), LOCAL_WRITE, REMOTE_WRITE);
-        QueuePair out = a.allocPd().createQp(QpOptions.of(QueuePair.Type.RC, a.createCq(16)).maxInlineData(8));
+        QueuePair out = a.allocPd()
+                .createQp(QpOptions.of(QueuePair.Type.RC, a.createCq(16)).maxInlineData(8));
         QueuePair in = target.pd().createQp(QueuePair.Type.RC, b.createCq(16));
         QueuePair.connect(out, in);
 

@@ -1,12 +1,12 @@
 package io.verbsim.fabric.diagnosis;
 
-import io.verbsim.runtime.incident.CheckReport;
 import com.google.common.base.Ascii;
 import com.google.common.base.Enums;
 import io.verbsim.fabric.diagnosis.Lives.Life;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.incident.Caller;
+import io.verbsim.runtime.incident.CheckReport;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.v1.DiagnoseRequest;
 import io.verbsim.v1.DiagnoseResponse;
@@ -77,12 +77,16 @@ final class Findings {
                 .sorted(Comparator.comparingLong(Evidence::timeNs))
                 .map(incident -> explain(incident, lives, false));
         Stream<ExplainResponse> checked = directory.nodes().stream()
-    .flatMap(node -> node.status().getFindingsList().stream())
-    .filter(this::isWanted)
-    .sorted(Comparator.comparing(finding -> !CheckReport.isError(finding)))
-    .limit(MAX_FAILURES)
-    .map(finding -> ExplainResponse.newBuilder().setText(CheckReport.text(finding)).addIncidents(finding).build());
-return DiagnoseResponse.newBuilder().addAllFindings(checked.toList())
+                .flatMap(node -> node.status().getFindingsList().stream())
+                .filter(this::isWanted)
+                .sorted(Comparator.comparing(finding -> !CheckReport.isError(finding)))
+                .limit(MAX_FAILURES)
+                .map(finding -> ExplainResponse.newBuilder()
+                        .setText(CheckReport.text(finding))
+                        .addIncidents(finding)
+                        .build());
+        return DiagnoseResponse.newBuilder()
+                .addAllFindings(checked.toList())
                 .addAllFindings(Stream.concat(past, stalls.stream().map(stall -> explain(stall, lives, true)))
                         .toList())
                 .build();

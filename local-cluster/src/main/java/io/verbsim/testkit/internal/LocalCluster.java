@@ -1,27 +1,26 @@
 package io.verbsim.testkit.internal;
 
-import io.verbsim.runtime.incident.CheckReport;
-import java.util.Comparator;
-import org.jspecify.annotations.Nullable;
-import io.verbsim.v1.IncidentRecord;
-import io.verbsim.agent.timing.Choice;
-import io.verbsim.agent.timing.Plan;
 import com.google.common.collect.Maps;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.device.Devices;
+import io.verbsim.agent.timing.Choice;
+import io.verbsim.agent.timing.Plan;
 import io.verbsim.fabric.FabricServer;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.fabric.topology.FabricReader;
 import io.verbsim.fabric.topology.HostSpec;
 import io.verbsim.fabric.topology.Names;
 import io.verbsim.runtime.host.Host;
+import io.verbsim.runtime.incident.CheckReport;
 import io.verbsim.sdk.internal.TimeBase;
+import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.LinkLayer;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +28,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A fabric and its agents in one JVM, each on a host of its own. It is thread-safe. */
 public final class LocalCluster implements AutoCloseable {
@@ -43,8 +43,8 @@ public final class LocalCluster implements AutoCloseable {
     private final Map<String, AgentServer.Settings> nodes = new LinkedHashMap<>();
     private final Map<String, AgentServer> running = new LinkedHashMap<>();
     private final List<IncidentRecord> findingsOfKilled = new ArrayList<>();
-private @Nullable Plan plan;
-private boolean closed;
+    private @Nullable Plan plan;
+    private boolean closed;
 
     /**
      * Starts the fabric.
@@ -85,7 +85,8 @@ private boolean closed;
                     template.strict(),
                     template.fabric(),
                     template.port(),
-                    template.limits(), template.check()));
+                    template.limits(),
+                    template.check()));
         }
         return agents;
     }
@@ -124,26 +125,26 @@ private boolean closed;
     }
 
     /** Gives awkward timing to the contexts that are opened from now on, or with null ends it. */
-public synchronized void follow(@Nullable Plan next) {
-    plan = next;
-    running.values().forEach(agent -> agent.follow(next));
-}
+    public synchronized void follow(@Nullable Plan next) {
+        plan = next;
+        running.values().forEach(agent -> agent.follow(next));
+    }
 
-/** What the latest plan has chosen so far, node by node. */
-public List<Choice> choices() {
-    return agents().stream().flatMap(agent -> agent.choices().stream()).toList();
-}
+    /** What the latest plan has chosen so far, node by node. */
+    public List<Choice> choices() {
+        return agents().stream().flatMap(agent -> agent.choices().stream()).toList();
+    }
 
-/** Returns what the nodes' checkers have found, errors first. They then forget it. */
-public synchronized List<IncidentRecord> takeFindings() {
-    List<IncidentRecord> all = new ArrayList<>(findingsOfKilled);
-    findingsOfKilled.clear();
-    running.values().forEach(agent -> all.addAll(agent.takeFindings()));
-    all.sort(Comparator.comparing(finding -> !CheckReport.isError(finding)));
-    return all;
-}
+    /** Returns what the nodes' checkers have found, errors first. They then forget it. */
+    public synchronized List<IncidentRecord> takeFindings() {
+        List<IncidentRecord> all = new ArrayList<>(findingsOfKilled);
+        findingsOfKilled.clear();
+        running.values().forEach(agent -> all.addAll(agent.takeFindings()));
+        all.sort(Comparator.comparing(finding -> !CheckReport.isError(finding)));
+        return all;
+    }
 
-/** In the order added, dead or alive. */
+    /** In the order added, dead or alive. */
     public synchronized List<String> nodeNames() {
         return List.copyOf(nodes.keySet());
     }
@@ -158,7 +159,7 @@ public synchronized List<IncidentRecord> takeFindings() {
             }
             agent = AgentServer.start(hosts.apply(name), settings);
             agent.follow(plan);
-running.put(name, agent);
+            running.put(name, agent);
         }
         try {
             awaitJoin(name, agent.joined());
@@ -190,7 +191,10 @@ running.put(name, agent);
     /** Stops a node as {@code kill -9} would, if it is running. The fabric notices a moment later. */
     public synchronized void kill(String name) {
         AgentServer agent = running.remove(settings(name).name());
-        if (agent != null) { findingsOfKilled.addAll(agent.takeFindings()); agent.close(); }
+        if (agent != null) {
+            findingsOfKilled.addAll(agent.takeFindings());
+            agent.close();
+        }
     }
 
     private AgentServer.Settings settings(String name) {

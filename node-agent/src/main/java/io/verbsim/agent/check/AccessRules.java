@@ -1,13 +1,14 @@
 package io.verbsim.agent.check;
 
-import java.util.function.Supplier;
-import java.util.stream.Stream;
-import java.util.List;
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
 import io.verbsim.agent.memory.Key;
 import io.verbsim.runtime.stack.CallStack;
-import com.google.common.collect.TreeRangeSet;
-import com.google.common.collect.RangeSet;
-import com.google.common.collect.Range;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
 /** Checks what a program does to its memory against the requests that are outstanding. */
 final class AccessRules {
     private static final int MAX_PEER_RANGES = 1024;
@@ -42,14 +43,19 @@ final class AccessRules {
         }
         // Under an iova, the library has looked at an address that is not the source.
         if (request.ranges.stream().anyMatch(range -> range.start() <= start && end <= range.end())) {
-            sourceChanged(request, () -> "bytes among the " + Ranges.text(start, end).replace(" bytes at", " at"), CallStack.UNKNOWN);
+            sourceChanged(
+                    request,
+                    () -> "bytes among the " + Ranges.text(start, end).replace(" bytes at", " at"),
+                    CallStack.UNKNOWN);
         }
     }
 
     /** The program has given other values to the bytes at both ends of this range. */
     void onWrite(long start, long end, CallStack stack) {
         for (Ranges.Range range : inFlight.sources.overlapping(start, end)) {
-            range.users.stream().filter(request -> !request.reported).forEach(request -> sourceChanged(request, () -> "the " + range.shared(start, end), stack));
+            range.users.stream()
+                    .filter(request -> !request.reported)
+                    .forEach(request -> sourceChanged(request, () -> "the " + range.shared(start, end), stack));
         }
         onTargetUsed(CheckCause.TARGET_WRITTEN_EARLY, start, end, new Finding.Call("written", stack));
     }
@@ -73,22 +79,33 @@ final class AccessRules {
     void onFilled(Request request) {
         Request.Release release = request.release;
         if (release != null) {
-            reports.error(CheckCause.REGION_IN_USE,
-                    () -> "a message came for " + request + " after its " + memoryOf(request) + " had been " + release.how(),
-                    request.call("posted"), new Finding.Call(release.how(), release.stack()));
+            reports.error(
+                    CheckCause.REGION_IN_USE,
+                    () -> "a message came for " + request + " after its " + memoryOf(request) + " had been "
+                            + release.how(),
+                    request.call("posted"),
+                    new Finding.Call(release.how(), release.stack()));
         }
     }
 
     /** A counter or a flag that is written ahead of its completion sends a newer value, which is mostly meant. */
     private void sourceChanged(Request request, Supplier<String> bytes, CallStack stack) {
-if (!request.live()) { return; }
-request.reported = true;
+        if (!request.live()) {
+            return;
+        }
+        request.reported = true;
         boolean heard = request.mayHaveArrived(inFlight.news);
         boolean word = request.post.isWrite() && request.post.length() <= Long.BYTES;
-        reports.add(!heard && !word, CheckCause.SOURCE_CHANGED,
-                () -> "the program changed " + bytes.get() + ", in the source of " + request + ", before it had polled the completion; "
-                        + (heard ? "that is safe only if the peer had said that the message was there" : "the card may send the new bytes"),
-                request.call("posted"), new Finding.Call("written", stack));
+        reports.add(
+                !heard && !word,
+                CheckCause.SOURCE_CHANGED,
+                () -> "the program changed " + bytes.get() + ", in the source of " + request
+                        + ", before it had polled the completion; "
+                        + (heard
+                                ? "that is safe only if the peer had said that the message was there"
+                                : "the card may send the new bytes"),
+                request.call("posted"),
+                new Finding.Call("written", stack));
     }
 
     /**
@@ -103,9 +120,13 @@ request.reported = true;
                     continue;
                 }
                 boolean within = range.start() <= start && end <= range.end();
-                reports.add(!request.shared && (within || cause == CheckCause.TARGET_WRITTEN_EARLY), cause,
-                        () -> "the " + range.shared(start, end) + " in the target of " + request + " were " + call.label() + " before its completion was polled",
-                        request.call("posted"), call);
+                reports.add(
+                        !request.shared && (within || cause == CheckCause.TARGET_WRITTEN_EARLY),
+                        cause,
+                        () -> "the " + range.shared(start, end) + " in the target of " + request + " were "
+                                + call.label() + " before its completion was polled",
+                        request.call("posted"),
+                        call);
             }
         }
     }
@@ -118,11 +139,18 @@ request.reported = true;
         }
         request.release = release;
         request.reported = true;
-if (receive) { return; }
-boolean heard = request.mayHaveArrived(inFlight.news); reports.add(!heard, CheckCause.REGION_IN_USE,
-                () -> "the " + memoryOf(request) + " of " + request + " were " + release.how() + " before its completion was polled; "
+        if (receive) {
+            return;
+        }
+        boolean heard = request.mayHaveArrived(inFlight.news);
+        reports.add(
+                !heard,
+                CheckCause.REGION_IN_USE,
+                () -> "the " + memoryOf(request) + " of " + request + " were " + release.how()
+                        + " before its completion was polled; "
                         + (heard ? "that is safe only if the card needs them no more" : "the card may still use them"),
-                request.call("posted"), new Finding.Call(release.how(), release.stack()));
+                request.call("posted"),
+                new Finding.Call(release.how(), release.stack()));
     }
 
     private static String memoryOf(Request request) {

@@ -1,30 +1,43 @@
 package io.verbsim.agent.check;
 
-import io.verbsim.v1.QpState;
+import io.verbsim.agent.memory.Access;
+import io.verbsim.agent.memory.Accessor;
+import io.verbsim.agent.memory.Key;
 import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.table.NumberMap;
-import io.verbsim.v1.WrFlag;
-import java.util.function.Supplier;
-import io.verbsim.runtime.stack.CallStack;
-import io.verbsim.runtime.incident.Words;
-import java.util.function.LongSupplier;
-import io.verbsim.v1.WcStatus;
-import io.verbsim.agent.memory.Access;
-import org.jspecify.annotations.Nullable;
-import io.verbsim.agent.memory.Key;
 import io.verbsim.runtime.incident.Caller;
-import io.verbsim.agent.memory.Accessor;
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.runtime.stack.CallStack;
+import io.verbsim.v1.QpState;
+import io.verbsim.v1.WcStatus;
+import io.verbsim.v1.WrFlag;
 import java.util.OptionalInt;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The checker of one context. It hears what the program does in the program's own order, and a little of what the card
  * does. It ignores a queue that it does not know, as another thread may have destroyed that since.
  */
 public final class Checker {
-    public enum Queue { SEND, RECEIVE, SHARED }
+    public enum Queue {
+        SEND,
+        RECEIVE,
+        SHARED
+    }
 
-    /** @param srq the number of its SRQ, if it has one */
-    public record QpTerms(Accessor accessor, boolean signalAll, int sendDepth, int receiveDepth, CqLoad sendCq, CqLoad receiveCq, OptionalInt srq, Supplier<QpState> state) {}
+    /** What the checker needs of a QP. The SRQ is given by its number. */
+    public record QpTerms(
+            Accessor accessor,
+            boolean signalAll,
+            int sendDepth,
+            int receiveDepth,
+            CqLoad sendCq,
+            CqLoad receiveCq,
+            OptionalInt srq,
+            Supplier<QpState> state) {}
 
     private record Qp(QpTerms terms, Ledger sends, Ledger receives) {}
 
@@ -56,10 +69,20 @@ public final class Checker {
 
     public void addQp(int number, QpTerms terms) {
         BooleanSupplier failed = () -> terms.state.get() == QpState.QP_STATE_ERR;
-BooleanSupplier sendsFailed = () -> failed.getAsBoolean() || terms.state.get() == QpState.QP_STATE_SQE;
-qps.put(number, new Qp(terms,
-                new Ledger(terms.accessor, terms.sendDepth, terms.sendCq, sendsFailed, inFlight::remove),
-                terms.srq.isPresent() ? srqs.get(terms.srq.getAsInt()) : new Ledger(terms.accessor, terms.receiveDepth, terms.receiveCq, failed, inFlight::remove)));
+        BooleanSupplier sendsFailed = () -> failed.getAsBoolean() || terms.state.get() == QpState.QP_STATE_SQE;
+        qps.put(
+                number,
+                new Qp(
+                        terms,
+                        new Ledger(terms.accessor, terms.sendDepth, terms.sendCq, sendsFailed, inFlight::remove),
+                        terms.srq.isPresent()
+                                ? srqs.get(terms.srq.getAsInt())
+                                : new Ledger(
+                                        terms.accessor,
+                                        terms.receiveDepth,
+                                        terms.receiveCq,
+                                        failed,
+                                        inFlight::remove)));
     }
 
     public void addSrq(int number, Accessor accessor, int depth) {
@@ -159,8 +182,10 @@ qps.put(number, new Qp(terms,
     }
 
     /** A program may wait for a peer's write by watching its memory. One that is its own peer has no need to. */
-public void onRemoteAccess(Key key, long address, long length, int right, boolean byItself) {
-if (right != Access.REMOTE_READ && !byItself) { onHeard(); }
+    public void onRemoteAccess(Key key, long address, long length, int right, boolean byItself) {
+        if (right != Access.REMOTE_READ && !byItself) {
+            onHeard();
+        }
         long end = address - key.iova() + length;
         for (long offset = end - length, step; offset != end; offset += step) {
             step = Math.min(end - offset, key.contiguousAt(offset));
@@ -186,7 +211,7 @@ if (right != Access.REMOTE_READ && !byItself) { onHeard(); }
         accesses.onRead(start, end, call);
     }
 
-    /** @param how such as "freed" */
+    /** The program has given up this memory, in a way such as "freed". */
     public void onMemoryGone(long start, long end, String how, CallStack stack) {
         accesses.onGone(start, end, new Request.Release(how, stack));
     }
@@ -196,7 +221,10 @@ if (right != Access.REMOTE_READ && !byItself) { onHeard(); }
         Request receive = qp.receives.find(wrId, false);
         Request failed = send == null ? receive : receive == null || !receive.begun() ? send : receive;
         if (failed != null && status != WcStatus.WC_STATUS_WR_FLUSH_ERR) {
-            reports.note(CheckCause.REQUEST_FAILED, () -> failed + " completed with " + Words.name(status), failed.call("posted"));
+            reports.note(
+                    CheckCause.REQUEST_FAILED,
+                    () -> failed + " completed with " + Words.name(status),
+                    failed.call("posted"));
         }
         if (failed != null && failed.post.isReceive()) {
             qp.receives.remove(failed);
@@ -210,6 +238,6 @@ if (right != Access.REMOTE_READ && !byItself) { onHeard(); }
         }
         Qp qp = qps.find(number);
         Ledger ledger = qp == null ? null : queue == Queue.SEND ? qp.sends : qp.receives;
-return ledger == null || ledger.stopped.getAsBoolean() ? null : ledger;
+        return ledger == null || ledger.stopped.getAsBoolean() ? null : ledger;
     }
 }

@@ -1,6 +1,7 @@
 package io.verbsim.agent.check;
 
 import java.util.function.IntSupplier;
+
 /** How many completions are due to a CQ that its program has not polled. */
 public final class CqLoad {
     final int number;

@@ -1,13 +1,14 @@
 package io.verbsim.agent.check;
 
-import java.util.concurrent.atomic.AtomicLong;
-import io.verbsim.v1.IncidentRecord;
 import com.google.common.base.Suppliers;
-import java.util.Optional;
-import java.util.function.Supplier;
-import io.verbsim.v1.CallTrace;
 import io.verbsim.runtime.stack.CallStack;
+import io.verbsim.v1.CallTrace;
+import io.verbsim.v1.IncidentRecord;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+
 /** One mistake at one place of a program, however often it is made. */
 public final class Finding {
     /** @param label what the call did, such as "posted" */
@@ -34,13 +35,21 @@ public final class Finding {
 
     /** Empty if it is suppressed. Any thread may call this, and the first call may block while it reads debug information. */
     public Optional<IncidentRecord> resolve() {
-        IncidentRecord found = first.toBuilder().setCount(count.get()).addAllTraces(traces.get()).build();
-        return suppressions.stream().anyMatch(suppression -> suppression.covers(found)) ? Optional.empty() : Optional.of(found);
+        IncidentRecord found = first.toBuilder()
+                .setCount(count.get())
+                .addAllTraces(traces.get())
+                .build();
+        return suppressions.stream().anyMatch(suppression -> suppression.covers(found))
+                ? Optional.empty()
+                : Optional.of(found);
     }
 
     private List<CallTrace> trace() {
         return calls.stream()
-                .map(call -> CallTrace.newBuilder().setLabel(call.label).addAllFrames(call.stack.frames()).build())
+                .map(call -> CallTrace.newBuilder()
+                        .setLabel(call.label)
+                        .addAllFrames(call.stack.frames())
+                        .build())
                 .filter(trace -> trace.getFramesCount() > 0)
                 .toList();
     }

@@ -1,21 +1,22 @@
 package io.verbsim.agent.check;
 
-import io.verbsim.runtime.time.Scheduler;
-import io.verbsim.v1.IncidentRecord;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
-import java.util.Map;
-import io.verbsim.runtime.incident.Reason;
-import java.util.Optional;
-import java.util.LinkedHashSet;
-import java.util.LinkedHashMap;
-import java.util.function.Supplier;
+import io.verbsim.runtime.incident.Caller;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Journal;
-import java.util.List;
-import io.verbsim.runtime.incident.Caller;
+import io.verbsim.runtime.incident.Reason;
+import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.IncidentKind;
+import io.verbsim.v1.IncidentRecord;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
+
 /** What the checker has found on a node. A new finding goes into the journal once its stacks have been looked up. */
 public final class Findings {
     /** How many different errors are kept, and as many notes. */
@@ -56,9 +57,13 @@ public final class Findings {
             known.repeat();
         } else if (keptByError.count(identity.error()) < MAX_KEPT) {
             keptByError.add(identity.error());
-            IncidentKind kind = identity.error() ? IncidentKind.INCIDENT_KIND_CHECK_ERROR : IncidentKind.INCIDENT_KIND_CHECK_NOTE;
+            IncidentKind kind =
+                    identity.error() ? IncidentKind.INCIDENT_KIND_CHECK_ERROR : IncidentKind.INCIDENT_KIND_CHECK_NOTE;
             Finding finding = new Finding(
-                    caller.sign(new Reason(identity.cause(), sentence.get()).toIncident(kind)).setNode(node).setTime(Journal.timestamp(scheduler.nowNs())).build(),
+                    caller.sign(new Reason(identity.cause(), sentence.get()).toIncident(kind))
+                            .setNode(node)
+                            .setTime(Journal.timestamp(scheduler.nowNs()))
+                            .build(),
                     identity.calls(),
                     suppressions);
             found.put(identity, finding);

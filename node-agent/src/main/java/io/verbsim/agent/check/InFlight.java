@@ -1,10 +1,11 @@
 package io.verbsim.agent.check;
 
 import com.google.common.collect.LinkedHashMultimap;
-import java.util.Map;
+import com.google.common.collect.SetMultimap;
 import io.verbsim.agent.memory.Key;
 import java.util.HashMap;
-import com.google.common.collect.SetMultimap;
+import java.util.Map;
+
 /** The memory that the outstanding requests of a context use. */
 final class InFlight {
     final Ranges sources = new Ranges();

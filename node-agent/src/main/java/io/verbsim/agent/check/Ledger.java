@@ -1,18 +1,19 @@
 package io.verbsim.agent.check;
 
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import java.util.Deque;
 import io.verbsim.agent.memory.Accessor;
 import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /** The outstanding requests of one send queue, receive queue or SRQ, in the order of their posts. */
 final class Ledger {
     final Accessor accessor;
     final int depth;
 
-/** Whether its QP has failed, so that the card uses none of its memory any more. */
-final BooleanSupplier stopped;
+    /** Whether its QP has failed, so that the card uses none of its memory any more. */
+    final BooleanSupplier stopped;
 
     /** Null for an SRQ, whose receives may complete on any CQ. */
     final @Nullable CqLoad cq;
@@ -32,7 +33,7 @@ final BooleanSupplier stopped;
     private int begunAhead;
 
     Ledger(Accessor accessor, int depth, @Nullable CqLoad cq, BooleanSupplier stopped, Consumer<Request> onRemoved) {
-this.stopped = stopped;
+        this.stopped = stopped;
         this.accessor = accessor;
         this.depth = depth;
         this.cq = cq;
@@ -60,7 +61,8 @@ this.stopped = stopped;
     }
 
     /** The card has started the next send, or has filled the next receive. */
-    @Nullable Request begin(long news) {
+    @Nullable
+    Request begin(long news) {
         Request next = notBegun.poll();
         if (next == null) {
             begunAhead++;
@@ -71,7 +73,8 @@ this.stopped = stopped;
     }
 
     /** The oldest request with this wr_id. */
-    @Nullable Request find(long wrId, boolean signaledOnly) {
+    @Nullable
+    Request find(long wrId, boolean signaledOnly) {
         for (Request request : requests) {
             if (request.post.wrId() == wrId && (request.signaled || !signaledOnly)) {
                 return request;

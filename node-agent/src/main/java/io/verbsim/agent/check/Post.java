@@ -1,11 +1,12 @@
 package io.verbsim.agent.check;
 
+import io.verbsim.runtime.incident.Words;
+import io.verbsim.runtime.stack.CallStack;
 import io.verbsim.v1.WrFlag;
 import io.verbsim.v1.WrOpcode;
-import io.verbsim.runtime.stack.CallStack;
 import java.util.List;
-import io.verbsim.runtime.incident.Words;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A work request, as the program has posted it.
  *
@@ -14,7 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param flags those of {@link WrFlag}
  * @param key the rkey, the key to invalidate, or the new key of a bind or a fast-register
  */
-public record Post(long serial, long wrId, @Nullable WrOpcode opcode, int flags, List<Sge> sges, long remoteAddress, int key, CallStack stack) {
+public record Post(
+        long serial,
+        long wrId,
+        @Nullable WrOpcode opcode,
+        int flags,
+        List<Sge> sges,
+        long remoteAddress,
+        int key,
+        CallStack stack) {
     public record Sge(long address, long length, int lkey) {}
 
     public static Post receive(long wrId, List<Sge> sges, CallStack stack) {
@@ -46,13 +55,18 @@ public record Post(long serial, long wrId, @Nullable WrOpcode opcode, int flags,
     }
 
     boolean isAtomic() {
-        return opcode == WrOpcode.WR_OPCODE_ATOMIC_CMP_AND_SWP || opcode == WrOpcode.WR_OPCODE_ATOMIC_FETCH_AND_ADD
-                || opcode == WrOpcode.WR_OPCODE_MASKED_ATOMIC_CMP_AND_SWP || opcode == WrOpcode.WR_OPCODE_MASKED_ATOMIC_FETCH_AND_ADD;
+        return opcode == WrOpcode.WR_OPCODE_ATOMIC_CMP_AND_SWP
+                || opcode == WrOpcode.WR_OPCODE_ATOMIC_FETCH_AND_ADD
+                || opcode == WrOpcode.WR_OPCODE_MASKED_ATOMIC_CMP_AND_SWP
+                || opcode == WrOpcode.WR_OPCODE_MASKED_ATOMIC_FETCH_AND_ADD;
     }
 
     /** Whether its SGEs are what it sends. */
     boolean hasSource() {
-        return isWrite() || opcode == WrOpcode.WR_OPCODE_SEND || opcode == WrOpcode.WR_OPCODE_SEND_WITH_IMM || opcode == WrOpcode.WR_OPCODE_SEND_WITH_INV;
+        return isWrite()
+                || opcode == WrOpcode.WR_OPCODE_SEND
+                || opcode == WrOpcode.WR_OPCODE_SEND_WITH_IMM
+                || opcode == WrOpcode.WR_OPCODE_SEND_WITH_INV;
     }
 
     /** Whether its SGEs are where the card stores. */

@@ -1,11 +1,12 @@
 package io.verbsim.agent.check;
 
 import io.verbsim.agent.memory.Key;
+import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.WrFlag;
 import io.verbsim.v1.WrOpcode;
-import java.util.function.Supplier;
 import java.util.List;
-import io.verbsim.runtime.incident.Words;
+import java.util.function.Supplier;
+
 /** Enters a new request's memory, and checks it against the requests that are outstanding. */
 record PostRules(InFlight inFlight, Regions regions, Reports reports) {
     /** One request is compared with so many others at most. */
@@ -54,10 +55,15 @@ record PostRules(InFlight inFlight, Regions regions, Reports reports) {
     private void checkInline(Request request, long start, long end) {
         for (Ranges.Range range : inFlight.results.overlapping(start, end, 1)) {
             Request earlier = range.oldest();
-if (!earlier.live()) { continue; }
-reports.error(CheckCause.TARGET_READ_EARLY,
-                    () -> request + " copies " + range.shared(start, end) + " inline, which " + earlier + " may not have stored yet; poll its completion first",
-                    request.call("posted"), earlier.call("the earlier request was posted"));
+            if (!earlier.live()) {
+                continue;
+            }
+            reports.error(
+                    CheckCause.TARGET_READ_EARLY,
+                    () -> request + " copies " + range.shared(start, end) + " inline, which " + earlier
+                            + " may not have stored yet; poll its completion first",
+                    request.call("posted"),
+                    earlier.call("the earlier request was posted"));
         }
     }
 
@@ -84,27 +90,41 @@ reports.error(CheckCause.TARGET_READ_EARLY,
 
     private void noteOverlap(Request request, Request earlier, Supplier<String> bytes) {
         if (!request.equals(earlier)) {
-            reports.note(CheckCause.TARGETS_OVERLAP,
-                    () -> request + (request.post.hasSource() ? " sends " : " stores into ") + bytes.get() + ", which " + earlier
-                            + " also stores into, and whose completion has not been polled",
-                    request.call("posted"), earlier.call("the earlier request was posted"));
+            reports.note(
+                    CheckCause.TARGETS_OVERLAP,
+                    () -> request + (request.post.hasSource() ? " sends " : " stores into ") + bytes.get() + ", which "
+                            + earlier + " also stores into, and whose completion has not been polled",
+                    request.call("posted"),
+                    earlier.call("the earlier request was posted"));
         }
     }
 
     /** A request sends what a read or an atomic is to bring. Only a fence on their own QP makes it wait for that. */
     private void checkForwarding(Request request, Ranges.Range range, long start, long end) {
-        range.users.stream().filter(earlier -> !isFenced(earlier, request)).findFirst().ifPresent(earlier -> reports.error(CheckCause.MISSING_FENCE,
-                () -> request + " sends " + range.shared(start, end) + ", which " + earlier + " may not have stored yet; " + remedy(earlier, request),
-                request.call("posted"), earlier.call("the earlier request was posted")));
+        range.users.stream()
+                .filter(earlier -> !isFenced(earlier, request))
+                .findFirst()
+                .ifPresent(earlier -> reports.error(
+                        CheckCause.MISSING_FENCE,
+                        () -> request + " sends " + range.shared(start, end) + ", which " + earlier
+                                + " may not have stored yet; " + remedy(earlier, request),
+                        request.call("posted"),
+                        earlier.call("the earlier request was posted")));
     }
 
     /** A result comes only after the peer has had all that its own QP sent before, but other QPs keep no order with it. */
     private void checkOverwriting(Request request, Ranges.Range range, long start, long end) {
         Request earlier = range.oldest();
-        if (!request.post.isReceive() && earlier.live() && !earlier.queue.equals(request.queue) && !earlier.mayHaveArrived(inFlight.news)) {
-            reports.error(CheckCause.MISSING_FENCE,
-                    () -> request + " stores into " + range.shared(start, end) + ", which " + earlier + " may not have sent yet; " + remedy(earlier, request),
-                    request.call("posted"), earlier.call("the earlier request was posted"));
+        if (!request.post.isReceive()
+                && earlier.live()
+                && !earlier.queue.equals(request.queue)
+                && !earlier.mayHaveArrived(inFlight.news)) {
+            reports.error(
+                    CheckCause.MISSING_FENCE,
+                    () -> request + " stores into " + range.shared(start, end) + ", which " + earlier
+                            + " may not have sent yet; " + remedy(earlier, request),
+                    request.call("posted"),
+                    earlier.call("the earlier request was posted"));
         }
     }
 
@@ -117,9 +137,15 @@ reports.error(CheckCause.TARGET_READ_EARLY,
             request.remote = request.queue.remoteReads.add(start, end, request);
         } else if (post.isWrite() || post.isAtomic()) {
             for (Ranges.Range range : request.queue.remoteReads.overlapping(start, end, MAX_COMPARED)) {
-                range.users.stream().filter(read -> read.post.key() == post.key() && !isFenced(read, request)).findFirst().ifPresent(read -> reports.error(CheckCause.MISSING_FENCE,
-                        () -> request + " changes the peer's " + range.shared(start, end) + ", which " + read + " may not have read yet; " + remedy(read, request),
-                        request.call("posted"), read.call("the earlier request was posted")));
+                range.users.stream()
+                        .filter(read -> read.post.key() == post.key() && !isFenced(read, request))
+                        .findFirst()
+                        .ifPresent(read -> reports.error(
+                                CheckCause.MISSING_FENCE,
+                                () -> request + " changes the peer's " + range.shared(start, end) + ", which " + read
+                                        + " may not have read yet; " + remedy(read, request),
+                                request.call("posted"),
+                                read.call("the earlier request was posted")));
             }
         }
     }
@@ -130,9 +156,12 @@ reports.error(CheckCause.TARGET_READ_EARLY,
             inFlight.byKey.get(key).stream()
                     .filter(user -> (user.post.isRead() || user.post.isAtomic()) && !isFenced(user, request))
                     .findFirst()
-                    .ifPresent(user -> reports.error(CheckCause.MISSING_FENCE,
-                            () -> request + " invalidates the key 0x" + Integer.toHexString(key.value()) + ", through which " + user + " may not have stored yet; " + remedy(user, request),
-                            request.call("posted"), user.call("the earlier request was posted")));
+                    .ifPresent(user -> reports.error(
+                            CheckCause.MISSING_FENCE,
+                            () -> request + " invalidates the key 0x" + Integer.toHexString(key.value())
+                                    + ", through which " + user + " may not have stored yet; " + remedy(user, request),
+                            request.call("posted"),
+                            user.call("the earlier request was posted")));
         }
     }
 
@@ -146,19 +175,25 @@ reports.error(CheckCause.TARGET_READ_EARLY,
         }
         cq.add(request, 1);
         if (cq.sends + cq.receives > cq.capacity()) {
-            reports.add(cq.sends > cq.capacity(), CheckCause.CQ_TOO_SMALL,
-                    () -> "with " + request + ", " + Words.count(cq.sends, "signaled send") + " and " + Words.count(cq.receives, "receive") + " are outstanding for CQ "
-                            + cq.number + ", which holds " + cq.capacity() + "; it overruns if they complete before the program polls",
+            reports.add(
+                    cq.sends > cq.capacity(),
+                    CheckCause.CQ_TOO_SMALL,
+                    () -> "with " + request + ", " + Words.count(cq.sends, "signaled send") + " and "
+                            + Words.count(cq.receives, "receive") + " are outstanding for CQ " + cq.number
+                            + ", which holds " + cq.capacity()
+                            + "; it overruns if they complete before the program polls",
                     request.call("posted"));
         }
     }
 
     /** Whether the earlier read or atomic will have ended when the later request starts. */
-private static boolean isFenced(Request earlier, Request later) {
+    private static boolean isFenced(Request earlier, Request later) {
         return !earlier.live() || (earlier.queue.equals(later.queue) && later.queue.fencedAt > earlier.position);
     }
 
     private static String remedy(Request earlier, Request later) {
-        return earlier.queue.equals(later.queue) ? "set IBV_SEND_FENCE, or poll the completion first" : "two QPs keep no order, so poll the completion first";
+        return earlier.queue.equals(later.queue)
+                ? "set IBV_SEND_FENCE, or poll the completion first"
+                : "two QPs keep no order, so poll the completion first";
     }
 }

@@ -1,20 +1,25 @@
 package io.verbsim.agent.check;
 
 import com.google.common.collect.ComparisonChain;
-import java.util.NavigableMap;
+import io.verbsim.runtime.incident.Words;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.ArrayList;
-import io.verbsim.runtime.incident.Words;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+
 /** Ranges of memory and the requests that use them. Many requests may use the same range, and then cost a search no more than one. */
 final class Ranges {
     /** Ranges of about one length are kept together, so that a search for overlaps can be bounded. */
     private record Place(int lengthBits, long start, long end) implements Comparable<Place> {
         @Override
         public int compareTo(Place other) {
-            return ComparisonChain.start().compare(lengthBits, other.lengthBits).compare(start, other.start).compare(end, other.end).result();
+            return ComparisonChain.start()
+                    .compare(lengthBits, other.lengthBits)
+                    .compare(start, other.start)
+                    .compare(end, other.end)
+                    .result();
         }
     }
 
@@ -67,11 +72,12 @@ final class Ranges {
 
     /** The range is not empty, and its addresses are positive. */
     Range add(long start, long end, Request user) {
-        Range range = ranges.computeIfAbsent(new Place(Long.SIZE - Long.numberOfLeadingZeros(end - start), start, end), place -> {
-            counts[place.lengthBits]++;
-            lengths |= 1L << place.lengthBits;
-            return new Range(place);
-        });
+        Range range = ranges.computeIfAbsent(
+                new Place(Long.SIZE - Long.numberOfLeadingZeros(end - start), start, end), place -> {
+                    counts[place.lengthBits]++;
+                    lengths |= 1L << place.lengthBits;
+                    return new Range(place);
+                });
         range.users.add(user);
         return range;
     }
@@ -87,7 +93,8 @@ final class Ranges {
         List<Range> found = new ArrayList<>(0);
         for (long left = lengths; left != 0; left &= left - 1) {
             int bits = Long.numberOfTrailingZeros(left);
-            for (Range range : ranges.subMap(new Place(bits, start - (1L << bits), 0), new Place(bits, end, 0)).values()) {
+            for (Range range : ranges.subMap(new Place(bits, start - (1L << bits), 0), new Place(bits, end, 0))
+                    .values()) {
                 if (found.size() == most) {
                     return found;
                 }

@@ -1,8 +1,9 @@
 package io.verbsim.agent.check;
 
 import io.verbsim.runtime.incident.Caller;
-import java.util.function.Supplier;
 import java.util.List;
+import java.util.function.Supplier;
+
 /** Files the findings of one context. A sentence is written only for a finding that is new. */
 record Reports(Findings findings, Supplier<Caller> caller) {
     void error(CheckCause cause, Supplier<String> sentence, Finding.Call... calls) {

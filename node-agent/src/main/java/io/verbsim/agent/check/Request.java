@@ -1,10 +1,11 @@
 package io.verbsim.agent.check;
 
+import io.verbsim.agent.memory.Key;
 import io.verbsim.runtime.stack.CallStack;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import io.verbsim.agent.memory.Key;
+
 /** A post whose completion the program has yet to poll. */
 final class Request {
     private static final long NOT_BEGUN = Long.MAX_VALUE;
@@ -35,7 +36,8 @@ final class Request {
     boolean reported;
 
     /** How the program gave up the memory of this receive, and where. */
-    @Nullable Release release;
+    @Nullable
+    Release release;
 
     /** How often the program had had news when the card started the send or filled the receive. */
     private long begunAt = NOT_BEGUN;
@@ -54,11 +56,11 @@ final class Request {
     }
 
     /** Whether the card may still use its memory. */
-boolean live() {
-    return !queue.stopped.getAsBoolean();
-}
+    boolean live() {
+        return !queue.stopped.getAsBoolean();
+    }
 
-boolean begun() {
+    boolean begun() {
         return begunAt != NOT_BEGUN;
     }
 

@@ -1,12 +1,10 @@
 package io.verbsim.agent.hosted;
 
-import java.util.Arrays;
-import io.verbsim.agent.check.Checker;
-import org.jspecify.annotations.Nullable;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.agent.check.Checker;
 import io.verbsim.agent.memory.Arena;
 import io.verbsim.agent.memory.HeapShare;
 import io.verbsim.agent.memory.MemoryFault;
@@ -15,9 +13,11 @@ import io.verbsim.agent.verbs.HeapCost;
 import io.verbsim.agent.verbs.NumberPool;
 import io.verbsim.agent.verbs.VerbsCause;
 import io.verbsim.runtime.incident.Refused;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The application's memory, as its own CPU sees it. A range outside a buffer throws {@link MemoryFault}. */
 public final class BufferVerbs {
@@ -28,11 +28,11 @@ public final class BufferVerbs {
     private final Arena memory;
     private final NumberPool numbers;
     private final HeapShare heap;
-private final @Nullable Checker checker;
+    private final @Nullable Checker checker;
     private final Map<Long, Charge> byAddress = new HashMap<>();
 
     BufferVerbs(Arena memory, NumberPool numbers, HeapShare heap, @Nullable Checker checker) {
-this.checker = checker;
+        this.checker = checker;
         this.heap = heap;
         this.memory = memory;
         this.numbers = numbers;
@@ -53,18 +53,22 @@ this.checker = checker;
     public void free(long address) {
         memory.free(address);
         Charge charge = Objects.requireNonNull(byAddress.remove(address));
-release(charge);
-if (checker != null) { checker.onMemoryGone(address, address + charge.length, "freed", checker.call()); }
+        release(charge);
+        if (checker != null) {
+            checker.onMemoryGone(address, address + charge.length, "freed", checker.call());
+        }
     }
 
     public ByteString read(long address, int length) {
-ByteString data = watch(address, length);
-if (checker != null) { checker.onRead(address, address + length); }
-return data;
-}
+        ByteString data = watch(address, length);
+        if (checker != null) {
+            checker.onRead(address, address + length);
+        }
+        return data;
+    }
 
-/** Reads for an application that waits for the memory to change, and so knows that the card may be at work there. */
-public ByteString watch(long address, int length) {
+    /** Reads for an application that waits for the memory to change, and so knows that the card may be at work there. */
+    public ByteString watch(long address, int length) {
         byte[] data = new byte[Checks.atMost("the length of one read", length, MAX_TRANSFER)];
         memory.read(address, Unpooled.wrappedBuffer(data), 0, length);
         return UnsafeByteOperations.unsafeWrap(data);
@@ -73,13 +77,15 @@ public ByteString watch(long address, int length) {
     public void write(long address, ByteString data) {
         Checks.atMost("the length of one write", data.size(), MAX_TRANSFER);
         if (checker != null) {
-    byte[] before = watch(address, data.size()).toByteArray();
-    int first = Arrays.mismatch(before, data.toByteArray());
-    int end = before.length;
-    while (end > 0 && before[end - 1] == data.byteAt(end - 1)) { end--; }
-    checker.onWrite(address + Math.max(0, first), address + end);
-}
-memory.write(address, Unpooled.wrappedBuffer(data.asReadOnlyByteBuffer()), 0, data.size());
+            byte[] before = watch(address, data.size()).toByteArray();
+            int first = Arrays.mismatch(before, data.toByteArray());
+            int end = before.length;
+            while (end > 0 && before[end - 1] == data.byteAt(end - 1)) {
+                end--;
+            }
+            checker.onWrite(address + Math.max(0, first), address + end);
+        }
+        memory.write(address, Unpooled.wrappedBuffer(data.asReadOnlyByteBuffer()), 0, data.size());
     }
 
     /** Returns the original value. */
@@ -92,7 +98,9 @@ memory.write(address, Unpooled.wrappedBuffer(data.asReadOnlyByteBuffer()), 0, da
         memory.read(address, word, 0, Long.BYTES);
         long original = word.getLongLE(0);
         if (original == compare) {
-            write(address, UnsafeByteOperations.unsafeWrap(word.setLongLE(0, swap).array()));
+            write(
+                    address,
+                    UnsafeByteOperations.unsafeWrap(word.setLongLE(0, swap).array()));
         }
         return original;
     }

@@ -133,7 +133,13 @@ public final class HostedContext {
 
     public void postSrq(int number, List<RecvWr> requests) {
         verbs.srqs().get(number);
-        Posts.make(verbs.checker(), Checker.Queue.SHARED, number, EmptySges.outOfReceives(requests), Posts::ofReceive, srqs.get(number)::postRecv);
+        Posts.make(
+                verbs.checker(),
+                Checker.Queue.SHARED,
+                number,
+                EmptySges.outOfReceives(requests),
+                Posts::ofReceive,
+                srqs.get(number)::postRecv);
     }
 
     public void destroySrq(int number) {

@@ -1,6 +1,5 @@
 package io.verbsim.agent.hosted;
 
-import io.verbsim.v1.WcOpcode;
 import io.verbsim.agent.check.Checker;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.driver.DriverCq;
@@ -14,6 +13,7 @@ import io.verbsim.v1.Completions;
 import io.verbsim.v1.Delivery;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.Wc;
+import io.verbsim.v1.WcOpcode;
 import io.verbsim.v1.WcStatus;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -48,11 +48,11 @@ public final class HostedCq {
     private final FailureReasons reasons = new FailureReasons();
 
     private final Wc.Builder decoded = Wc.newBuilder();
-    
-/** For the checker: the completions that have left the driver, and that the application has yet to poll. */
-private final Deque<Wc> unpolled = new ArrayDeque<>(0);
 
-private @Nullable Wc peeked;
+    /** For the checker: the completions that have left the driver, and that the application has yet to poll. */
+    private final Deque<Wc> unpolled = new ArrayDeque<>(0);
+
+    private @Nullable Wc peeked;
     private boolean armed;
     private boolean awaitingCount;
     private boolean freedSinceAsking;
@@ -64,7 +64,9 @@ private @Nullable Wc peeked;
         this.driver = driver;
         this.delivery = delivery;
         cq.divert(this::onCompletion, driver);
-if (delivery == Delivery.DELIVERY_PUSH_AUTO_ACK) { cq.load().unbound(); }
+        if (delivery == Delivery.DELIVERY_PUSH_AUTO_ACK) {
+            cq.load().unbound();
+        }
     }
 
     public int number() {
@@ -152,7 +154,7 @@ if (delivery == Delivery.DELIVERY_PUSH_AUTO_ACK) { cq.load().unbound(); }
     void onCleaned(int qpNumber) {
         discardHeld(entry -> entry.qpNumber == qpNumber);
         reasons.forget(qpNumber);
-unpolled.removeIf(completion -> completion.getQpNum() == qpNumber);
+        unpolled.removeIf(completion -> completion.getQpNum() == qpNumber);
         if (peeked != null && peeked.getQpNum() == qpNumber) {
             peeked = null;
         }
@@ -175,16 +177,22 @@ unpolled.removeIf(completion -> completion.getQpNum() == qpNumber);
             reasons.attach(decoded);
         }
         Wc completion = decoded.build();
-if (context.verbs().checker() != null) { unpolled.add(completion); }
-return completion;
+        if (context.verbs().checker() != null) {
+            unpolled.add(completion);
+        }
+        return completion;
     }
 
     private void free(int count) {
-Checker checker = context.verbs().checker();
-for (int left = count; checker != null && left > 0; left--) {
-    Wc polled = unpolled.remove();
-    checker.onPolled(polled.getQpNum(), polled.getWrId(), polled.getStatus(), polled.getOpcodeValue() >= WcOpcode.WC_OPCODE_RECV_VALUE);
-}
+        Checker checker = context.verbs().checker();
+        for (int left = count; checker != null && left > 0; left--) {
+            Wc polled = unpolled.remove();
+            checker.onPolled(
+                    polled.getQpNum(),
+                    polled.getWrId(),
+                    polled.getStatus(),
+                    polled.getOpcodeValue() >= WcOpcode.WC_OPCODE_RECV_VALUE);
+        }
         if (count > 0) {
             driver.consume(count);
             writeHeld();

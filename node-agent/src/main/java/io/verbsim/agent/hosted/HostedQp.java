@@ -22,14 +22,20 @@ public final class HostedQp {
     final DriverQp driver;
     private final DriverServices services;
     private final Qp qp;
-private final @Nullable Checker checker;
+    private final @Nullable Checker checker;
     private final List<HostedCq> cqs;
     private final @Nullable DriverSrq srq;
 
-    HostedQp(DriverServices services, @Nullable Checker checker, Qp qp, DriverQp driver, List<HostedCq> cqs, @Nullable DriverSrq srq) {
+    HostedQp(
+            DriverServices services,
+            @Nullable Checker checker,
+            Qp qp,
+            DriverQp driver,
+            List<HostedCq> cqs,
+            @Nullable DriverSrq srq) {
         this.services = services;
         this.qp = qp;
-this.checker = checker;
+        this.checker = checker;
         this.driver = driver;
         this.cqs = cqs;
         this.srq = srq;
@@ -57,7 +63,13 @@ this.checker = checker;
         }
         int before = driver.sends().posted();
         try {
-            Posts.make(checker, Checker.Queue.SEND, qp.number(), EmptySges.outOfSends(requests), Posts::ofSend, driver::postSend);
+            Posts.make(
+                    checker,
+                    Checker.Queue.SEND,
+                    qp.number(),
+                    EmptySges.outOfSends(requests),
+                    Posts::ofSend,
+                    driver::postSend);
         } finally {
             qp.onChainPosted(driver.sends().posted() - before);
             services.afterDriverCall();
@@ -77,7 +89,13 @@ this.checker = checker;
             throw tooEarly("receives only from INIT");
         }
         try {
-            Posts.make(checker, Checker.Queue.RECEIVE, qp.number(), EmptySges.outOfReceives(requests), Posts::ofReceive, driver::postRecv);
+            Posts.make(
+                    checker,
+                    Checker.Queue.RECEIVE,
+                    qp.number(),
+                    EmptySges.outOfReceives(requests),
+                    Posts::ofReceive,
+                    driver::postRecv);
         } finally {
             services.afterDriverCall();
             if (qp.state() == QpState.QP_STATE_ERR) {

@@ -124,7 +124,7 @@ public final class Key {
     }
 
     /** How many bytes from this offset on lie next to each other in memory. */
-public long contiguousAt(long offset) {
+    public long contiguousAt(long offset) {
         return Objects.requireNonNull(translation).contiguous(offset);
     }
 

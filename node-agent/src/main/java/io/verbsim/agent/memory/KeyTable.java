@@ -50,7 +50,7 @@ public final class KeyTable {
     private final LongSupplier nowNs;
     private final RandomGenerator random;
     private final KeyScheme scheme;
-private boolean marksLkeys;
+    private boolean marksLkeys;
 
     /** The local DMA keys that are 0, by PD. */
     private final NumberMap<Key> zeroKeys = new NumberMap<>();
@@ -62,26 +62,31 @@ private boolean marksLkeys;
     }
 
     /** From now on an ordinary region has an lkey with the {@link LkeyMark}. */
-public void markLkeys() {
-    marksLkeys = true;
-}
+    public void markLkeys() {
+        marksLkeys = true;
+    }
 
-public int lkey(Key entry) {
-    return marksLkeys && entry.kind == Key.Kind.REGION ? LkeyMark.add(entry.value) : entry.value;
-}
+    public int lkey(Key entry) {
+        return marksLkeys && entry.kind == Key.Kind.REGION ? LkeyMark.add(entry.value) : entry.value;
+    }
 
-/** The entry that has this key now, if it is in the accessor's PD. */
-public @Nullable Key lookUp(Accessor accessor, int key) {
-    Key entry = find(accessor, key);
-    return entry != null && !entry.destroyed && entry.value == unmarked(key) && entry.pd() == accessor.domain().number() ? entry : null;
-}
+    /** The entry that has this key now, if it is in the accessor's PD. */
+    public @Nullable Key lookUp(Accessor accessor, int key) {
+        Key entry = find(accessor, key);
+        return entry != null
+                        && !entry.destroyed
+                        && entry.value == unmarked(key)
+                        && entry.pd() == accessor.domain().number()
+                ? entry
+                : null;
+    }
 
-/** The entry with this key's index, whatever its tag. */
-public @Nullable Key atIndexOf(int key) {
-    return find(key);
-}
+    /** The entry with this key's index, whatever its tag. */
+    public @Nullable Key atIndexOf(int key) {
+        return find(key);
+    }
 
-/** Checks a range without touching it, and returns the key's entry. The right is one {@link Access} value. */
+    /** Checks a range without touching it, and returns the key's entry. The right is one {@link Access} value. */
     public Key check(Accessor accessor, int key, long address, long length, int right) {
         boolean remote = (right & Access.REMOTE) != 0;
         String role = remote ? "rkey" : "lkey";
@@ -109,9 +114,9 @@ public @Nullable Key atIndexOf(int key) {
         if (entry.kind == Key.Kind.LOCAL_DMA) {
             entry.memory().require(address, length);
         }
-if (remote) {
-    accessor.onRemoteAccess(entry, address, length, right);
-}
+        if (remote) {
+            accessor.onRemoteAccess(entry, address, length, right);
+        }
         return entry;
     }
 
@@ -201,10 +206,11 @@ if (remote) {
     }
 
     private int unmarked(int key) {
-    return marksLkeys ? LkeyMark.remove(key) : key;
-}
+        return marksLkeys ? LkeyMark.remove(key) : key;
+    }
 
-private @Nullable Key find(int key) { int position = position(unmarked(key));
+    private @Nullable Key find(int key) {
+        int position = position(unmarked(key));
         return position >= 0 && position < entries.size() ? entries.get(position) : null;
     }
 

@@ -1,8 +1,5 @@
 package io.verbsim.agent.rpc;
 
-import io.verbsim.agent.timing.Behaviour;
-import io.verbsim.agent.timing.Timing;
-import io.verbsim.agent.timing.Gate;
 import com.google.protobuf.Message;
 import io.verbsim.agent.cm.CmNode;
 import io.verbsim.agent.hosted.HostedContext;
@@ -10,6 +7,9 @@ import io.verbsim.agent.hosted.HostedNode;
 import io.verbsim.agent.hosted.connection.CmVerbs;
 import io.verbsim.agent.memory.MemoryCause;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.timing.Behaviour;
+import io.verbsim.agent.timing.Gate;
+import io.verbsim.agent.timing.Timing;
 import io.verbsim.runtime.call.CallTurn;
 import io.verbsim.runtime.call.ParseCost;
 import io.verbsim.runtime.incident.Reason;
@@ -92,8 +92,8 @@ final class Client implements HostedContext.Listener {
     private final Set<Call> calls = new LinkedHashSet<>();
     private final Runnable deliver = this::deliver;
     private final @Nullable Gate posts;
-private final @Nullable Gate polls;
-private boolean deliveryScheduled;
+    private final @Nullable Gate polls;
+    private boolean deliveryScheduled;
     private boolean closed;
 
     Client(
@@ -113,9 +113,9 @@ private boolean deliveryScheduled;
         this.context = node.open(this);
         this.cm = new CmVerbs(cmNode, context, scheduler, clients.incidents, this::onActivity);
         this.commands = new Commands(context, cm, session != null);
-Timing timing = context.verbs().node().timing();
-this.posts = timing == null ? null : new Gate(timing, Behaviour.PAUSE_AT_POST, this::onActivity);
-this.polls = timing == null ? null : new Gate(timing, Behaviour.PAUSE_AT_POLL, this::onActivity);
+        Timing timing = context.verbs().node().timing();
+        this.posts = timing == null ? null : new Gate(timing, Behaviour.PAUSE_AT_POST, this::onActivity);
+        this.polls = timing == null ? null : new Gate(timing, Behaviour.PAUSE_AT_POLL, this::onActivity);
         renewLease();
     }
 
@@ -128,16 +128,16 @@ this.polls = timing == null ? null : new Gate(timing, Behaviour.PAUSE_AT_POLL, t
     }
 
     /** Whether the session may carry out its next command now. Under awkward timing it pauses, as the application might have. */
-boolean mayRun(Command command) {
-    Gate gate = switch (command.getVerbCase()) {
-        case POST_SEND, POST_RECV, POST_SRQ_RECV -> posts;
-        case POLLED -> polls;
-        default -> null;
-    };
-    return gate == null || gate.pass();
-}
+    boolean mayRun(Command command) {
+        Gate gate = switch (command.getVerbCase()) {
+            case POST_SEND, POST_RECV, POST_SRQ_RECV -> posts;
+            case POLLED -> polls;
+            default -> null;
+        };
+        return gate == null || gate.pass();
+    }
 
-/** Runs a command once. Returns false if it found nothing and is willing to wait. */
+    /** Runs a command once. Returns false if it found nothing and is willing to wait. */
     boolean attempt(Command command, Reply.Builder reply) {
         try {
             if (command.hasCloseContext()) {
@@ -172,7 +172,7 @@ boolean mayRun(Command command) {
 
     /** Posts the requests from this index on, one at a time, and returns how many were refused. */
     private int postEach(Command command, int from) {
-PostSendRequest post = command.getPostSend();
+        PostSendRequest post = command.getPostSend();
         int refusals = 0;
         for (int index = from; index < post.getWrsCount(); index++) {
             Command.Builder alone = Command.newBuilder().setOrigin(command.getOrigin());

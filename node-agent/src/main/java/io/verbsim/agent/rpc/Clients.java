@@ -70,7 +70,8 @@ final class Clients {
         return Reply.newBuilder()
                 .setOpenContext(OpenContextResponse.newBuilder()
                         .setContext(ContextRef.newBuilder().setId(client.id()))
-                        .setNode(name).setChecked(client.context().verbs().checker() != null));
+                        .setNode(name)
+                        .setChecked(client.context().verbs().checker() != null));
     }
 
     Client get(String id) {

@@ -1,10 +1,8 @@
 package io.verbsim.agent.rpc;
 
-import io.verbsim.runtime.stack.CallStack;
-import io.verbsim.agent.check.Checker;
 import com.google.common.base.Ascii;
-import io.verbsim.v1.StackFrame;
 import com.google.protobuf.Duration;
+import io.verbsim.agent.check.Checker;
 import io.verbsim.agent.hosted.HostedContext;
 import io.verbsim.agent.hosted.HostedCq;
 import io.verbsim.agent.hosted.connection.CmVerbs;
@@ -13,11 +11,13 @@ import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Mailbox;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.stack.CallStack;
 import io.verbsim.v1.Command;
 import io.verbsim.v1.CompareSwapBufferRequest;
 import io.verbsim.v1.ErrorNumber;
 import io.verbsim.v1.PollCqRequest;
 import io.verbsim.v1.Reply;
+import io.verbsim.v1.StackFrame;
 import io.verbsim.v1.WaitRequest;
 import io.verbsim.v1.WaitResponse;
 import io.verbsim.v1.WatchBufferRequest;
@@ -28,7 +28,7 @@ import java.util.List;
 /** Carries out a command on a context. Both forms of every verb come through here. */
 final class Commands {
     private static final int MAX_WATCHED = 4096;
-private static final int MAX_NAME = 256;
+    private static final int MAX_NAME = 256;
 
     private final HostedContext context;
     private final Context verbs;
@@ -61,12 +61,17 @@ private static final int MAX_NAME = 256;
      * Puts the result into the reply. A command that can wait returns false if it found nothing, and may be run again.
      */
     boolean run(Command command, Reply.Builder reply) {
-Checker checker = verbs.checker();
-if (checker != null) {
-    List<StackFrame> frames = command.getOrigin().getFramesList();
-    checker.enter(new CallStack.Known(frames.stream().limit(CallStack.MAX_DEPTH).map(Commands::shortened).toList()));
-    if (command.getOrigin().getHeardElsewhere()) { checker.onHeard(); }
-}
+        Checker checker = verbs.checker();
+        if (checker != null) {
+            List<StackFrame> frames = command.getOrigin().getFramesList();
+            checker.enter(new CallStack.Known(frames.stream()
+                    .limit(CallStack.MAX_DEPTH)
+                    .map(Commands::shortened)
+                    .toList()));
+            if (command.getOrigin().getHeardElsewhere()) {
+                checker.onHeard();
+            }
+        }
         switch (command.getVerbCase()) {
             case POST_SEND ->
                 context.qp(command.getPostSend().getQpNum())
@@ -208,15 +213,16 @@ if (checker != null) {
     }
 
     /** The checker keeps a stack for as long as its request is outstanding. */
-private static StackFrame shortened(StackFrame frame) {
-    return StackFrame.newBuilder()
-        .setFunction(Ascii.truncate(frame.getFunction(), MAX_NAME, "...").intern())
-        .setFile(Ascii.truncate(frame.getFile(), MAX_NAME, "...").intern())
-        .setLine(frame.getLine())
-        .build();
-}
+    private static StackFrame shortened(StackFrame frame) {
+        return StackFrame.newBuilder()
+                .setFunction(
+                        Ascii.truncate(frame.getFunction(), MAX_NAME, "...").intern())
+                .setFile(Ascii.truncate(frame.getFile(), MAX_NAME, "...").intern())
+                .setLine(frame.getLine())
+                .build();
+    }
 
-private long compareSwap(CompareSwapBufferRequest request) {
+    private long compareSwap(CompareSwapBufferRequest request) {
         return context.buffers().compareSwap(request.getAddr(), request.getCompare(), request.getSwap());
     }
 

@@ -1,7 +1,7 @@
 package io.verbsim.agent.rpc;
 
-import com.google.common.collect.PeekingIterator;
 import com.google.common.collect.Iterators;
+import com.google.common.collect.PeekingIterator;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.verbsim.agent.hosted.HostedContext;
@@ -17,7 +17,7 @@ import io.verbsim.v1.SessionRequest;
 import io.verbsim.v1.SessionResponse;
 import io.verbsim.v1.Update;
 import java.util.Collections;
-import java.util.Iterator;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -83,8 +83,11 @@ final class Session implements StreamObserver<SessionRequest> {
 
     /** Carries out commands and pushes updates for as long as the client takes them. */
     void pump() {
-        while (open() && inbox.hasNext() && caughtUp() && (client == null || client.mayRun(inbox.peek()))) {
-            run(inbox.next());
+        while (open()
+                && inbox.hasNext()
+                && caughtUp()
+                && (client == null || client.mayRun(Objects.requireNonNull(inbox.peek())))) {
+            run(Objects.requireNonNull(inbox.next()));
         }
         if (ended) {
             return;

@@ -1,6 +1,7 @@
 package io.verbsim.agent.timing;
 
 import com.google.common.base.Ascii;
+
 /** One way of being awkward. Each happens at the nth occasion of some queue of a node. */
 public enum Behaviour {
     LATE_REQUEST(3, "QP", "starts its %s request %s late, so that it reads the source late and other QPs overtake it"),

@@ -1,11 +1,12 @@
 package io.verbsim.agent.timing;
 
-import java.util.Arrays;
-import java.util.regex.Matcher;
-import com.google.common.base.Joiner;
-import java.util.regex.Pattern;
 import com.google.common.base.Ascii;
+import com.google.common.base.Joiner;
+import java.util.Arrays;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /**
  * One awkward moment, written as {@code late-request@node-b/2/3=12ms}.
  *
@@ -14,9 +15,10 @@ import java.util.Locale;
  */
 public record Choice(Behaviour behaviour, String node, int queue, long occasion, int delayMs) {
     private static final int MAX_DELAY_MS = 60_000;
-    private static final Pattern FORM = Pattern.compile("([a-zA-Z-]+)@([^/]+)/([1-9]\\d{0,8})/([1-9]\\d{0,17})=([1-9]\\d{0,8})ms");
+    private static final Pattern FORM =
+            Pattern.compile("([a-zA-Z-]+)@([^/]+)/([1-9]\\d{0,8})/([1-9]\\d{0,17})=([1-9]\\d{0,8})ms");
 
-    /** @throws IllegalArgumentException with one sentence */
+    /** Reads that form, or throws an IllegalArgumentException with one sentence. */
     public static Choice parse(String text) {
         Matcher parts = FORM.matcher(text);
         if (!parts.matches()) {
@@ -25,12 +27,14 @@ public record Choice(Behaviour behaviour, String node, int queue, long occasion,
         Behaviour behaviour = Arrays.stream(Behaviour.values())
                 .filter(known -> Ascii.equalsIgnoreCase(known.toString(), parts.group(1)))
                 .findAny()
-                .orElseThrow(() -> new IllegalArgumentException("'" + parts.group(1) + "' is none of " + Joiner.on(", ").join(Behaviour.values())));
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "'" + parts.group(1) + "' is none of " + Joiner.on(", ").join(Behaviour.values())));
         int delayMs = Integer.parseInt(parts.group(5));
         if (delayMs > MAX_DELAY_MS) {
             throw new IllegalArgumentException("'" + text + "' waits for longer than " + MAX_DELAY_MS + " ms");
         }
-        return new Choice(behaviour, parts.group(2), Integer.parseInt(parts.group(3)), Long.parseLong(parts.group(4)), delayMs);
+        return new Choice(
+                behaviour, parts.group(2), Integer.parseInt(parts.group(3)), Long.parseLong(parts.group(4)), delayMs);
     }
 
     public Choice lasting(int otherMs) {

@@ -1,6 +1,7 @@
 package io.verbsim.agent.timing;
 
 import io.verbsim.runtime.time.Timer;
+
 /** Makes the next of a row of actions wait, if it is chosen. */
 public final class Gate {
     private final Timing.Occasions occasions;

@@ -1,19 +1,20 @@
 package io.verbsim.agent.timing;
 
 import io.netty.buffer.ByteBuf;
-import io.verbsim.wire.Frame;
-import io.verbsim.runtime.time.Scheduler;
-import io.verbsim.runtime.link.Marker;
-import org.jspecify.annotations.Nullable;
-import java.util.Deque;
-import java.util.ArrayDeque;
-import io.verbsim.runtime.link.FrameReceiver;
-import io.verbsim.runtime.time.Timer;
-import io.verbsim.wire.Opcode;
-import io.verbsim.wire.LinkLayer;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.verbsim.runtime.link.FrameReceiver;
+import io.verbsim.runtime.link.Marker;
+import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.time.Timer;
+import io.verbsim.wire.Frame;
+import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.Opcode;
 import io.verbsim.wire.mad.Mad;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Stands before a port, and holds back the first packet of a chosen message with all that arrives behind it. Markers
  * wait too, so no sender takes the wait for a loss. The acknowledgement follows the data, so a write that has completed has been placed.

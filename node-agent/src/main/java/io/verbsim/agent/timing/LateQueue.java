@@ -1,19 +1,20 @@
 package io.verbsim.agent.timing;
 
+import io.verbsim.runtime.time.Timer;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import io.verbsim.runtime.time.Timer;
+
 /** Passes the completions or the events of a CQ on in their order, and holds back a chosen one with all behind it. */
 public final class LateQueue {
     private final Timing timing;
     private final Timing.Occasions occasions;
-    
+
     private final Deque<Runnable> held = new ArrayDeque<>(0);
     private final Timer timer;
 
     public LateQueue(Timing timing, Behaviour behaviour) {
         this.timing = timing;
-        
+
         occasions = timing.occasions(behaviour);
         timer = new Timer(timing.scheduler, this::release);
     }

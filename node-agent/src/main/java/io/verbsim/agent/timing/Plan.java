@@ -1,13 +1,14 @@
 package io.verbsim.agent.timing;
 
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import java.util.function.LongToIntFunction;
-import java.util.Optional;
 import com.google.common.hash.Hashing;
-import java.util.Map;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.function.LongToIntFunction;
+import java.util.stream.Collectors;
+
 /** Says which occasions are awkward. The answer depends on which occasion it is, and not on when it comes. */
 public sealed interface Plan {
     /** For each occasion of this queue, its delay in milliseconds, or 0. Empty if the queue has none. */
@@ -18,7 +19,8 @@ public sealed interface Plan {
         @Override
         public Optional<LongToIntFunction> delays(Behaviour behaviour, String node, int queue) {
             Map<Long, Integer> own = choices.stream()
-                    .filter(choice -> choice.behaviour() == behaviour && choice.node().equals(node) && choice.queue() == queue)
+                    .filter(choice ->
+                            choice.behaviour() == behaviour && choice.node().equals(node) && choice.queue() == queue)
                     .collect(Collectors.toMap(Choice::occasion, Choice::delayMs, Math::max));
             return own.isEmpty() ? Optional.empty() : Optional.of(occasion -> own.getOrDefault(occasion, 0));
         }
@@ -57,7 +59,13 @@ public sealed interface Plan {
         }
 
         private long hash(Behaviour behaviour, String node, int queue) {
-            return Hashing.murmur3_128().newHasher().putLong(seed).putInt(queue).putUnencodedChars(behaviour + "@" + node).hash().asLong();
+            return Hashing.murmur3_128()
+                    .newHasher()
+                    .putLong(seed)
+                    .putInt(queue)
+                    .putUnencodedChars(behaviour + "@" + node)
+                    .hash()
+                    .asLong();
         }
     }
 }

@@ -1,15 +1,16 @@
 package io.verbsim.agent.timing;
 
 import com.google.common.collect.EnumMultiset;
-import io.verbsim.runtime.time.Scheduler;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import java.util.function.LongToIntFunction;
 import com.google.common.collect.Multiset;
-import java.util.concurrent.TimeUnit;
+import io.verbsim.runtime.time.Scheduler;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.ArrayList;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongToIntFunction;
+import org.jspecify.annotations.Nullable;
+
 /** A node's awkward timing under one plan. It numbers the queues as they are made, and remembers what it has chosen. */
 public final class Timing {
     private static final int MAX_REMEMBERED = 10_000;

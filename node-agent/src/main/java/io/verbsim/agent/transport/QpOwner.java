@@ -11,15 +11,15 @@ public interface QpOwner {
     /** The adapter has taken a request from the send queue. */
     default void onFetched(SendWqe wqe) {}
 
-/** Whether the next request may start now, in which case it does. If not, the owner calls {@link QpTransport#onPosted} when it may. */
-default boolean mayStart() {
-    return true;
-}
+    /** Whether the next request may start now, in which case it does. If not, the owner calls {@link QpTransport#onPosted} when it may. */
+    default boolean mayStart() {
+        return true;
+    }
 
-/** Whether the request that has just started is to lose its first packet. It is asked only if a retry can make up for that. */
-default boolean losesPacket() {
-    return false;
-}
+    /** Whether the request that has just started is to lose its first packet. It is asked only if a retry can make up for that. */
+    default boolean losesPacket() {
+        return false;
+    }
 
     /** The entry is reused afterwards. A failure has a reason. */
     void complete(Cqe entry, @Nullable IncidentRecord reason);

@@ -42,10 +42,10 @@ public class SendEngine {
     }
 
     public QpOwner owner() {
-    return setup.owner();
-}
+        return setup.owner();
+    }
 
-/** Carries out a local request, or throws {@link MemoryFault}. */
+    /** Carries out a local request, or throws {@link MemoryFault}. */
     public void changeKey(SendWqe wqe) {
         switch (wqe.opcode) {
             case WR_OPCODE_FAST_REG_MR -> registrar.fastRegister(setup.accessor(), wqe.mapping);

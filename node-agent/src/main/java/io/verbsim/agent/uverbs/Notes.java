@@ -1,8 +1,7 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.agent.check.Checker;
-import org.jspecify.annotations.Nullable;
 import io.netty.buffer.ByteBuf;
+import io.verbsim.agent.check.Checker;
 import io.verbsim.agent.device.adapter.UserAbi;
 import io.verbsim.agent.device.format.Doorbells;
 import io.verbsim.agent.verbs.Checks;
@@ -12,6 +11,7 @@ import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.local.Protocol;
 import io.verbsim.v1.IncidentRecord;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the messages of a program that get no answer. They may come at any time, also in the middle of a command. */
 final class Notes {
@@ -20,15 +20,15 @@ final class Notes {
     private final Events events;
     private final Consumer<IncidentRecord.Builder> incidents;
     private final @Nullable Trace trace;
-private boolean exiting;
+    private boolean exiting;
 
     Notes(Context context, UserAbi abi, Events events, Consumer<IncidentRecord.Builder> incidents) {
         this.context = context;
         this.abi = abi;
         this.events = events;
         this.incidents = incidents;
-Checker checker = context.checker();
-trace = checker == null ? null : new Trace(checker);
+        Checker checker = context.checker();
+        trace = checker == null ? null : new Trace(checker);
     }
 
     /** Whether the program has called exit. */
@@ -57,7 +57,9 @@ trace = checker == null ? null : new Trace(checker);
                                             "the kind", sized(body, 1).readByte(), Events.Kind.values().length - 1)],
                             note.value());
                 case Protocol.EXITING -> exiting = true;
-                default -> { return trace != null && trace.take(note); }
+                default -> {
+                    return trace != null && trace.take(note);
+                }
             }
         } catch (Refused late) {
             // Another thread has destroyed the object since, and a note has nobody to be refused to.

@@ -1,12 +1,12 @@
 package io.verbsim.agent.uverbs;
 
-import io.verbsim.agent.timing.Behaviour;
-import io.verbsim.agent.check.Checker;
-import io.verbsim.agent.timing.Timing;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.agent.check.Checker;
 import io.verbsim.agent.device.format.DeviceCause;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.timing.Behaviour;
+import io.verbsim.agent.timing.Timing;
 import io.verbsim.agent.verbs.Checks;
 import io.verbsim.agent.verbs.Context;
 import io.verbsim.agent.verbs.Node;
@@ -37,12 +37,11 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     /** An ibv_global_route up to its sgid_index. */
     private static final int ROUTE_LENGTH = 21;
 
-/** Where the flags lie that ask the library for more, from the address that it has named. */
-private static final int RECEIVE_FLAG = 0;
+    /** Where the flags lie that ask the library for more, from the address that it has named. */
+    private static final int RECEIVE_FLAG = 0;
 
-private static final int TRACE_FLAG = 4;
-private static final int PAUSE_FLAG = 8;
-
+    private static final int TRACE_FLAG = 4;
+    private static final int PAUSE_FLAG = 8;
 
     private final Uverbs server;
     private final LocalPeer peer;
@@ -56,8 +55,8 @@ private static final int PAUSE_FLAG = 8;
     private final Notes notes;
     private final Watch watch;
     private final Caller caller;
-private final Timing.@Nullable Occasions posts;
-private final Timing.@Nullable Occasions polls;
+    private final Timing.@Nullable Occasions posts;
+    private final Timing.@Nullable Occasions polls;
     private boolean ended;
     private @Nullable Command command;
     private @Nullable Consumer<LocalMessage> onAnswer;
@@ -88,11 +87,15 @@ private final Timing.@Nullable Occasions polls;
         commands = new Commands(context, server.abi, rings, events, this);
         notes = new Notes(context, server.abi, events, this::record);
         watch = new Watch(context, events, server.scheduler);
-Timing timing = server.node.timing();
-posts = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POST);
-polls = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POLL);
-if (context.checker() != null) { raise(TRACE_FLAG); }
-if (timing != null) { raise(PAUSE_FLAG); }
+        Timing timing = server.node.timing();
+        posts = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POST);
+        polls = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POLL);
+        if (context.checker() != null) {
+            raise(TRACE_FLAG);
+        }
+        if (timing != null) {
+            raise(PAUSE_FLAG);
+        }
     }
 
     @Override
@@ -101,9 +104,11 @@ if (timing != null) { raise(PAUSE_FLAG); }
     }
 
     @Override
-public long lockableBytes() { return peer.lockableBytes(); }
+    public long lockableBytes() {
+        return peer.lockableBytes();
+    }
 
-@Override
+    @Override
     public Stream<IncidentRecord.Builder> waits() {
         return watch.waits().stream();
     }
@@ -226,10 +231,10 @@ public long lockableBytes() { return peer.lockableBytes(); }
     }
 
     private boolean raise(int flag) {
-    return memory.write(flags + flag, Unpooled.wrappedBuffer(new byte[] {1}), 0, 1);
-}
+        return memory.write(flags + flag, Unpooled.wrappedBuffer(new byte[] {1}), 0, 1);
+    }
 
-private void serve(LocalMessage message) {
+    private void serve(LocalMessage message) {
         switch (message.kind()) {
             case Protocol.COMMAND -> {
                 watch.onCommand();
@@ -259,11 +264,14 @@ private void serve(LocalMessage message) {
             }
             case Protocol.CATCH_UP -> finish(new LocalMessage(Protocol.DONE, 0));
             case Protocol.AT_VERB -> {
-    Timing.Occasions calls = message.body().isReadable() && message.body().readBoolean() ? polls : posts;
-    ByteBuf answer = Unpooled.buffer().writeLongLE(calls == null ? 0 : calls.nextNs()).writeLongLE(calls == null ? Long.MAX_VALUE : calls.skip());
-    finish(new LocalMessage(Protocol.DONE, 0, answer));
-}
-case Protocol.CLOSE -> {
+                Timing.Occasions calls =
+                        message.body().isReadable() && message.body().readBoolean() ? polls : posts;
+                ByteBuf answer = Unpooled.buffer()
+                        .writeLongLE(calls == null ? 0 : calls.nextNs())
+                        .writeLongLE(calls == null ? Long.MAX_VALUE : calls.skip());
+                finish(new LocalMessage(Protocol.DONE, 0, answer));
+            }
+            case Protocol.CLOSE -> {
                 close();
                 finish(new LocalMessage(Protocol.DONE, 0));
             }
@@ -276,12 +284,16 @@ case Protocol.CLOSE -> {
         Checks.inRange("the length of a range and an address", body.readableBytes(), 3 * Long.BYTES, 3 * Long.BYTES);
         buffered.flush();
         long start = body.readLongLE();
-long end = body.readLongLE();
-if (message.kind() == Protocol.PAGES_GONE) {
+        long end = body.readLongLE();
+        if (message.kind() == Protocol.PAGES_GONE) {
             data.onPagesGone(start, end, body.readLongLE());
-} else { data.onPagesMoved(start, end, body.readLongLE()); }
-Checker checker = context.checker();
-if (checker != null) { checker.onMemoryGone(start, end, "unmapped", checker.call()); }
+        } else {
+            data.onPagesMoved(start, end, body.readLongLE());
+        }
+        Checker checker = context.checker();
+        if (checker != null) {
+            checker.onMemoryGone(start, end, "unmapped", checker.call());
+        }
     }
 
     private void countPins(long start, long end, int change) {

@@ -121,7 +121,7 @@ final class Sysfs {
                 .put(card + "device/net/" + INTERFACE + "/dev_port", 0)
                 .put(net + "address", Mac.format(Mac.ofIpv4(address.ipv4())))
                 .put(net + "device/infiniband/" + device.getName() + "/node_guid", groups(address.guid()))
-.put(net + "operstate", "up");
+                .put(net + "operstate", "up");
         for (int index = 0; ethernet && index < attributes.getGidsCount(); index++) {
             files.put(port + "gid_attrs/ndevs/" + index, INTERFACE);
         }

@@ -43,8 +43,11 @@ final class Watch {
         if (idleNs < FIRST_LOOK_NS) {
             return List.of();
         }
-        List<IncidentRecord.Builder> found = Stream.concat(events.waits(), context.idleWaits(idleNs)).toList();
-        lastFound = Stream.concat(context.cqs().stalls(), found.stream().map(IncidentRecord.Builder::clone)).limit(MAX_KEPT).toList();
+        List<IncidentRecord.Builder> found =
+                Stream.concat(events.waits(), context.idleWaits(idleNs)).toList();
+        lastFound = Stream.concat(context.cqs().stalls(), found.stream().map(IncidentRecord.Builder::clone))
+                .limit(MAX_KEPT)
+                .toList();
         return found;
     }
 

@@ -1,8 +1,7 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.check.Checker;
-import org.jspecify.annotations.Nullable;
 import com.google.common.collect.Streams;
+import io.verbsim.agent.check.Checker;
 import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.format.Doorbells;
 import io.verbsim.agent.memory.AddressSpace;
@@ -14,6 +13,7 @@ import io.verbsim.v1.CqEvent;
 import io.verbsim.v1.Event;
 import io.verbsim.v1.IncidentRecord;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What one client owns on a node. Its verbs are grouped by subject, and throw {@link Refused}. */
 public final class Context implements Doorbells {
@@ -32,10 +32,10 @@ public final class Context implements Doorbells {
             return Caller.NONE;
         }
 
-/** The client's {@code ulimit -l} in bytes. */
-default long lockableBytes() {
-    return Long.MAX_VALUE;
-}
+        /** The client's {@code ulimit -l} in bytes. */
+        default long lockableBytes() {
+            return Long.MAX_VALUE;
+        }
 
         /** What only the client's side can tell is being waited for. */
         default Stream<IncidentRecord.Builder> waits() {
@@ -52,7 +52,7 @@ default long lockableBytes() {
     long completions;
     final Node node;
     final Listener listener;
-final @Nullable Checker checker;
+    final @Nullable Checker checker;
 
     /** Where the adapter finds rings, doorbell records and inline data. */
     final AddressSpace rings;
@@ -77,8 +77,10 @@ final @Nullable Checker checker;
         heap.take(HeapCost.CONTEXT, "context");
         this.events = new Mailbox<>(heap, node.incidents, listener::onActivity);
         this.cqEvents = new Mailbox<>(heap, node.incidents, listener::onActivity);
-        this.checker = node.findings == null ? null : new Checker(node.findings, node.keys, listener::caller, listener::lockableBytes);
-this.keyVerbs = new KeyVerbs(node, data, heap, checker);
+        this.checker = node.findings == null
+                ? null
+                : new Checker(node.findings, node.keys, listener::caller, listener::lockableBytes);
+        this.keyVerbs = new KeyVerbs(node, data, heap, checker);
         this.cqVerbs = new CqVerbs(this, node);
         this.srqVerbs = new SrqVerbs(this, node);
         this.qpVerbs = new QpVerbs(this, node);
@@ -90,9 +92,11 @@ this.keyVerbs = new KeyVerbs(node, data, heap, checker);
     }
 
     /** Null unless the node runs the checker. */
-public @Nullable Checker checker() { return checker; }
+    public @Nullable Checker checker() {
+        return checker;
+    }
 
-public HeapShare heap() {
+    public HeapShare heap() {
         return heap;
     }
 

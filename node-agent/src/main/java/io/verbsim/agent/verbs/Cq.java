@@ -1,14 +1,14 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.timing.LateQueue;
-import io.verbsim.agent.timing.Timing;
 import io.verbsim.agent.check.CqLoad;
-import io.verbsim.agent.timing.Behaviour;
 import io.verbsim.agent.device.adapter.AdapterCq;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.format.Layout;
 import io.verbsim.agent.memory.MemoryFault;
+import io.verbsim.agent.timing.Behaviour;
+import io.verbsim.agent.timing.LateQueue;
+import io.verbsim.agent.timing.Timing;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.CqEvent;
 import io.verbsim.v1.Event;
@@ -28,14 +28,14 @@ public final class Cq {
 
     final Users users;
     final AdapterCq adapter;
-final CqLoad load;
+    final CqLoad load;
     Inlet inlet = (entry, reason) -> write(entry);
     QueueView.@Nullable OfCq view;
     private final Context context;
     private final int number;
     private final @Nullable LateQueue lateCompletions;
-private final @Nullable LateQueue lateEvents;
-private Layout.OfCq layout;
+    private final @Nullable LateQueue lateEvents;
+    private Layout.OfCq layout;
     private @Nullable Reason overrun;
     private boolean diverted;
 
@@ -49,10 +49,10 @@ private Layout.OfCq layout;
         this.adapter = context.node.adapter.createCq(context.rings, layout);
         this.view = adapter.view();
         this.users = new Users("CQ " + number);
-this.load = new CqLoad(number, this::capacity);
-Timing timing = context.node.timing;
-this.lateCompletions = timing == null ? null : new LateQueue(timing, Behaviour.LATE_COMPLETION);
-this.lateEvents = timing == null ? null : new LateQueue(timing, Behaviour.LATE_EVENT);
+        this.load = new CqLoad(number, this::capacity);
+        Timing timing = context.node.timing;
+        this.lateCompletions = timing == null ? null : new LateQueue(timing, Behaviour.LATE_COMPLETION);
+        this.lateEvents = timing == null ? null : new LateQueue(timing, Behaviour.LATE_EVENT);
     }
 
     public int number() {
@@ -63,19 +63,21 @@ this.lateEvents = timing == null ? null : new LateQueue(timing, Behaviour.LATE_E
         return layout.capacity();
     }
 
-    public CqLoad load() { return load; }
-
-/** Takes a completion of one of its QPs. */
-void accept(Cqe entry, @Nullable IncidentRecord reason) {
-    if (lateCompletions == null) {
-        inlet.accept(entry, reason);
-    } else {
-        Cqe kept = entry.copy();
-        lateCompletions.add(() -> inlet.accept(kept, reason));
+    public CqLoad load() {
+        return load;
     }
-}
 
-void resize(UnaryOperator<Layout.OfCq> rings) {
+    /** Takes a completion of one of its QPs. */
+    void accept(Cqe entry, @Nullable IncidentRecord reason) {
+        if (lateCompletions == null) {
+            inlet.accept(entry, reason);
+        } else {
+            Cqe kept = entry.copy();
+            lateCompletions.add(() -> inlet.accept(kept, reason));
+        }
+    }
+
+    void resize(UnaryOperator<Layout.OfCq> rings) {
         Layout.OfCq next = rings.apply(layout);
         adapter.resize(next);
         layout = next;
@@ -151,14 +153,16 @@ void resize(UnaryOperator<Layout.OfCq> rings) {
     }
 
     public void raiseEvent() {
-    if (lateEvents == null) {
-        sendEvent();
-    } else {
-        lateEvents.add(this::sendEvent);
+        if (lateEvents == null) {
+            sendEvent();
+        } else {
+            lateEvents.add(this::sendEvent);
+        }
     }
-}
 
-private void sendEvent() { context.cqEvents().add(CqEvent.newBuilder().setCq(number).build()); }
+    private void sendEvent() {
+        context.cqEvents().add(CqEvent.newBuilder().setCq(number).build());
+    }
 
     /** A completion is lost. */
     public void overrun() {

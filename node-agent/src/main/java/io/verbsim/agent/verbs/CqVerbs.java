@@ -48,7 +48,7 @@ public final class CqVerbs {
 
     private void destroy(Cq cq) {
         cq.users.requireNone();
-node.releaseCompletions();
+        node.releaseCompletions();
         context.cqEvents().removeIf(event -> event.getCq() == cq.number());
         context.events().removeIf(event -> event.getCq() == cq.number());
     }

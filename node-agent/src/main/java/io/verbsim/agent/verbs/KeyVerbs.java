@@ -35,13 +35,13 @@ public final class KeyVerbs {
 
     private final Node node;
     private final Pinnable memory;
-private final @Nullable Checker checker;
+    private final @Nullable Checker checker;
     private final Handles<Pd> pds;
     private final Handles<Owned> regions;
     private final Handles<Owned> windows;
 
     KeyVerbs(Node node, Pinnable memory, HeapShare heap, @Nullable Checker checker) {
-this.checker = checker;
+        this.checker = checker;
         this.node = node;
         this.memory = memory;
         this.pds = new Handles<>(node.pdNumbers, heap);
@@ -90,8 +90,14 @@ this.checker = checker;
                         node.registrar.register(
                                 pd.domain(), request.getAddr(), request.getLength(), iova, request.getAccess())));
         Key key = regions.get(mr).key;
-if (checker != null) { checker.onRegistered(key); }
-return RegMrResponse.newBuilder().setMr(mr).setLkey(lkey(key)).setRkey(key.value()).build();
+        if (checker != null) {
+            checker.onRegistered(key);
+        }
+        return RegMrResponse.newBuilder()
+                .setMr(mr)
+                .setLkey(lkey(key))
+                .setRkey(key.value())
+                .build();
     }
 
     public AllocMrResponse allocMr(AllocMrRequest request) {
@@ -112,17 +118,19 @@ return RegMrResponse.newBuilder().setMr(mr).setLkey(lkey(key)).setRkey(key.value
         return regions.get(mr).key;
     }
 
-    public int lkey(Key region) { return node.keys.lkey(region); }
+    public int lkey(Key region) {
+        return node.keys.lkey(region);
+    }
 
-/** Gives a region another PD and rights, and with a span other memory. Its key stays. */
+    /** Gives a region another PD and rights, and with a span other memory. Its key stays. */
     public void reregister(int mr, int pd, Registrar.@Nullable Span span, int access) {
         Owned region = regions.get(mr);
         Pd next = pd(pd);
         node.registrar.reregister(region.key, next.domain(), span, access);
-if (checker != null && span != null) {
-    checker.onKeyDestroyed(region.key);
-    checker.onRegistered(region.key);
-}
+        if (checker != null && span != null) {
+            checker.onKeyDestroyed(region.key);
+            checker.onRegistered(region.key);
+        }
         region.pd.users().remove(region.name);
         region.pd = next;
         next.users().add(region.name);
@@ -175,7 +183,9 @@ if (checker != null && span != null) {
 
     private void destroy(Owned owned) {
         node.keys.destroy(owned.key);
-if (checker != null) { checker.onKeyDestroyed(owned.key); }
+        if (checker != null) {
+            checker.onKeyDestroyed(owned.key);
+        }
         owned.pd.users().remove(owned.name);
     }
 

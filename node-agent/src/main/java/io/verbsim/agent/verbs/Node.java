@@ -1,10 +1,8 @@
 package io.verbsim.agent.verbs;
 
-import io.verbsim.agent.timing.Timing;
-import org.jspecify.annotations.Nullable;
-import io.verbsim.agent.check.Findings;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.util.NetUtil;
+import io.verbsim.agent.check.Findings;
 import io.verbsim.agent.device.adapter.Adapter;
 import io.verbsim.agent.device.adapter.DeviceTraits;
 import io.verbsim.agent.memory.AddressSpace;
@@ -13,6 +11,7 @@ import io.verbsim.agent.memory.KeyTable;
 import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.agent.memory.Quota;
 import io.verbsim.agent.memory.Registrar;
+import io.verbsim.agent.timing.Timing;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.agent.transport.ib.IbPort;
@@ -42,6 +41,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** One host with one device: what all its contexts share. One thread owns it and everything in it. */
 public final class Node {
@@ -79,12 +79,14 @@ public final class Node {
     volatile int openContexts;
 
     /** Null unless the node runs the checker. */
-@Nullable Findings findings;
+    @Nullable
+    Findings findings;
 
-/** Null unless the contexts and queues that are made now get awkward timing. */
-@Nullable Timing timing;
+    /** Null unless the contexts and queues that are made now get awkward timing. */
+    @Nullable
+    Timing timing;
 
-private final Set<Context> contexts = new LinkedHashSet<>();
+    private final Set<Context> contexts = new LinkedHashSet<>();
 
     /**
      * The node starts with its port down and without addresses.
@@ -196,32 +198,30 @@ private final Set<Context> contexts = new LinkedHashSet<>();
     }
 
     /** Has the contexts that are opened from now on checked. A card for iWARP shares its STags with its driver, so they stay as they are. */
-public void check(Findings findings) {
-    this.findings = findings;
-    if (!traits.iwarp()) {
-        keys.markLkeys();
+    public void check(Findings findings) {
+        this.findings = findings;
+        if (!traits.iwarp()) {
+            keys.markLkeys();
+        }
     }
-}
 
-public void timing(@Nullable Timing timing) {
-    releaseCompletions();
-    this.timing = timing;
-}
-
-public @Nullable Timing timing() {
-    return timing;
-}
-
-
-
-/** Writes the completions and raises the events that awkward timing holds back. */
-public void releaseCompletions() {
-    if (timing != null) {
-        timing.releaseCompletions();
+    public void timing(@Nullable Timing timing) {
+        releaseCompletions();
+        this.timing = timing;
     }
-}
 
-public List<Context> contexts() {
+    public @Nullable Timing timing() {
+        return timing;
+    }
+
+    /** Writes the completions and raises the events that awkward timing holds back. */
+    public void releaseCompletions() {
+        if (timing != null) {
+            timing.releaseCompletions();
+        }
+    }
+
+    public List<Context> contexts() {
         return List.copyOf(contexts);
     }
 

@@ -1,10 +1,6 @@
 package io.verbsim.agent.verbs;
 
 import io.verbsim.agent.check.Checker;
-import io.verbsim.agent.timing.Behaviour;
-import io.verbsim.agent.timing.Timing;
-import io.verbsim.agent.timing.Gate;
-import io.verbsim.v1.WcStatus;
 import io.verbsim.agent.device.adapter.AdapterQp;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.adapter.SendWqe;
@@ -12,6 +8,9 @@ import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.format.Layout;
 import io.verbsim.agent.device.format.QpSpec;
 import io.verbsim.agent.memory.Accessor;
+import io.verbsim.agent.timing.Behaviour;
+import io.verbsim.agent.timing.Gate;
+import io.verbsim.agent.timing.Timing;
 import io.verbsim.agent.transport.QpOwner;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.QpTransport;
@@ -32,6 +31,7 @@ import io.verbsim.v1.QpState;
 import io.verbsim.v1.QpType;
 import io.verbsim.v1.QueryQpResponse;
 import io.verbsim.v1.TransportType;
+import io.verbsim.v1.WcStatus;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Opcode;
 import java.util.ArrayList;
@@ -56,8 +56,8 @@ public final class Qp {
     private final TransportAttributes attributes;
     private final String name;
     private final FlushGate flushGate;
-private final @Nullable Gate lateRequests;
-private final Timing.@Nullable Occasions losses;
+    private final @Nullable Gate lateRequests;
+    private final Timing.@Nullable Occasions losses;
     private final PostTimes postTimes = new PostTimes();
     /** Takes the place of the InfiniBand transport from an iWARP connect until the QP is reset. */
     private @Nullable IwarpTransport iwarp;
@@ -109,13 +109,24 @@ private final Timing.@Nullable Occasions losses;
         this.infiniband = new IbQp(context.node.infiniband, setup);
         this.attributes = new TransportAttributes(infiniband);
         uses.users().forEach(used -> used.add(name));
-Timing timing = context.node.timing;
-this.lateRequests = timing == null ? null : new Gate(timing, Behaviour.LATE_REQUEST, () -> transport().onPosted());
-this.losses = timing == null ? null : timing.occasions(Behaviour.LOST_PACKET);
-if (context.checker != null) {
-    context.checker.addQp(number(), new Checker.QpTerms(setup.accessor(), spec.signalAll(), granted.getMaxSendWr(), granted.getMaxRecvWr(),
-        uses.sendCq().load, uses.recvCq().load, srqNumber(), this::state));
-}
+        Timing timing = context.node.timing;
+        this.lateRequests = timing == null
+                ? null
+                : new Gate(timing, Behaviour.LATE_REQUEST, () -> transport().onPosted());
+        this.losses = timing == null ? null : timing.occasions(Behaviour.LOST_PACKET);
+        if (context.checker != null) {
+            context.checker.addQp(
+                    number(),
+                    new Checker.QpTerms(
+                            setup.accessor(),
+                            spec.signalAll(),
+                            granted.getMaxSendWr(),
+                            granted.getMaxRecvWr(),
+                            uses.sendCq().load,
+                            uses.recvCq().load,
+                            srqNumber(),
+                            this::state));
+        }
     }
 
     public QpType type() {
@@ -166,7 +177,7 @@ if (context.checker != null) {
     }
 
     public void modify(QpAttr change) {
-context.node.releaseCompletions();
+        context.node.releaseCompletions();
         if (iwarp != null) {
             modifyOnIwarp(iwarp, change);
         } else if (context.node.runs(TransportType.TRANSPORT_TYPE_INFINIBAND)) {
@@ -275,7 +286,9 @@ context.node.releaseCompletions();
         infiniband.destroy();
 
         onCleaned();
-if (context.checker != null) { context.checker.removeQp(number()); }
+        if (context.checker != null) {
+            context.checker.removeQp(number());
+        }
         uses.users().forEach(used -> used.remove(name));
         context.events().removeIf(event -> event.getQpNum() == spec.number());
     }
@@ -330,11 +343,21 @@ if (context.checker != null) { context.checker.removeQp(number()); }
     }
 
     private Accessor.@Nullable Watcher watcherOf(@Nullable Checker checker) {
-    return checker == null ? null : (key, address, length, right) -> checker.onRemoteAccess(key, address, length, right,
-        infiniband.isLooped() && context.qps().handles.find(infiniband.context().destQp()) != null);
-}
+        return checker == null
+                ? null
+                : (key, address, length, right) -> checker.onRemoteAccess(
+                        key,
+                        address,
+                        length,
+                        right,
+                        infiniband.isLooped()
+                                && context.qps()
+                                                .handles
+                                                .find(infiniband.context().destQp())
+                                        != null);
+    }
 
-QpTransport transport() {
+    QpTransport transport() {
         return iwarp != null ? iwarp : infiniband;
     }
 
@@ -348,15 +371,19 @@ QpTransport transport() {
             uses.srq().adapter.onCompleted();
         }
         if (context.checker != null && !entry.send && entry.status != WcStatus.WC_STATUS_WR_FLUSH_ERR) {
-    context.checker.onReceived(number());
-}
-cq.accept(entry, reason);
+            context.checker.onReceived(number());
+        }
+        cq.accept(entry, reason);
     }
 
     private void onCleaned() {
-context.node.releaseCompletions();
-if (lateRequests != null) { lateRequests.reset(); }
-if (context.checker != null) { context.checker.onQpStopped(number()); }
+        context.node.releaseCompletions();
+        if (lateRequests != null) {
+            lateRequests.reset();
+        }
+        if (context.checker != null) {
+            context.checker.onQpStopped(number());
+        }
         flushGate.reset();
         postTimes.reset();
 
@@ -375,18 +402,22 @@ if (context.checker != null) { context.checker.onQpStopped(number()); }
         }
 
         @Override
-public boolean mayStart() {
-    if (lateRequests != null && !lateRequests.pass()) { return false; }
-    if (context.checker != null) { context.checker.onStarted(number()); }
-    return true;
-}
+        public boolean mayStart() {
+            if (lateRequests != null && !lateRequests.pass()) {
+                return false;
+            }
+            if (context.checker != null) {
+                context.checker.onStarted(number());
+            }
+            return true;
+        }
 
-@Override
-public boolean losesPacket() {
-    return losses != null && losses.nextNs() > 0;
-}
+        @Override
+        public boolean losesPacket() {
+            return losses != null && losses.nextNs() > 0;
+        }
 
-@Override
+        @Override
         public void complete(Cqe entry, @Nullable IncidentRecord reason) {
             if (reason != null) {
                 context.listener.onQpError();
@@ -396,13 +427,13 @@ public boolean losesPacket() {
 
         @Override
         public void flushed(IncidentRecord reason) {
-context.node.releaseCompletions();
+            context.node.releaseCompletions();
             context.listener.onFlushed(spec.number(), reason);
         }
 
         @Override
         public void raise(EventType type, @Nullable IncidentRecord reason) {
-context.node.releaseCompletions();
+            context.node.releaseCompletions();
             if (type == EventType.EVENT_TYPE_COMM_EST && watcher != null) {
                 watcher.onFirstPacket();
             }

@@ -34,7 +34,9 @@ public final class Srq implements ReceiveSource {
         this.accessor = new Accessor(pd.domain(), "SRQ " + number);
         this.users = new Users(accessor.toString());
         pd.users().add(accessor.toString());
-if (context.checker != null) { context.checker.addSrq(number, accessor, layout.maxWr()); }
+        if (context.checker != null) {
+            context.checker.addSrq(number, accessor, layout.maxWr());
+        }
     }
 
     @Override
@@ -72,7 +74,9 @@ if (context.checker != null) { context.checker.addSrq(number, accessor, layout.m
 
     void destroy() {
         users.requireNone();
-if (context.checker != null) { context.checker.removeSrq(number); }
+        if (context.checker != null) {
+            context.checker.removeSrq(number);
+        }
 
         pd.users().remove(accessor.toString());
         context.events().removeIf(event -> event.getSrq() == number);

@@ -1,9 +1,10 @@
 package io.verbsim.runtime.incident;
 
+import io.verbsim.v1.CallTrace;
 import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
-import io.verbsim.v1.CallTrace;
 import io.verbsim.v1.StackFrame;
+
 /** A finding of the checker, as people read it. */
 public final class CheckReport {
     private CheckReport() {}

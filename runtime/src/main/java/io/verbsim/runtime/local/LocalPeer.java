@@ -25,8 +25,8 @@ public interface LocalPeer {
 
     boolean isSameUser();
 
-/** Its {@code ulimit -l} in bytes, or {@link Long#MAX_VALUE} if it has none. */
-long lockableBytes();
+    /** Its {@code ulimit -l} in bytes, or {@link Long#MAX_VALUE} if it has none. */
+    long lockableBytes();
 
     ProcessMemory openMemory() throws IOException;
 

@@ -102,35 +102,35 @@ public final class Protocol {
     /** In place of an OPEN: the body says why the library has refused a call by itself. */
     public static final int COMPLAIN = 37;
 
-/** A note for the checker: a {@code struct frame} of the stack that the value names. The innermost frame starts it anew. */
-public static final int FRAME = 38;
+    /** A note for the checker: a {@code struct frame} of the stack that the value names. The innermost frame starts it anew. */
+    public static final int FRAME = 38;
 
-/** A note for the checker: requests are about to be posted to the QP or SRQ that the value names. Each is a {@code struct post} and its SGEs. */
-public static final int POSTED = 39;
+    /** A note for the checker: requests are about to be posted to the QP or SRQ that the value names. Each is a {@code struct post} and its SGEs. */
+    public static final int POSTED = 39;
 
-/** A note for the checker: the driver has refused the last of them. The body is the kind of queue and their number, in 32 bits each. */
-public static final int UNPOSTED = 40;
+    /** A note for the checker: the driver has refused the last of them. The body is the kind of queue and their number, in 32 bits each. */
+    public static final int UNPOSTED = 40;
 
-/** A note for the checker: the body is a {@code struct polled} for each completion that the program is about to get. */
-public static final int POLLED = 41;
+    /** A note for the checker: the body is a {@code struct polled} for each completion that the program is about to get. */
+    public static final int POLLED = 41;
 
-/** A note for the checker: the body is the serial number of a post, and the range in which its source has changed. */
-public static final int CHANGED = 42;
+    /** A note for the checker: the body is the serial number of a post, and the range in which its source has changed. */
+    public static final int CHANGED = 42;
 
-/** A note for the checker: the program has had news that this context has not seen, such as bytes from a socket. */
-public static final int HEARD = 43;
+    /** A note for the checker: the program has had news that this context has not seen, such as bytes from a socket. */
+    public static final int HEARD = 43;
 
-/** A note for the checker: the program is about to free the range in the body. The value names its stack. */
-public static final int FREED = 44;
+    /** A note for the checker: the program is about to free the range in the body. The value names its stack. */
+    public static final int FREED = 44;
 
-/** A note for the checker: the value names the stack of the next COMMAND, PAGES_GONE or PAGES_MOVED. */
-public static final int CALLED = 45;
+    /** A note for the checker: the value names the stack of the next COMMAND, PAGES_GONE or PAGES_MOVED. */
+    public static final int CALLED = 45;
 
-/**
- * The program is about to post, or with a body of 1 has just polled. The response is how many nanoseconds it is to
- * pause, and after how many more such calls it is to ask again, in 64 bits each.
- */
-public static final int AT_VERB = 46;
+    /**
+     * The program is about to post, or with a body of 1 has just polled. The response is how many nanoseconds it is to
+     * pause, and after how many more such calls it is to ask again, in 64 bits each.
+     */
+    public static final int AT_VERB = 46;
 
     public static final int EACCES = 13;
 

@@ -1,7 +1,5 @@
 package io.verbsim.runtime.local;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import io.netty.buffer.ByteBuf;
@@ -16,6 +14,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,7 +25,7 @@ final class UnixPeer extends SimpleChannelInboundHandler<ByteBuf> implements Loc
     private static final Logger LOG = LoggerFactory.getLogger(UnixPeer.class);
 
     private static final int MAX_NAME = 64;
-private static final Pattern MEMLOCK = Pattern.compile("Max locked memory +(\\d{1,18}) ");
+    private static final Pattern MEMLOCK = Pattern.compile("Max locked memory +(\\d{1,18}) ");
 
     private final EpollDomainSocketChannel socket;
     private final PeerCredentials credentials;
@@ -68,16 +68,16 @@ private static final Pattern MEMLOCK = Pattern.compile("Max locked memory +(\\d{
     }
 
     @Override
-public long lockableBytes() {
-    try {
-        Matcher limit = MEMLOCK.matcher(Files.readString(Path.of("/proc/" + pid() + "/limits")));
-        return limit.find() ? Long.parseLong(limit.group(1)) : Long.MAX_VALUE;
-    } catch (IOException ended) {
-        return Long.MAX_VALUE;
+    public long lockableBytes() {
+        try {
+            Matcher limit = MEMLOCK.matcher(Files.readString(Path.of("/proc/" + pid() + "/limits")));
+            return limit.find() ? Long.parseLong(limit.group(1)) : Long.MAX_VALUE;
+        } catch (IOException ended) {
+            return Long.MAX_VALUE;
+        }
     }
-}
 
-@Override
+    @Override
     public ProcessMemory openMemory() throws IOException {
         return new ProcessMemory(pid());
     }

@@ -1,7 +1,8 @@
 package io.verbsim.runtime.stack;
 
-import java.util.List;
 import io.verbsim.v1.StackFrame;
+import java.util.List;
+
 /** Where a program made a call. Two stacks are equal if they lead through the same places. */
 public interface CallStack {
     /** The most frames that a stack keeps. */

@@ -1,19 +1,20 @@
 package io.verbsim.runtime.stack;
 
-import java.io.UncheckedIOException;
-import java.util.concurrent.TimeUnit;
-import java.io.File;
-import java.util.List;
-import io.verbsim.v1.StackFrame;
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.concurrent.CompletableFuture;
-import java.io.BufferedReader;
-import java.util.regex.Matcher;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import io.verbsim.v1.StackFrame;
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+
 /** The return addresses of a stock program. binutils' addr2line finds their lines, if the binary has debug information. */
 public record NativeStack(List<Site> sites) implements CallStack {
     private static final int MAX_REMEMBERED = 1 << 16;
@@ -23,7 +24,8 @@ public record NativeStack(List<Site> sites) implements CallStack {
     /** A binary that is built again has other lines. */
     private record Version(Site site, long modified) {}
 
-    private static final Cache<Version, List<StackFrame>> RESOLVED = CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED).build();
+    private static final Cache<Version, List<StackFrame>> RESOLVED =
+            CacheBuilder.newBuilder().maximumSize(MAX_REMEMBERED).build();
 
     /**
      * One call instruction.
@@ -38,12 +40,15 @@ public record NativeStack(List<Site> sites) implements CallStack {
     public List<StackFrame> frames() {
         List<StackFrame> frames = new ArrayList<>();
         for (Site site : sites) {
-if (site.binary.endsWith("/libc.so.6") && !frames.isEmpty()) { break; }
-            for (StackFrame frame : RESOLVED.asMap().computeIfAbsent(new Version(site, new File(site.binary).lastModified()), version -> resolve(site))) {
+            if (site.binary.endsWith("/libc.so.6") && !frames.isEmpty()) {
+                break;
+            }
+            for (StackFrame frame : RESOLVED.asMap()
+                    .computeIfAbsent(
+                            new Version(site, new File(site.binary).lastModified()), version -> resolve(site))) {
                 if (!frames.isEmpty() || !frame.getFunction().matches("_*ibv_\\w+")) {
                     frames.add(frame);
                 }
-                
             }
         }
         return frames;
@@ -51,7 +56,10 @@ if (site.binary.endsWith("/libc.so.6") && !frames.isEmpty()) { break; }
 
     /** There is a frame for each function that was inlined at the site. */
     private static List<StackFrame> resolve(Site site) {
-        StackFrame bare = StackFrame.newBuilder().setFunction(site.symbol).setFile(site.binary + "+0x" + Long.toHexString(site.offset)).build();
+        StackFrame bare = StackFrame.newBuilder()
+                .setFunction(site.symbol)
+                .setFile(site.binary + "+0x" + Long.toHexString(site.offset))
+                .build();
         List<String> lines = addr2line(site);
         List<StackFrame> frames = new ArrayList<>();
         for (int at = 0; at + 1 < lines.size(); at += 2) {
@@ -71,7 +79,13 @@ if (site.binary.endsWith("/libc.so.6") && !frames.isEmpty()) { break; }
 
     private static List<String> addr2line(Site site) {
         try {
-            Process process = new ProcessBuilder("addr2line", "--functions", "--inlines", "--demangle", "--exe=" + site.binary, "0x" + Long.toHexString(site.offset))
+            Process process = new ProcessBuilder(
+                            "addr2line",
+                            "--functions",
+                            "--inlines",
+                            "--demangle",
+                            "--exe=" + site.binary,
+                            "0x" + Long.toHexString(site.offset))
                     .redirectError(ProcessBuilder.Redirect.DISCARD)
                     .start();
             CompletableFuture.delayedExecutor(PATIENCE_S, TimeUnit.SECONDS).execute(process::destroyForcibly);

@@ -1,37 +1,41 @@
 package io.verbsim.testkit.pairs;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.function.Consumer;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.verbsim.sdk.ReceiveRequest;
-import io.verbsim.sdk.CompletionQueue;
-import java.util.List;
-import io.verbsim.sdk.RemoteAddress;
-import io.verbsim.sdk.QpOptions;
-import org.junit.jupiter.api.Test;
-import java.util.function.BiConsumer;
-import org.junit.jupiter.params.provider.Arguments;
-import io.verbsim.testkit.TestCluster;
-import java.util.concurrent.atomic.AtomicLong;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import io.verbsim.sdk.SendRequest;
-import io.verbsim.sdk.QueuePair;
-import java.util.Collections;
-import org.junit.jupiter.params.provider.MethodSource;
-import io.verbsim.sdk.FastRegion;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.verbsim.sdk.FastMapping;
-import java.util.stream.Stream;
-import java.util.Arrays;
-import java.time.Duration;
-import io.verbsim.sdk.Incident;
-import io.verbsim.sdk.Buffer;
-import io.verbsim.sdk.Sge;
+
 import io.verbsim.sdk.Access;
+import io.verbsim.sdk.Buffer;
+import io.verbsim.sdk.CompletionQueue;
+import io.verbsim.sdk.FastMapping;
+import io.verbsim.sdk.FastRegion;
+import io.verbsim.sdk.Incident;
 import io.verbsim.sdk.LinkLayer;
+import io.verbsim.sdk.QpOptions;
+import io.verbsim.sdk.QueuePair;
+import io.verbsim.sdk.ReceiveRequest;
+import io.verbsim.sdk.RemoteAddress;
+import io.verbsim.sdk.SendRequest;
+import io.verbsim.sdk.Sge;
+import io.verbsim.testkit.TestCluster;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /** Each mistake of an SDK program beside its correct twin, on every device. */
 final class CheckerTest {
-    private static final List<Pairing> PAIRINGS = Pairing.all().filter(pairing -> pairing.first().equals(pairing.second())).toList();
+    private static final List<Pairing> PAIRINGS = Pairing.all()
+            .filter(pairing -> pairing.first().equals(pairing.second()))
+            .toList();
 
     private record Mistake(String name, String code, BiConsumer<Bed, Boolean> program) {
         @Override
@@ -42,7 +46,8 @@ final class CheckerTest {
 
     private static final List<Mistake> MISTAKES = List.of(
             new Mistake("source is written", "SOURCE_CHANGED", (bed, bug) -> {
-                bed.requester.post(SendRequest.write(bed.local.sge(0, 64), bed.remote.remote(0)).unsignaled());
+                bed.requester.post(SendRequest.write(bed.local.sge(0, 64), bed.remote.remote(0))
+                        .unsignaled());
                 bed.local.buffer().write(0, Arrays.copyOf(bed.data, 64));
                 if (!bug) {
                     bed.succeed(bed.requester, SendRequest.write(bed.local.sge(64, 64), bed.remote.remote(64)));
@@ -78,7 +83,8 @@ final class CheckerTest {
             }),
             new Mistake("result is forwarded", "MISSING_FENCE", (bed, bug) -> {
                 SendRequest forward = SendRequest.write(bed.local.sge(32, 64), bed.remote.remote(4096));
-                bed.requester.post(SendRequest.read(bed.local.sge(0, 64), bed.remote.remote(0)), bug ? forward : forward.fenced());
+                bed.requester.post(
+                        SendRequest.read(bed.local.sge(0, 64), bed.remote.remote(0)), bug ? forward : forward.fenced());
             }),
             new Mistake("region is deregistered", "REGION_IN_USE", (bed, bug) -> {
                 bed.requester.post(SendRequest.write(bed.local.sge(0, 64), bed.remote.remote(0)));
@@ -89,7 +95,9 @@ final class CheckerTest {
             }),
             new Mistake("CQ is too small", "CQ_TOO_SMALL", (bed, bug) -> {
                 CompletionQueue cq = bed.a.createCq(8);
-                QueuePair qp = bed.requester.pd().createQp(QpOptions.of(QueuePair.Type.RC, cq).maxSendWr(cq.capacity() + 8));
+                QueuePair qp = bed.requester
+                        .pd()
+                        .createQp(QpOptions.of(QueuePair.Type.RC, cq).maxSendWr(cq.capacity() + 8));
                 bed.connect(qp, Bed.newQp(bed.responder.pd()));
                 SendRequest write = SendRequest.write(bed.local.sge(0, 8), bed.remote.remote(0));
                 qp.post(Collections.nCopies(cq.capacity(), write).toArray(SendRequest[]::new));
@@ -105,7 +113,10 @@ final class CheckerTest {
     void mistakeFailsTheTestAndItsTwinDoesNot(Pairing pairing, Mistake mistake) {
         assertThatThrownBy(() -> run(pairing.builder(1), pairing, bed -> mistake.program.accept(bed, true)))
                 .isInstanceOf(AssertionError.class)
-                .hasMessageContainingAll("Error " + mistake.code + " on node-", "posted at " + CheckerTest.class.getName(), "(CheckerTest.java:");
+                .hasMessageContainingAll(
+                        "Error " + mistake.code + " on node-",
+                        "posted at " + CheckerTest.class.getName(),
+                        "(CheckerTest.java:");
         for (long seed = 1; seed <= 3; seed++) {
             run(pairing.builder(seed).awkwardTiming(seed > 1), pairing, bed -> mistake.program.accept(bed, false));
         }
@@ -117,8 +128,12 @@ final class CheckerTest {
         AtomicLong address = new AtomicLong();
 
         assertThatThrownBy(() -> run(pairing.builder(1), pairing, bed -> address.set(reuse(bed))))
-                .hasMessageContainingAll(", 5 times: the program changed the 1 byte at 0x" + Long.toHexString(address.get() + 16), "wr_id 9", "written at")
-                .message().containsOnlyOnce("SOURCE_CHANGED");
+                .hasMessageContainingAll(
+                        ", 5 times: the program changed the 1 byte at 0x" + Long.toHexString(address.get() + 16),
+                        "wr_id 9",
+                        "written at")
+                .message()
+                .containsOnlyOnce("SOURCE_CHANGED");
     }
 
     @Test
@@ -126,9 +141,13 @@ final class CheckerTest {
         Pairing pairing = PAIRINGS.get(0);
 
         run(pairing.builder(1).suppress("source_changed:CheckerTest.reuse"), pairing, CheckerTest::reuse);
-        assertThatThrownBy(() -> run(pairing.builder(1).suppress("SOURCE_CHANGED:euse", "MISSING_FENCE"), pairing, CheckerTest::reuse))
+        assertThatThrownBy(() -> run(
+                        pairing.builder(1).suppress("SOURCE_CHANGED:euse", "MISSING_FENCE"),
+                        pairing,
+                        CheckerTest::reuse))
                 .hasMessageContaining("SOURCE_CHANGED");
-        assertThatThrownBy(() -> pairing.builder(1).suppress("SOURCE")).hasMessageContaining("'SOURCE' is no code of the checker");
+        assertThatThrownBy(() -> pairing.builder(1).suppress("SOURCE"))
+                .hasMessageContaining("'SOURCE' is no code of the checker");
     }
 
     @Test
@@ -136,17 +155,24 @@ final class CheckerTest {
         Pairing pairing = PAIRINGS.get(0);
 
         assertThatThrownBy(() -> run(pairing.builder(1), pairing, bed -> {
-            reuse(bed);
-            bed.cluster.kill("node-a");
-        })).hasMessageContaining("SOURCE_CHANGED");
+                    reuse(bed);
+                    bed.cluster.kill("node-a");
+                }))
+                .hasMessageContaining("SOURCE_CHANGED");
     }
 
     @Test
     void keysDifferAndEachIsReportedInTheOthersPlace() {
         Pairing pairing = new Pairing("mlx4", "hns", LinkLayer.ETHERNET, false);
 
-        assertThatThrownBy(() -> run(pairing.builder(1), pairing, bed -> bed.succeed(bed.requester,
-                SendRequest.write(new Sge(bed.local.address(), 8, bed.local.rkey()), new RemoteAddress(bed.remote.address(), bed.remote.lkey())))))
+        assertThatThrownBy(() -> run(
+                        pairing.builder(1),
+                        pairing,
+                        bed -> bed.succeed(
+                                bed.requester,
+                                SendRequest.write(
+                                        new Sge(bed.local.address(), 8, bed.local.rkey()),
+                                        new RemoteAddress(bed.remote.address(), bed.remote.lkey())))))
                 .hasMessageContainingAll("Error LKEY_AS_RKEY", "Error RKEY_AS_LKEY");
     }
 
@@ -181,7 +207,8 @@ final class CheckerTest {
 
     private static long reuse(Bed bed) {
         for (int round = 0; round < 5; round++) {
-            bed.requester.post(SendRequest.write(bed.local.sge(0, 64), bed.remote.remote(0)).id(9));
+            bed.requester.post(SendRequest.write(bed.local.sge(0, 64), bed.remote.remote(0))
+                    .id(9));
             bed.data[16]++;
             bed.local.buffer().write(0, bed.data);
             bed.success(bed.requester.sendCq());
@@ -190,8 +217,11 @@ final class CheckerTest {
     }
 
     private static List<String> notes(Bed bed) {
-        return bed.cluster.client().diagnose().stream().map(found -> found.incidents().get(0))
-                .filter(incident -> incident.kind() == Incident.Kind.CHECK_NOTE).map(Incident::code).toList();
+        return bed.cluster.client().diagnose().stream()
+                .map(found -> found.incidents().get(0))
+                .filter(incident -> incident.kind() == Incident.Kind.CHECK_NOTE)
+                .map(Incident::code)
+                .toList();
     }
 
     private static void run(TestCluster.Builder builder, Pairing pairing, Consumer<Bed> program) {

@@ -43,9 +43,12 @@ record Pairing(String first, String second, LinkLayer linkLayer, boolean iwarp) 
                 .mapToObj(seed -> Arguments.of(pairing, seed)));
     }
 
-    TestCluster start(long seed) { return builder(seed).start(); }
+    TestCluster start(long seed) {
+        return builder(seed).start();
+    }
 
-TestCluster.Builder builder(long seed) { return TestCluster.builder()
+    TestCluster.Builder builder(long seed) {
+        return TestCluster.builder()
                 .node(NodeSpec.of(first).linkLayer(linkLayer))
                 .node(NodeSpec.of(second).linkLayer(linkLayer))
                 .virtualTime(true)

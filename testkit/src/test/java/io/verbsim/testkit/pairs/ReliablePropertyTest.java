@@ -42,20 +42,21 @@ class ReliablePropertyTest {
     }
 
     static Stream<Arguments> awkwardCases() {
-    return Pairing.seeded(2);
-}
-
-/** The mix is correct, so neither the timing nor the checker may make it fail. Its ACK timeout is 1 ms, far below the delays. */
-@ParameterizedTest(name = "{0}, seed {1}")
-@MethodSource("awkwardCases")
-@Tag("slow")
-void awkwardTimingChangesNoResultAndTheCheckerFindsNoError(Pairing pairing, long seed) {
-    try (TestCluster cluster = pairing.builder(seed).check(true).awkwardTiming(true).start()) {
-        mix(pairing, cluster, false);
+        return Pairing.seeded(2);
     }
-}
 
-/** Returns a digest of every frame and every completion time. */
+    /** The mix is correct, so neither the timing nor the checker may make it fail. Its ACK timeout is 1 ms, far below the delays. */
+    @ParameterizedTest(name = "{0}, seed {1}")
+    @MethodSource("awkwardCases")
+    @Tag("slow")
+    void awkwardTimingChangesNoResultAndTheCheckerFindsNoError(Pairing pairing, long seed) {
+        try (TestCluster cluster =
+                pairing.builder(seed).check(true).awkwardTiming(true).start()) {
+            mix(pairing, cluster, false);
+        }
+    }
+
+    /** Returns a digest of every frame and every completion time. */
     private static HashCode mix(Pairing pairing, long seed) {
         return pairing.run(seed, cluster -> mix(pairing, cluster, true));
     }
@@ -81,7 +82,7 @@ void awkwardTimingChangesNoResultAndTheCheckerFindsNoError(Pairing pairing, long
             int early = pairing.iwarp() ? rounds.size() : random.nextInt(rounds.size() + 1);
             rounds.subList(0, early).forEach(RcRound::postReceives);
             ends.forEach(end -> end.context.flush());
-rounds.forEach(RcRound::postSends);
+            rounds.forEach(RcRound::postSends);
             cluster.sleep(Duration.ofNanos(random.nextInt(300_000)));
             rounds.subList(early, rounds.size()).forEach(RcRound::postReceives);
             rounds.forEach(round ->

@@ -1,7 +1,5 @@
 package io.verbsim.agent.transport.ib;
 
-import io.verbsim.wire.PortAddress;
-import io.verbsim.wire.Destinations;
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.transport.Port;
@@ -16,9 +14,11 @@ import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.v1.QpState;
 import io.verbsim.wire.AddressVector;
+import io.verbsim.wire.Destinations;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.FrameWriter;
 import io.verbsim.wire.Opcode;
+import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.Psn;
 import io.verbsim.wire.mad.Mad;
 import org.jspecify.annotations.Nullable;
@@ -175,12 +175,13 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     }
 
     /** Whether its peer is a QP of the same port. */
-public boolean isLooped() {
-    PortAddress own = port.physical.address();
-return context.destQp() != QpContext.UNCONNECTED && Destinations.of(own.linkLayer(), context.path()) == Destinations.of(own);
-}
+    public boolean isLooped() {
+        PortAddress own = port.physical.address();
+        return context.destQp() != QpContext.UNCONNECTED
+                && Destinations.of(own.linkLayer(), context.path()) == Destinations.of(own);
+    }
 
-public boolean orphaned() {
+    public boolean orphaned() {
         return orphaned;
     }
 

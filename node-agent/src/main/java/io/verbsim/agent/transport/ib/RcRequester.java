@@ -30,9 +30,8 @@ import org.jspecify.annotations.Nullable;
 final class RcRequester implements Requester {
     private static final int RNR_RETRY_FOR_EVER = 7;
 
-/** The code of an ACK timeout of 268 ms. */
-private static final int BRIEF_TIMEOUT = 16;
-
+    /** The code of an ACK timeout of 268 ms. */
+    private static final int BRIEF_TIMEOUT = 16;
 
     private static final long LONG_SILENCE_NS = TimeUnit.SECONDS.toNanos(1);
 
@@ -224,7 +223,8 @@ private static final int BRIEF_TIMEOUT = 16;
         if (!mayStart
                 || (request.wqe.fence && readsOutstanding > 0)
                 || (request.wqe.strongOrder && sendIndex > 0)
-                || (request.awaitsData && readsOutstanding >= depth) || !sends.owner().mayStart()) {
+                || (request.awaitsData && readsOutstanding >= depth)
+                || !sends.owner().mayStart()) {
             return null;
         }
         sends.start(request, nextPsn);
@@ -244,9 +244,12 @@ private static final int BRIEF_TIMEOUT = 16;
         sendPsn = request.awaitsData ? request.endPsn : psn + 1;
         sendByte = SendWindow.position(request, sendPsn, qp.context().mtu());
         updateWindow();
-        if (psn < sentPsn || psn != request.firstPsn || !canAffordLoss() || !sends.owner().losesPacket()) {
-    sends.transmit(request, psn, sendPsn == request.endPsn || endsTurn || !window.open());
-}
+        if (psn < sentPsn
+                || psn != request.firstPsn
+                || !canAffordLoss()
+                || !sends.owner().losesPacket()) {
+            sends.transmit(request, psn, sendPsn == request.endPsn || endsTurn || !window.open());
+        }
         sentPsn = Math.max(sentPsn, sendPsn);
         if (!ackTimer.running()) {
             startAckTimer();
@@ -254,12 +257,12 @@ private static final int BRIEF_TIMEOUT = 16;
     }
 
     /** Whether a loss would leave retries to spare, and be made up for soon. */
-private boolean canAffordLoss() {
-    int timeout = qp.context().timeout();
-    return retries == 0 && qp.context().retryCount() > 1 && timeout != 0 && timeout <= BRIEF_TIMEOUT;
-}
+    private boolean canAffordLoss() {
+        int timeout = qp.context().timeout();
+        return retries == 0 && qp.context().retryCount() > 1 && timeout != 0 && timeout <= BRIEF_TIMEOUT;
+    }
 
-/** Returns false if a read or an atomic that still awaits its data stands before that PSN. */
+    /** Returns false if a read or an atomic that still awaits its data stands before that PSN. */
     private boolean acknowledgeUpTo(long psn) {
         while (unackedPsn < psn && requests.size() > 0 && !requests.get(0).awaitsData) {
             advanceTo(Math.min(psn, requests.get(0).endPsn));

@@ -36,7 +36,9 @@ final class UnreliableRequester implements Requester {
             }
             busy = true;
             if (request.failure == null && !request.started) {
-if (!sends.owner().mayStart()) { return false; }
+                if (!sends.owner().mayStart()) {
+                    return false;
+                }
                 sends.start(request, psn);
             }
             if (request.failure == null && psn < request.endPsn) {

@@ -69,7 +69,9 @@ final class RdmapRequester {
     boolean step() {
         fetched = fetched || sends.fetch(current);
         SendWqe wqe = current;
-        if (!fetched || (wqe.defect == null && mustWait(wqe)) || (sent == 0 && !sends.owner().mayStart())) {
+        if (!fetched
+                || (wqe.defect == null && mustWait(wqe))
+                || (sent == 0 && !sends.owner().mayStart())) {
             return false;
         }
         try {
