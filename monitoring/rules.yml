@@ -32,6 +32,14 @@ groups:
         annotations:
           summary: The fabric keeps dropping frames with {{ $labels.code }}.
 
+      - alert: VerbsimPauseStorm
+        expr: rate(verbsim_link_paused_microseconds_total[2m]) > 900000 and rate(verbsim_link_packets_total[2m]) < 1
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.to }} keeps {{ $labels.from }} paused; verbsim explain names the source."
+
       - alert: VerbsimRetriesExhausted
         expr: rate(verbsim_completions_total{status="RETRY_EXC_ERR"}[2m]) > 0
         for: 5m

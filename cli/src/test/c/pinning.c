@@ -124,6 +124,22 @@ static void by_trim(void) {
     free(again);
 }
 
+static void by_malloc_trim(void) {
+    CHECK(mallopt(M_MMAP_THRESHOLD, 8 * LENGTH));
+    char *chunk = malloc((size_t)3 * LENGTH);
+    char *above = malloc((size_t)3 * LENGTH);
+    struct ibv_mr *region = register_old(chunk + LENGTH);
+    free(chunk);
+    CHECK(malloc_trim(0));
+    char *again = malloc((size_t)3 * LENGTH);
+    CHECK(again + LENGTH == region->addr);
+    memset(region->addr, 'n', LENGTH);
+    write_through(region);
+    CHECK(all_are(region->addr, LENGTH, 'n'));
+    free(again);
+    free(above);
+}
+
 /* Registration caches count on this: freed memory that stays in the heap is still the region's. */
 static void not_by_free(void) {
     CHECK(mallopt(M_MMAP_THRESHOLD, 8 * LENGTH) && mallopt(M_TRIM_THRESHOLD, 16 * LENGTH));
@@ -163,7 +179,7 @@ int main(int count, char **arguments) {
         void (*run)(void);
     } ways[] = {{"munmap", by_munmap},     {"syscall", by_syscall},   {"fixed", by_fixed}, {"madvise", by_madvise},
                 {"mremap", by_mremap},     {"free", by_free},         {"trim", by_trim},   {"kept", not_by_free},
-                {"shared", not_if_shared}, {"part", in_part}};
+                {"shared", not_if_shared}, {"part", in_part}, {"malloc_trim", by_malloc_trim}};
     open_device();
     cq = new_cq();
     requester = new_qp(cq, NULL);

@@ -5,6 +5,7 @@
 #include "rig.h"
 
 #include <stdbool.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -93,6 +94,23 @@ static void source_before_answer(void) {
     CHECK(write(line[0], "", 1) == 1 && read(line[1], &(char){0}, 1) == 1);
     mine[4] = 1;
     complete(links[0].near);
+}
+
+static void source_before_poll(void) {
+    int line[2];
+    CHECK(!socketpair(AF_UNIX, SOCK_STREAM, 0, line));
+    transfer(0, IBV_WR_RDMA_WRITE, sge_of(own, 0, 64), 0, 0); /* source-before-poll */
+    usleep(400000);
+    CHECK(bug || (write(line[0], "", 1) == 1 && poll(&(struct pollfd){line[1], POLLIN, 0}, 1, -1) == 1));
+    mine[4] = 1;
+    complete(links[0].near);
+}
+
+static void source_never_polled(void) {
+    transfer(0, IBV_WR_RDMA_WRITE, sge_of(own, 0, 64), 0, 0); /* source-never-polled */
+    mine[3] = (char)bug;
+    usleep(100000);
+    _exit(0);
 }
 
 static void batch_source(void) {
@@ -276,6 +294,8 @@ static const struct {
 } CASES[] = {
     {"unsignaled-source", unsignaled_source},
     {"source-before-answer", source_before_answer},
+    {"source-before-poll", source_before_poll},
+    {"source-never-polled", source_never_polled},
     {"batch-source", batch_source},
     {"extended-poll", extended_poll},
     {"write-over-read", write_over_read},

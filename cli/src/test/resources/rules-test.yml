@@ -56,3 +56,16 @@ tests:
         exp_alerts:
           - exp_labels: { severity: info, action: drop }
             exp_annotations: { summary: A drop fault has been in force for an hour; verbsim fault list names it. }
+
+  - interval: 1m
+    input_series:
+      - { series: 'verbsim_link_paused_microseconds_total{from="s", to="a"}', values: 0+60000000x10 }
+      - { series: 'verbsim_link_packets_total{from="s", to="a"}', values: 5x10 }
+      - { series: 'verbsim_link_paused_microseconds_total{from="b", to="s"}', values: 0+58000000x10 }
+      - { series: 'verbsim_link_packets_total{from="b", to="s"}', values: 0+9000x10 }
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: VerbsimPauseStorm
+        exp_alerts:
+          - exp_labels: { severity: warning, from: s, to: a }
+            exp_annotations: { summary: a keeps s paused; verbsim explain names the source. }

@@ -3,6 +3,7 @@
 #include "agent.h"
 #include "doorbells.h"
 #include "next.h"
+#include "trace.h"
 #include "sysfs.h"
 
 #include <errno.h>
@@ -305,6 +306,7 @@ unsigned device_requests(void) {
 
 /* Without this the agent takes the end of the process for a kill. */
 __attribute__((destructor)) static void announce_exit(void) {
+    trace_lull(true);
     for (struct device *device = devices; device; device = device->next) {
         device_note(device->fd, EXITING, 0, NULL, 0);
     }
@@ -339,6 +341,17 @@ static bool next_run(struct device *device, struct pages *run, uintptr_t end) {
     }
     *run = pins_first_run(&device->pins, (struct pages){run->end, end});
     return run->start < run->end;
+}
+
+struct pages devices_next_pinned(uintptr_t address) {
+    struct pages first = {0, 0};
+    for (struct device *device = devices; device; device = device->next) {
+        struct pages run = {0, address};
+        if (next_run(device, &run, PINS_END) && (first.end == 0 || run.start < first.start)) {
+            first = run;
+        }
+    }
+    return first;
 }
 
 struct pages devices_pinned_part(struct pages range) {

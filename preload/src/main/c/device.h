@@ -70,6 +70,9 @@ bool device_is_lost(struct device *device);
 /* Takes a struct ibv_global_route. */
 int device_resolve(struct device *device, const void *route, uint8_t mac[6], uint16_t *vlan);
 
+/* The first run of pages at or above the address that some device holds. It is empty if there is none. */
+struct pages devices_next_pinned(uintptr_t address);
+
 /* The least range that has all the registered pages of this one. */
 struct pages devices_pinned_part(struct pages range);
 

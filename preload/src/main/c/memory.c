@@ -255,3 +255,25 @@ EXPORT void *realloc(void *chunk, size_t length) {
     report_losses(saved);
     return resized;
 }
+
+/* It drops pages in the middle of any heap. They were freed earlier, so nobody can miss their bytes. */
+EXPORT int malloc_trim(size_t pad) {
+    if (!watches_allocator()) {
+        return NEXT(malloc_trim)(pad);
+    }
+    /* A page that was swapped out would pass for one that has been dropped. */
+    for (struct pages run = devices_next_pinned(0); run.end; run = devices_next_pinned(run.end)) {
+        pins_populate(run, false);
+    }
+    int trimmed = NEXT(malloc_trim)(pad);
+    for (struct pages run = devices_next_pinned(0); trimmed && run.end; run = devices_next_pinned(run.end)) {
+        for (uintptr_t page = run.start, length = 0; page < run.end; page += length) {
+            bool lost = false;
+            length = lost_or_not(page, run.end, &lost);
+            if (lost) {
+                devices_lose_pages((struct pages){page, page + length}, 0);
+            }
+        }
+    }
+    return trimmed;
+}

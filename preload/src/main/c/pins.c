@@ -8,10 +8,9 @@
 #include <unistd.h>
 
 /* A leaf has the counts of 1 GiB. The values of madvise are Linux 5.14's, which older headers lack. */
-enum { LEAF_SHIFT = 30, ADDRESS_BITS = 48, POPULATE_READ = 22, POPULATE_WRITE = 23 };
+enum { LEAF_SHIFT = 30, POPULATE_READ = 22, POPULATE_WRITE = 23 };
 
 #define LEAF_BYTES ((uintptr_t)1 << LEAF_SHIFT)
-#define ADDRESS_END ((uintptr_t)1 << ADDRESS_BITS)
 
 static atomic_long pinned_pages;
 
@@ -21,7 +20,7 @@ static uintptr_t page_size(void) {
 
 struct pages pages_around(const void *address, uintptr_t length) {
     uintptr_t start = (uintptr_t)address;
-    if (length == 0 || start >= ADDRESS_END || length > ADDRESS_END - start) {
+    if (length == 0 || start >= PINS_END || length > PINS_END - start) {
         return (struct pages){0, 0};
     }
     return (struct pages){start & -page_size(), (start + length + page_size() - 1) & -page_size()};
@@ -44,7 +43,7 @@ static atomic_uint *count_of(struct pins *pins, uintptr_t page) {
 
 static atomic_uint *new_count_of(struct pins *pins, uintptr_t page) {
     if (!pins->leaves) {
-        pins->leaves = zeroed((ADDRESS_END >> LEAF_SHIFT) * sizeof(void *));
+        pins->leaves = zeroed((PINS_END >> LEAF_SHIFT) * sizeof(void *));
     }
     if (pins->leaves && !pins->leaves[page >> LEAF_SHIFT]) {
         pins->leaves[page >> LEAF_SHIFT] = zeroed(LEAF_BYTES / page_size() * sizeof(atomic_uint));
@@ -98,7 +97,7 @@ void pins_forget(struct pins *pins, struct pages range) {
 
 void pins_forget_all(struct pins *pins) {
     if (pins_exist()) {
-        pins_forget(pins, (struct pages){0, ADDRESS_END});
+        pins_forget(pins, (struct pages){0, PINS_END});
     }
 }
 

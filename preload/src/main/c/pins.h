@@ -9,6 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { PINS_ADDRESS_BITS = 48 };
+
+#define PINS_END ((uintptr_t)1 << PINS_ADDRESS_BITS)
+
 /* From start up to end. Both are at the borders of pages. */
 struct pages {
     uintptr_t start;

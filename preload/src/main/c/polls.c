@@ -1,6 +1,7 @@
 #include "polls.h"
 
 #include "device.h"
+#include "trace.h"
 
 #include <errno.h>
 #include <time.h>
@@ -23,6 +24,7 @@ bool after_poll(const struct context *context, bool found) {
             errno = EIO;
             return false;
         }
+        trace_lull(false);
         clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = 1000}, NULL);
     }
     return true;

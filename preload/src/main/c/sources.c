@@ -254,3 +254,11 @@ void sources_check_recent(void) {
     LIST_INIT(&recent);
     pthread_mutex_unlock(&lock);
 }
+
+void sources_look_at_recent(void) {
+    pthread_mutex_lock(&lock);
+    for (struct source *source = LIST_FIRST(&recent); source; source = LIST_NEXT(source, in_list)) {
+        check(source);
+    }
+    pthread_mutex_unlock(&lock);
+}

@@ -33,4 +33,7 @@ void sources_end(struct sender sender);
 /* Checks the sends that have been posted since this was last called. */
 void sources_check_recent(void);
 
+/* Checks the same sends, which stay recent. */
+void sources_look_at_recent(void);
+
 #endif

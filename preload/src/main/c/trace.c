@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <time.h>
 
 /* No device takes more SGEs, or a longer chain, so a driver refuses the rest without looking at it. */
 enum { MAX_SGES = 128, MAX_CHAIN = 1 << 16, NS_PER_SECOND = 1000000000 };
@@ -244,6 +245,21 @@ void trace_free(const void *chunk, size_t length) {
 void trace_news(void) {
     if (sources_exist() && enter()) {
         on_news(NULL);
+        leave();
+    }
+}
+
+/* A look reads every source, so a waiting program gets only a few in a second. */
+void trace_lull(bool ending) {
+    enum { LOOKS_PER_SECOND = 4, NS_PER_SECOND = 1000000000 };
+    static atomic_long latest;
+    struct timespec now;
+    if (sources_exist() && enter()) {
+        clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+        long tick = (now.tv_sec * LOOKS_PER_SECOND) + (now.tv_nsec / (NS_PER_SECOND / LOOKS_PER_SECOND));
+        if (atomic_exchange(&latest, tick) != tick || ending) {
+            sources_look_at_recent();
+        }
         leave();
     }
 }

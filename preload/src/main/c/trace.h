@@ -48,6 +48,9 @@ void trace_free(const void *chunk, size_t length);
 /* The program has had news that may be from a peer. */
 void trace_news(void);
 
+/* The program is waiting, or ending, and may never poll what it has posted. */
+void trace_lull(bool ending);
+
 /* Passes on the result of a read. Bytes or an end are news if they come from a socket or a pipe of the program's own. */
 ssize_t trace_input(int fd, ssize_t got);
 

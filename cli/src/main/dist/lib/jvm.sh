@@ -41,6 +41,8 @@ exec_java() {
   case ${1:-} in
     # Compiling the data path once, and not again inside each caller, halves the time to full speed.
     run | hunt | up | fabric | agent) flags="$flags -XX:InlineSmallCode=700 -XX:+ExitOnOutOfMemoryError $netty" ;;
+    # Frames wait long in deep queues, and would outlive a small young generation.
+    flows) flags="$flags -XX:InlineSmallCode=700 -XX:+ExitOnOutOfMemoryError $netty -Xms256m -XX:MaxRAMPercentage=75" ;;
     # Clients end before the optimizing compiler would pay, and in perf it would take a core from the servers.
     *) flags="$flags -XX:TieredStopAtLevel=1" ;;
   esac

@@ -18,7 +18,8 @@ public final class Main {
         GRPC_LOG.setLevel(Level.SEVERE);
         // Its trace would show the token.
         CommandLine.tracer().setLevel(CommandLine.TraceLevel.OFF);
-        if (args.length > 0 && Set.of("run", "hunt", "up", "fabric", "agent").contains(args[0])) {
+        if (args.length > 0
+                && Set.of("run", "hunt", "flows", "up", "fabric", "agent").contains(args[0])) {
             OutOfMemoryExit.install();
         }
         // A run's cluster comes and goes with it, which is no news.

@@ -28,6 +28,7 @@ final class Rehearsal {
                 .start();
         String fabric = Objects.requireNonNull(lines.readLine()).replaceAll(".*grpc=(\\S+).*", "$1");
         CLIENTS.forEach(command -> run(command + " --fabric=" + fabric, Writer.nullWriter()));
+        run("flows --pattern=incast --congestion=dcqcn --size=1MB --json", Writer.nullWriter());
         System.exit(0);
     }
 

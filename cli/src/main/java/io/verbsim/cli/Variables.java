@@ -21,7 +21,7 @@ final class Variables implements IDefaultValueProvider {
     private static final String PREFIX = "VERBSIM_";
 
     /** Their own flags reuse words of other commands: in an agent's container, VERBSIM_NAME must not name a fault. */
-    private static final Set<String> QUALIFIED = Set.of("capture", "fault", "perf");
+    private static final Set<String> QUALIFIED = Set.of("capture", "fault", "flows", "perf");
 
     private static final CommandSpec SHARED = CommandSpec.forAnnotatedObject(new ClientOptions());
 

@@ -6,6 +6,7 @@ import com.google.common.io.Resources;
 import io.verbsim.cli.exec.EnvCommand;
 import io.verbsim.cli.exec.ExecCommand;
 import io.verbsim.cli.fault.FaultCommand;
+import io.verbsim.cli.flows.FlowsCommand;
 import io.verbsim.cli.inspect.CaptureCommand;
 import io.verbsim.cli.inspect.CountersCommand;
 import io.verbsim.cli.inspect.DevinfoCommand;
@@ -60,6 +61,7 @@ final class Verbsim implements Callable<Integer> {
             DemoCommand.class,
             RunCommand.class,
             HuntCommand.class,
+            FlowsCommand.class,
             UpCommand.class,
             FabricCommand.class,
             AgentCommand.class,

@@ -35,6 +35,7 @@ final class CardIT {
     @ParameterizedTest
     @CsvSource({
         "munmap, true",
+        "malloc_trim, true",
         "syscall, true",
         "fixed, true",
         "madvise, true",

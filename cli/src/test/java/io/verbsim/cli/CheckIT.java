@@ -22,6 +22,8 @@ final class CheckIT {
             unsignaled-source | mlx4 | SOURCE_CHANGED | bytes among the 100 at 0x\\w+2bc, in the source of the RDMA_WRITE with wr_id 77
             unsignaled-source | hns | SOURCE_CHANGED | in races \\(pid
             source-before-answer | mlx4 | SOURCE_CHANGED | the card may send the new bytes
+            source-before-poll   | mlx4 | SOURCE_CHANGED | the card may send the new bytes
+            source-never-polled  | mlx4 | SOURCE_CHANGED | the card may send the new bytes
             batch-source | hns | SOURCE_CHANGED | wr_id 77
             extended-poll | mlx4 | SOURCE_CHANGED | 3 times
             write-over-read | mlx4 | MISSING_FENCE | changes the peer's 32 bytes

@@ -27,6 +27,8 @@ public final class FaultSpec {
         HOLD,
         LINK_DOWN,
         PARTITION,
+        PAUSE_STORM,
+        SLOW_RECEIVER,
         UNKNOWN
     }
 
@@ -79,6 +81,21 @@ public final class FaultSpec {
     /** Drops all frames between these nodes and the rest, or the {@link #otherSide}. Their ports stay up. */
     public static FaultSpec partition(String... side) {
         return with(of(Action.PARTITION).copy().addAllSide(List.of(side)));
+    }
+
+    /** Makes a node pause its link without end. The fabric file must give that link a {@code flow_control}. */
+    public static FaultSpec pauseStorm(String node) {
+        return of(Action.PAUSE_STORM).node(node);
+    }
+
+    /** Makes a node take frames no faster than this. */
+    public static FaultSpec slowReceiver(String node, long bitsPerSecond) {
+        return of(Action.SLOW_RECEIVER).node(node).rate(bitsPerSecond);
+    }
+
+    /** How fast a slow receiver takes frames. */
+    public FaultSpec rate(long bitsPerSecond) {
+        return with(copy().setRate(Values.size("rate", bitsPerSecond)));
     }
 
     public Action action() {

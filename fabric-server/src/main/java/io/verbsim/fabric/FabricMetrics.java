@@ -25,11 +25,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** The fabric's meters. They are read on its own thread, which serves the scrape. */
 final class FabricMetrics {
-    /** Each has seven series, and forwarding waits while they are written. */
+    /** Each has 13 series, and forwarding waits while they are written. */
     private static final int MAX_LISTED_LINKS = 512;
 
     private final Exporter exporter;
@@ -106,6 +107,15 @@ final class FabricMetrics {
             meters.add(exporter.counter("verbsim.link.packets", "Frames that went onto the link", tags, way::packets));
             meters.add(exporter.counter("verbsim.link.bytes", "Bytes of those frames", tags, way::bytes));
             meters.add(exporter.counter("verbsim.link.drops", "Frames lost at the link", tags, way::dropped));
+            meters.add(exporter.counter(
+                    "verbsim.link.paused.microseconds",
+                    "Time for which flow control has stopped it, summed over its priorities",
+                    tags,
+                    () -> TimeUnit.NANOSECONDS.toMicros(way.stoppedNs())));
+            meters.add(exporter.counter(
+                    "verbsim.link.ecn.marks", "Frames that were marked on their way onto the link", tags, way::marked));
+            meters.add(exporter.gauge(
+                    "verbsim.link.queued.bytes", "Bytes that wait for the link", tags, way::queuedBytes));
         }
         return meters;
     }

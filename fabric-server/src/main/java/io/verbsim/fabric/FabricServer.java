@@ -79,7 +79,10 @@ public final class FabricServer implements AutoCloseable {
         Journal journal = new Journal("", host.scheduler(), host.meters(), JOURNAL_CAPACITY);
         host.reportTo(journal);
         Network network = new Network(
-                settings.file().map(FabricFile::topology).orElse(null), directory, journal, host.scheduler());
+                settings.file().map(FabricFile::topology).orElse(null),
+                directory,
+                journal,
+                Network.Clockwork.of(host.scheduler(), host.random()));
         faultSeeds = settings.seed().isPresent()
                 ? new SplittableRandom(settings.seed().getAsLong())
                 : host.random();

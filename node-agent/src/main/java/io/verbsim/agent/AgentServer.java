@@ -17,8 +17,8 @@ import io.verbsim.agent.timing.Choice;
 import io.verbsim.agent.timing.LateFrames;
 import io.verbsim.agent.timing.Plan;
 import io.verbsim.agent.timing.Timing;
-import io.verbsim.agent.transport.Cable;
 import io.verbsim.agent.ucma.Ucma;
+import io.verbsim.agent.uplink.Cables;
 import io.verbsim.agent.uplink.FabricUplink;
 import io.verbsim.agent.uverbs.Uverbs;
 import io.verbsim.agent.verbs.Counters;
@@ -236,7 +236,7 @@ public final class AgentServer implements AutoCloseable {
     private final class UplinkListener implements FabricUplink.Listener {
         @Override
         public void onCabled(HostLink cable) {
-            node.port().cable(new Cable(cable.getBitsPerSecond(), cable.getMtu(), cable.getRoundTripNs()));
+            node.port().cable(Cables.of(cable));
         }
 
         @Override

@@ -90,6 +90,12 @@ public final class Bth extends Header {
         return this;
     }
 
+    /** BECN. */
+    public Bth backwardCongestion(boolean value) {
+        bits(CONGESTION, 6, 1, value ? 1 : 0);
+        return this;
+    }
+
     static void maskVariantFields(byte[] copy, int start) {
         copy[start + CONGESTION] = -1;
     }

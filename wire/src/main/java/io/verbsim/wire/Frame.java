@@ -72,6 +72,11 @@ public final class Frame {
         return end + VCRC_LENGTH - offset;
     }
 
+    /** What {@link #seal} would return. */
+    public int length() {
+        return icrcOffset + ICRC_LENGTH + (linkLayer == LinkLayer.ETHERNET ? 0 : VCRC_LENGTH) - offset;
+    }
+
     public LinkLayer linkLayer() {
         return linkLayer;
     }

@@ -8,6 +8,12 @@ public final class Ipv4 extends Header {
     public static final int PROTOCOL_TCP = 6;
     public static final int PROTOCOL_UDP = 17;
 
+    /** The two low bits of the type of service: the sender reacts to congestion, and a switch has met some. */
+    public static final int ECN_CAPABLE = 2;
+
+    public static final int ECN_CONGESTED = 3;
+    public static final int DSCP_SHIFT = 2;
+
     private static final int VERSION_AND_LENGTH = 0;
     private static final int TYPE_OF_SERVICE = 1;
     private static final int TOTAL_LENGTH = 2;
@@ -35,6 +41,14 @@ public final class Ipv4 extends Header {
     public Ipv4 typeOfService(int value) {
         buffer.setByte(offset + TYPE_OF_SERVICE, value);
         return this;
+    }
+
+    public int ecn() {
+        return typeOfService() & ECN_CONGESTED;
+    }
+
+    public Ipv4 ecn(int value) {
+        return typeOfService((typeOfService() & ~ECN_CONGESTED) | value);
     }
 
     public int totalLength() {

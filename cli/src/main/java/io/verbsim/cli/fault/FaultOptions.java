@@ -25,7 +25,8 @@ import picocli.CommandLine.TypeConversionException;
 
 /** The action and the flags of a fault, for {@code fault add} and {@code run --fault}. */
 public final class FaultOptions {
-    private static final String ACTIONS = "drop, delay, duplicate, reorder, corrupt, hold, link-down or partition";
+    private static final String ACTIONS =
+            "drop, delay, duplicate, reorder, corrupt, hold, link-down, partition, pause-storm or slow-receiver";
 
     @Spec(Spec.Target.MIXEE)
     CommandSpec spec;
@@ -169,6 +170,14 @@ public final class FaultOptions {
     @Nullable
     Integer distance;
 
+    @Option(
+            names = "--rate",
+            paramLabel = "RATE",
+            converter = Converters.BitRate.class,
+            description = "How fast a slow receiver takes frames, such as 10Gbps.")
+    @Nullable
+    Long rate;
+
     @Option(names = "--side", paramLabel = "NODE", split = ",", description = "The nodes on one side of a partition.")
     @Nullable
     List<String> side;
@@ -233,6 +242,7 @@ public final class FaultOptions {
         fault = with(fault, FaultSpec::waitFor, delay);
         fault = with(fault, FaultSpec::jitter, jitter);
         fault = with(fault, FaultSpec::distance, distance);
+        fault = with(fault, FaultSpec::rate, rate);
         return with(fault, (it, names) -> it.otherSide(names.toArray(String[]::new)), otherSide);
     }
 

@@ -13,8 +13,8 @@ public final class ConfigOption {
     @Option(
             names = "--config",
             paramLabel = "FILE",
-            description = "A fabric file, the output of ibnetdiscover, or an ibsim file. With none there is one ideal"
-                    + " switch.")
+            description =
+                    "A fabric file, or a topology of ibnetdiscover, iblinkinfo, ibsim, Slurm, HPCC or SimAI. With none there is one ideal switch.")
     public @Nullable Path file;
 
     public Optional<FabricFile> read() {
@@ -23,8 +23,15 @@ public final class ConfigOption {
 
     /** Checks all of the file, so that nothing has been started when it turns out to be bad. */
     public static FabricFile read(Path file) {
-        FabricFile fabric = LocalCluster.reader().read(file);
+        FabricFile fabric = parse(file);
         FaultCalls.check(fabric);
+        return fabric;
+    }
+
+    /** Leaves the check of buffers and faults to a caller that changes the fabric first. */
+    public static FabricFile parse(Path file) {
+        FabricFile fabric = LocalCluster.reader().read(file);
+        fabric.omissions().forEach(clause -> System.err.println("verbsim: " + file + ": " + clause));
         return fabric;
     }
 }

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.net.HostAndPort;
 import com.google.common.primitives.Ints;
 import io.verbsim.agent.device.Devices;
+import io.verbsim.fabric.topology.Units;
 import io.verbsim.runtime.socket.MachineWatch;
 import io.verbsim.wire.LinkLayer;
 import java.net.InetAddress;
@@ -178,6 +179,21 @@ public final class Converters {
             return text.equals("0")
                     ? Duration.ZERO
                     : Duration.ofNanos(quantity(text, NANOSECONDS, 0, TimeUnit.HOURS.toNanos(1), expected));
+        }
+    }
+
+    public static final class BitRate implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            try {
+                long rate = Units.bitsPerSecond(text);
+                if (rate < Units.LEAST_RATE || rate > Units.GREATEST_RATE) {
+                    throw isNot(text, "a rate from 1kbps to 10Tbps");
+                }
+                return rate;
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException(e.getMessage());
+            }
         }
     }
 

@@ -120,6 +120,9 @@ public final class HuntCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        if (shard.share(runs) == 0) {
+            throw options.badUsage("--runs " + runs + " leaves no run for this one of " + shard.count() + " shards");
+        }
         try (StopSignal signal = new StopSignal()) {
             signal.exitWith(ExitCode.SOFTWARE);
             Outcome outcome;

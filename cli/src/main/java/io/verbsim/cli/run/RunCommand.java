@@ -7,6 +7,7 @@ import io.verbsim.cli.options.Converters;
 import io.verbsim.cli.output.Json;
 import io.verbsim.cli.process.StopSignal;
 import io.verbsim.cli.server.CheckOptions;
+import io.verbsim.runtime.incident.Words;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -65,6 +66,9 @@ public final class RunCommand implements Callable<Integer> {
         long chosen =
                 Objects.requireNonNullElseGet(seed, () -> (long) new SplittableRandom().nextInt(Integer.MAX_VALUE));
         Plan plan = plan(chosen);
+        if (!check.on && options.spec.commandLine().getParseResult().hasMatchedOption("--suppress")) {
+            throw options.badUsage("--suppress needs --check");
+        }
         try (StopSignal signal = new StopSignal()) {
             signal.exitWith(ExitCode.SOFTWARE);
             Result result;
@@ -81,10 +85,18 @@ public final class RunCommand implements Callable<Integer> {
                         new Transcript(options.output(), System.err, options.out),
                         artifacts,
                         options::say));
+                if (plan instanceof Plan.Listed listed) {
+                    List<Choice> made = stage.choices();
+                    listed.choices().stream()
+                            .filter(choice -> !made.contains(choice))
+                            .forEach(choice -> options.say(
+                                    "the run never came to the moment of " + choice + ", so that delay had no effect"));
+                }
             }
-            options.say((result.ok() ? "passed" : "failed") + ", with " + result.frames() + " frames and "
-                    + result.bytes() + " bytes across the fabric"
-                    + (plan instanceof Plan.Seeded ? ", and --seed " + chosen : ""));
+            options.say(
+                    (result.ok() ? "passed" : "failed") + ", with " + Words.count(result.frames(), "frame") + " and "
+                            + result.bytes() + " bytes across the fabric"
+                            + (plan instanceof Plan.Seeded ? ", and --seed " + chosen : ""));
             artifacts.keep(result);
             if (options.json) {
                 Json.print(result, options.spec.commandLine().getOut());

@@ -199,8 +199,8 @@ final class Stage implements AutoCloseable {
 
     private void endFaults(List<FaultStatus> added, Terms terms) {
         for (FaultStatus fault : cluster.faults().list()) {
-            terms.remarks.accept("fault " + fault.name() + " hit " + fault.hits() + " of " + fault.matches()
-                    + " frames, with --seed " + terms.seed);
+            terms.remarks.accept("fault " + fault.name() + " hit " + fault.hits() + " of "
+                    + Words.count(fault.matches(), "frame") + ", with --seed " + terms.seed);
             if (added.stream().anyMatch(own -> own.name().equals(fault.name()))) {
                 cluster.faults().remove(fault.name());
             }

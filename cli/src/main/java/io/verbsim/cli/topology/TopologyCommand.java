@@ -26,7 +26,7 @@ public final class TopologyCommand implements Callable<Integer> {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
-            description = "A fabric file, the output of ibnetdiscover, or an ibsim file.")
+            description = "A fabric file, or a topology of ibnetdiscover, iblinkinfo, ibsim, Slurm, HPCC or SimAI.")
     @Nullable
     Path file;
 

@@ -2,6 +2,7 @@ package io.verbsim.fabric.capture;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Duration;
+import io.netty.buffer.ByteBuf;
 import io.verbsim.fabric.forwarding.Direction;
 import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.forwarding.Observer;
@@ -13,6 +14,8 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.v1.CaptureResponse;
 import io.verbsim.v1.CaptureStart;
+import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.PauseFrame;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -92,12 +95,29 @@ final class Recorder implements Observer {
         }
     }
 
-    /** Sends before it adds, so that the newest frame can still be taken back. */
+    @Override
+    public void onPause(Direction direction, long timeNs, ByteBuf frame) {
+        tookLastCrossing = false;
+        if (spool.frames() < count && selection.takesPause(direction)) {
+            record(() -> spool.add(direction, LinkLayer.ETHERNET, timeNs, frame.slice(0, PauseFrame.LENGTH), ""));
+        }
+    }
+
     private void record(Direction direction, Transit frame, String comment) {
+        record(() -> spool.add(
+                direction,
+                frame.linkLayer(),
+                frame.timeNs(),
+                frame.buffer().slice(frame.offset(), frame.length()),
+                comment));
+    }
+
+    /** Sends before it adds, so that the newest frame can still be taken back. */
+    private void record(Runnable addition) {
         if (spool.hasFullChunk()) {
             onData.run();
         }
-        spool.add(direction, frame, comment);
+        addition.run();
         if (!afterBatch.running()) {
             afterBatch.start(0);
         }

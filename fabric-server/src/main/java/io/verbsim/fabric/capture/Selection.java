@@ -65,6 +65,14 @@ final class Selection {
                         || nodes.stream().anyMatch(name -> isAddressedTo(name, frame)));
     }
 
+    /** A PFC frame crosses one link, and belongs to its two ends. */
+    boolean takesPause(Direction direction) {
+        return (links.isEmpty() || links.contains(direction.link().name()))
+                && (nodes.isEmpty()
+                        || nodes.contains(direction.from().name())
+                        || nodes.contains(direction.to().name()));
+    }
+
     private boolean isSenderChosen(Transit frame) {
         return nodes.isEmpty() || nodes.contains(frame.source().name());
     }

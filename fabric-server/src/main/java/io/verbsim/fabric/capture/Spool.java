@@ -4,7 +4,6 @@ import com.google.protobuf.ByteString;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.fabric.forwarding.Direction;
-import io.verbsim.fabric.forwarding.Transit;
 import io.verbsim.v1.CaptureTotals;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.pcapng.PcapngWriter;
@@ -58,10 +57,10 @@ final class Spool {
     }
 
     /** Only a dropped frame has a comment. */
-    void add(Direction direction, Transit frame, String comment) {
+    void add(Direction direction, LinkLayer linkLayer, long timeNs, ByteBuf frame, String comment) {
         cutIfFull();
         Tally tally = tallies.computeIfAbsent(
-                new Place(direction.link().name(), direction.from().name(), frame.linkLayer()),
+                new Place(direction.link().name(), direction.from().name(), linkLayer),
                 place -> new Tally(writer.addInterface(
                         place.linkLayer, snapLength, place.link, "from " + place.from + " to " + direction.to())));
         lastTally = tally;
@@ -69,7 +68,7 @@ final class Spool {
         lastMissed = chunkBytes + lastStart >= MAX_BYTES;
         count(tally, 1);
         if (!lastMissed) {
-            writer.frame(tally.on, frame.timeNs(), frame.buffer(), frame.offset(), frame.length(), comment);
+            writer.frame(tally.on, timeNs, frame, 0, frame.capacity(), comment);
             dropped += comment.isEmpty() ? 0 : 1;
         }
     }

@@ -75,7 +75,7 @@ public final class DiagnosisCalls {
         }
         ignoreCancel(response);
         SyncBarrier.await(scheduler, directory.nodes(), Set.of(), none -> {
-            Findings findings = new Findings(directory, journal, request);
+            Findings findings = new Findings(directory, journal, network, request);
             Set<Integer> qps = findings.qpNumbers();
             SyncBarrier.await(scheduler, qps.isEmpty() ? List.of() : directory.nodes(), qps, first -> {
                 // A dropped packet names only its receiver, and its sender's own peers are found in one more round.

@@ -3,6 +3,7 @@ package io.verbsim.fabric.diagnosis;
 import com.google.common.base.Ascii;
 import com.google.common.base.Enums;
 import io.verbsim.fabric.diagnosis.Lives.Life;
+import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.incident.Caller;
@@ -34,11 +35,13 @@ final class Findings {
 
     private final Directory directory;
     private final Journal journal;
+    private final Network network;
     private final DiagnoseRequest request;
     private final List<IncidentRecord> newestFirst;
     private final List<IncidentRecord> stalls;
 
-    Findings(Directory directory, Journal journal, DiagnoseRequest request) {
+    Findings(Directory directory, Journal journal, Network network, DiagnoseRequest request) {
+        this.network = network;
         this.directory = directory;
         this.journal = journal;
         this.request = request;
@@ -88,6 +91,13 @@ final class Findings {
         return DiagnoseResponse.newBuilder()
                 .addAllFindings(checked.toList())
                 .addAllFindings(Stream.concat(past, stalls.stream().map(stall -> explain(stall, lives, true)))
+                        .toList())
+                // They come last, as the cause of what is stuck, and concern every node.
+                .addAllFindings(network.pauseFindings().stream()
+                        .map(pause -> ExplainResponse.newBuilder()
+                                .setText("In the fabric, " + pause.getSentence() + ".")
+                                .addIncidents(pause)
+                                .build())
                         .toList())
                 .build();
     }

@@ -117,6 +117,9 @@ final class ActiveFaults {
             network.addObserver(outage);
             return outage;
         }
+        if (Rules.slowsANode(rule.getAction())) {
+            return new Slowdown(rule, network, all(), pipeline.scheduler);
+        }
         Selector selector = rule.getAction() == FaultAction.FAULT_ACTION_PARTITION
                 ? new Partition(rule, network)
                 : new FrameSelector(rule, qp, network);

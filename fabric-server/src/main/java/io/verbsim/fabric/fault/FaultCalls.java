@@ -47,14 +47,16 @@ public final class FaultCalls {
         fromFile.forEach(entry -> FaultEntry.add(entry, faults));
     }
 
-    /** Throws the {@link BadFileException} that a fabric would on starting with the file's faults. */
+    /** Throws the {@link BadFileException} that a fabric would on starting with the file's buffers and faults. */
     public static void check(FabricFile file) {
-        if (file.faults().isEmpty()) {
-            return;
-        }
+
         Scheduler clock = new VirtualClock();
         Journal journal = new Journal("", clock, new SimpleMeterRegistry(), 1);
-        Network network = new Network(file.topology(), new Directory(Directory.MAX_NODES), journal, clock);
+        Network network = new Network(
+                file.topology(),
+                new Directory(Directory.MAX_NODES),
+                journal,
+                Network.Clockwork.of(clock, new SplittableRandom(0)));
         ActiveFaults trial = new ActiveFaults(network, journal, clock, new SplittableRandom(0));
         file.faults().forEach(entry -> FaultEntry.add(entry, trial));
     }

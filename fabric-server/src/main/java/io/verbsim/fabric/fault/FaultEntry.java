@@ -51,7 +51,11 @@ final class FaultEntry {
         return item.as(text -> switch (field.getJavaType()) {
             case ENUM -> action(text).getValueDescriptor();
             case INT -> (Object) (int) whole(key, text, 0, Integer.MAX_VALUE);
-            case LONG -> (Object) whole(key, text, Long.MIN_VALUE, Long.MAX_VALUE);
+            case LONG ->
+                (Object)
+                        (key.equals("rate")
+                                ? Units.bitsPerSecond(text)
+                                : whole(key, text, Long.MIN_VALUE, Long.MAX_VALUE));
             case DOUBLE -> probability(text);
             case MESSAGE -> duration(Units.nanoseconds(text));
             default -> name(key, text);

@@ -5,6 +5,7 @@ import com.google.common.math.LongMath;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Duration;
 import io.verbsim.fabric.topology.Names;
+import io.verbsim.fabric.topology.Units;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.v1.FaultAction;
 import io.verbsim.v1.FaultRule;
@@ -51,9 +52,8 @@ final class Rules {
             throw BadRule.invalid("name", "'%.80s' is not a fault's name, which is %s", rule.getName(), Names.RULE);
         }
         for (FieldDescriptor field : rule.getAllFields().keySet()) {
-            if (!OF_ALL.contains(field.getName())
-                    && !OF_WINDOW.contains(field.getName())
-                    && !takes(rule.getAction(), field.getName())) {
+            if (!OF_ALL.contains(field.getName()) && !takes(rule.getAction(), field.getName())) {
+
                 throw BadRule.invalid(
                         field.getName(), "a %s fault takes no '%s'", name(rule.getAction()), field.getName());
             }
@@ -76,7 +76,10 @@ final class Rules {
     static String describe(FaultRule rule) {
         String words = rule.getAllFields().entrySet().stream()
                 .filter(field -> !OF_ALL.contains(field.getKey().getName()))
-                .map(field -> field.getKey().getName().replace('_', ' ') + " " + spell(field.getValue()))
+                .map(field -> field.getKey().getName().replace('_', ' ') + " "
+                        + (field.getKey().getName().equals("rate")
+                                ? Units.rate(rule.getRate())
+                                : spell(field.getValue())))
                 .collect(Collectors.joining(", "));
         return words.isEmpty() ? "every frame" : words;
     }
@@ -88,8 +91,17 @@ final class Rules {
         return value instanceof Duration time ? Words.duration(nanoseconds(time)) : value.toString();
     }
 
+    static boolean slowsANode(FaultAction action) {
+        return action == FaultAction.FAULT_ACTION_PAUSE_STORM || action == FaultAction.FAULT_ACTION_SLOW_RECEIVER;
+    }
+
     private static boolean takes(FaultAction action, String key) {
+        if (OF_WINDOW.contains(key)) {
+            return !slowsANode(action) || !key.endsWith("_packets");
+        }
         return switch (action) {
+            case FAULT_ACTION_PAUSE_STORM -> key.equals("node");
+            case FAULT_ACTION_SLOW_RECEIVER -> key.equals("node") || key.equals("rate");
             case FAULT_ACTION_LINK_DOWN -> key.equals("link") || key.equals("node");
             case FAULT_ACTION_PARTITION -> key.equals("side") || key.equals("other_side");
             case FAULT_ACTION_DELAY -> OF_FRAMES.contains(key) || key.equals("delay") || key.equals("jitter");
@@ -105,6 +117,10 @@ final class Rules {
         within("every", rule.hasEvery(), rule.getEvery(), 1, Long.MAX_VALUE);
         within("times", rule.hasTimes(), rule.getTimes(), 1, Long.MAX_VALUE);
         within("distance", rule.hasDistance(), Integer.toUnsignedLong(rule.getDistance()), 1, MAX_DISTANCE);
+        within("rate", rule.hasRate(), rule.getRate(), Units.LEAST_RATE, Units.GREATEST_RATE);
+        if (rule.getAction() == FaultAction.FAULT_ACTION_SLOW_RECEIVER && !rule.hasRate()) {
+            throw BadRule.invalid("action", "a slow-receiver fault needs a rate, such as 10Gbps");
+        }
         if (rule.getOpcodeCount() > MAX_OPCODES) {
             throw BadRule.invalid(
                     "opcode", "a fault takes up to %d opcodes, not %d", MAX_OPCODES, rule.getOpcodeCount());

@@ -4,13 +4,14 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.verbsim.fabric.membership.Agent;
+import io.verbsim.fabric.membership.Forwarding;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.link.Marker;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.PauseFrame;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -28,9 +29,11 @@ final class AgentLink implements FrameReceiver {
     /** The node may come back with another, while frames of this agent are still on their way. */
     final LinkLayer linkLayer;
 
-    private final Agent agent;
+    final boolean carriesPayloads;
+    final Station host;
+    private final Forwarding.Peer agent;
     private final Link link;
-    private final Station host;
+
     private final Forwarder forwarder;
     private final FrameMemory memory;
     private final Transit arrived;
@@ -46,12 +49,13 @@ final class AgentLink implements FrameReceiver {
     private int awaitedEchoes;
     private long chargedBytes;
 
-    AgentLink(Station host, Agent agent, Link link, Forwarder forwarder, Scheduler scheduler) {
+    AgentLink(Station host, Forwarding.Peer agent, Link link, Forwarder forwarder, Scheduler scheduler) {
         this.node = Objects.requireNonNull(host.node());
         this.linkLayer = node.address().linkLayer();
         this.host = host;
         this.agent = agent;
         this.link = link;
+        carriesPayloads = link.carriesPayloads();
         this.forwarder = forwarder;
         memory = forwarder.memory;
         arrived = new Transit(scheduler, this);
@@ -100,7 +104,7 @@ final class AgentLink implements FrameReceiver {
         MarkerTrip trip = frame.marker;
         if (trip == null) {
             ByteBuf out = link.begin(frame.length());
-            out.setBytes(out.writerIndex(), frame.buffer(), frame.offset(), frame.length());
+            out.setBytes(out.writerIndex(), frame.buffer(), frame.offset(), frame.storedLength());
             link.commit(frame.length());
         } else if (trip.returning) {
             trip.end();
@@ -111,6 +115,16 @@ final class AgentLink implements FrameReceiver {
         if (!link.writable()) {
             chargeBacklog(frame.origin());
             backpressure.onQueued(frame, link.queuedBytes());
+        }
+    }
+
+    /** A PFC frame has come to the host on this link. */
+    void pause(Direction via, int priority, int quanta) {
+        // A stopped agent needs to hear only of the end of its pause, and a storm would fill its link with the rest.
+        if (quanta == 0 || link.writable()) {
+            ByteBuf out = link.begin(PauseFrame.LENGTH);
+            out.setBytes(out.writerIndex(), forwarder.pauseFrame(via, priority, quanta), 0, PauseFrame.LENGTH);
+            link.commit(PauseFrame.LENGTH);
         }
     }
 

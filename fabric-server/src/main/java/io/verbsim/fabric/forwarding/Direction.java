@@ -4,8 +4,10 @@ import com.google.common.collect.Maps;
 import com.google.common.hash.Hashing;
 import io.verbsim.fabric.topology.LinkSpec;
 import io.verbsim.fabric.topology.LinkTraits;
+import io.verbsim.fabric.topology.Queueing;
 import io.verbsim.runtime.incident.Cause;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -14,13 +16,14 @@ import org.jspecify.annotations.Nullable;
 
 /** One direction of a link, and its counters. */
 public final class Direction {
-    private final Forwarder forwarder;
+    final Forwarder forwarder;
     private final FabricLink link;
     private final Station from;
     private final Station to;
     private final Map<String, AtomicLong> drops = new TreeMap<>();
     private long packets;
     private long bytes;
+    private @Nullable Direction reverse;
 
     final LinkTraits traits;
 
@@ -37,6 +40,9 @@ public final class Direction {
         this.to = to;
         traits = spec.traits();
         port = traits.takesTime() ? new EgressPort(this, forwarder) : null;
+        if (to.buffer != null && traits.queueing().flowControl() == Queueing.FlowControl.PFC) {
+            to.buffer.setAside(Pfc.headroom(traits) + SharedBuffer.RESERVED_BYTES);
+        }
         salt = Hashing.murmur3_128().hashUnencodedChars(spec.name()).asLong();
     }
 
@@ -53,7 +59,10 @@ public final class Direction {
     }
 
     public Direction reverse() {
-        return link.forward() == this ? link.backward() : link.forward();
+        if (reverse == null) {
+            reverse = link.forward() == this ? link.backward() : link.forward();
+        }
+        return reverse;
     }
 
     /** The frames that went onto the link. */
@@ -64,6 +73,43 @@ public final class Direction {
     /** The bytes of those frames, without preamble, FCS and gap. */
     public long bytes() {
         return bytes;
+    }
+
+    /** The lanes that have been used, if the link has flow control or ECN. */
+    public List<Lane> lanes() {
+        return port == null || !modelsCongestion() ? List.of() : port.lanes();
+    }
+
+    public boolean modelsCongestion() {
+        return port != null && port.modelsCongestion();
+    }
+
+    /** The bytes of the frames that wait for it. */
+    public long queuedBytes() {
+        return port == null ? 0 : port.queuedBytes;
+    }
+
+    public long peakQueuedBytes() {
+        return port == null ? 0 : port.peakBytes;
+    }
+
+    /** The frames that were given an ECN mark on their way onto it. */
+    public long marked() {
+        return port == null || port.ecn == null ? 0 : port.ecn.marked;
+    }
+
+    /** How often one of its lanes has been paused, or has run out of credits. */
+    public long stops() {
+        return lanes().stream().mapToLong(Lane::stops).sum();
+    }
+
+    /** For how long, summed over its lanes. */
+    public long stoppedNs() {
+        return lanes().stream().mapToLong(lane -> lane.stoppedNs(nowNs())).sum();
+    }
+
+    public long nowNs() {
+        return forwarder.scheduler.nowNs();
     }
 
     /** The sum of {@link #drops}. */
@@ -105,7 +151,7 @@ public final class Direction {
 
     void onLinkDown() {
         if (port != null) {
-            port.flush();
+            port.flush(forwarder.scheduler.nowNs());
         }
     }
 

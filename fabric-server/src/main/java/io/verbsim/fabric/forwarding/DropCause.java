@@ -23,6 +23,10 @@ public enum DropCause implements Cause {
     MTU_EXCEEDED,
     /** The buffer that the fabric file gives a link was full. */
     BUFFER_OVERFLOW,
+    /** What came after an XOFF did not fit the headroom that the fabric file gives the link. */
+    HEADROOM_OVERFLOW,
+    /** A switch's queue had been paused for too long. */
+    PFC_WATCHDOG,
     /** A link with a buffer could take no more, since the fabric holds as many bytes as it may. */
     TOO_MUCH_IN_FLIGHT
 }

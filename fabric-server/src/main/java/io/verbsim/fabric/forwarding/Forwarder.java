@@ -1,8 +1,18 @@
 package io.verbsim.fabric.forwarding;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.verbsim.fabric.membership.Node;
 import io.verbsim.fabric.topology.LinkTraits;
+import io.verbsim.fabric.topology.Queueing;
 import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.time.Timetable;
+import io.verbsim.wire.PauseFrame;
+import io.verbsim.wire.Priorities;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,9 +20,19 @@ import org.jspecify.annotations.Nullable;
  * that take no time a frame is copied only into its receiver's link.
  */
 final class Forwarder {
+    private static final long FIRST_SWITCH_MAC = 0x0200_0b00_0000L;
 
     final Drops drops;
-    final LinkEvents events;
+    final Timetable events;
+    final Scheduler scheduler;
+    final RandomGenerator random;
+
+    /** For the links of which the file does not say. */
+    final Queueing.Ecn usualEcn;
+
+    /** The rate of the slowest link of a host. */
+    final long hostBitsPerSecond;
+
     final FrameMemory memory = new FrameMemory();
 
     @Nullable
@@ -21,16 +41,36 @@ final class Forwarder {
     private final Headers headers;
     private final Routes routes;
 
-    Forwarder(Headers headers, Routes routes, Drops drops, Scheduler scheduler) {
+    private final Priorities priorities = new Priorities();
+    private final PauseFrame pause = new PauseFrame();
+    private final ByteBuf pauseBytes = Unpooled.buffer(PauseFrame.LENGTH);
+
+    Forwarder(
+            Headers headers,
+            Routes routes,
+            Drops drops,
+            Network.Clockwork clockwork,
+            Queueing.Ecn usualEcn,
+            long hostBitsPerSecond) {
         this.headers = headers;
         this.routes = routes;
         this.drops = drops;
-        events = new LinkEvents(scheduler);
+        scheduler = clockwork.scheduler();
+        events = clockwork.events();
+        random = clockwork.random();
+        this.usualEcn = usualEcn;
+        this.hostBitsPerSecond = hostBitsPerSecond;
     }
 
     /** Takes a frame from an agent. Frames that are overdue go first, so that each link sees time run forwards. */
     void accept(Direction uplink, Transit frame) {
         events.catchUp();
+        frame.priority = priorities.of(
+                frame.linkLayer(),
+                uplink.traits.queueing().trustsVlan(),
+                frame.buffer(),
+                frame.offset(),
+                frame.length());
         MarkerTrip marker = frame.marker;
         if (marker == null) {
             enter(uplink, frame);
@@ -94,6 +134,44 @@ final class Forwarder {
         }
     }
 
+    /** A PFC frame goes onto the link. */
+    void showPause(Direction direction, long timeNs, int priority, int quanta) {
+        drops.observers.forEach(
+                observer -> observer.onPause(direction, timeNs, pauseFrame(direction, priority, quanta)));
+    }
+
+    /** The bytes are lent until the next call. A switch's MAC address is made from its number. */
+    ByteBuf pauseFrame(Direction direction, int priority, int quanta) {
+        Node host = direction.from().node();
+        pause.wrap(pauseBytes, 0);
+        pause.write(
+                host == null
+                        ? FIRST_SWITCH_MAC + direction.from().index
+                        : host.address().mac(),
+                priority,
+                quanta);
+        return pauseBytes;
+    }
+
+    /** The frame, or on its first link a twin of it that knows its destination. */
+    Transit addressed(Transit frame) {
+        if (frame.destination != null || frame.tree != null) {
+            return frame;
+        }
+        Transit twin = frame.branch();
+        headers.resolve(twin);
+        return twin;
+    }
+
+    /** The links that a flow between two hosts takes now, up to where its way ends. */
+    List<Direction> path(Station from, Station to, long flow) {
+        List<Direction> path = new ArrayList<>();
+        for (Direction hop = from.uplink(); hop != null; hop = hop.to() == to ? null : nextHop(hop.to(), to, flow)) {
+            path.add(hop);
+        }
+        return path;
+    }
+
     /** The frame has crossed the link. */
     void arrive(Direction via, Transit frame) {
         Station at = via.to();
@@ -132,14 +210,15 @@ final class Forwarder {
     }
 
     private @Nullable Direction nextHop(Station at, Transit frame, Station destination) {
-        Direction last = destination.uplink().reverse();
-        if (last.from() == at) {
-            return last;
-        }
-        if (frame.flow == 0) {
+        if (frame.flow == 0 && destination.uplink().to() != at) {
             frame.flow = headers.flow(frame, Objects.requireNonNull(destination.node()));
         }
-        return routes.next(at, last.from(), frame.flow);
+        return nextHop(at, destination, frame.flow);
+    }
+
+    private @Nullable Direction nextHop(Station at, Station destination, long flow) {
+        Direction last = destination.uplink().reverse();
+        return last.from() == at ? last : routes.next(at, last.from(), flow);
     }
 
     /** Every port of the link layer and the VLAN gets one copy, the sender's too, and keeps it if a QP has joined. */
@@ -164,6 +243,15 @@ final class Forwarder {
     }
 
     private void deliver(Direction via, Transit frame) {
+        SlowReceiver slow = via.to().slowReceiver;
+        if (slow == null) {
+            handOver(via, frame);
+        } else {
+            slow.offer(frame);
+        }
+    }
+
+    void handOver(Direction via, Transit frame) {
         AgentLink link = via.to().agentLink;
         if (link == null) {
             drops.drop(

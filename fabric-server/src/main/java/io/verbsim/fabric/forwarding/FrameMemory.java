@@ -24,19 +24,19 @@ final class FrameMemory {
     /**
      * Returns the frame in a form that outlasts the call.
      *
-     * @param lossless false if the caller drops what does not fit, so that the sender need not wait
+     * @param lossless false if the caller drops what does not fit, or if flow control bounds it, so that the sender need not wait
      */
     Transit keep(Transit frame, boolean lossless) {
         if (lossless) {
-            charge(frame.length() + OVERHEAD_BYTES, frame.origin());
+            charge(frame.storedLength() + OVERHEAD_BYTES, frame.origin());
         } else {
-            bytes += frame.length() + OVERHEAD_BYTES;
+            bytes += frame.storedLength() + OVERHEAD_BYTES;
         }
         return frame.kept();
     }
 
     void free(Transit frame) {
-        release(frame.length() + OVERHEAD_BYTES);
+        release(frame.storedLength() + OVERHEAD_BYTES);
     }
 
     void charge(long more, AgentLink sender) {

@@ -1,24 +1,19 @@
 package io.verbsim.fabric.forwarding;
 
+import io.verbsim.runtime.time.Agenda;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
-import java.util.Comparator;
-import java.util.PriorityQueue;
-import java.util.Queue;
-import java.util.function.LongConsumer;
+import io.verbsim.runtime.time.Timetable;
 
 /**
  * What is due to happen on links that take time. Each event is told its own time, so that a live thread that is late
  * does not add its delay at every hop.
  */
-final class LinkEvents {
-    private record Event(long dueNs, long number, LongConsumer action) {}
+final class LinkEvents implements Timetable {
 
     private final Scheduler scheduler;
     private final Timer timer;
-    private final Queue<Event> events =
-            new PriorityQueue<>(Comparator.comparingLong(Event::dueNs).thenComparingLong(Event::number));
-    private long added;
+    private final Agenda<Event> events = new Agenda<>();
     private boolean running;
 
     LinkEvents(Scheduler scheduler) {
@@ -26,30 +21,31 @@ final class LinkEvents {
         timer = Timer.precise(scheduler, this::catchUp);
     }
 
-    /** Events that are due together happen in the order in which they were added. */
-    void at(long dueNs, LongConsumer action) {
-        Event event = new Event(dueNs, added++, action);
-        events.add(event);
-        if (!running && events.element().number == event.number) {
+    @Override
+    public void at(long dueNs, Event event) {
+        events.add(event, dueNs);
+        if (!running && events.first() == event) {
             timer.start(dueNs - scheduler.nowNs());
         }
     }
 
-    void catchUp() {
+    @Override
+    public void catchUp() {
         if (events.isEmpty()) {
             return;
         }
         long nowNs = scheduler.nowNs();
         running = true;
         try {
-            while (!events.isEmpty() && events.element().dueNs <= nowNs) {
-                Event event = events.remove();
-                event.action.accept(event.dueNs);
+            while (!events.isEmpty() && events.first().dueNs() <= nowNs) {
+                Event event = events.first();
+                events.remove(event);
+                event.happen(event.dueNs());
             }
         } finally {
             running = false;
             if (!events.isEmpty()) {
-                timer.start(events.element().dueNs - nowNs);
+                timer.start(events.first().dueNs() - nowNs);
             }
         }
     }

@@ -5,13 +5,15 @@ import com.google.common.collect.Sets;
 import com.google.common.primitives.Ints;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
-import io.verbsim.fabric.membership.Agent;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Forwarding;
 import io.verbsim.fabric.membership.Node;
+import io.verbsim.fabric.topology.Congestion;
+import io.verbsim.fabric.topology.HostSpec;
 import io.verbsim.fabric.topology.LinkSpec;
 import io.verbsim.fabric.topology.LinkTraits;
 import io.verbsim.fabric.topology.Names;
+import io.verbsim.fabric.topology.Queueing;
 import io.verbsim.fabric.topology.Topology;
 import io.verbsim.internal.HostLink;
 import io.verbsim.runtime.incident.Journal;
@@ -21,7 +23,9 @@ import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.time.Timetable;
 import io.verbsim.v1.ErrorNumber;
+import io.verbsim.v1.IncidentRecord;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -29,7 +33,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,17 +55,42 @@ public final class Network implements Forwarding, Directory.Listener {
     private final Routes routes = new Routes(switches.values());
     private final Forwarder forwarder;
     private final boolean takesTime;
+    private final Congestion congestion;
+    private boolean modelsCongestion;
 
     private final Map<String, String> descriptions = new HashMap<>();
 
     private boolean acknowledgeEach;
 
+    /** What a network runs on. The random numbers are for ECN. */
+    public record Clockwork(Scheduler scheduler, Timetable events, RandomGenerator random) {
+        /** On a host, whose thread may be late. */
+        public static Clockwork of(Scheduler scheduler, RandomGenerator random) {
+            return new Clockwork(scheduler, new LinkEvents(scheduler), random);
+        }
+    }
+
     /** With a topology, it enters the hosts in the directory and closes that to all others. */
-    public Network(@Nullable Topology topology, Directory directory, Journal journal, Scheduler scheduler) {
-        this.scheduler = scheduler;
-        forwarder =
-                new Forwarder(new Headers(directory, hostsByIpv4), routes, new Drops(journal, scheduler), scheduler);
+    public Network(@Nullable Topology topology, Directory directory, Journal journal, Clockwork clockwork) {
+        scheduler = clockwork.scheduler();
+        congestion = topology == null ? Congestion.NONE : topology.congestion();
         List<LinkSpec> specs = topology == null ? List.of() : topology.links();
+        Set<String> hostNames = topology == null
+                ? Set.of()
+                : topology.hosts().stream().map(HostSpec::name).collect(Collectors.toSet());
+        long hostRate = specs.stream()
+                .filter(link -> hostNames.contains(link.a()) || hostNames.contains(link.b()))
+                .mapToLong(link -> link.traits().bitsPerSecond())
+                .filter(rate -> rate != 0)
+                .min()
+                .orElse(Long.MAX_VALUE);
+        forwarder = new Forwarder(
+                new Headers(directory, hostsByIpv4),
+                routes,
+                new Drops(journal, scheduler),
+                clockwork,
+                congestion.dcqcn() == null ? Queueing.Ecn.OFF : Queueing.Ecn.USUAL,
+                hostRate);
         takesTime = specs.stream().anyMatch(link -> link.traits().takesTime());
 
         if (topology == null) {
@@ -70,6 +103,8 @@ public final class Network implements Forwarding, Directory.Listener {
         topology.switches().forEach(this::addSwitch);
         directory.admitOnly(topology.hosts()).forEach(this::addHost);
         topology.links().forEach(link -> addLink(link, requireStation(link.a()), requireStation(link.b())));
+        switches.values()
+                .forEach(station -> Objects.requireNonNull(station.buffer).check(station.name()));
     }
 
     public Collection<Station> hosts() {
@@ -134,6 +169,21 @@ public final class Network implements Forwarding, Directory.Listener {
         return link;
     }
 
+    /** One of the shortest paths between two hosts, up to where it ends if there is none. */
+    public List<Direction> path(Station from, Station to) {
+        return forwarder.path(from, to, 0);
+    }
+
+    /** The pause storms, slow receivers, deadlocks and congestion with victims that there are or have been. */
+    public List<IncidentRecord> pauseFindings() {
+        return modelsCongestion ? new PauseTrees(forwarder, links.values()).findings() : List.of();
+    }
+
+    /** For two hosts, the one of the {@link #pauseFindings} that stops their traffic now. */
+    public BiFunction<Station, Station, Optional<IncidentRecord>> stoppages() {
+        return new PauseTrees(forwarder, links.values()).stoppages();
+    }
+
     /** Sets the one interceptor. Null removes it, and with it all its cost. */
     public void intercept(@Nullable Interceptor interceptor) {
         forwarder.interceptor = interceptor;
@@ -155,7 +205,7 @@ public final class Network implements Forwarding, Directory.Listener {
     }
 
     @Override
-    public FrameReceiver plugIn(Node node, Agent agent, Link link) {
+    public FrameReceiver plugIn(Node node, Peer agent, Link link) {
         node.acknowledgeEach(acknowledgeEach);
         Station host = host(node);
         host.agentLink = new AgentLink(host, agent, link, forwarder, scheduler);
@@ -181,7 +231,12 @@ public final class Network implements Forwarding, Directory.Listener {
     public HostLink hostLink(Node node) {
         Station host = host(node);
         LinkTraits own = host.uplink().traits;
-        return HostLink.newBuilder()
+        HostLink.Builder link = HostLink.newBuilder();
+        if (congestion.dcqcn() != null && own.bitsPerSecond() != 0) {
+            link.setDcqcn(congestion.dcqcn());
+        }
+        return link.setModelsCongestion(modelsCongestion && own.bitsPerSecond() != 0)
+                .setTrustsVlan(own.queueing().trustsVlan())
                 .setBitsPerSecond(own.bitsPerSecond())
                 .setMtu(own.mtu())
                 .setRoundTripNs(takesTime ? 2 * routes.farthestNs(host) : 0)
@@ -225,11 +280,11 @@ public final class Network implements Forwarding, Directory.Listener {
     }
 
     private void addSwitch(String name) {
-        switches.put(name, new Station(name, null, switches.size()));
+        switches.put(name, new Station(name, null, switches.size(), new SharedBuffer(congestion.of(name))));
     }
 
     private Station addHost(Node node) {
-        Station host = new Station(node.name(), node, Station.NO_INDEX);
+        Station host = new Station(node.name(), node, Station.NO_INDEX, null);
         hosts.put(node.name(), host);
         hostsByIpv4.put(node.address().ipv4(), host);
         return host;
@@ -238,6 +293,7 @@ public final class Network implements Forwarding, Directory.Listener {
     private void addLink(LinkSpec spec, Station a, Station b) {
         FabricLink link = new FabricLink(this, forwarder, spec, a, b);
         links.put(spec.name(), link);
+        modelsCongestion |= link.forward().modelsCongestion();
         a.exits.add(link.forward());
         b.exits.add(link.backward());
         if (!a.isHost() && !b.isHost()) {

@@ -7,5 +7,9 @@ public enum NetworkCause implements Cause {
     /** No node or switch has that name. */
     UNKNOWN_STATION,
     /** No link has that name, or joins those two ends. */
-    UNKNOWN_LINK
+    UNKNOWN_LINK,
+    PAUSE_STORM,
+    SLOW_RECEIVER,
+    CONGESTION_SPREAD,
+    PFC_DEADLOCK
 }

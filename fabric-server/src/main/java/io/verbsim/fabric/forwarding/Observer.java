@@ -1,5 +1,6 @@
 package io.verbsim.fabric.forwarding;
 
+import io.netty.buffer.ByteBuf;
 import io.verbsim.runtime.incident.Reason;
 
 /** Watches all links. A frame is lent for the call, and must not be changed. */
@@ -13,4 +14,7 @@ public interface Observer {
      * @param crossed whether {@link #onFrame} has shown it on this link, and it was lost on the way or at the far end
      */
     void onDrop(Direction direction, Transit frame, Reason reason, boolean crossed);
+
+    /** A PFC frame goes onto the link. */
+    default void onPause(Direction direction, long timeNs, ByteBuf frame) {}
 }

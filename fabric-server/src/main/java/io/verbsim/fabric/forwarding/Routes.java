@@ -20,7 +20,12 @@ final class Routes {
     private static final int LINKS_NAMED = 4;
 
     private final Collection<Station> switches;
-    private final Map<Station, Tree> trees = new HashMap<>();
+
+    /** For a switch, the time to the farthest host on another, which does not depend on what is down. */
+    private final Map<Station, Long> beyond = new HashMap<>();
+
+    /** By the index of the root. */
+    private @Nullable Tree[] trees = new Tree[0];
 
     /** For each switch, how far it is from one root, and the direction by which a frame from the root reaches it. */
     static final class Tree {
@@ -28,7 +33,11 @@ final class Routes {
         private final @Nullable Direction[] reachedBy;
         private final List<Station> nearestFirst = new ArrayList<>();
 
+        /** For each switch that has been asked, its trunks that lead nearer to the root. */
+        private final Direction[] @Nullable [] towardsRoot;
+
         private Tree(int switches) {
+            towardsRoot = new Direction[switches][];
             hops = new int[switches];
             reachedBy = new Direction[switches];
             Arrays.fill(hops, UNREACHABLE);
@@ -47,6 +56,15 @@ final class Routes {
             return reachedBy[trunk.to().index] == trunk;
         }
 
+        private Direction[] towardsRoot(Station at) {
+            Direction[] equal = towardsRoot[at.index];
+            if (equal == null) {
+                equal = at.trunks.stream().filter(this::leadsToRoot).toArray(Direction[]::new);
+                towardsRoot[at.index] = equal;
+            }
+            return equal;
+        }
+
         boolean leadsToRoot(Direction trunk) {
             return trunk.link().isUp() && hops[trunk.to().index] == hops[trunk.from().index] - 1;
         }
@@ -57,14 +75,19 @@ final class Routes {
     }
 
     void forget() {
-        trees.clear();
+        Arrays.fill(trees, null);
     }
 
     Tree tree(Station root) {
-        Tree tree = trees.get(root);
+        if (trees.length < switches.size()) {
+            trees = new Tree[switches.size()];
+        }
+        Tree tree = root.isHost() ? null : trees[root.index];
         if (tree == null) {
             tree = search(root, trunk -> trunk.link().isUp());
-            trees.put(root, tree);
+            if (!root.isHost()) {
+                trees[root.index] = tree;
+            }
         }
         return tree;
     }
@@ -75,16 +98,16 @@ final class Routes {
      */
     @Nullable
     Direction next(Station at, Station target, long flow) {
-        Tree tree = tree(target);
+        if (at.isHost()) {
+            return null;
+        }
         Direction best = null;
         long bestRank = Long.MIN_VALUE;
-        for (Direction trunk : at.trunks) {
-            if (tree.leadsToRoot(trunk)) {
-                long rank = mix(flow ^ trunk.salt);
-                if (rank >= bestRank) {
-                    best = trunk;
-                    bestRank = rank;
-                }
+        for (Direction trunk : tree(target).towardsRoot(at)) {
+            long rank = mix(flow ^ trunk.salt);
+            if (rank >= bestRank) {
+                best = trunk;
+                bestRank = rank;
             }
         }
         return best;
@@ -108,22 +131,31 @@ final class Routes {
     /** An upper estimate of the time that a full packet takes from this host to the farthest other, with no queues. */
     long farthestNs(Station host) {
         Station first = host.uplink().to();
+        return crossingNs(host.uplink())
+                + (first.isHost()
+                        ? 0
+                        : Math.max(lastHopNs(first, host), beyond.computeIfAbsent(first, this::farthestBeyondNs)));
+    }
+
+    private long farthestBeyondNs(Station first) {
         long farthest = 0;
         Tree tree = search(first, trunk -> true);
-        for (Station last : switches) {
-            if (tree.reaches(last)) {
-                long ns = last.exits.stream()
-                        .filter(exit -> exit.to().isHost() && exit.to() != host)
-                        .mapToLong(Routes::crossingNs)
-                        .max()
-                        .orElse(0);
-                for (Direction hop = tree.reachedBy[last.index]; hop != null; hop = tree.reachedBy[hop.from().index]) {
-                    ns += crossingNs(hop);
-                }
-                farthest = Math.max(farthest, ns);
+        for (Station last : tree.nearestFirst.subList(1, tree.nearestFirst.size())) {
+            long ns = lastHopNs(last, first);
+            for (Direction hop = tree.reachedBy[last.index]; hop != null; hop = tree.reachedBy[hop.from().index]) {
+                ns += crossingNs(hop);
             }
+            farthest = Math.max(farthest, ns);
         }
-        return crossingNs(host.uplink()) + farthest;
+        return farthest;
+    }
+
+    private static long lastHopNs(Station last, Station except) {
+        long longest = 0;
+        for (Direction exit : last.exits) {
+            longest = exit.to().isHost() && exit.to() != except ? Math.max(longest, crossingNs(exit)) : longest;
+        }
+        return longest;
     }
 
     private static long crossingNs(Direction direction) {

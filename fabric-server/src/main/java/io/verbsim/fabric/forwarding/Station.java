@@ -26,7 +26,17 @@ public final class Station {
     @Nullable
     AgentLink agentLink;
 
-    Station(String name, @Nullable Node node, int index) {
+    /** Null for a host. */
+    final @Nullable SharedBuffer buffer;
+
+    /** The fault that keeps a host from taking its frames as they come. */
+    @Nullable
+    SlowReceiver slowReceiver;
+
+    private @Nullable Direction uplink;
+
+    Station(String name, @Nullable Node node, int index, @Nullable SharedBuffer buffer) {
+        this.buffer = buffer;
         this.name = name;
         this.node = node;
         this.index = index;
@@ -55,7 +65,10 @@ public final class Station {
 
     /** The direction in which a host sends. Its other links, if it has any, carry nothing. */
     public Direction uplink() {
-        return exits.get(0);
+        if (uplink == null) {
+            uplink = exits.get(0);
+        }
+        return uplink;
     }
 
     @Override

@@ -4,12 +4,15 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.fabric.membership.Node;
+import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.time.Timetable;
 import io.verbsim.wire.LinkLayer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A frame, or a marker, on its way through the fabric. */
-public final class Transit {
+public final class Transit extends Timetable.Event {
     static final long NOW = -1;
 
     private final Scheduler scheduler;
@@ -36,6 +39,22 @@ public final class Transit {
     /** Null for a real frame. Interceptors and observers are shown no other. */
     @Nullable
     MarkerTrip marker;
+
+    int priority;
+
+    /** The account of the lane by which it has come to where it is, if that has flow control. */
+    @Nullable
+    Ingress cameBy;
+
+    /** The account that it counts against while it waits. */
+    @Nullable
+    Ingress parkedBy;
+
+    /** While it is on a link that takes time: its lane, and how often the link had gone down before. */
+    @Nullable
+    Lane lane;
+
+    int outagesBefore;
 
     Transit(Scheduler scheduler, AgentLink origin) {
         this.scheduler = scheduler;
@@ -68,6 +87,26 @@ public final class Transit {
         return length;
     }
 
+    /** How many of its bytes exist. See {@link Link#carriesPayloads}. */
+    int storedLength() {
+        return origin.carriesPayloads ? length : Math.min(length, Link.HEADERS_LENGTH);
+    }
+
+    /** It reaches the far end of its link. */
+    @Override
+    public void happen(long nowNs) {
+        Objects.requireNonNull(lane).port().land(this, lane, nowNs);
+    }
+
+    /** It waits no more. */
+    void unpark(long nowNs) {
+        Ingress account = parkedBy;
+        parkedBy = null;
+        if (account != null) {
+            account.release(this, nowNs);
+        }
+    }
+
     /** When it reached the place where it is now. */
     public long timeNs() {
         if (timeNs == NOW) {
@@ -78,7 +117,7 @@ public final class Transit {
 
     /** The same frame with bytes of its own, on the heap, which may be changed and kept and need no release. */
     public Transit copy() {
-        return with(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(buffer, offset, length)), 0, false);
+        return with(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(buffer, offset, storedLength())), 0, false);
     }
 
     /** Starts again as a frame that has just come from the source. */
@@ -101,7 +140,9 @@ public final class Transit {
 
     /** The same bytes, to go their own way. */
     Transit branch() {
-        return with(buffer, offset, lent);
+        Transit other = with(buffer, offset, lent);
+        other.cameBy = cameBy;
+        return other;
     }
 
     private Transit with(ByteBuf bytes, int start, boolean borrowed) {
@@ -115,6 +156,7 @@ public final class Transit {
         other.destination = destination;
         other.tree = tree;
         other.flow = flow;
+        other.priority = priority;
         return other;
     }
 }

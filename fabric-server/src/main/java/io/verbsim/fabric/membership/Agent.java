@@ -32,7 +32,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The process that holds a node's name now: its Join stream, its link and its Verbs service, which end together. */
-public final class Agent {
+public final class Agent implements Forwarding.Peer {
     /** How long a Sync may go unanswered before nobody waits for the agent any more. */
     public static final long SYNC_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(2);
 
@@ -133,7 +133,7 @@ public final class Agent {
                 .build());
     }
 
-    /** Tells the agent to stop sending to a destination, or that it may again. */
+    @Override
     public void tellHold(int destination, boolean on) {
         if (!gone) {
             responses.onNext(JoinResponse.newBuilder()
@@ -173,7 +173,7 @@ public final class Agent {
         }
     }
 
-    /** Does nothing if it has left already. */
+    @Override
     public void leave(String why) {
         if (gone) {
             return;

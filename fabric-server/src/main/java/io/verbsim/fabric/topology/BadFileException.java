@@ -4,7 +4,7 @@ package io.verbsim.fabric.topology;
 public final class BadFileException extends IllegalArgumentException {
     private static final long serialVersionUID = 1;
 
-    BadFileException(String message) {
+    public BadFileException(String message) {
         super(message);
     }
 }

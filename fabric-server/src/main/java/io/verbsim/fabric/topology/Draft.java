@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A topology while its file is being read. It holds the rules that are the same for every format. */
@@ -28,6 +29,21 @@ final class Draft {
     private final Map<String, Place> linkPlaces = new HashMap<>();
     private final Map<String, LinkSpec> firstLinks = new HashMap<>();
     private final Multiset<Set<String>> parallel = HashMultiset.create();
+
+    /** For each kind of thing that is left out, where it first is and how often. */
+    private final Map<String, Place> omitted = new LinkedHashMap<>();
+
+    private final Multiset<String> omissions = HashMultiset.create();
+
+    /** Notes that something, such as "a cable from a switch to itself", is left out. */
+    void omit(Place place, String what) {
+        omitted.putIfAbsent(what, place);
+        omissions.add(what);
+    }
+
+    boolean has(String name) {
+        return stations.containsKey(name);
+    }
 
     void addSwitch(Place place, String name, String description) {
         requireRoom(place, switches.size(), MAX_SWITCHES, "switches");
@@ -47,8 +63,8 @@ final class Draft {
         hosts.put(host.name(), host);
     }
 
-    /** Both ends have been added before. */
-    void addLink(Place place, @Nullable String chosenName, String a, String b, LinkTraits traits) {
+    /** Both ends have been added before. Returns the link's name. */
+    String addLink(Place place, @Nullable String chosenName, String a, String b, LinkTraits traits) {
         requireRoom(place, links.size(), MAX_LINKS, "links");
         requireStation(place, a);
         requireStation(place, b);
@@ -68,6 +84,7 @@ final class Draft {
         links.add(link);
         firstLinks.putIfAbsent(a, link);
         firstLinks.putIfAbsent(b, link);
+        return link.name();
     }
 
     /** Joins all hosts to one switch, if the file has named neither a switch nor a link. */
@@ -78,12 +95,32 @@ final class Draft {
         }
     }
 
-    Topology finish(Place top) {
+    FabricFile finish(Place top) {
+        return finish(top, Congestion.NONE, List.of());
+    }
+
+    FabricFile finish(Place top, Congestion congestion, List<Item> faults) {
         if (hosts.isEmpty()) {
             throw top.error("the fabric has no hosts");
         }
         hosts.keySet().forEach(this::checkFirstLink);
-        return new Topology(switches, List.copyOf(hosts.values()), links, switchDescriptions);
+        links.stream()
+                .filter(link -> Stream.of(link.a(), link.b())
+                        .anyMatch(end -> hosts.containsKey(end) && !link.equals(firstLinks.get(end))))
+                .forEach(link -> omit(
+                        Objects.requireNonNull(linkPlaces.get(link.name())),
+                        "the traffic of a host's further link, as a host sends on its first"));
+        List<String> clauses = omitted.entrySet().stream()
+                .map(entry -> {
+                    int more = omissions.count(entry.getKey()) - 1;
+                    return "left out: " + entry.getKey() + " (line "
+                            + entry.getValue().line() + (more == 0 ? "" : ", and " + more + " more") + ")";
+                })
+                .toList();
+        return new FabricFile(
+                new Topology(switches, List.copyOf(hosts.values()), links, switchDescriptions, congestion),
+                List.copyOf(faults),
+                clauses);
     }
 
     private void checkFirstLink(String host) {

@@ -10,20 +10,24 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Iterator;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
- * Reads a fabric file, which by its content is YAML, the output of ibnetdiscover, or an ibsim net file. Whatever is
- * wrong with it is a {@link BadFileException}.
+ * Reads a fabric file, whose content tells its format: YAML, or the topology of another tool. Whatever is wrong with it
+ * is a {@link BadFileException}.
  */
 public final class FabricReader {
     static final int MAX_BYTES = 16 << 20;
 
     /** The YAML scanner's time grows with the square of a token's length. */
-    private static final int MAX_LINE = 256 << 10;
+    static final int MAX_LINE = 256 << 10;
+
+    /** A text with none of these keys is not taken for YAML. */
+    private static final Pattern YAML_KEY =
+            Pattern.compile("(?im)(?:^|[{,])\\h*+[\"']?(?:" + String.join("|", YamlFormat.FILE_KEYS) + ")[\"']?\\h*+:");
 
     private final Map<String, Set<LinkLayer>> devices;
 
@@ -33,10 +37,15 @@ public final class FabricReader {
     }
 
     public FabricFile read(Path file) {
+        return parse(file.toString(), text(file, MAX_BYTES, "a fabric file"));
+    }
+
+    /** The text of a file of some kind, without its BOM. */
+    public static String text(Path file, int maxBytes, String kind) {
         try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-            checkSize(file.toString(), bytes.length);
-            return parse(file.toString(), CharStreams.toString(new UnicodeReader(new ByteArrayInputStream(bytes))));
+            byte[] bytes = in.readNBytes(maxBytes + 1);
+            checkSize(file.toString(), bytes.length, maxBytes, kind);
+            return CharStreams.toString(new UnicodeReader(new ByteArrayInputStream(bytes)));
         } catch (CharacterCodingException e) {
             throw new BadFileException(file + " is not UTF-8 text");
         } catch (NoSuchFileException e) {
@@ -50,23 +59,42 @@ public final class FabricReader {
 
     /** As {@link #read}, for text that messages call {@code name}. */
     public FabricFile parse(String name, String text) {
-        checkSize(name, text.length());
+        checkSize(name, text.length(), MAX_BYTES, "a fabric file");
         String content = text.startsWith("\ufeff") ? text.substring(1) : text;
-        int number = 1;
-        for (Iterator<String> lines = content.lines().iterator(); lines.hasNext(); number++) {
-            if (lines.next().length() > MAX_LINE) {
-                throw new Place(name, number).error("a line may have at most %d characters", MAX_LINE);
+        Place.forEachLine(name, content, (place, line) -> {
+            if (line.length() > MAX_LINE) {
+                throw place.error("a line may have at most %d characters", MAX_LINE);
             }
+        });
+        if (NetFormat.recognizes(content)) {
+            return new NetFormat().read(name, content);
         }
-        return NetFormat.recognizes(content)
-                ? new NetFormat().read(name, content)
-                : new YamlFormat(devices).read(YamlItems.parse(name, content));
+        if (PortListFormat.recognizes(content)) {
+            return new PortListFormat().read(name, content);
+        }
+        if (SlurmFormat.recognizes(content)) {
+            return new SlurmFormat().read(name, content);
+        }
+        if (HpccFormat.recognizes(content)) {
+            return new HpccFormat(name).read(content);
+        }
+        if (!YAML_KEY.matcher(content).find()
+                && !content.lines()
+                        .allMatch(line -> line.isBlank() || line.strip().startsWith("#"))) {
+            throw unknownFormat(new Place(name, 1));
+        }
+        return new YamlFormat(devices).read(YamlItems.parse(name, content));
     }
 
-    private static void checkSize(String name, int size) {
-        if (size > MAX_BYTES) {
+    static BadFileException unknownFormat(Place place) {
+        return place.error(
+                "the format of this file is unknown: it is neither a fabric file, which starts with 'version: 1', nor a topology of ibnetdiscover, iblinkinfo, ibsim, Slurm, HPCC or SimAI");
+    }
+
+    private static void checkSize(String name, int size, int maxBytes, String kind) {
+        if (size > maxBytes) {
             throw new BadFileException(
-                    name + " is larger than the " + (MAX_BYTES >> 20) + " MiB that a fabric file may have");
+                    name + " is larger than the " + (maxBytes >> 20) + " MiB that " + kind + " may have");
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.verbsim.fabric.topology;
 
+import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Ints;
 import java.util.Collection;
 import java.util.List;
@@ -107,6 +108,19 @@ public final class Item {
     /** The same value, where an alias names it. */
     Item at(Place alias, String key) {
         return new Item(alias, key, text, entries, fields);
+    }
+
+    /** A mapping of single values, for a format that is not YAML. */
+    static Item of(Place place, Map<String, String> values) {
+        return new Item(
+                place,
+                "the line",
+                null,
+                null,
+                values.entrySet().stream()
+                        .collect(ImmutableMap.toImmutableMap(
+                                Map.Entry::getKey,
+                                entry -> new Item(place, entry.getKey(), entry.getValue(), null, null))));
     }
 
     BadFileException mustBe(String what) {

@@ -1,5 +1,6 @@
 package io.verbsim.fabric.topology;
 
+import com.google.common.base.CharMatcher;
 import java.util.regex.Pattern;
 
 /** What nodes, switches, links and faults may be called, and what nodes and switches are called by default. */
@@ -16,6 +17,13 @@ public final class Names {
 
     public static boolean isValid(String name) {
         return NAME.matcher(name).matches();
+    }
+
+    /** The text with a dash for each run of characters that a name cannot have. It may still be too long, or empty. */
+    static String from(String text) {
+        return CharMatcher.anyOf("-._")
+                .trimLeadingFrom(
+                        CharMatcher.forPredicate(c -> !isValid("a" + c)).trimAndCollapseFrom(text, '-'));
     }
 
     /** The default name of the node at an index: node-a to node-z, then node-aa and so on. */

@@ -5,7 +5,6 @@ import com.google.common.base.CharMatcher;
 import io.verbsim.wire.LinkLayer;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -34,19 +33,6 @@ final class NetFormat {
     private static final Pattern SKIPPED = Pattern.compile("(?i)\\h*+(?:#.*|(?:vendid|devid|\\w{0,16}guid)\\h*=.*"
             + "|Non-Chassis Nodes\\h*|Chassis \\d.*|Hostname:.*)?");
     private static final Pattern SPEED = Pattern.compile("(?i)\\b(1|2|4|8|12)x([A-Z]DR(?:10)?)\\b");
-    private static final CharMatcher FOREIGN = CharMatcher.forPredicate(c -> !Names.isValid("a" + c));
-
-    /** What one lane carries once its encoding is taken off. */
-    private static final Map<String, Long> LANE_BITS_PER_SECOND = Map.of(
-            "SDR", 2_000_000_000L,
-            "DDR", 4_000_000_000L,
-            "QDR", 8_000_000_000L,
-            "FDR10", 10_000_000_000L,
-            "FDR", 13_640_000_000L,
-            "EDR", 25_000_000_000L,
-            "HDR", 50_000_000_000L,
-            "NDR", 100_000_000_000L,
-            "XDR", 200_000_000_000L);
 
     private final Draft draft = new Draft();
     private final Map<String, Device> devices = new LinkedHashMap<>();
@@ -74,10 +60,7 @@ final class NetFormat {
     }
 
     FabricFile read(String file, String text) {
-        int number = 0;
-        for (Iterator<String> lines = text.lines().iterator(); lines.hasNext(); ) {
-            readLine(new Place(file, ++number), lines.next());
-        }
+        Place.forEachLine(file, text, this::readLine);
         List<Cable> cables = listed.stream().filter(this::plug).toList();
         // A host sends on its first link, which must be the one in its lowest port.
         Set<Cable> ordered = new LinkedHashSet<>();
@@ -90,7 +73,7 @@ final class NetFormat {
                         .ifPresent(ordered::add));
         ordered.addAll(cables);
         ordered.forEach(this::addLink);
-        return new FabricFile(draft.finish(new Place(file, 1)), List.of());
+        return draft.finish(new Place(file, 1));
     }
 
     private void readLine(Place place, String line) {
@@ -110,6 +93,8 @@ final class NetFormat {
                     new End(current.id, Integer.parseInt(port.group(1))),
                     new End(port.group(2), Integer.parseInt(port.group(3))),
                     rate(place, port.group(4))));
+        } else if (IbTools.isWarning(line)) {
+            draft.omit(place, IbTools.WARNING);
         } else if (!SKIPPED.matcher(line).matches()) {
             throw place.error(
                     "'%.80s' is neither a node, as in Switch 8 \"S1\", nor a port, as in [1] \"H1\"[1]", line.strip());
@@ -118,7 +103,7 @@ final class NetFormat {
 
     private void addDevice(Place place, Matcher line) {
         String id = line.group(3);
-        String name = CharMatcher.anyOf("-._").trimLeadingFrom(FOREIGN.trimAndCollapseFrom(id, '-'));
+        String name = Names.from(id);
         String comment = Objects.requireNonNullElse(line.group(4), "");
         int open = comment.indexOf('"');
         int close = comment.lastIndexOf('"');
@@ -137,14 +122,7 @@ final class NetFormat {
     /** The width and the speed follow the quoted description, which may hold anything. */
     private static long rate(Place place, String rest) {
         Matcher speed = SPEED.matcher(rest.substring(rest.lastIndexOf('"') + 1));
-        if (!speed.find()) {
-            return 0;
-        }
-        Long lane = LANE_BITS_PER_SECOND.get(Ascii.toUpperCase(speed.group(2)));
-        if (lane == null) {
-            throw place.error("the speed %s is none of those from SDR to XDR", speed.group());
-        }
-        return Integer.parseInt(speed.group(1)) * lane;
+        return speed.find() ? IbTools.rate(place, speed.group(1), speed.group(2)) : 0;
     }
 
     /** Returns false for a cable that has been listed from its other end. */
@@ -171,7 +149,9 @@ final class NetFormat {
         Device far = device(cable, cable.far);
         boolean turn = far.host && !near.host;
         // A switch may be cabled to itself, and no shortest path takes that cable.
-        if (!near.equals(far)) {
+        if (near.equals(far)) {
+            draft.omit(cable.place, IbTools.LOOP);
+        } else {
             draft.addLink(
                     cable.place,
                     null,

@@ -9,7 +9,16 @@ import java.util.Map;
  * @param switchDescriptions by name, for the switches that have one
  */
 public record Topology(
-        List<String> switches, List<HostSpec> hosts, List<LinkSpec> links, Map<String, String> switchDescriptions) {
+        List<String> switches,
+        List<HostSpec> hosts,
+        List<LinkSpec> links,
+        Map<String, String> switchDescriptions,
+        Congestion congestion) {
+    public Topology(
+            List<String> switches, List<HostSpec> hosts, List<LinkSpec> links, Map<String, String> switchDescriptions) {
+        this(switches, hosts, links, switchDescriptions, Congestion.NONE);
+    }
+
     public Topology {
         switches = List.copyOf(switches);
         hosts = List.copyOf(hosts);

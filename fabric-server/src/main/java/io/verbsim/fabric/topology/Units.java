@@ -17,6 +17,11 @@ import org.jspecify.annotations.Nullable;
  * IllegalArgumentException} whose message is a clause that quotes the text.
  */
 public final class Units {
+    /** The rates that a link can have, in bits a second. */
+    public static final long LEAST_RATE = 1000;
+
+    public static final long GREATEST_RATE = 10_000_000_000_000L;
+
     private static final Pattern QUANTITY =
             Pattern.compile("\\h*(\\d{1,20}(?:\\.\\d{1,20})?|\\.\\d{1,20})\\h*(\\S*)\\h*");
     private static final Pattern RATE = Pattern.compile("(?i)([kmgt]?)(?:bps|b/s|bits?(?:/s)?)");

@@ -4,49 +4,52 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import io.verbsim.wire.Ethernet;
 import io.verbsim.wire.LinkLayer;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.ToLongFunction;
 
 /** Version 1 of the fabric file, as schema/fabric.schema.json describes it. */
 final class YamlFormat {
-    static final List<String> FILE_KEYS =
-            List.of("version", "defaults", "leaf_spine", "switches", "hosts", "links", "faults");
-    static final List<String> TRAIT_KEYS = List.of("rate", "latency", "mtu", "buffer");
+    static final List<String> FILE_KEYS = List.of(
+            "version",
+            "defaults",
+            "leaf_spine",
+            "fat_tree",
+            "switches",
+            "hosts",
+            "links",
+            "faults",
+            "congestion",
+            "dcqcn");
+    static final List<String> TRAIT_KEYS = join(List.of("rate", "latency", "mtu", "buffer"), CongestionKeys.OF_LINK);
     private static final List<String> PORT_KEYS = List.of("device", "link_layer", "vlan");
-    static final List<String> DEFAULT_KEYS = join(PORT_KEYS, TRAIT_KEYS);
-    static final List<String> SWITCH_KEYS = List.of("name", "description");
-    static final List<String> HOST_KEYS = join(SWITCH_KEYS, PORT_KEYS);
+    static final List<String> DEFAULT_KEYS = join(join(PORT_KEYS, TRAIT_KEYS), CongestionKeys.OF_SWITCH);
+    private static final List<String> STATION_KEYS = List.of("name", "description");
+    static final List<String> SWITCH_KEYS = join(STATION_KEYS, CongestionKeys.OF_SWITCH);
+    static final List<String> HOST_KEYS = join(STATION_KEYS, PORT_KEYS);
     static final List<String> LINK_KEYS = join(List.of("between", "name"), TRAIT_KEYS);
     static final List<String> LEAF_SPINE_KEYS =
             List.of("spines", "leaves", "hosts_per_leaf", "devices", "host_links", "spine_links");
 
+    static final List<String> FAT_TREE_KEYS = List.of("k", "devices", "host_links", "spine_links", "core_links");
+
+    /** A fat tree of the next size has too many hosts. */
+    private static final int MAX_K = 40;
+
     private static final List<String> MTUS = List.of("256", "512", "1024", "2048", "4096");
 
-    private static final Quantity RATE = new Quantity(Units::bitsPerSecond, "1kbps", "10Tbps");
-    private static final Quantity LATENCY = new Quantity(Units::nanoseconds, "0", "10s");
+    static final Quantity RATE = new Quantity(Units::bitsPerSecond, "1kbps", "10Tbps");
+    static final Quantity LATENCY = new Quantity(Units::nanoseconds, "0", "10s");
     private static final Quantity BUFFER = new Quantity(Units::bytes, "8KiB", "256MiB");
 
     private final Map<String, Set<LinkLayer>> devices;
     private final Draft draft = new Draft();
     private HostSpec defaultHost = new HostSpec("", null, null, null, "");
     private LinkTraits defaultTraits = LinkTraits.IDEAL;
-
-    private record Quantity(ToLongFunction<String> parser, String least, String most) {
-        long of(Item item) {
-            long value = item.as(parser::applyAsLong);
-            if (value < parser.applyAsLong(least) || value > parser.applyAsLong(most)) {
-                throw item.mustBe("from " + least + " to " + most);
-            }
-            return value;
-        }
-
-        long orUnlimited(Item item) {
-            return Ascii.equalsIgnoreCase(item.text(), "unlimited") ? 0 : of(item);
-        }
-    }
+    private Congestion.Switch defaultSwitch = Congestion.NONE.usual();
+    private final Map<String, Congestion.Switch> switches = new HashMap<>();
 
     YamlFormat(Map<String, Set<LinkLayer>> devices) {
         this.devices = devices;
@@ -54,9 +57,7 @@ final class YamlFormat {
 
     FabricFile read(Item file) {
         if (!file.isMapping()) {
-            throw file.place()
-                    .error("this is neither a fabric file, which starts with 'version: 1', nor an ibnetdiscover or"
-                            + " ibsim file");
+            throw FabricReader.unknownFormat(file.place());
         }
         // The version comes first, since a later one may have keys that are unknown here.
         file.find("version").filter(version -> !version.text().equals("1")).ifPresent(version -> {
@@ -66,13 +67,18 @@ final class YamlFormat {
         file.find("defaults").ifPresent(defaults -> {
             defaultHost = host("", defaults.only(DEFAULT_KEYS));
             defaultTraits = traits(defaults);
+            defaultSwitch = CongestionKeys.ofSwitch(defaults, defaultSwitch);
         });
         file.find("leaf_spine").ifPresent(this::addLeafSpine);
+        file.find("fat_tree").ifPresent(this::addFatTree);
         entries(file, "switches").forEach(this::addSwitch);
         entries(file, "hosts").forEach(this::addHost);
         entries(file, "links").forEach(this::addLink);
         draft.joinLooseHosts(file.place(), usable(defaultTraits));
-        return new FabricFile(draft.finish(file.place()), List.copyOf(entries(file, "faults")));
+        return draft.finish(
+                file.place(),
+                new Congestion(defaultSwitch, Map.copyOf(switches), CongestionKeys.dcqcn(file)),
+                entries(file, "faults"));
     }
 
     private void addLeafSpine(Item shape) {
@@ -91,16 +97,50 @@ final class YamlFormat {
         for (int leaf = 1; leaf <= leaves; leaf++) {
             draft.addSwitch(place, "leaf-" + leaf, "");
             for (int index = (leaf - 1) * hostsPerLeaf; index < leaf * hostsPerLeaf; index++) {
-                String device = inTurn.isEmpty() ? defaultHost.device() : inTurn.get(index % inTurn.size());
-                addHost(
-                        place,
-                        new HostSpec(Names.node(index), device, defaultHost.linkLayer(), defaultHost.vlan(), ""));
-                draft.addLink(place, null, Names.node(index), "leaf-" + leaf, down);
+                addNumberedHost(place, index, inTurn, "leaf-" + leaf, down);
             }
             for (int spine = 1; spine <= spines; spine++) {
                 draft.addLink(place, null, "leaf-" + leaf, "spine-" + spine, up);
             }
         }
+    }
+
+    /** It has k pods of k/2 leaves and k/2 spines. Each leaf has k/2 hosts, and each spine leads to k/2 cores. */
+    private void addFatTree(Item shape) {
+        Place place = shape.only(FAT_TREE_KEYS).place();
+        int k = shape.get("k").integer(2, MAX_K);
+        if (k % 2 != 0) {
+            throw shape.get("k").mustBe("an even number of ports");
+        }
+        int half = k / 2;
+        List<String> inTurn =
+                entries(shape, "devices").stream().map(this::device).toList();
+        LinkTraits down = tier(shape, "host_links");
+        LinkTraits up = tier(shape, "spine_links");
+        LinkTraits top = tier(shape, "core_links");
+        for (int core = 1; core <= half * half; core++) {
+            draft.addSwitch(place, "core-" + core, "");
+        }
+        for (int spine = 0; spine < k * half; spine++) {
+            draft.addSwitch(place, "spine-" + (spine + 1), "");
+            for (int port = 1; port <= half; port++) {
+                draft.addLink(place, null, "spine-" + (spine + 1), "core-" + (spine % half * half + port), top);
+            }
+        }
+        for (int leaf = 0; leaf < k * half; leaf++) {
+            draft.addSwitch(place, "leaf-" + (leaf + 1), "");
+            for (int port = 0; port < half; port++) {
+                addNumberedHost(place, leaf * half + port, inTurn, "leaf-" + (leaf + 1), down);
+                draft.addLink(place, null, "leaf-" + (leaf + 1), "spine-" + (leaf / half * half + port + 1), up);
+            }
+        }
+    }
+
+    private void addNumberedHost(Place place, int index, List<String> devicesInTurn, String leaf, LinkTraits link) {
+        String device =
+                devicesInTurn.isEmpty() ? defaultHost.device() : devicesInTurn.get(index % devicesInTurn.size());
+        addHost(place, new HostSpec(Names.node(index), device, defaultHost.linkLayer(), defaultHost.vlan(), ""));
+        draft.addLink(place, null, Names.node(index), leaf, link);
     }
 
     private LinkTraits tier(Item shape, String key) {
@@ -110,6 +150,7 @@ final class YamlFormat {
     private void addSwitch(Item entry) {
         if (entry.isMapping()) {
             draft.addSwitch(entry.place(), entry.only(SWITCH_KEYS).get("name").text(), description(entry));
+            switches.put(entry.get("name").text(), CongestionKeys.ofSwitch(entry, defaultSwitch));
         } else {
             draft.addSwitch(entry.place(), entry.text(), "");
         }
@@ -174,6 +215,11 @@ final class YamlFormat {
                 && link.find("buffer").isPresent()) {
             throw link.get("buffer").place().error("a buffer fills only if its link has a rate");
         }
+        for (String key : CongestionKeys.OF_LINK) {
+            if (traits.bitsPerSecond() == 0 && link.find(key).isPresent()) {
+                throw link.get(key).place().error("'%s' has an effect only if its link has a rate", key);
+            }
+        }
         return usable(traits);
     }
 
@@ -182,10 +228,11 @@ final class YamlFormat {
                 settings.find("rate").map(RATE::orUnlimited).orElse(defaultTraits.bitsPerSecond()),
                 settings.find("latency").map(LATENCY::of).orElse(defaultTraits.latencyNs()),
                 settings.find("mtu").map(YamlFormat::mtu).orElse(defaultTraits.mtu()),
-                settings.find("buffer").map(BUFFER::orUnlimited).orElse(defaultTraits.bufferBytes()));
+                settings.find("buffer").map(BUFFER::orUnlimited).orElse(defaultTraits.bufferBytes()),
+                CongestionKeys.ofLink(settings, defaultTraits.queueing()));
     }
 
-    /** The default buffer is for the links that have a rate. */
+    /** The default buffer, flow control and ECN are for the links that have a rate. */
     private static LinkTraits usable(LinkTraits traits) {
         return traits.bitsPerSecond() != 0 ? traits : new LinkTraits(0, traits.latencyNs(), traits.mtu(), 0);
     }

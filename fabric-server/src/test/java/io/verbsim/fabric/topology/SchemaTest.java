@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.networknt.schema.JsonSchema;
 import com.networknt.schema.JsonSchemaFactory;
 import com.networknt.schema.SchemaLocation;
 import com.networknt.schema.SpecVersion;
+import io.verbsim.internal.DcqcnParameters;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,13 +32,28 @@ final class SchemaTest {
     @Test
     void schemaHasTheKeysThatTheReaderHas() {
         Map.of(
-                        "", YamlFormat.FILE_KEYS,
-                        "/$defs/defaults", YamlFormat.DEFAULT_KEYS,
-                        "/$defs/leaf_spine", YamlFormat.LEAF_SPINE_KEYS,
-                        "/$defs/tier", YamlFormat.TRAIT_KEYS,
-                        "/$defs/switch", YamlFormat.SWITCH_KEYS,
-                        "/$defs/host", YamlFormat.HOST_KEYS,
-                        "/$defs/link", YamlFormat.LINK_KEYS)
+                        "",
+                        YamlFormat.FILE_KEYS,
+                        "/$defs/defaults",
+                        YamlFormat.DEFAULT_KEYS,
+                        "/$defs/leaf_spine",
+                        YamlFormat.LEAF_SPINE_KEYS,
+                        "/$defs/fat_tree",
+                        YamlFormat.FAT_TREE_KEYS,
+                        "/$defs/ecn",
+                        CongestionKeys.OF_ECN,
+                        "/$defs/dcqcn",
+                        DcqcnParameters.getDescriptor().getFields().stream()
+                                .map(FieldDescriptor::getName)
+                                .toList(),
+                        "/$defs/tier",
+                        YamlFormat.TRAIT_KEYS,
+                        "/$defs/switch",
+                        YamlFormat.SWITCH_KEYS,
+                        "/$defs/host",
+                        YamlFormat.HOST_KEYS,
+                        "/$defs/link",
+                        YamlFormat.LINK_KEYS)
                 .forEach((where, keys) -> assertThat(
                                 SCHEMA.getSchemaNode().at(where + "/properties").fieldNames())
                         .toIterable()

@@ -45,7 +45,9 @@ final class AccessRules {
         if (request.ranges.stream().anyMatch(range -> range.start() <= start && end <= range.end())) {
             sourceChanged(
                     request,
-                    () -> "bytes among the " + Ranges.text(start, end).replace(" bytes at", " at"),
+                    () -> end - start == 1
+                            ? "the " + Ranges.text(start, end)
+                            : "bytes among the " + Ranges.text(start, end).replace(" bytes at", " at"),
                     CallStack.UNKNOWN);
         }
     }

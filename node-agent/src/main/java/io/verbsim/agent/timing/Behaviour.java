@@ -4,7 +4,10 @@ import com.google.common.base.Ascii;
 
 /** One way of being awkward. Each happens at the nth occasion of some queue of a node. */
 public enum Behaviour {
-    LATE_REQUEST(3, "QP", "starts its %s request %s late, so that it reads the source late and other QPs overtake it"),
+    LATE_REQUEST(
+            3,
+            "QP",
+            "starts its %s request %s late, so that it touches its buffers late, and any other QP overtakes it"),
     LOST_PACKET(8, "QP", "loses a packet of its %s request, and sends it again"),
     LATE_DATA(3, "port", "places its %s incoming message, and all behind it, %s late"),
     LATE_COMPLETION(3, "CQ", "shows its %s completion, and all behind it, %s late"),

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** The destinations to which the fabric has told a port to send nothing for now, and the senders that wait for each. */
+/** The destinations, or the priorities, on which a port has been told to send nothing for now, and the senders that wait for each. */
 final class Holds {
     private record Hold(long sinceNs, Set<Port.Sender> waiting) {}
 

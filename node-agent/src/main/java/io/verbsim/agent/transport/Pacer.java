@@ -17,6 +17,7 @@ public final class Pacer {
     private final long leadNs;
 
     private @Nullable Pace pace;
+    private long turnNs = TURN_NS;
 
     Pacer(Scheduler scheduler, Runnable onReady) {
         this.scheduler = scheduler;
@@ -25,7 +26,9 @@ public final class Pacer {
     }
 
     /** Zero for no limit. */
-    void rate(long bitsPerSecond) {
+    void rate(long bitsPerSecond, boolean packetByPacket) {
+        timer.stop();
+        turnNs = packetByPacket ? 0 : TURN_NS;
         pace = bitsPerSecond == 0 ? null : new Pace(bitsPerSecond);
     }
 
@@ -46,7 +49,17 @@ public final class Pacer {
 
     /** Whether the link is so slow that a sender should end its turn early. */
     public boolean turnIsOver() {
-        return backlogNs() > 2 * leadNs + TURN_NS;
+        return backlogNs() > 2 * leadNs + turnNs;
+    }
+
+    /** Whether the callback is to come. */
+    boolean isWaiting() {
+        return timer.running();
+    }
+
+    /** How far a sender may run ahead of its rate, since its timer may be late. */
+    public long leadNs() {
+        return leadNs;
     }
 
     /** How long the frames already sent will keep the link busy. */

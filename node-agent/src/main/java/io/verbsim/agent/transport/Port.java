@@ -16,6 +16,7 @@ import io.verbsim.wire.Ethernet;
 import io.verbsim.wire.Gid;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
+import io.verbsim.wire.Priorities;
 import io.verbsim.wire.iwarp.TcpFrame;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -70,6 +71,7 @@ public final class Port implements FrameReceiver {
 
     private final PortSetup setup;
     private final Holds holds;
+    private final Pauses pauses;
     private final Pacer pacer;
     private final Stats stats;
     private final Deque<Sender> waiting = new ArrayDeque<>();
@@ -92,6 +94,7 @@ public final class Port implements FrameReceiver {
         this.setup = setup;
         this.pacer = new Pacer(setup.scheduler(), this::takeTurns);
         this.holds = new Holds(setup.scheduler(), this::wake);
+        this.pauses = new Pauses(setup.scheduler(), this::wake);
         this.stats = new Stats(setup.meters());
         this.address = address;
     }
@@ -110,7 +113,7 @@ public final class Port implements FrameReceiver {
     public void cable(Cable cable) {
         this.cable = cable;
         carrier = true;
-        pacer.rate(cable.bitsPerSecond());
+        pacer.rate(cable.bitsPerSecond(), cable.modelsCongestion());
     }
 
     public Cable cable() {
@@ -176,6 +179,9 @@ public final class Port implements FrameReceiver {
 
     @Override
     public void onFrame(ByteBuf buffer, int offset, int length) {
+        if (cable.modelsCongestion() && pauses.take(buffer, offset, length, cable.bitsPerSecond())) {
+            return;
+        }
         stats.count(Stat.PORT_RCV_PACKETS);
         stats.add(Stat.PORT_RCV_DATA, length);
         protocol(buffer, offset, length).onFrame(buffer, offset, length);
@@ -214,6 +220,7 @@ public final class Port implements FrameReceiver {
         carrier(false);
         unplug();
         holds.clear();
+        pauses.holds().clear();
         scheduleTurns();
     }
 
@@ -237,17 +244,28 @@ public final class Port implements FrameReceiver {
 
     /** Whether the sender must send nothing on this path for now. If so, it gets a turn when it may. */
     public boolean mustWait(Sender sender, AddressVector path) {
-        return !holds.isEmpty() && holds.detain(sender, Destinations.of(address.linkLayer(), path));
+        return (!holds.isEmpty() && holds.detain(sender, Destinations.of(address.linkLayer(), path)))
+                || isPaused(sender, Priorities.of(address.linkLayer(), cable.trustsVlan(), path));
     }
 
     /** As {@link #mustWait(Sender, AddressVector)}, on Ethernet. */
     public boolean mustWait(Sender sender, int ipv4) {
-        return !holds.isEmpty() && holds.detain(sender, ipv4);
+        return (!holds.isEmpty() && holds.detain(sender, ipv4)) || isPaused(sender, 0);
+    }
+
+    private boolean isPaused(Sender sender, int priority) {
+        return !pauses.holds().isEmpty() && pauses.holds().detain(sender, priority);
+    }
+
+    /** See {@link Link#carriesPayloads}. */
+    public boolean carriesPayloads() {
+        return link == null || link.carriesPayloads();
     }
 
     /** The sender has dropped all that it had to send. */
     public void forget(Sender sender) {
         holds.forget(sender);
+        pauses.holds().forget(sender);
         echoNow(sender, null);
     }
 
@@ -257,13 +275,21 @@ public final class Port implements FrameReceiver {
      * @param unansweredNs what its {@link SilenceTimer#waitedNs} says
      */
     public @Nullable Reason delay(Sender sender, String peer, long unansweredNs) {
+        long pausedNs = pauses.holds().heldNs(sender);
+        if (pausedNs >= STALL_NS) {
+            return Reason.of(
+                    TransportCause.PAUSED,
+                    "flow control has kept it from sending to %s for %s",
+                    peer,
+                    Words.duration(pausedNs));
+        }
         long waitedNs = Math.max(holds.heldNs(sender), unansweredNs);
         if (waitedNs < STALL_NS) {
             return null;
         }
         return Reason.of(
                 TransportCause.WAITING_IN_QUEUE,
-                "its traffic with %s has waited for %s in a queue, behind a slow link or a server that is stopped or"
+                "its traffic with %s has waited for %s in a queue, behind a slow or paused link, or a server that is stopped or"
                         + " starved of CPU; the wait spends no retry",
                 peer,
                 Words.duration(waitedNs));
@@ -356,7 +382,7 @@ public final class Port implements FrameReceiver {
     }
 
     private void scheduleTurns() {
-        if (!turnsScheduled && !waiting.isEmpty()) {
+        if (!turnsScheduled && !waiting.isEmpty() && !pacer.isWaiting()) {
             turnsScheduled = true;
             setup.scheduler().execute(giveTurns);
         }
@@ -371,8 +397,9 @@ public final class Port implements FrameReceiver {
         for (int turn = 0; turn < TURNS_PER_TASK && !waiting.isEmpty() && writable(); turn++) {
             Sender sender = waiting.remove();
             sender.awaitsTurn = false;
-            if (sender.takeTurn()) {
-                wake(sender);
+            if (sender.takeTurn() && !sender.awaitsTurn) {
+                sender.awaitsTurn = true;
+                waiting.add(sender);
             }
             echoIfAnswered(sender);
         }

@@ -32,6 +32,10 @@ public enum Stat {
     RESP_CQE_FLUSH_ERROR,
     RESP_LOCAL_LENGTH_ERROR,
     RESP_REMOTE_ACCESS_ERRORS,
+    NP_ECN_MARKED_ROCE_PACKETS,
+    NP_CNP_SENT,
+    RP_CNP_HANDLED,
+    RP_CNP_IGNORED,
     TCP_RETRANS_SEGS,
     /** Linux has no such counter, so it is only a metric. */
     RC_RETRANSMITS;

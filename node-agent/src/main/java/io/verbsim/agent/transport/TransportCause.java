@@ -64,6 +64,8 @@ public enum TransportCause implements Cause {
     WAITING_FOR_ACK,
     /** The request or its answer waits in a queue of the simulator, which spends no retry. */
     WAITING_IN_QUEUE,
+    /** PFC, or a lack of credits, has long kept a port from sending. */
+    PAUSED,
     /** The QP was in ERR or SQE, so the request was not carried out. */
     FLUSHED
 }

@@ -139,7 +139,7 @@ final class Sysfs {
         return value.get() + "\n";
     }
 
-    /** The names are those of mlx4's diagnostic counters. Most count the completions that had one status. */
+    /** The names are those of mlx4's diagnostic counters, and mlx5's for DCQCN. Most count the completions that had one status. */
     private static Map<String, Supplier<Object>> hardwareCounters(Stats stats) {
         Map<String, Supplier<Object>> counters = new TreeMap<>();
         Map<String, WcStatus> statuses = Map.of(
@@ -168,6 +168,8 @@ final class Sysfs {
                         "rq_num_oos", Stat.OUT_OF_SEQUENCE,
                         "sq_num_oos", Stat.PACKET_SEQ_ERR)
                 .forEach((name, stat) -> counters.put(name, () -> stats.get(stat)));
+        EnumSet.range(Stat.NP_ECN_MARKED_ROCE_PACKETS, Stat.RP_CNP_IGNORED)
+                .forEach(stat -> counters.put(Ascii.toLowerCase(stat.name()), () -> stats.get(stat)));
         return counters;
     }
 

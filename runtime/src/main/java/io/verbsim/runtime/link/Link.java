@@ -7,6 +7,9 @@ public interface Link extends AutoCloseable {
     /** The longest frame that a link carries. */
     int MAX_FRAME_LENGTH = 9216;
 
+    /** The headers of every RDMA packet, and the whole of a CNP, fit in so many bytes. */
+    int HEADERS_LENGTH = 104;
+
     /** Whether the link wants more. It takes frames regardless; {@link FrameReceiver#onWritable} follows a false. */
     boolean writable();
 
@@ -27,6 +30,14 @@ public interface Link extends AutoCloseable {
 
     /** Stops or resumes taking from the other end, which then backs up. What has been read already still arrives. */
     default void pauseReading(boolean paused) {}
+
+    /**
+     * False for a link that serves only to study timing. Its frames have their true lengths, but only their first
+     * {@link #HEADERS_LENGTH} bytes exist, and they have no checksums.
+     */
+    default boolean carriesPayloads() {
+        return true;
+    }
 
     /** Makes a virtual cable instant both ways, for a fabric whose own links account for the time. */
     default void takeNoTime() {}

@@ -2,8 +2,6 @@ package io.verbsim.runtime.time;
 
 import com.google.common.base.Preconditions;
 import com.google.common.math.LongMath;
-import java.util.Objects;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,10 +9,10 @@ import org.jspecify.annotations.Nullable;
  * together in the order submitted. An exception from a task reaches the driver.
  */
 public final class VirtualClock implements Scheduler {
-    private final TreeSet<Task> pending = new TreeSet<>();
+    private final Agenda<Task> pending = new Agenda<>();
     private final Scope root = new Scope();
     private volatile long nowNs;
-    private long submitted;
+
     private boolean inTask;
 
     @Override
@@ -65,16 +63,15 @@ public final class VirtualClock implements Scheduler {
 
     private synchronized @Nullable Task take(long deadlineNs) {
         Preconditions.checkState(!inTask, "a task may not wait for the virtual clock that is running it");
-        while (!pending.isEmpty() && pending.first().dueNs < pending.first().scope.pausedUntilNs) {
-            Task early = Objects.requireNonNull(pending.pollFirst());
-            early.dueNs = early.scope.pausedUntilNs;
-            pending.add(early);
+        while (!pending.isEmpty() && pending.first().dueNs() < pending.first().scope.pausedUntilNs) {
+            pending.postpone(pending.first(), pending.first().scope.pausedUntilNs);
         }
-        if (pending.isEmpty() || pending.first().dueNs > deadlineNs) {
+        if (pending.isEmpty() || pending.first().dueNs() > deadlineNs) {
             return null;
         }
-        Task task = Objects.requireNonNull(pending.pollFirst());
-        nowNs = task.dueNs;
+        Task task = pending.first();
+        pending.remove(task);
+        nowNs = task.dueNs();
         inTask = true;
         return task;
     }
@@ -107,9 +104,9 @@ public final class VirtualClock implements Scheduler {
         @Override
         public Scheduled schedule(long delayNs, Runnable action) {
             synchronized (VirtualClock.this) {
-                Task task = new Task(this, LongMath.saturatedAdd(nowNs, Math.max(0, delayNs)), submitted++, action);
+                Task task = new Task(this, action);
                 if (!closed) {
-                    pending.add(task);
+                    pending.add(task, LongMath.saturatedAdd(nowNs, Math.max(0, delayNs)));
                 }
                 return task;
             }
@@ -124,16 +121,12 @@ public final class VirtualClock implements Scheduler {
         }
     }
 
-    private final class Task implements Scheduled, Comparable<Task> {
+    private final class Task extends Agenda.Entry implements Scheduled {
         private final Scope scope;
-        private final long number;
         private final Runnable action;
-        private long dueNs;
 
-        Task(Scope scope, long dueNs, long number, Runnable action) {
+        Task(Scope scope, Runnable action) {
             this.scope = scope;
-            this.dueNs = dueNs;
-            this.number = number;
             this.action = action;
         }
 
@@ -142,11 +135,6 @@ public final class VirtualClock implements Scheduler {
             synchronized (VirtualClock.this) {
                 pending.remove(this);
             }
-        }
-
-        @Override
-        public int compareTo(Task other) {
-            return dueNs != other.dueNs ? Long.compare(dueNs, other.dueNs) : Long.compare(number, other.number);
         }
     }
 }

@@ -7,6 +7,7 @@ import io.netty.buffer.Unpooled;
 import io.verbsim.agent.table.NumberMap;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.v1.IncidentKind;
@@ -15,6 +16,7 @@ import io.verbsim.v1.WcStatus;
 import io.verbsim.v1.WrOpcode;
 import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Bth;
+import io.verbsim.wire.Cnp;
 import io.verbsim.wire.Defect;
 import io.verbsim.wire.Destinations;
 import io.verbsim.wire.Frame;
@@ -92,7 +94,7 @@ public final class IbPort implements Port.Protocol {
     }
 
     void send(Frame frame) {
-        physical.commit(frame.seal());
+        physical.commit(physical.carriesPayloads() ? frame.seal() : frame.length());
     }
 
     /** Drops an arrived packet, and records why. */
@@ -119,7 +121,10 @@ public final class IbPort implements Port.Protocol {
     public void onFrame(ByteBuf buffer, int offset, int length) {
         Frame frame = arrived;
         Defect defect = frame.parse(physical.address().linkLayer(), buffer, offset, length);
-        defect = defect != null ? defect : frame.verify();
+        boolean cnp = Cnp.matches(frame, defect);
+        if (defect == null || cnp) {
+            defect = physical.carriesPayloads() ? frame.verify() : null;
+        }
         if (defect != null) {
             physical.drop(defect, length);
             return;
@@ -127,7 +132,10 @@ public final class IbPort implements Port.Protocol {
         Reason wrongPort = wrongPort(frame);
         int number = frame.bth().destinationQp();
         IbQp qp = qps.find(number);
-        if (wrongPort != null) {
+        if (cnp) {
+            physical.stats()
+                    .count(wrongPort == null && qp != null && qp.onCnp() ? Stat.RP_CNP_HANDLED : Stat.RP_CNP_IGNORED);
+        } else if (wrongPort != null) {
             drop(frame, wrongPort);
         } else if (number == Bth.MULTICAST_QP) {
             List<IbQp> members = groups.members(Routes.destination(frame));

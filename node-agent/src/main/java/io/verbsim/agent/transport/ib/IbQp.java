@@ -2,10 +2,13 @@ package io.verbsim.agent.transport.ib;
 
 import io.netty.buffer.ByteBuf;
 import io.verbsim.agent.memory.Dma;
+import io.verbsim.agent.transport.Cable;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.QpSetup;
 import io.verbsim.agent.transport.QpTransport;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
+import io.verbsim.agent.transport.rate.CongestionControl;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Words;
@@ -17,10 +20,13 @@ import io.verbsim.wire.AddressVector;
 import io.verbsim.wire.Destinations;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.FrameWriter;
+import io.verbsim.wire.Ipv4;
+import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.Opcode;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.Psn;
 import io.verbsim.wire.mad.Mad;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +44,10 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     private QpContext context = QpContext.RESET;
     private QpState state = QpState.QP_STATE_RESET;
     private @Nullable IncidentRecord flushReason;
+
+    /** Null unless the port has congestion control. */
+    private @Nullable Throttle throttle;
+
     private boolean announceDrain;
     private boolean established;
     private boolean blocksOwnMulticast;
@@ -112,6 +122,15 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     public void modify(QpState next, QpContext context, boolean announceDrain) {
         this.context = context;
         window.share(port.budget(context.path()));
+        Cable cable = port.physical.cable();
+        window.widen(cable.modelsCongestion());
+        CongestionControl control = cable.congestionControl();
+        if (throttle == null
+                && control != null
+                && number() != Mad.GSI_QP
+                && port.physical.address().linkLayer() == LinkLayer.ETHERNET) {
+            throttle = new Throttle(control, port, this::wake);
+        }
         if (next != state) {
             this.announceDrain = announceDrain;
         }
@@ -203,7 +222,18 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
         Reason refusal = refusal(frame);
         if (refusal != null) {
             port.drop(frame, refusal);
-        } else if (frame.opcode().isResponse() && requester instanceof RcRequester reliable) {
+            return;
+        }
+        if (frame.linkLayer() == LinkLayer.ETHERNET && frame.ip().ecn() == Ipv4.ECN_CONGESTED) {
+            port.physical.stats().count(Stat.NP_ECN_MARKED_ROCE_PACKETS);
+            if (throttle != null) {
+                throttle.onMarked(
+                        frame,
+                        number(),
+                        setup.service() == Opcode.Service.UD ? frame.deth().sourceQp() : context.destQp());
+            }
+        }
+        if (frame.opcode().isResponse() && requester instanceof RcRequester reliable) {
             reliable.onResponse(frame);
         } else {
             if (state == QpState.QP_STATE_RTR && !established && setup.service() != Opcode.Service.UD) {
@@ -258,6 +288,37 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
         port.physical.wake(this);
     }
 
+    /** Returns whether the QP acts on the CNP. */
+    boolean onCnp() {
+        if (throttle != null) {
+            throttle.onCnp();
+        }
+        return throttle != null;
+    }
+
+    /** The rate to which congestion control holds it, if it has had a CNP. */
+    public OptionalDouble allowedBitsPerSecond() {
+        return throttle == null ? OptionalDouble.empty() : throttle.bitsPerSecond();
+    }
+
+    @Override
+    public boolean isThrottled() {
+        return throttle != null && throttle.holdsBack();
+    }
+
+    @Override
+    public boolean takesTurnsByPacket() {
+        return port.physical.cable().modelsCongestion();
+    }
+
+    /** The frame counts against the QP's rate, unless it only acknowledges. */
+    Frame metered(Frame frame) {
+        if (throttle != null && frame.opcode() != Opcode.RC_ACKNOWLEDGE) {
+            throttle.onData(frame);
+        }
+        return frame;
+    }
+
     /** The largest payload of a packet. */
     int mtu() {
         return context.mtu();
@@ -272,7 +333,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     Frame begin(Opcode opcode, long psn, int payloadLength) {
         Frame frame = port.begin(context.path(), number(), context.destQp(), opcode, payloadLength);
         frame.bth().psn(Psn.wrap(psn));
-        return frame;
+        return metered(frame);
     }
 
     IncidentRecord.Builder incident(IncidentKind kind, Reason reason) {
@@ -372,6 +433,10 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
         responder.restart(0);
         port.physical.forget(this);
         setup.adapter().reset();
+        if (throttle != null) {
+            throttle.close();
+            throttle = null;
+        }
         context = QpContext.RESET;
         state = QpState.QP_STATE_RESET;
         flushReason = null;

@@ -216,7 +216,7 @@ final class IbSendEngine extends SendEngine {
     }
 
     private Frame beginDatagram(SendWqe wqe, Opcode opcode, long psn, int length) {
-        Frame frame = port.begin(wqe.destination, setup.number(), wqe.remoteQp & Psn.MASK, opcode, length);
+        Frame frame = qp.metered(port.begin(wqe.destination, setup.number(), wqe.remoteQp & Psn.MASK, opcode, length));
         frame.bth().psn(Psn.wrap(psn));
         // A Q_Key with its top bit set stands for the QP's own.
         frame.deth().qkey(wqe.qkey < 0 ? qp.context().qkey() : wqe.qkey).sourceQp(setup.number());

@@ -62,6 +62,9 @@ final class RcRequester implements Requester {
     /** Where the next request will start. */
     private long nextPsn;
 
+    /** One past the latest PSN that has asked for an acknowledge. */
+    private long askedPsn;
+
     private long nextByte;
     private long sendByte;
 
@@ -102,7 +105,11 @@ final class RcRequester implements Requester {
                 return false;
             }
             if (request.failure == null && sendPsn < request.endPsn) {
-                transmit(request, last);
+                if (qp.isThrottled()) {
+                    return false;
+                }
+                transmit(request, qp.takesTurnsByPacket() ? sendPsn + 1 - askedPsn >= Port.PACKETS_PER_TURN : last);
+                last |= qp.takesTurnsByPacket() && pacer.turnIsOver();
             }
             if (request.failure != null) {
                 retire();
@@ -159,7 +166,7 @@ final class RcRequester implements Requester {
         ackTimer.close();
         rnrTimer.close();
         window.update(0);
-        unackedPsn = sendPsn = sentPsn = nextPsn = psn;
+        unackedPsn = sendPsn = sentPsn = nextPsn = askedPsn = psn;
         nextByte = sendByte = 0;
         sendIndex = readsOutstanding = retries = 0;
         rnrRetries = 0;
@@ -235,7 +242,7 @@ final class RcRequester implements Requester {
         return request;
     }
 
-    private void transmit(Request request, boolean endsTurn) {
+    private void transmit(Request request, boolean wantsAck) {
         long psn = sendPsn;
         if (psn < sentPsn) {
             stats.count(Stat.RC_RETRANSMITS);
@@ -244,11 +251,13 @@ final class RcRequester implements Requester {
         sendPsn = request.awaitsData ? request.endPsn : psn + 1;
         sendByte = SendWindow.position(request, sendPsn, qp.context().mtu());
         updateWindow();
+        boolean asks = sendPsn == request.endPsn || wantsAck || !window.open();
+        askedPsn = asks ? sendPsn : askedPsn;
         if (psn < sentPsn
                 || psn != request.firstPsn
                 || !canAffordLoss()
                 || !sends.owner().losesPacket()) {
-            sends.transmit(request, psn, sendPsn == request.endPsn || endsTurn || !window.open());
+            sends.transmit(request, psn, asks);
         }
         sentPsn = Math.max(sentPsn, sendPsn);
         if (!ackTimer.running()) {
@@ -395,7 +404,7 @@ final class RcRequester implements Requester {
 
     /** Makes the oldest unacknowledged packet the next one to be sent. The timer starts again when it leaves. */
     private void goBack() {
-        sendPsn = unackedPsn;
+        sendPsn = askedPsn = unackedPsn;
         sendIndex = 0;
         window.update(0);
         ackTimer.stop();
@@ -412,9 +421,12 @@ final class RcRequester implements Requester {
                 - SendWindow.position(requests.get(0), unackedPsn, qp.context().mtu()));
     }
 
+    /** A QP may be paused or throttled after a packet that asked for no acknowledge, and none is then late. */
     private void startAckTimer() {
-        if (qp.context().timeout() != 0) {
+        if (qp.context().timeout() != 0 && askedPsn > unackedPsn) {
             ackTimer.start(qp.context().timeout());
+        } else {
+            ackTimer.stop();
         }
     }
 }

@@ -89,9 +89,16 @@ final class RcResponder extends ConnectedResponder {
     boolean takeTurn() {
         int sent = 0;
         for (Response response = resources.owed(); response != null; response = resources.owed()) {
-            if (sent++ == Port.PACKETS_PER_TURN) {
+            if (sent == Port.PACKETS_PER_TURN
+                    || (sent > 0
+                            && qp.takesTurnsByPacket()
+                            && port.physical.pacer().turnIsOver())) {
                 return true;
             }
+            if (qp.isThrottled()) {
+                return false;
+            }
+            sent++;
             try {
                 resources.sendNext(response);
             } catch (MemoryFault fault) {

@@ -16,6 +16,12 @@ sealed interface Requester permits RcRequester, UnreliableRequester {
 
         /** Whether the fabric holds traffic on this path. A turn then follows. */
         boolean mustWait(AddressVector path);
+
+        /** Whether congestion control holds its next packet back. A turn then follows. */
+        boolean isThrottled();
+
+        /** Whether the fabric models congestion, so that the port's senders take turns as a card's do. */
+        boolean takesTurnsByPacket();
     }
 
     /** Sends what it may, and returns whether it wants another turn. */

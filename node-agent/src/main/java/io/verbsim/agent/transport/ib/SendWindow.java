@@ -7,6 +7,7 @@ package io.verbsim.agent.transport.ib;
 final class SendWindow {
     private static final long LIMIT_BYTES = 1 << 20;
     private static final long PACKET_CHARGE = 1024;
+    private static final long WIDE_LIMIT_BYTES = 1 << 30;
 
     /** What the RC QPs of a port have unacknowledged to one destination. Past the limit, each is held to one packet. */
     static final class Budget {
@@ -16,6 +17,12 @@ final class SendWindow {
 
     private Budget budget = new Budget();
     private long inFlight;
+    private boolean wide;
+
+    /** Where the fabric models congestion, a window would hide it. The QP is then bounded only by the range of PSNs. */
+    void widen(boolean on) {
+        wide = on;
+    }
 
     /** Counts against this budget from now on. */
     void share(Budget next) {
@@ -32,12 +39,14 @@ final class SendWindow {
 
     /** A QP with nothing in flight may always send, so that its own ACK is all it ever waits for. */
     boolean open() {
-        return inFlight == 0 || (inFlight < LIMIT_BYTES && budget.inFlight < Budget.LIMIT_BYTES);
+        return wide
+                ? inFlight < WIDE_LIMIT_BYTES
+                : inFlight == 0 || (inFlight < LIMIT_BYTES && budget.inFlight < Budget.LIMIT_BYTES);
     }
 
     void update(long bytes) {
         // One long read passes the limit by itself, and must not use up the whole budget.
-        long counted = Math.min(bytes, LIMIT_BYTES);
+        long counted = Math.min(bytes, wide ? WIDE_LIMIT_BYTES : LIMIT_BYTES);
         budget.inFlight += counted - inFlight;
         inFlight = counted;
     }

@@ -45,6 +45,9 @@ final class UnreliableRequester implements Requester {
                 if (qp.context().destQp() == QpContext.UNCONNECTED && qp.mustWait(request.wqe.destination)) {
                     return false;
                 }
+                if (qp.isThrottled()) {
+                    return false;
+                }
                 if (request.wqe.prebuilt) {
                     transmitPrebuilt();
                 } else {
@@ -55,6 +58,9 @@ final class UnreliableRequester implements Requester {
             if (request.failure != null || psn == request.endPsn) {
                 busy = false;
                 sends.complete(request);
+            }
+            if (qp.takesTurnsByPacket() && port.physical.pacer().turnIsOver()) {
+                break;
             }
         }
         return true;
