@@ -150,7 +150,8 @@ final class YamlFormat {
     private void addSwitch(Item entry) {
         if (entry.isMapping()) {
             draft.addSwitch(entry.place(), entry.only(SWITCH_KEYS).get("name").text(), description(entry));
-            switches.put(entry.get("name").text(), CongestionKeys.ofSwitch(entry, defaultSwitch));
+            Congestion.Switch own = CongestionKeys.ofSwitch(entry, defaultSwitch);
+if (!own.equals(defaultSwitch)) { switches.put(entry.get("name").text(), own); }
         } else {
             draft.addSwitch(entry.place(), entry.text(), "");
         }

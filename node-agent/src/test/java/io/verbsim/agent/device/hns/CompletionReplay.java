@@ -43,11 +43,15 @@ final class CompletionReplay {
         new AdapterCqReplay(recorded).adapterWritesTheRecordedBytes();
     }
 
-    static void armCq(JsonNode recorded) {
-        RecordedCard card = new RecordedCard(recorded);
+    /** Only events advance the sequence number, and each needs an entry. So the CQ starts that many entries before the recorded index. */
+static void armCq(JsonNode recorded) {
+int events = (word(recorded.at("/cq/arm_sn")) - 1) & 7;
+JsonNode earlier = recorded.deepCopy();
+earlier.withObject("/cq").put("ci", word(recorded.at("/cq/ci")) - events);
+RecordedCard card = new RecordedCard(earlier);
         boolean solicitedOnly = recorded.get("solicited_only").asBoolean();
         Cqe receive = Bench.cqe(card.layout.number(), false, 0);
-        for (int event = (word(recorded.at("/cq/arm_sn")) - 1) & 7; event > 0; event--) {
+        for (int event = events; event > 0; event--) {
             card.cq.arm(false);
             card.cqAdapter.onDoorbell(card.doorbells.remove(0));
             assertThat(card.cqAdapter.write(receive)).isTrue();
