@@ -74,11 +74,14 @@ final class TopologyFuzzTest {
     }
 
     static Stream<byte[]> netFiles() throws IOException {
-        return Stream.concat(seeds("*.net", DISCOVERED), Stream.of(
-"3 1 2\n0\n0 1 100Gbps 0.001ms 0\n0 2 12.5GBps 1000ns 0.1\n",
-"SwitchName=leaf Nodes=n[1-2],r[08-09]x\nSwitchName=top Switches=leaf\n",
-"CA 2 1 0x2001 4x EDR - SW 1 1 0x1000 ( 'left' - 'edge' )\n",
-"Switch: 0x1000 edge:\n 1 1[ ] ==( 4X 25.78125 Gbps Active/ LinkUp)==> 2 1[ ] \"left\" ( )\n").map(text -> text.getBytes(UTF_8)));
+        return Stream.concat(
+                seeds("*.net", DISCOVERED),
+                Stream.of(
+                                "3 1 2\n0\n0 1 100Gbps 0.001ms 0\n0 2 12.5GBps 1000ns 0.1\n",
+                                "SwitchName=leaf Nodes=n[1-2],r[08-09]x\nSwitchName=top Switches=leaf\n",
+                                "CA 2 1 0x2001 4x EDR - SW 1 1 0x1000 ( 'left' - 'edge' )\n",
+                                "Switch: 0x1000 edge:\n 1 1[ ] ==( 4X 25.78125 Gbps Active/ LinkUp)==> 2 1[ ] \"left\" ( )\n")
+                        .map(text -> text.getBytes(UTF_8)));
     }
 
     @MethodSource("yamlFiles")
@@ -131,11 +134,25 @@ final class TopologyFuzzTest {
     }
 
     /** What {@link #write} keeps. */
-private static Topology wiring(Topology topology) {
-return new Topology(topology.switches(), topology.hosts(), topology.links().stream().map(link -> new LinkSpec(link.name(), link.a(), link.b(), new LinkTraits(link.traits().bitsPerSecond(), link.traits().latencyNs(), link.traits().mtu(), link.traits().bufferBytes()))).toList(), topology.switchDescriptions());
-}
+    private static Topology wiring(Topology topology) {
+        return new Topology(
+                topology.switches(),
+                topology.hosts(),
+                topology.links().stream()
+                        .map(link -> new LinkSpec(
+                                link.name(),
+                                link.a(),
+                                link.b(),
+                                new LinkTraits(
+                                        link.traits().bitsPerSecond(),
+                                        link.traits().latencyNs(),
+                                        link.traits().mtu(),
+                                        link.traits().bufferBytes())))
+                        .toList(),
+                topology.switchDescriptions());
+    }
 
-private static String write(Topology topology) {
+    private static String write(Topology topology) {
         return "version: 1\nswitches: "
                 + topology.switches().stream()
                         .map(name -> station(name, topology.switchDescriptions().getOrDefault(name, "")) + "}")

@@ -151,7 +151,9 @@ final class YamlFormat {
         if (entry.isMapping()) {
             draft.addSwitch(entry.place(), entry.only(SWITCH_KEYS).get("name").text(), description(entry));
             Congestion.Switch own = CongestionKeys.ofSwitch(entry, defaultSwitch);
-if (!own.equals(defaultSwitch)) { switches.put(entry.get("name").text(), own); }
+            if (!own.equals(defaultSwitch)) {
+                switches.put(entry.get("name").text(), own);
+            }
         } else {
             draft.addSwitch(entry.place(), entry.text(), "");
         }

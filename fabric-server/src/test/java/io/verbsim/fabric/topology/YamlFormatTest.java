@@ -209,7 +209,9 @@ final class YamlFormatTest {
         assertRefused("\n#" + "x".repeat(256 << 10), 2, "a line may have at most 262144 characters");
         String keys = IntStream.range(0, 1000).mapToObj(key -> key + ": 1").collect(Collectors.joining(", "));
         assertRefused(
-                "hosts: &a {" + keys + "}\nb: [" + "{<<: *a},".repeat(1000) + "]", 2, "at most 1000000 keys and values");
+                "hosts: &a {" + keys + "}\nb: [" + "{<<: *a},".repeat(1000) + "]",
+                2,
+                "at most 1000000 keys and values");
         assertThatThrownBy(() -> parse("\n".repeat((16 << 20) + 1))).hasMessageContaining("larger than the 16 MiB");
     }
 

@@ -44,11 +44,11 @@ final class CompletionReplay {
     }
 
     /** Only events advance the sequence number, and each needs an entry. So the CQ starts that many entries before the recorded index. */
-static void armCq(JsonNode recorded) {
-int events = (word(recorded.at("/cq/arm_sn")) - 1) & 7;
-JsonNode earlier = recorded.deepCopy();
-earlier.withObject("/cq").put("ci", word(recorded.at("/cq/ci")) - events);
-RecordedCard card = new RecordedCard(earlier);
+    static void armCq(JsonNode recorded) {
+        int events = (word(recorded.at("/cq/arm_sn")) - 1) & 7;
+        JsonNode earlier = recorded.deepCopy();
+        earlier.withObject("/cq").put("ci", word(recorded.at("/cq/ci")) - events);
+        RecordedCard card = new RecordedCard(earlier);
         boolean solicitedOnly = recorded.get("solicited_only").asBoolean();
         Cqe receive = Bench.cqe(card.layout.number(), false, 0);
         for (int event = events; event > 0; event--) {
