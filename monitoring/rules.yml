@@ -33,7 +33,7 @@ groups:
           summary: The fabric keeps dropping frames with {{ $labels.code }}.
 
       - alert: VerbsimPauseStorm
-        expr: rate(verbsim_link_paused_microseconds_total[2m]) > 900000 and rate(verbsim_link_packets_total[2m]) < 1
+        expr: rate(verbsim_link_paused_seconds_total[2m]) > 0.9 and rate(verbsim_link_packets_total[2m]) < 1
         for: 2m
         labels:
           severity: warning

@@ -59,9 +59,9 @@ tests:
 
   - interval: 1m
     input_series:
-      - { series: 'verbsim_link_paused_microseconds_total{from="s", to="a"}', values: 0+60000000x10 }
+      - { series: 'verbsim_link_paused_seconds_total{from="s", to="a"}', values: 0+60x10 }
       - { series: 'verbsim_link_packets_total{from="s", to="a"}', values: 5x10 }
-      - { series: 'verbsim_link_paused_microseconds_total{from="b", to="s"}', values: 0+58000000x10 }
+      - { series: 'verbsim_link_paused_seconds_total{from="b", to="s"}', values: 0+58x10 }
       - { series: 'verbsim_link_packets_total{from="b", to="s"}', values: 0+9000x10 }
     alert_rule_test:
       - eval_time: 10m

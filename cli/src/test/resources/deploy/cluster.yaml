@@ -35,7 +35,15 @@ spec:
                   type: array
                   items:
                     type: object
-                    properties: {port: {type: string}, path: {type: string}, interval: {type: string}}
+                    properties:
+                      port: {type: string}
+                      path: {type: string}
+                      interval: {type: string}
+                      relabelings:
+                        type: array
+                        items:
+                          type: object
+                          properties: {targetLabel: {type: string}, replacement: {type: string}}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

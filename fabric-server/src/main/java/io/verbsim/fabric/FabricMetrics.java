@@ -107,11 +107,10 @@ final class FabricMetrics {
             meters.add(exporter.counter("verbsim.link.packets", "Frames that went onto the link", tags, way::packets));
             meters.add(exporter.counter("verbsim.link.bytes", "Bytes of those frames", tags, way::bytes));
             meters.add(exporter.counter("verbsim.link.drops", "Frames lost at the link", tags, way::dropped));
-            meters.add(exporter.counter(
-                    "verbsim.link.paused.microseconds",
+            meters.add(exporter.timeCounter("verbsim.link.paused.seconds",
                     "Time for which flow control has stopped it, summed over its priorities",
                     tags,
-                    () -> TimeUnit.NANOSECONDS.toMicros(way.stoppedNs())));
+                    way::stoppedNs));
             meters.add(exporter.counter(
                     "verbsim.link.ecn.marks", "Frames that were marked on their way onto the link", tags, way::marked));
             meters.add(exporter.gauge(

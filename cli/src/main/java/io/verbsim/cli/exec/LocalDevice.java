@@ -35,8 +35,8 @@ record LocalDevice(String socket, Map<String, String> sysfs) {
                             + " process cannot reach it; start both in the same one");
         }
         if (socket.isEmpty()) {
-            throw notHere(node);
-        }
+throw new IllegalStateException("the agent of " + node.getName() + " has no socket for stock programs; it needs Linux, and a temporary directory that it can write and run a library from");
+}
         LocalMessage greeting;
         try {
             greeting = LocalSockets.greeting(

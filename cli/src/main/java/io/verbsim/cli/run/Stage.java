@@ -1,5 +1,6 @@
 package io.verbsim.cli.run;
 
+import io.verbsim.runtime.host.Neighbours;
 import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.grpc.Channel;
@@ -84,8 +85,8 @@ final class Stage implements AutoCloseable {
         orders = options.orders();
         faults = options.faultSpecs();
         Optional<FabricFile> file = options.nodes.read();
-        servers = new LocalCluster(
-                name -> new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of()),
+        Neighbours neighbours = new Neighbours();
+servers = new LocalCluster(name -> LiveHost.onLoopback(name, neighbours),
                 TimeBase.REAL,
                 FabricServer.Settings.anyPorts().with(file).seeded(seed));
         try {

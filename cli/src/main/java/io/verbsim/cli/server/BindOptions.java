@@ -1,5 +1,6 @@
 package io.verbsim.cli.server;
 
+import io.verbsim.runtime.host.Neighbours;
 import com.google.common.base.Suppliers;
 import io.netty.util.NetUtil;
 import io.verbsim.cli.options.Converters;
@@ -61,7 +62,8 @@ public final class BindOptions {
     @Mixin
     CredentialOptions credentials;
 
-    private final Supplier<Security> security = Suppliers.memoize(() -> credentials.checked(this::readSecurity));
+    private final Neighbours neighbours = new Neighbours();
+private final Supplier<Security> security = Suppliers.memoize(() -> credentials.checked(this::readSecurity));
 
     public InetAddress address() {
         if (!bind.isLoopbackAddress()
@@ -80,12 +82,12 @@ public final class BindOptions {
     }
 
     public LiveHost newHost(String name) {
-        return new LiveHost(name, address(), EnumSet.allOf(LiveHost.Feature.class), security.get(), clientTimeout);
+        return new LiveHost(name, address(), EnumSet.allOf(LiveHost.Feature.class), security.get(), clientTimeout, neighbours);
     }
 
     /** A host that only this machine can reach, under the same token and TLS. */
     LiveHost newLoopbackHost(String name) {
-        return new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of(), security.get(), clientTimeout);
+        return new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of(), security.get(), clientTimeout, neighbours);
     }
 
     private Security readSecurity() {

@@ -18,7 +18,7 @@ import picocli.CommandLine.Spec;
 
 /** The nodes and the shape of a cluster that runs in one process. */
 public final class ClusterOptions {
-    /** Each node has a thread and several sockets. */
+    /** Each node has several sockets. */
     private static final int MAX_HOSTS = 1024;
 
     private static final int MAX_DEVICES = 256;

@@ -66,7 +66,7 @@ final class MetricsTest {
             verbsim_link_drops_total from link to
             verbsim_link_ecn_marks_total from link to
             verbsim_link_packets_total from link to
-            verbsim_link_paused_microseconds_total from link to
+            verbsim_link_paused_seconds_total from link to
             verbsim_link_queued_bytes from link to
             verbsim_link_up link
             verbsim_memory_limit_bytes verbsim_node

@@ -1,5 +1,6 @@
 package io.verbsim.runtime.host;
 
+import io.verbsim.runtime.link.MemoryLinks;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
@@ -64,7 +65,7 @@ public final class LiveHost implements Host {
     private final MeterRegistry meters;
     private final Callers callers;
     private final LiveGrpc grpc;
-    private final TcpLinks links;
+    private final TcpLinks links; private final MemoryLinks nearLinks;
     private final List<Channel> listeners = new CopyOnWriteArrayList<>();
     private volatile boolean ready;
 
@@ -74,14 +75,14 @@ public final class LiveHost implements Host {
     }
 
     public LiveHost(String name, InetAddress bindAddress, Set<Feature> features, Security security) {
-        this(name, bindAddress, features, security, Duration.ofSeconds(CLIENT_TIMEOUT_SECONDS));
+        this(name, bindAddress, features, security, Duration.ofSeconds(CLIENT_TIMEOUT_SECONDS), new Neighbours());
     }
 
     public LiveHost(
-            String name, InetAddress bindAddress, Set<Feature> features, Security security, Duration clientTimeout) {
+            String name, InetAddress bindAddress, Set<Feature> features, Security security, Duration clientTimeout, Neighbours neighbours) {
         Tls tls = new Tls(security);
         this.bindAddress = bindAddress;
-        scheduler = new LoopScheduler(name);
+        scheduler = new LoopScheduler(name, neighbours); nearLinks = neighbours.links;
         callers = new Callers(clientTimeout);
         grpc = new LiveGrpc(scheduler, security.credentials(), tls.serving(), callers);
         links = new TcpLinks(scheduler, tls);
@@ -96,7 +97,11 @@ public final class LiveHost implements Host {
         return new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of());
     }
 
-    @Override
+    public static LiveHost onLoopback(String name, Neighbours neighbours) {
+return new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of(), Security.NONE, Duration.ofSeconds(CLIENT_TIMEOUT_SECONDS), neighbours);
+}
+
+@Override
     public Scheduler scheduler() {
         return scheduler;
     }
@@ -138,7 +143,9 @@ public final class LiveHost implements Host {
 
     @Override
     public HostAndPort serveLinks(int port, LinkAcceptor acceptor) {
-        return listen(port, links.listener(acceptor));
+        HostAndPort address = listen(port, links.listener(acceptor));
+nearLinks.listen(address.getPort(), scheduler, acceptor);
+return address;
     }
 
     @Override
@@ -187,6 +194,7 @@ public final class LiveHost implements Host {
 
     @Override
     public void dialLink(HostAndPort address, ByteString ticket, LinkDialer dialer) {
+if (nearLinks.dial(address.getPort(), scheduler, ticket, dialer)) { return; }
         scheduler.offload(() -> new InetSocketAddress(address.getHost(), address.getPort()), resolved -> {
             if (resolved.isUnresolved()) {
                 dialer.onFailure("the name " + address.getHost() + " is not known");
@@ -213,7 +221,7 @@ public final class LiveHost implements Host {
         });
         // Links go last, so that a peer does not report their loss on a call that is being cut.
         grpc.close();
-        run(links::closeAll);
+        run(() -> { links.closeAll(); nearLinks.closeAll(scheduler); });
         scheduler.close();
         if (prometheus != null) {
             prometheus.close();

@@ -29,15 +29,12 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
     private final long epochOffsetNs =
             Duration.between(Instant.EPOCH, Instant.now()).toNanos() - System.nanoTime();
 
-    private final EventLoopGroup group;
+    private final Neighbours neighbours;
     private final EventLoop loop;
     private volatile boolean dropping;
     private boolean closed;
 
-    LoopScheduler(String name) {
-        group = new MultiThreadIoEventLoopGroup(
-                1, new DefaultThreadFactory("verbsim-" + name, true), Sockets.handlers());
-        loop = group.next();
+    LoopScheduler(String name, Neighbours neighbours) { this.neighbours = neighbours; loop = neighbours.join(name);
     }
 
     EventLoop loop() {
@@ -111,8 +108,7 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
 
     @Override
     public synchronized void close() {
-        closed = true;
-        group.shutdownGracefully(0, 5, TimeUnit.SECONDS).syncUninterruptibly();
+        if (!closed) { closed = true; neighbours.leave(); }
     }
 
     private void runUnlessDropping(Runnable task) {

@@ -98,7 +98,7 @@ public final class VirtualCables {
             ByteBuf arriving = tap == null ? batch : new Tapping(this).run(tap, batch);
             other.arrive(latencyNs, () -> {
                 int length = batch.writerIndex();
-                other.receive(arriving);
+                other.deliverAll(arriving);
                 spareBatches.add(batch);
                 onSent(length);
             });
@@ -130,16 +130,7 @@ public final class VirtualCables {
             }
         }
 
-        void receive(ByteBuf batch) {
-            int end = batch.writerIndex();
-            for (int at = 0; at < end; ) {
-                deliver(batch, at);
-                at += PREFIX_LENGTH + length(batch.getInt(at));
-            }
-            if (end > 0) {
-                endDelivery();
-            }
-        }
+        
     }
 
     /** One batch's way through the tap. What the tap passes at once stays one batch. */
@@ -201,7 +192,7 @@ public final class VirtualCables {
                     passed.writeInt(bytes.length).writeBytes(bytes);
                 } else {
                     ByteBuf alone = Unpooled.buffer().writeInt(bytes.length).writeBytes(bytes);
-                    sender.other.arrive(sender.latencyNs + extraDelayNs, () -> sender.other.receive(alone));
+                    sender.other.arrive(sender.latencyNs + extraDelayNs, () -> sender.other.deliverAll(alone));
                 }
             }
         }

@@ -1,5 +1,7 @@
 package io.verbsim.runtime.host;
 
+import java.util.function.Supplier;
+import com.google.common.base.Suppliers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
@@ -10,11 +12,10 @@ import java.util.concurrent.TimeUnit;
 /** Hosts for a test that must hold both live and in virtual time. */
 abstract class Stage implements AutoCloseable {
     enum Time {
-        LIVE,
-        VIRTUAL;
+        LIVE, LIVE_AS_NEIGHBOURS, VIRTUAL;
 
         Stage stage() {
-            return this == LIVE ? new Live() : new Virtual();
+            return this == VIRTUAL ? new Virtual() : new Live(this == LIVE ? Neighbours::new : Suppliers.ofInstance(new Neighbours()));
         }
     }
 
@@ -26,11 +27,13 @@ abstract class Stage implements AutoCloseable {
     public abstract void close();
 
     private static final class Live extends Stage {
-        private final List<Host> hosts = new ArrayList<>();
+        private final List<Host> hosts = new ArrayList<>(); private final Supplier<Neighbours> neighbours;
+
+Live(Supplier<Neighbours> neighbours) { this.neighbours = neighbours; }
 
         @Override
         Host host(String name) {
-            Host host = LiveHost.onLoopback(name);
+            Host host = LiveHost.onLoopback(name, neighbours.get());
             hosts.add(host);
             return host;
         }
