@@ -1,8 +1,11 @@
 /* The one native method of verbsim exec, by which the JVM becomes the program. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <jni.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,9 +35,28 @@ static char **last_words(int count) {
     return total > count ? words : NULL;
 }
 
+/* The JVM's other threads open files up to the last moment, so this one first takes a table of its own. */
+static void keep_only(const jint *kept, jsize count) {
+    (void)unshare(CLONE_FILES);
+    DIR *table = opendir("/proc/thread-self/fd");
+    for (struct dirent *entry; table && (entry = readdir(table));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        bool wanted = entry->d_name[0] == '.';
+        for (jsize index = 0; index < count; index++) {
+            wanted = wanted || kept[index] == fd;
+        }
+        if (!wanted) {
+            fcntl(fd, F_SETFD, FD_CLOEXEC);
+        }
+    }
+    if (table) {
+        closedir(table);
+    }
+}
+
 /* Returns an errno, if it returns at all. Then the JVM ends, so nothing is freed. */
 JNIEXPORT jint JNICALL Java_io_verbsim_cli_exec_Replacement_execute(
-        JNIEnv *jni, jclass type, jint word_count, jobjectArray variables, jintArray private_descriptors) {
+        JNIEnv *jni, jclass type, jint word_count, jobjectArray variables, jintArray kept_descriptors) {
     char **words = last_words(word_count);
     sigset_t blocked;
     (void)type;
@@ -45,11 +67,7 @@ JNIEXPORT jint JNICALL Java_io_verbsim_cli_exec_Replacement_execute(
         jstring variable = (*jni)->GetObjectArrayElement(jni, variables, index);
         putenv((char *)(*jni)->GetStringUTFChars(jni, variable, NULL));
     }
-    for (jsize index = 0; index < (*jni)->GetArrayLength(jni, private_descriptors); index++) {
-        jint fd;
-        (*jni)->GetIntArrayRegion(jni, private_descriptors, index, 1, &fd);
-        fcntl(fd, F_SETFD, FD_CLOEXEC);
-    }
+    keep_only((*jni)->GetIntArrayElements(jni, kept_descriptors, NULL), (*jni)->GetArrayLength(jni, kept_descriptors));
     /* The JVM's threads block SIGQUIT, and a mask outlives exec. */
     sigemptyset(&blocked);
     sigprocmask(SIG_SETMASK, &blocked, NULL);

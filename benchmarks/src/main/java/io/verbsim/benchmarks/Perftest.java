@@ -22,16 +22,36 @@ final class Perftest implements Callable<Integer> {
     private static final String TYPICAL_LATENCY = RATE;
 
     private static final List<Work> WORK = List.of(
-new Work("write_bw", "-D 2 -s 64", RATE, 1e6, "64 B, writes/s", ucx -> ucx.messagesPerSecond("ucp_put_bw", 64, 300_000)),
-new Work("write_bw", "-D 2", BANDWIDTH, 1, "64 KiB, MiB/s", ucx -> ucx.messagesPerSecond("ucp_put_bw", 1 << 16, 20_000) / 16),
-new Work("send_lat", "-n 5000", TYPICAL_LATENCY, 1, "typical, us", ucx -> ucx.typicalMicroseconds("tag_lat", 2, 50_000)));
+            new Work(
+                    "write_bw",
+                    "-D 2 -s 64",
+                    RATE,
+                    1e6,
+                    "64 B, writes/s",
+                    ucx -> ucx.messagesPerSecond("ucp_put_bw", 64, 300_000)),
+            new Work(
+                    "write_bw",
+                    "-D 2",
+                    BANDWIDTH,
+                    1,
+                    "64 KiB, MiB/s",
+                    ucx -> ucx.messagesPerSecond("ucp_put_bw", 1 << 16, 20_000) / 16),
+            new Work(
+                    "send_lat",
+                    "-n 5000",
+                    TYPICAL_LATENCY,
+                    1,
+                    "typical, us",
+                    ucx -> ucx.typicalMicroseconds("tag_lat", 2, 50_000)));
 
     @Option(names = "--rounds", defaultValue = "5", description = "How often to run each. Default: ${DEFAULT-VALUE}.")
     int rounds = 5;
 
-    private interface Peer { double measure(Ucx ucx) throws IOException; }
+    private interface Peer {
+        double measure(Ucx ucx) throws IOException;
+    }
 
-private record Work(String test, String flags, String column, double scale, String unit, Peer peer) {}
+    private record Work(String test, String flags, String column, double scale, String unit, Peer peer) {}
 
     @Override
     public Integer call() throws IOException, InterruptedException {
@@ -39,15 +59,20 @@ private record Work(String test, String flags, String column, double scale, Stri
         ListMultimap<Work, Double> ucx = ArrayListMultimap.create();
         try (Children children = new Children()) {
             Process up = children.verbsim("up --port 0 --link-port 0 --http-port 0 --devices mlx4,mlx4");
-String address = Children.await(up, "grpc=(\\S+)");
-Children.await(up, "^(ready)");
+            String address = Children.await(up, "grpc=(\\S+)");
+            Children.await(up, "^(ready)");
             // Round 0 only warms the servers up.
             for (int round = 0; round <= rounds; round++) {
                 for (Work work : WORK) {
                     double stockFigure = measure(work, children, address);
                     double ucxFigure = work.peer.measure(new Ucx(children));
                     System.err.printf(
-                            Locale.ROOT, "round %d: %s: %,.0f beside %,.0f%n", round, work.test, stockFigure, ucxFigure);
+                            Locale.ROOT,
+                            "round %d: %s: %,.0f beside %,.0f%n",
+                            round,
+                            work.test,
+                            stockFigure,
+                            ucxFigure);
                     if (round > 0) {
                         stock.put(work, stockFigure);
                         ucx.put(work, ucxFigure);

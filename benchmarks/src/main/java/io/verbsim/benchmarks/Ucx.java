@@ -8,13 +8,17 @@ import java.util.Map;
 record Ucx(Children children) {
     private static final Map<String, String> TCP = Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo");
 
-    double messagesPerSecond(String test, int size, int count) throws IOException { return run(test, size, count, "\\s.*\\s(\\d+)\\s*$"); }
+    double messagesPerSecond(String test, int size, int count) throws IOException {
+        return run(test, size, count, "\\s.*\\s(\\d+)\\s*$");
+    }
 
-/** The median of half a round trip, as perftest reports it too. */
-double typicalMicroseconds(String test, int size, int count) throws IOException { return run(test, size, count, "\\s+(\\S+)"); }
+    /** The median of half a round trip, as perftest reports it too. */
+    double typicalMicroseconds(String test, int size, int count) throws IOException {
+        return run(test, size, count, "\\s+(\\S+)");
+    }
 
-/** The column is a pattern for what follows the count in the row of results. */
-private double run(String test, int size, int count, String column) throws IOException {
+    /** The column is a pattern for what follows the count in the row of results. */
+    private double run(String test, int size, int count, String column) throws IOException {
         String port = Integer.toString(Children.freePort());
         Process server = children.start(TCP, List.of("stdbuf", "-oL", "ucx_perftest", "-p", port));
         Children.await(server, "(Waiting) for connection");

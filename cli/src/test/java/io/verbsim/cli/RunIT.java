@@ -41,8 +41,10 @@ final class RunIT {
 
         assertThat(report.output().lines().filter(line -> line.startsWith("verbsim")))
                 .satisfiesExactly(
-                        line -> assertThat(line).containsPattern("fault drop-1 hit [1-9]"),
-                        line -> assertThat(line).contains("passed, with ").endsWith("--seed 3"));
+                        line -> assertThat(line)
+                                .containsPattern("fault drop-1 hit [1-9]")
+                                .endsWith("--seed 3"),
+                        line -> assertThat(line).contains("passed, with "));
         assertThat(report.json().get("seed").asInt()).isEqualTo(3);
     }
 

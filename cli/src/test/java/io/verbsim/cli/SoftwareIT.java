@@ -70,7 +70,7 @@ final class SoftwareIT {
             Pair.perftest("ib_read_bw -R -o 16", 65_536),
             Pair.perftest("ib_send_lat -R", 2),
             Pair.perftest("ib_atomic_bw", 8),
-            new Pair("qperf", "qperf node-a -cm1 -t 1 -m 4096 rc_lat rc_rdma_write_bw", "bw += ", 100 * 4096),
+            new Pair("qperf", "qperf node-a -cm1 -t 1 -m 4096 rc_lat rc_bi_bw", "bw += ", 100 * 4096),
             new Pair(
                     "fio --name=in --ioengine=rdma --port=8998 --rw=read --bs=64k --size=4m --iodepth=4",
                     "fio --name=out --ioengine=rdma --hostname=node-a --port=8998 --verb=write --rw=write --bs=64k --size=4m --iodepth=1",

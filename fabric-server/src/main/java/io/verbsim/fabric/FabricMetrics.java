@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** The fabric's meters. They are read on its own thread, which serves the scrape. */
@@ -107,7 +106,8 @@ final class FabricMetrics {
             meters.add(exporter.counter("verbsim.link.packets", "Frames that went onto the link", tags, way::packets));
             meters.add(exporter.counter("verbsim.link.bytes", "Bytes of those frames", tags, way::bytes));
             meters.add(exporter.counter("verbsim.link.drops", "Frames lost at the link", tags, way::dropped));
-            meters.add(exporter.timeCounter("verbsim.link.paused.seconds",
+            meters.add(exporter.timeCounter(
+                    "verbsim.link.paused.seconds",
                     "Time for which flow control has stopped it, summed over its priorities",
                     tags,
                     way::stoppedNs));

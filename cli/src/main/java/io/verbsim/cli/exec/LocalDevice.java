@@ -35,8 +35,10 @@ record LocalDevice(String socket, Map<String, String> sysfs) {
                             + " process cannot reach it; start both in the same one");
         }
         if (socket.isEmpty()) {
-throw new IllegalStateException("the agent of " + node.getName() + " has no socket for stock programs; it needs Linux, and a temporary directory that it can write and run a library from");
-}
+            throw new IllegalStateException(
+                    "the agent of " + node.getName()
+                            + " has no socket for stock programs; it needs Linux, and a temporary directory that it can write and run a library from");
+        }
         LocalMessage greeting;
         try {
             greeting = LocalSockets.greeting(

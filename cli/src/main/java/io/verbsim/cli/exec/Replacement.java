@@ -44,9 +44,9 @@ final class Replacement {
                 .map(variable -> variable.getKey() + "=" + variable.getValue())
                 .toArray(String[]::new);
         // The JVM may have closed a descriptor since, and used its number again.
-        Map<Integer, Path> own = descriptors();
-        own.entrySet().removeAll(inherited.entrySet());
-        int errno = execute(words.size(), variables, Ints.toArray(own.keySet()));
+        Map<Integer, Path> kept = descriptors();
+        kept.entrySet().retainAll(inherited.entrySet());
+        int errno = execute(words.size(), variables, Ints.toArray(kept.keySet()));
         return switch (errno == EACCES && !exists(words.get(0)) ? ENOENT : errno) {
             case ENOENT -> new Failure("command not found", 127);
             case EACCES -> new Failure("permission denied", 126);
@@ -75,5 +75,5 @@ final class Replacement {
         return open;
     }
 
-    private static native int execute(int wordCount, String[] variables, int[] privateDescriptors);
+    private static native int execute(int wordCount, String[] variables, int[] keptDescriptors);
 }

@@ -1,6 +1,5 @@
 package io.verbsim.cli.run;
 
-import io.verbsim.runtime.host.Neighbours;
 import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.grpc.Channel;
@@ -13,6 +12,7 @@ import io.verbsim.fabric.FabricServer;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.internal.security.Credentials;
 import io.verbsim.runtime.host.LiveHost;
+import io.verbsim.runtime.host.Neighbours;
 import io.verbsim.runtime.incident.CheckReport;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.sdk.Cluster;
@@ -27,7 +27,6 @@ import io.verbsim.sdk.internal.Transport;
 import io.verbsim.testkit.internal.LocalCluster;
 import io.verbsim.v1.IncidentRecord;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,7 +36,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -86,7 +84,8 @@ final class Stage implements AutoCloseable {
         faults = options.faultSpecs();
         Optional<FabricFile> file = options.nodes.read();
         Neighbours neighbours = new Neighbours();
-servers = new LocalCluster(name -> LiveHost.onLoopback(name, neighbours),
+        servers = new LocalCluster(
+                name -> LiveHost.onLoopback(name, neighbours),
                 TimeBase.REAL,
                 FabricServer.Settings.anyPorts().with(file).seeded(seed));
         try {

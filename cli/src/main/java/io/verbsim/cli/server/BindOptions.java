@@ -1,6 +1,5 @@
 package io.verbsim.cli.server;
 
-import io.verbsim.runtime.host.Neighbours;
 import com.google.common.base.Suppliers;
 import io.netty.util.NetUtil;
 import io.verbsim.cli.options.Converters;
@@ -9,6 +8,7 @@ import io.verbsim.internal.security.Credentials;
 import io.verbsim.internal.security.Identity;
 import io.verbsim.internal.security.Trust;
 import io.verbsim.runtime.host.LiveHost;
+import io.verbsim.runtime.host.Neighbours;
 import io.verbsim.runtime.host.Security;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -63,7 +63,7 @@ public final class BindOptions {
     CredentialOptions credentials;
 
     private final Neighbours neighbours = new Neighbours();
-private final Supplier<Security> security = Suppliers.memoize(() -> credentials.checked(this::readSecurity));
+    private final Supplier<Security> security = Suppliers.memoize(() -> credentials.checked(this::readSecurity));
 
     public InetAddress address() {
         if (!bind.isLoopbackAddress()
@@ -82,12 +82,14 @@ private final Supplier<Security> security = Suppliers.memoize(() -> credentials.
     }
 
     public LiveHost newHost(String name) {
-        return new LiveHost(name, address(), EnumSet.allOf(LiveHost.Feature.class), security.get(), clientTimeout, neighbours);
+        return new LiveHost(
+                name, address(), EnumSet.allOf(LiveHost.Feature.class), security.get(), clientTimeout, neighbours);
     }
 
     /** A host that only this machine can reach, under the same token and TLS. */
     LiveHost newLoopbackHost(String name) {
-        return new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of(), security.get(), clientTimeout, neighbours);
+        return new LiveHost(
+                name, InetAddress.getLoopbackAddress(), Set.of(), security.get(), clientTimeout, neighbours);
     }
 
     private Security readSecurity() {

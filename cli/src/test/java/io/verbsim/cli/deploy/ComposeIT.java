@@ -244,8 +244,10 @@ final class ComposeIT {
             container.entrypoint(List.of(name));
         }
         service.path("environment").forEachEntry((variable, value) -> container.env(variable, value.asText()));
-        if (!service.path("read_only").asBoolean()) { container.scratch("/tmp"); }
-texts(service.path("tmpfs"))
+        if (!service.path("read_only").asBoolean()) {
+            container.scratch("/tmp");
+        }
+        texts(service.path("tmpfs"))
                 .forEach(mount ->
                         container.scratch(Splitter.on(':').splitToList(mount).get(0)));
         for (JsonNode volume : service.path("volumes")) {

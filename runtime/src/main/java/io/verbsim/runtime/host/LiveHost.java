@@ -1,6 +1,5 @@
 package io.verbsim.runtime.host;
 
-import io.verbsim.runtime.link.MemoryLinks;
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
@@ -21,6 +20,7 @@ import io.netty.util.NetUtil;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.link.LinkAcceptor;
 import io.verbsim.runtime.link.LinkDialer;
+import io.verbsim.runtime.link.MemoryLinks;
 import io.verbsim.runtime.link.TcpLinks;
 import io.verbsim.runtime.local.LocalPeer;
 import io.verbsim.runtime.local.LocalSockets;
@@ -65,7 +65,8 @@ public final class LiveHost implements Host {
     private final MeterRegistry meters;
     private final Callers callers;
     private final LiveGrpc grpc;
-    private final TcpLinks links; private final MemoryLinks nearLinks;
+    private final TcpLinks links;
+    private final MemoryLinks nearLinks;
     private final List<Channel> listeners = new CopyOnWriteArrayList<>();
     private volatile boolean ready;
 
@@ -79,10 +80,16 @@ public final class LiveHost implements Host {
     }
 
     public LiveHost(
-            String name, InetAddress bindAddress, Set<Feature> features, Security security, Duration clientTimeout, Neighbours neighbours) {
+            String name,
+            InetAddress bindAddress,
+            Set<Feature> features,
+            Security security,
+            Duration clientTimeout,
+            Neighbours neighbours) {
         Tls tls = new Tls(security);
         this.bindAddress = bindAddress;
-        scheduler = new LoopScheduler(name, neighbours); nearLinks = neighbours.links;
+        scheduler = new LoopScheduler(name, neighbours);
+        nearLinks = neighbours.links;
         callers = new Callers(clientTimeout);
         grpc = new LiveGrpc(scheduler, security.credentials(), tls.serving(), callers);
         links = new TcpLinks(scheduler, tls);
@@ -98,10 +105,16 @@ public final class LiveHost implements Host {
     }
 
     public static LiveHost onLoopback(String name, Neighbours neighbours) {
-return new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of(), Security.NONE, Duration.ofSeconds(CLIENT_TIMEOUT_SECONDS), neighbours);
-}
+        return new LiveHost(
+                name,
+                InetAddress.getLoopbackAddress(),
+                Set.of(),
+                Security.NONE,
+                Duration.ofSeconds(CLIENT_TIMEOUT_SECONDS),
+                neighbours);
+    }
 
-@Override
+    @Override
     public Scheduler scheduler() {
         return scheduler;
     }
@@ -144,8 +157,8 @@ return new LiveHost(name, InetAddress.getLoopbackAddress(), Set.of(), Security.N
     @Override
     public HostAndPort serveLinks(int port, LinkAcceptor acceptor) {
         HostAndPort address = listen(port, links.listener(acceptor));
-nearLinks.listen(address.getPort(), scheduler, acceptor);
-return address;
+        nearLinks.listen(address.getPort(), scheduler, acceptor);
+        return address;
     }
 
     @Override
@@ -194,7 +207,9 @@ return address;
 
     @Override
     public void dialLink(HostAndPort address, ByteString ticket, LinkDialer dialer) {
-if (nearLinks.dial(address.getPort(), scheduler, ticket, dialer)) { return; }
+        if (nearLinks.dial(address.getPort(), scheduler, ticket, dialer)) {
+            return;
+        }
         scheduler.offload(() -> new InetSocketAddress(address.getHost(), address.getPort()), resolved -> {
             if (resolved.isUnresolved()) {
                 dialer.onFailure("the name " + address.getHost() + " is not known");
@@ -221,7 +236,10 @@ if (nearLinks.dial(address.getPort(), scheduler, ticket, dialer)) { return; }
         });
         // Links go last, so that a peer does not report their loss on a call that is being cut.
         grpc.close();
-        run(() -> { links.closeAll(); nearLinks.closeAll(scheduler); });
+        run(() -> {
+            links.closeAll();
+            nearLinks.closeAll(scheduler);
+        });
         scheduler.close();
         if (prometheus != null) {
             prometheus.close();

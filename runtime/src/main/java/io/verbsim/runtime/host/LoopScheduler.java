@@ -2,11 +2,8 @@ package io.verbsim.runtime.host;
 
 import com.google.common.base.Preconditions;
 import io.netty.channel.EventLoop;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
-import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.time.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,7 +31,9 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
     private volatile boolean dropping;
     private boolean closed;
 
-    LoopScheduler(String name, Neighbours neighbours) { this.neighbours = neighbours; loop = neighbours.join(name);
+    LoopScheduler(String name, Neighbours neighbours) {
+        this.neighbours = neighbours;
+        loop = neighbours.join(name);
     }
 
     EventLoop loop() {
@@ -108,7 +107,10 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
 
     @Override
     public synchronized void close() {
-        if (!closed) { closed = true; neighbours.leave(); }
+        if (!closed) {
+            closed = true;
+            neighbours.leave();
+        }
     }
 
     private void runUnlessDropping(Runnable task) {

@@ -1,14 +1,15 @@
 package io.verbsim.runtime.host;
 
 import io.netty.channel.EventLoop;
-import java.util.concurrent.TimeUnit;
-import java.util.ArrayList;
-import io.verbsim.runtime.socket.Sockets;
 import io.netty.channel.EventLoopGroup;
-import io.verbsim.runtime.link.MemoryLinks;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.verbsim.runtime.link.MemoryLinks;
+import io.verbsim.runtime.socket.Sockets;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+
 /**
  * Live hosts of one process that share threads, and whose links need no sockets. A frame between two hosts of one thread wakes nobody. The
  * hosts take at most half of the cores, since the programs on them need the rest.
@@ -16,29 +17,33 @@ import java.util.List;
  * <p>A host's sockets close only with its thread, so the hosts must all be closed together.
  */
 public final class Neighbours {
-/** The fabric and the nodes of a small cluster. */
-private static final int HOSTS_IN_A_ROW = 4;
+    /** The fabric and the nodes of a small cluster. */
+    private static final int HOSTS_IN_A_ROW = 4;
 
-final MemoryLinks links = new MemoryLinks();
-private final int maxThreads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-private final List<EventLoopGroup> threads = new ArrayList<>();
-private int joined;
-private int present;
+    final MemoryLinks links = new MemoryLinks();
+    private final int maxThreads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+    private final List<EventLoopGroup> threads = new ArrayList<>();
+    private int joined;
+    private int present;
 
-/** A thread is named after its first host. */
-synchronized EventLoop join(String name) {
-int index = joined++ / HOSTS_IN_A_ROW % maxThreads;
-if (index == threads.size()) { threads.add(new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("verbsim-" + name, true), Sockets.handlers())); }
-present++;
-return threads.get(index).next();
-}
+    /** A thread is named after its first host. */
+    synchronized EventLoop join(String name) {
+        int index = joined++ / HOSTS_IN_A_ROW % maxThreads;
+        if (index == threads.size()) {
+            threads.add(new MultiThreadIoEventLoopGroup(
+                    1, new DefaultThreadFactory("verbsim-" + name, true), Sockets.handlers()));
+        }
+        present++;
+        return threads.get(index).next();
+    }
 
-/** The last to leave ends the threads. */
-synchronized void leave() {
-if (--present == 0) {
-threads.forEach(thread -> thread.shutdownGracefully(0, 5, TimeUnit.SECONDS).syncUninterruptibly());
-threads.clear();
-joined = 0;
-}
-}
+    /** The last to leave ends the threads. */
+    synchronized void leave() {
+        if (--present == 0) {
+            threads.forEach(
+                    thread -> thread.shutdownGracefully(0, 5, TimeUnit.SECONDS).syncUninterruptibly());
+            threads.clear();
+            joined = 0;
+        }
+    }
 }

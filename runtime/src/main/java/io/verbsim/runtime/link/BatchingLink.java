@@ -179,13 +179,17 @@ abstract class BatchingLink implements Link {
     }
 
     /** Delivers a batch as the other end has built it. */
-final void deliverAll(ByteBuf whole) {
-int end = whole.writerIndex();
-for (int at = 0; at < end; at += PREFIX_LENGTH + length(whole.getInt(at))) { deliver(whole, at); }
-if (end > 0) { endDelivery(); }
-}
+    final void deliverAll(ByteBuf whole) {
+        int end = whole.writerIndex();
+        for (int at = 0; at < end; at += PREFIX_LENGTH + length(whole.getInt(at))) {
+            deliver(whole, at);
+        }
+        if (end > 0) {
+            endDelivery();
+        }
+    }
 
-final void endDelivery() {
+    final void endDelivery() {
         if (receiver != null) {
             receiver.onBatchEnd();
         }

@@ -129,8 +129,6 @@ public final class VirtualCables {
                 unread.remove().run();
             }
         }
-
-        
     }
 
     /** One batch's way through the tap. What the tap passes at once stays one batch. */

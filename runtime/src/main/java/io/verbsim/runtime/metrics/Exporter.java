@@ -65,13 +65,17 @@ public final class Exporter implements AutoCloseable {
         return registry;
     }
 
-    public Meter counter(String name, String help, Tags tags, LongSupplier count) { return counter(name, help, tags, count, 1); }
+    public Meter counter(String name, String help, Tags tags, LongSupplier count) {
+        return counter(name, help, tags, count, 1);
+    }
 
-/** It is exported in seconds. */
-public Meter timeCounter(String name, String help, Tags tags, LongSupplier nanoseconds) { return counter(name, help, tags, nanoseconds, 1e9); }
+    /** It is exported in seconds. */
+    public Meter timeCounter(String name, String help, Tags tags, LongSupplier nanoseconds) {
+        return counter(name, help, tags, nanoseconds, 1e9);
+    }
 
-private Meter counter(String name, String help, Tags tags, LongSupplier count, double perUnit) {
-Meter counter = FunctionCounter.builder(name, count, source -> (double) source.getAsLong() / perUnit)
+    private Meter counter(String name, String help, Tags tags, LongSupplier count, double perUnit) {
+        Meter counter = FunctionCounter.builder(name, count, source -> (double) source.getAsLong() / perUnit)
                 .description(help)
                 .tags(tags)
                 .register(registry);

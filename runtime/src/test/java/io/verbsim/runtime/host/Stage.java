@@ -1,21 +1,25 @@
 package io.verbsim.runtime.host;
 
-import java.util.function.Supplier;
-import com.google.common.base.Suppliers;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Suppliers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** Hosts for a test that must hold both live and in virtual time. */
 abstract class Stage implements AutoCloseable {
     enum Time {
-        LIVE, LIVE_AS_NEIGHBOURS, VIRTUAL;
+        LIVE,
+        LIVE_AS_NEIGHBOURS,
+        VIRTUAL;
 
         Stage stage() {
-            return this == VIRTUAL ? new Virtual() : new Live(this == LIVE ? Neighbours::new : Suppliers.ofInstance(new Neighbours()));
+            return this == VIRTUAL
+                    ? new Virtual()
+                    : new Live(this == LIVE ? Neighbours::new : Suppliers.ofInstance(new Neighbours()));
         }
     }
 
@@ -27,9 +31,12 @@ abstract class Stage implements AutoCloseable {
     public abstract void close();
 
     private static final class Live extends Stage {
-        private final List<Host> hosts = new ArrayList<>(); private final Supplier<Neighbours> neighbours;
+        private final List<Host> hosts = new ArrayList<>();
+        private final Supplier<Neighbours> neighbours;
 
-Live(Supplier<Neighbours> neighbours) { this.neighbours = neighbours; }
+        Live(Supplier<Neighbours> neighbours) {
+            this.neighbours = neighbours;
+        }
 
         @Override
         Host host(String name) {
