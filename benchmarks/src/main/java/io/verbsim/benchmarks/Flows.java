@@ -119,7 +119,7 @@ Switch_Latency_ns 0
                 rows.put(
                         "htsim, " + packets,
                         Splitter.on(' ')
-                                .splitToList(htsim
+                                .splitToList("env -C " + folder + " " + htsim.toAbsolutePath()
                                         + " -nodes 128 -mtu 4096 -linkspeed 100000 -strat ecmp_host -paths 1 -queue_type lossless_input -q 1000 -pfc_thresholds 100 120 -end 1000000 -tm "
                                         + matrix + " -o " + folder.resolve("log") + " -topo "
                                         + Files.writeString(folder.resolve("topo"), HTSIM_TOPOLOGY)));
