@@ -160,7 +160,7 @@ record FlowRow(Place place, Layout layout, List<String> cells) {
     }
 
     private int whole(Column column, int usual, int most) {
-        Integer value = cell(column).isEmpty() ? Integer.valueOf(usual) : Ints.tryParse(cell(column));
+        Integer value = cell(column).isEmpty() ? Integer.valueOf(usual) : Hosts.wholeNumber(cell(column));
         if (value == null || value < 0 || value > most) {
             throw place.error(
                     "the %s must be from 0 to %d, not '%.80s'", Ascii.toLowerCase(column.name()), most, cell(column));

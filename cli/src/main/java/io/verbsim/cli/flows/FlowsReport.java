@@ -1,5 +1,9 @@
 package io.verbsim.cli.flows;
 
+import java.util.TreeMap;
+import java.util.LinkedHashSet;
+import java.util.stream.Collectors;
+import java.util.Set;
 import com.google.common.base.Joiner;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
@@ -45,8 +49,7 @@ record FlowsReport(
         long pausedNs,
         long ecnMarks,
         long cnps,
-        long drops,
-        long dataPackets,
+        long drops, Map<String, Long> dropsByCode, long dataPackets,
         long retransmittedPackets,
         long seed,
         List<Simulation.Cause> findings) {
@@ -124,7 +127,7 @@ record FlowsReport(
                 bed.directions().mapToLong(Direction::stoppedNs).sum(),
                 bed.directions().mapToLong(Direction::marked).sum(),
                 bed.count(Stat.NP_CNP_SENT),
-                bed.directions().mapToLong(Direction::dropped).sum(),
+                bed.directions().mapToLong(Direction::dropped).sum(), bed.directions().flatMap(way -> way.drops().entrySet().stream()).collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Long::sum, TreeMap::new)),
                 run.dataPackets,
                 bed.count(Stat.RC_RETRANSMITS),
                 seed,
@@ -143,14 +146,15 @@ record FlowsReport(
                 + Words.count(drops, "drop") + ", " + Words.count(ecnMarks, "ECN mark") + ", "
                 + Words.count(cnps, "CNP") + ", " + Words.count(pauses, "pause")
                 + (pauses == 0 ? "." : " of " + Words.duration(pausedNs) + " in all."));
-        if (peakQueueAt != null) {
+        if (drops > 0) { out.println("Drops by cause: " + Joiner.on(", ").withKeyValueSeparator(' ').join(dropsByCode) + "."); }
+if (peakQueueAt != null) {
             out.println("The longest queue held " + peakQueueBytes + " bytes, for " + peakQueueAt + ".");
         }
-        Map<Simulation.Cause, List<String>> unfinished = new LinkedHashMap<>();
+        Map<Simulation.Cause, Set<String>> unfinished = new LinkedHashMap<>();
         flows.stream()
                 .filter(row -> row.cause != null)
                 .forEach(row -> unfinished
-                        .computeIfAbsent(row.cause, cause -> new ArrayList<>())
+                        .computeIfAbsent(row.cause, cause -> new LinkedHashSet<>())
                         .add("from " + row.from + " to " + row.to));
         findings.stream()
                 .filter(finding -> !unfinished.containsKey(finding))

@@ -46,7 +46,10 @@ final class Testbed {
     final Journal journal;
     final RandomGenerator random;
 
-    /** The payload of a packet. */
+    /** When the faults that go by time have begun and ended. */
+final long faultsEndNs;
+
+/** The payload of a packet. */
     final int mtu;
 
     private final MeterRegistry meters = new SimpleMeterRegistry();
@@ -68,7 +71,8 @@ final class Testbed {
                 new Network.Clockwork(clock, clock, seeds.split()));
         FaultCalls faults = new FaultCalls(network, clock, seeds.split(), journal, file.faults());
         carriesPayloads = captured || faults.count(FaultAction.FAULT_ACTION_CORRUPT) > 0;
-        hosts = List.copyOf(network.hosts());
+        faultsEndNs = faults.longestScheduleNs();
+hosts = List.copyOf(network.hosts());
         cards = new BareCard[hosts.size()];
         mtu = file.topology().links().stream()
                 .mapToInt(link -> link.traits().mtuOrLargest())

@@ -1,5 +1,7 @@
 package io.verbsim.fabric.fault;
 
+import java.util.concurrent.TimeUnit;
+import com.google.protobuf.Duration;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -68,7 +70,14 @@ public final class FaultCalls {
                 .count();
     }
 
-    public void addFault(AddFaultRequest request, StreamObserver<AddFaultResponse> response) {
+    /** The longest that any fault waits and then lasts, as far as it goes by time. */
+public long longestScheduleNs() {
+return faults.all().stream().mapToLong(fault -> nanoseconds(fault.rule.getStart()) + nanoseconds(fault.rule.getDuration())).max().orElse(0);
+}
+
+private static long nanoseconds(Duration time) { return TimeUnit.SECONDS.toNanos(time.getSeconds()) + time.getNanos(); }
+
+public void addFault(AddFaultRequest request, StreamObserver<AddFaultResponse> response) {
         // With a handler, answering a caller that gave up meanwhile is ignored and does not throw.
         ((ServerCallStreamObserver<AddFaultResponse>) response).setOnCancelHandler(() -> {});
         add(

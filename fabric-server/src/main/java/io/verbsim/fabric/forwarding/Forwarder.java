@@ -153,7 +153,9 @@ final class Forwarder {
         return pauseBytes;
     }
 
-    /** The frame, or on its first link a twin of it that knows its destination. */
+    boolean isAnswer(Transit frame) { return headers.isAnswer(frame); }
+
+/** The frame, or on its first link a twin of it that knows its destination. */
     Transit addressed(Transit frame) {
         if (frame.destination != null || frame.tree != null) {
             return frame;

@@ -1,5 +1,6 @@
 package io.verbsim.fabric.forwarding;
 
+import io.verbsim.runtime.link.Link;
 import io.netty.util.collection.IntObjectMap;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
@@ -66,7 +67,14 @@ final class Headers {
         return ((long) hosts << Integer.SIZE) | Integer.toUnsignedLong(connection);
     }
 
-    /** What counts against an MTU. */
+    /** Whether it only acknowledges, or is a CNP, and so belongs to a flow in the other direction. */
+boolean isAnswer(Transit frame) {
+if (frame.length() > Link.HEADERS_LENGTH) { return false; }
+if (inner.read(frame).isRdma()) { return inner.rdma().opcode().isResponse() && !inner.rdma().opcode().carriesPayload(); }
+return !inner.isTcp() || inner.segment().payloadLength() == 0;
+}
+
+/** What counts against an MTU. */
     int payloadLength(Transit frame) {
         if (inner.read(frame).isRdma()) {
             return inner.rdma().payloadLength();

@@ -37,7 +37,10 @@ abstract sealed class Ingress permits Pfc, Credits {
     private long blamedNs = -BLAME_EVERY_NS;
     private int oldestSighting;
 
-    record Sighting(Station from, Station to, long flow, long timeNs) {}
+/** A bit at the place of each flow of which only acknowledges and CNPs have been seen. */
+private int onlyAnswers;
+
+    record Sighting(Station from, Station to, long flow, long timeNs, boolean onlyAnswers) {}
 
     Ingress(Lane lane) {
         this.lane = lane;
@@ -67,6 +70,7 @@ abstract sealed class Ingress permits Pfc, Credits {
             if (flowsAndTimes[at] == frame.flow
                     && (frame.flow != 0 || (ends[at + 1] == to && ends[at] == frame.origin().host))) {
                 flowsAndTimes[at + 1] = nowNs;
+if ((onlyAnswers & (1 << at)) != 0 && !lane.direction.forwarder.isAnswer(frame)) { onlyAnswers &= ~(1 << at); }
                 return;
             }
         }
@@ -74,6 +78,7 @@ abstract sealed class Ingress permits Pfc, Credits {
         flowsAndTimes[oldestSighting + 1] = nowNs;
         ends[oldestSighting] = frame.origin().host;
         ends[oldestSighting + 1] = to;
+onlyAnswers = (onlyAnswers & ~(1 << oldestSighting)) | (lane.direction.forwarder.isAnswer(frame) ? 1 << oldestSighting : 0);
         oldestSighting = (oldestSighting + 2) % ends.length;
     }
 
@@ -83,7 +88,7 @@ abstract sealed class Ingress permits Pfc, Credits {
                         Objects.requireNonNull(ends[at]),
                         Objects.requireNonNull(ends[at + 1]),
                         flowsAndTimes[at],
-                        flowsAndTimes[at + 1]));
+                        flowsAndTimes[at + 1], (onlyAnswers & (1 << at)) != 0));
     }
 
     /** The lane is about to be stopped. */
