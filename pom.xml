@@ -413,6 +413,9 @@
                 <excludes>
                   <exclude>io.verbsim.sdk.internal</exclude>
                   <exclude>io.verbsim.testkit.internal</exclude>
+                  <!-- japicmp takes a new element of an annotation for a break, even if it has a default. -->
+                  <exclude>io.verbsim.testkit.WithCluster#check()</exclude>
+                  <exclude>io.verbsim.testkit.WithCluster#suppress()</exclude>
                 </excludes>
                 <onlyModified>true</onlyModified>
                 <ignoreMissingOldVersion>false</ignoreMissingOldVersion>

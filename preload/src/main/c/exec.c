@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <jni.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* The last words of this process's command line, as the very bytes, which Java's decoding may not have kept. */
@@ -35,6 +37,14 @@ static char **last_words(int count) {
     return total > count ? words : NULL;
 }
 
+/* Before any of our code runs, the JDK keeps one end of a socket pair of its own, and closes the other. */
+static bool is_half_of_own_pair(int fd) {
+    struct ucred maker;
+    struct pollfd end = {.fd = fd};
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &maker, &(socklen_t){sizeof maker}) == 0 && maker.pid == getpid() &&
+           poll(&end, 1, 0) == 1 && (end.revents & POLLHUP);
+}
+
 /* The JVM's other threads open files up to the last moment, so this one first takes a table of its own. */
 static void keep_only(const jint *kept, jsize count) {
     (void)unshare(CLONE_FILES);
@@ -45,7 +55,7 @@ static void keep_only(const jint *kept, jsize count) {
         for (jsize index = 0; index < count; index++) {
             wanted = wanted || kept[index] == fd;
         }
-        if (!wanted) {
+        if (!wanted || (fd > STDERR_FILENO && is_half_of_own_pair(fd))) {
             fcntl(fd, F_SETFD, FD_CLOEXEC);
         }
     }

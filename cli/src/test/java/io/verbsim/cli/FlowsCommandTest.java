@@ -39,7 +39,7 @@ final class FlowsCommandTest {
                 "# a comment\nstart\tbytes\tto\tfrom\n1500ns\t50kB\tb\ta\n0\t7\tc\tb\n",
                 "from,to,bytes,start_s\n0,1,5e4,1.5E-6\n1,2,7.0,0\n",
                 "from,to,bytes,start_us,priority\nA,B,50000,1.5,3.0\n1.0,2.0,7,0,3\n",
-"2\n0 1 3 100 50000 0.0000015\n1 2 3 100 7 0\n",
+                "2\n0 1 3 100 50000 0.0000015\n1 2 3 100 7 0\n",
                 "Title\r\n2\r\n\r\n0 1 3 50000 0.0000015\r\n1 2 3 7 0\r\n"
             })
     void fileAsPeopleSaveItReadsLikeACleanOne(String text) throws IOException {
@@ -129,7 +129,8 @@ Nodes 3/Connections 1 | is neither a file of HPCC
 
     @Test
     void tooLittleHeadroomDrops() throws IOException {
-        assertThat(json(star(", headroom: 5KB, switch_buffer: 256KiB", "") + " --pattern incast --size 300kB", 0).at("/drops_by_code/HEADROOM_OVERFLOW")
+        assertThat(json(star(", headroom: 5KB, switch_buffer: 256KiB", "") + " --pattern incast --size 300kB", 0)
+                        .at("/drops_by_code/HEADROOM_OVERFLOW")
                         .asLong())
                 .isPositive();
     }
@@ -154,21 +155,38 @@ Nodes 3/Connections 1 | is neither a file of HPCC
                 .endsWith("the flows from victim to idle");
     }
 
-    @Test void acknowledgesAreNoFlowsOfTheirOwn() throws IOException {
-String flows = Files.readString(Path.of("../examples/flows/victim.csv")).replace("victim,idle", "idle,victim");
-assertThat(json("--config ../examples/fabrics/victim.yaml " + write("flows", flows), 0).at("/findings/0/sentence").asText()).endsWith("the flows from idle to victim (by its acknowledges)");
-assertThat(json("--patience 1ms --config " + RING + DEADLOCK, 1).at("/findings/0/sentence").asText()).doesNotContain("victims");
-}
+    @Test
+    void acknowledgesAreNoFlowsOfTheirOwn() throws IOException {
+        String flows = Files.readString(Path.of("../examples/flows/victim.csv")).replace("victim,idle", "idle,victim");
+        assertThat(json("--config ../examples/fabrics/victim.yaml " + write("flows", flows), 0)
+                        .at("/findings/0/sentence")
+                        .asText())
+                .endsWith("the flows from idle to victim (by its acknowledges)");
+        assertThat(json("--patience 1ms --config " + RING + DEADLOCK, 1)
+                        .at("/findings/0/sentence")
+                        .asText())
+                .doesNotContain("victims");
+    }
 
-@Test void stormThatEndsIsWaitedFor() throws IOException {
-assertThat(json(star("", ", faults: [{action: pause-storm, node: a, duration: 300ms}]") + " --patience 1ms --pattern incast --size 1MB", 0).at("/fct_ns/min").asLong()).isGreaterThan(300_000_000);
-}
+    @Test
+    void stormThatEndsIsWaitedFor() throws IOException {
+        assertThat(json(
+                                star("", ", faults: [{action: pause-storm, node: a, duration: 300ms}]")
+                                        + " --patience 1ms --pattern incast --size 1MB",
+                                0)
+                        .at("/fct_ns/min")
+                        .asLong())
+                .isGreaterThan(300_000_000);
+    }
 
-@Test void infinibandRefusesAnMtuThatItsHeaderCannotHold() throws IOException {
-assertThat(Outcome.of("flows --pattern incast --mtu 8192 " + star(", link_layer: ib", "")).failedWith(2)).contains("at most 4096");
-}
+    @Test
+    void infinibandRefusesAnMtuThatItsHeaderCannotHold() throws IOException {
+        assertThat(Outcome.of("flows --pattern incast --mtu 8192 " + star(", link_layer: ib", ""))
+                        .failedWith(2))
+                .contains("at most 4096");
+    }
 
-@Test
+    @Test
     void watchdogBreaksTheDeadlock() throws IOException {
         Path file = write("ring.yaml", Files.readString(Path.of(RING)).replace("pfc,", "pfc, watchdog: 1ms,"));
         JsonNode result = new ObjectMapper()

@@ -1,10 +1,10 @@
 package io.verbsim.cli.flows;
 
-import io.verbsim.agent.transport.Port;
 import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
+import io.verbsim.agent.transport.Port;
 import io.verbsim.cli.options.ConfigOption;
 import io.verbsim.cli.options.Converters;
 import io.verbsim.fabric.topology.BadFileException;
@@ -118,7 +118,10 @@ final class FabricOptions {
                 .map(HostSpec::name)
                 .collect(Collectors.toSet());
         boolean all = onInfiniband.size() == given.hosts().size();
-if (!onInfiniband.isEmpty() && mtu != null && mtu > Port.MAX_MTU) { throw new BadFileException(config.file + " has hosts on InfiniBand, where --mtu is at most " + Port.MAX_MTU); }
+        if (!onInfiniband.isEmpty() && mtu != null && mtu > Port.MAX_MTU) {
+            throw new BadFileException(
+                    config.file + " has hosts on InfiniBand, where --mtu is at most " + Port.MAX_MTU);
+        }
         if (all && (congestion == Control.DCQCN || !dcqcn.isEmpty())) {
             throw new BadFileException("DCQCN is for RoCE, and the hosts of " + config.file + " are on InfiniBand");
         }

@@ -3,7 +3,6 @@ package io.verbsim.cli.flows;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Lists;
-import com.google.common.primitives.Ints;
 import io.verbsim.fabric.topology.BadFileException;
 import io.verbsim.fabric.topology.Place;
 import io.verbsim.fabric.topology.Units;

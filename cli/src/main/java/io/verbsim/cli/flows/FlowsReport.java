@@ -1,9 +1,5 @@
 package io.verbsim.cli.flows;
 
-import java.util.TreeMap;
-import java.util.LinkedHashSet;
-import java.util.stream.Collectors;
-import java.util.Set;
 import com.google.common.base.Joiner;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
@@ -16,17 +12,20 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.DoubleFunction;
+import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -49,7 +48,9 @@ record FlowsReport(
         long pausedNs,
         long ecnMarks,
         long cnps,
-        long drops, Map<String, Long> dropsByCode, long dataPackets,
+        long drops,
+        Map<String, Long> dropsByCode,
+        long dataPackets,
         long retransmittedPackets,
         long seed,
         List<Simulation.Cause> findings) {
@@ -127,7 +128,10 @@ record FlowsReport(
                 bed.directions().mapToLong(Direction::stoppedNs).sum(),
                 bed.directions().mapToLong(Direction::marked).sum(),
                 bed.count(Stat.NP_CNP_SENT),
-                bed.directions().mapToLong(Direction::dropped).sum(), bed.directions().flatMap(way -> way.drops().entrySet().stream()).collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Long::sum, TreeMap::new)),
+                bed.directions().mapToLong(Direction::dropped).sum(),
+                bed.directions()
+                        .flatMap(way -> way.drops().entrySet().stream())
+                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Long::sum, TreeMap::new)),
                 run.dataPackets,
                 bed.count(Stat.RC_RETRANSMITS),
                 seed,
@@ -146,8 +150,11 @@ record FlowsReport(
                 + Words.count(drops, "drop") + ", " + Words.count(ecnMarks, "ECN mark") + ", "
                 + Words.count(cnps, "CNP") + ", " + Words.count(pauses, "pause")
                 + (pauses == 0 ? "." : " of " + Words.duration(pausedNs) + " in all."));
-        if (drops > 0) { out.println("Drops by cause: " + Joiner.on(", ").withKeyValueSeparator(' ').join(dropsByCode) + "."); }
-if (peakQueueAt != null) {
+        if (drops > 0) {
+            out.println("Drops by cause: "
+                    + Joiner.on(", ").withKeyValueSeparator(' ').join(dropsByCode) + ".");
+        }
+        if (peakQueueAt != null) {
             out.println("The longest queue held " + peakQueueBytes + " bytes, for " + peakQueueAt + ".");
         }
         Map<Simulation.Cause, Set<String>> unfinished = new LinkedHashMap<>();

@@ -1,6 +1,5 @@
 package io.verbsim.cli.flows;
 
-import java.util.concurrent.TimeUnit;
 import io.verbsim.agent.bare.WriteStream;
 import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.transport.TransportCause;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.PrimitiveIterator;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,9 @@ final class Simulation {
     private static final long FLOW_BYTES = 5000;
 
     private static final long MAX_UNDER_WAY = Runtime.getRuntime().maxMemory() / FLOW_BYTES;
-    private static final int EVENTS_PER_LOOK = 1 << 16; private static final int LOOKS_IN_PATIENCE = 8; private static final long LONGEST_FAULT_NS = TimeUnit.MINUTES.toNanos(1);
+    private static final int EVENTS_PER_LOOK = 1 << 16;
+    private static final int LOOKS_IN_PATIENCE = 8;
+    private static final long LONGEST_FAULT_NS = TimeUnit.MINUTES.toNanos(1);
 
     /** Why a flow did not finish. */
     record Cause(String code, String sentence) {
@@ -107,7 +109,9 @@ final class Simulation {
                                 * bed.cards()
                                         .mapToLong(WriteStream::longestSilenceNs)
                                         .max()
-                                        .orElseThrow()), NEVER, 0);
+                                        .orElseThrow()),
+                NEVER,
+                0);
         for (int events = 1; (startsToCome > 0 || !underWay.isEmpty()) && !stuck && bed.clock.runNext(); events++) {
             if (events % EVENTS_PER_LOOK == 0) {
                 onProgress.run();
@@ -177,14 +181,14 @@ final class Simulation {
     }
 
     /** A fault that ends by itself is waited for, within reason. */
-private void watch(long patienceNs, long arrivedBefore, long quietSinceNs) {
-long nowNs = bed.clock.nowNs();
-long arrived = bed.count(Stat.PORT_RCV_PACKETS) + ended + underWay.size();
-long sinceNs = arrived == arrivedBefore ? quietSinceNs : nowNs;
-boolean faultEnds = nowNs < bed.faultsEndNs + patienceNs && bed.faultsEndNs - sinceNs < LONGEST_FAULT_NS;
-stuck = nowNs - sinceNs >= patienceNs && startsToCome == 0 && !faultEnds;
-bed.clock.schedule(patienceNs / LOOKS_IN_PATIENCE, () -> watch(patienceNs, arrived, sinceNs));
-}
+    private void watch(long patienceNs, long arrivedBefore, long quietSinceNs) {
+        long nowNs = bed.clock.nowNs();
+        long arrived = bed.count(Stat.PORT_RCV_PACKETS) + ended + underWay.size();
+        long sinceNs = arrived == arrivedBefore ? quietSinceNs : nowNs;
+        boolean faultEnds = nowNs < bed.faultsEndNs + patienceNs && bed.faultsEndNs - sinceNs < LONGEST_FAULT_NS;
+        stuck = nowNs - sinceNs >= patienceNs && startsToCome == 0 && !faultEnds;
+        bed.clock.schedule(patienceNs / LOOKS_IN_PATIENCE, () -> watch(patienceNs, arrived, sinceNs));
+    }
 
     private void explainTheRest() {
         ring.values().forEach(stream -> dataPackets += stream.arrivedPackets());

@@ -47,9 +47,9 @@ final class Testbed {
     final RandomGenerator random;
 
     /** When the faults that go by time have begun and ended. */
-final long faultsEndNs;
+    final long faultsEndNs;
 
-/** The payload of a packet. */
+    /** The payload of a packet. */
     final int mtu;
 
     private final MeterRegistry meters = new SimpleMeterRegistry();
@@ -72,7 +72,7 @@ final long faultsEndNs;
         FaultCalls faults = new FaultCalls(network, clock, seeds.split(), journal, file.faults());
         carriesPayloads = captured || faults.count(FaultAction.FAULT_ACTION_CORRUPT) > 0;
         faultsEndNs = faults.longestScheduleNs();
-hosts = List.copyOf(network.hosts());
+        hosts = List.copyOf(network.hosts());
         cards = new BareCard[hosts.size()];
         mtu = file.topology().links().stream()
                 .mapToInt(link -> link.traits().mtuOrLargest())

@@ -1,6 +1,5 @@
 package io.verbsim.fabric.fault;
 
-import java.util.concurrent.TimeUnit;
 import com.google.protobuf.Duration;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
@@ -31,6 +30,7 @@ import io.verbsim.wire.mad.Mad;
 import java.util.Collection;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
@@ -71,13 +71,18 @@ public final class FaultCalls {
     }
 
     /** The longest that any fault waits and then lasts, as far as it goes by time. */
-public long longestScheduleNs() {
-return faults.all().stream().mapToLong(fault -> nanoseconds(fault.rule.getStart()) + nanoseconds(fault.rule.getDuration())).max().orElse(0);
-}
+    public long longestScheduleNs() {
+        return faults.all().stream()
+                .mapToLong(fault -> nanoseconds(fault.rule.getStart()) + nanoseconds(fault.rule.getDuration()))
+                .max()
+                .orElse(0);
+    }
 
-private static long nanoseconds(Duration time) { return TimeUnit.SECONDS.toNanos(time.getSeconds()) + time.getNanos(); }
+    private static long nanoseconds(Duration time) {
+        return TimeUnit.SECONDS.toNanos(time.getSeconds()) + time.getNanos();
+    }
 
-public void addFault(AddFaultRequest request, StreamObserver<AddFaultResponse> response) {
+    public void addFault(AddFaultRequest request, StreamObserver<AddFaultResponse> response) {
         // With a handler, answering a caller that gave up meanwhile is ignored and does not throw.
         ((ServerCallStreamObserver<AddFaultResponse>) response).setOnCancelHandler(() -> {});
         add(

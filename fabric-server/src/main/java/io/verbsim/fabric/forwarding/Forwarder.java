@@ -153,9 +153,11 @@ final class Forwarder {
         return pauseBytes;
     }
 
-    boolean isAnswer(Transit frame) { return headers.isAnswer(frame); }
+    boolean isAnswer(Transit frame) {
+        return headers.isAnswer(frame);
+    }
 
-/** The frame, or on its first link a twin of it that knows its destination. */
+    /** The frame, or on its first link a twin of it that knows its destination. */
     Transit addressed(Transit frame) {
         if (frame.destination != null || frame.tree != null) {
             return frame;

@@ -1,9 +1,9 @@
 package io.verbsim.fabric.forwarding;
 
-import io.verbsim.runtime.link.Link;
 import io.netty.util.collection.IntObjectMap;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
+import io.verbsim.runtime.link.Link;
 import io.verbsim.wire.Ethernet;
 import io.verbsim.wire.Frame;
 import io.verbsim.wire.Gid;
@@ -68,13 +68,17 @@ final class Headers {
     }
 
     /** Whether it only acknowledges, or is a CNP, and so belongs to a flow in the other direction. */
-boolean isAnswer(Transit frame) {
-if (frame.length() > Link.HEADERS_LENGTH) { return false; }
-if (inner.read(frame).isRdma()) { return inner.rdma().opcode().isResponse() && !inner.rdma().opcode().carriesPayload(); }
-return !inner.isTcp() || inner.segment().payloadLength() == 0;
-}
+    boolean isAnswer(Transit frame) {
+        if (frame.length() > Link.HEADERS_LENGTH) {
+            return false;
+        }
+        if (inner.read(frame).isRdma()) {
+            return inner.rdma().opcode().isResponse() && !inner.rdma().opcode().carriesPayload();
+        }
+        return !inner.isTcp() || inner.segment().payloadLength() == 0;
+    }
 
-/** What counts against an MTU. */
+    /** What counts against an MTU. */
     int payloadLength(Transit frame) {
         if (inner.read(frame).isRdma()) {
             return inner.rdma().payloadLength();

@@ -37,8 +37,8 @@ abstract sealed class Ingress permits Pfc, Credits {
     private long blamedNs = -BLAME_EVERY_NS;
     private int oldestSighting;
 
-/** A bit at the place of each flow of which only acknowledges and CNPs have been seen. */
-private int onlyAnswers;
+    /** A bit at the place of each flow of which only acknowledges and CNPs have been seen. */
+    private int onlyAnswers;
 
     record Sighting(Station from, Station to, long flow, long timeNs, boolean onlyAnswers) {}
 
@@ -70,7 +70,9 @@ private int onlyAnswers;
             if (flowsAndTimes[at] == frame.flow
                     && (frame.flow != 0 || (ends[at + 1] == to && ends[at] == frame.origin().host))) {
                 flowsAndTimes[at + 1] = nowNs;
-if ((onlyAnswers & (1 << at)) != 0 && !lane.direction.forwarder.isAnswer(frame)) { onlyAnswers &= ~(1 << at); }
+                if ((onlyAnswers & (1 << at)) != 0 && !lane.direction.forwarder.isAnswer(frame)) {
+                    onlyAnswers &= ~(1 << at);
+                }
                 return;
             }
         }
@@ -78,7 +80,8 @@ if ((onlyAnswers & (1 << at)) != 0 && !lane.direction.forwarder.isAnswer(frame))
         flowsAndTimes[oldestSighting + 1] = nowNs;
         ends[oldestSighting] = frame.origin().host;
         ends[oldestSighting + 1] = to;
-onlyAnswers = (onlyAnswers & ~(1 << oldestSighting)) | (lane.direction.forwarder.isAnswer(frame) ? 1 << oldestSighting : 0);
+        onlyAnswers = (onlyAnswers & ~(1 << oldestSighting))
+                | (lane.direction.forwarder.isAnswer(frame) ? 1 << oldestSighting : 0);
         oldestSighting = (oldestSighting + 2) % ends.length;
     }
 
@@ -88,7 +91,8 @@ onlyAnswers = (onlyAnswers & ~(1 << oldestSighting)) | (lane.direction.forwarder
                         Objects.requireNonNull(ends[at]),
                         Objects.requireNonNull(ends[at + 1]),
                         flowsAndTimes[at],
-                        flowsAndTimes[at + 1], (onlyAnswers & (1 << at)) != 0));
+                        flowsAndTimes[at + 1],
+                        (onlyAnswers & (1 << at)) != 0));
     }
 
     /** The lane is about to be stopped. */

@@ -1,6 +1,5 @@
 package io.verbsim.fabric.forwarding;
 
-import java.util.stream.LongStream;
 import com.google.common.collect.ImmutableSet;
 import io.verbsim.fabric.topology.LinkTraits;
 import io.verbsim.fabric.topology.Units;
@@ -25,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -36,7 +36,8 @@ final class PauseTrees {
     static final long TOGETHER_NS = TimeUnit.SECONDS.toNanos(1);
 
     private static final int MAX_FINDINGS = 8;
-    private static final int NAMES_SHOWN = 4; private static final int PATHS_TRIED = 16;
+    private static final int NAMES_SHOWN = 4;
+    private static final int PATHS_TRIED = 16;
 
     private final Forwarder forwarder;
     private final long nowNs;
@@ -183,18 +184,21 @@ final class PauseTrees {
                                 && seen.timeNs() <= endNs(lane) + TOGETHER_NS))
                 .filter(seen -> Collections.disjoint(through, forwarder.path(seen.from(), seen.to(), seen.flow())))
                 .filter(seen -> !seen.onlyAnswers() || isAloof(seen, through))
-.map(seen -> seen.onlyAnswers() ? "from " + seen.to() + " to " + seen.from() + " (by its acknowledges)" : "from " + seen.from() + " to " + seen.to())
+                .map(seen -> seen.onlyAnswers()
+                        ? "from " + seen.to() + " to " + seen.from() + " (by its acknowledges)"
+                        : "from " + seen.from() + " to " + seen.to())
                 .distinct()
                 .sorted()
                 .toList();
     }
 
     /** Whether the data that these acknowledges answer keeps off the links. Its own hash is not known, so several are tried. */
-private boolean isAloof(Ingress.Sighting answers, Set<Direction> links) {
-return LongStream.rangeClosed(1, PATHS_TRIED).allMatch(flow -> Collections.disjoint(links, forwarder.path(answers.to(), answers.from(), flow)));
-}
+    private boolean isAloof(Ingress.Sighting answers, Set<Direction> links) {
+        return LongStream.rangeClosed(1, PATHS_TRIED)
+                .allMatch(flow -> Collections.disjoint(links, forwarder.path(answers.to(), answers.from(), flow)));
+    }
 
-/** Lanes in a circle may all be stopped for a moment, while an XON is on its way. */
+    /** Lanes in a circle may all be stopped for a moment, while an XON is on its way. */
     private boolean isLongStopped(Lane lane) {
         LinkTraits traits = lane.direction.traits;
         return lane.stopped
