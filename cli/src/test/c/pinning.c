@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <stdbool.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -71,6 +72,16 @@ static void by_syscall(void) {
     struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
     CHECK(!syscall(SYS_munmap, region->addr, LENGTH));
     map_at(region->addr, LENGTH, PRIVATE);
+    check_replaced(region);
+}
+
+static void by_shmdt(void) {
+    int segment = shmget(IPC_PRIVATE, LENGTH, 0600);
+    char *memory = shmat(segment, NULL, 0);
+    CHECK(!shmctl(segment, IPC_RMID, NULL));
+    struct ibv_mr *region = register_old(memory);
+    CHECK(!shmdt(memory));
+    map_at(memory, LENGTH, PRIVATE | MAP_FIXED_NOREPLACE);
     check_replaced(region);
 }
 
@@ -179,7 +190,7 @@ int main(int count, char **arguments) {
         void (*run)(void);
     } ways[] = {{"munmap", by_munmap},     {"syscall", by_syscall},   {"fixed", by_fixed}, {"madvise", by_madvise},
                 {"mremap", by_mremap},     {"free", by_free},         {"trim", by_trim},   {"kept", not_by_free},
-                {"shared", not_if_shared}, {"part", in_part}, {"malloc_trim", by_malloc_trim}};
+                {"shared", not_if_shared}, {"part", in_part}, {"malloc_trim", by_malloc_trim}, {"shmdt", by_shmdt}};
     open_device();
     cq = new_cq();
     requester = new_qp(cq, NULL);

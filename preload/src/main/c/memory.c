@@ -13,9 +13,11 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -98,6 +100,39 @@ static void before_brk(const void *heap_end) {
     }
 }
 
+/* Only the kernel's list says how long a segment is. mprotect may have split it, but its parts have one inode. */
+static void before_shmdt(const void *address) {
+    int error = errno;
+    FILE *maps = pins_exist() ? NEXT(fopen)("/proc/self/maps", "re") : NULL;
+    uintptr_t end = (uintptr_t)address;
+    unsigned long segment = 0;
+    char *line = NULL;
+    for (size_t room = 0; maps && getline(&line, &room, maps) > 0;) {
+        char *rest = NULL;
+        uintptr_t start = strtoul(line, &rest, 16);
+        uintptr_t next_end = strtoul(rest + 1, &rest, 16);
+        char *device = strchr(rest, ':');
+        unsigned long inode = strtoul(strchr(device, ' '), NULL, 10);
+        if (start == end && strstr(rest, " /SYSV") && (start == (uintptr_t)address || inode == segment)) {
+            segment = inode;
+            end = next_end;
+        }
+    }
+    NEXT(free)(line);
+    if (maps) {
+        (void)fclose(maps);
+    }
+    if (end > (uintptr_t)address) {
+        before_losing(address, end - (uintptr_t)address);
+    }
+    errno = error;
+}
+
+EXPORT int shmdt(const void *address) {
+    before_shmdt(address);
+    return NEXT(shmdt)(address);
+}
+
 EXPORT int munmap(void *address, size_t length) {
     before_losing(address, length);
     return NEXT(munmap)(address, length);
@@ -157,6 +192,8 @@ EXPORT long syscall(long number, ...) {
         before_mmap(address, (size_t)word[1], (int)word[3]);
     } else if (number == SYS_madvise) {
         before_madvise(address, (size_t)word[1], (int)word[2]);
+    } else if (number == SYS_shmdt) {
+        before_shmdt(address);
     } else if (number == SYS_brk) {
         before_brk(address);
     } else if (number == SYS_mremap) {

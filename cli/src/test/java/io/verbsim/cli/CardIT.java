@@ -36,6 +36,7 @@ final class CardIT {
     @CsvSource({
         "munmap, true",
         "malloc_trim, true",
+        "shmdt, true",
         "syscall, true",
         "fixed, true",
         "madvise, true",
