@@ -38,6 +38,9 @@ final class Forwarder {
     @Nullable
     Interceptor interceptor;
 
+    /** Whether any link has flow control or ECN. If none has, nothing asks for a frame's priority. */
+    boolean modelsCongestion;
+
     private final Headers headers;
     private final Routes routes;
 
@@ -65,12 +68,14 @@ final class Forwarder {
     /** Takes a frame from an agent. Frames that are overdue go first, so that each link sees time run forwards. */
     void accept(Direction uplink, Transit frame) {
         events.catchUp();
-        frame.priority = priorities.of(
-                frame.linkLayer(),
-                uplink.traits.queueing().trustsVlan(),
-                frame.buffer(),
-                frame.offset(),
-                frame.length());
+        if (modelsCongestion) {
+            frame.priority = priorities.of(
+                    frame.linkLayer(),
+                    uplink.traits.queueing().trustsVlan(),
+                    frame.buffer(),
+                    frame.offset(),
+                    frame.length());
+        }
         MarkerTrip marker = frame.marker;
         if (marker == null) {
             enter(uplink, frame);

@@ -56,7 +56,6 @@ public final class Network implements Forwarding, Directory.Listener {
     private final Forwarder forwarder;
     private final boolean takesTime;
     private final Congestion congestion;
-    private boolean modelsCongestion;
 
     private final Map<String, String> descriptions = new HashMap<>();
 
@@ -176,7 +175,7 @@ public final class Network implements Forwarding, Directory.Listener {
 
     /** The pause storms, slow receivers, deadlocks and congestion with victims that there are or have been. */
     public List<IncidentRecord> pauseFindings() {
-        return modelsCongestion ? new PauseTrees(forwarder, links.values()).findings() : List.of();
+        return forwarder.modelsCongestion ? new PauseTrees(forwarder, links.values()).findings() : List.of();
     }
 
     /** For two hosts, the one of the {@link #pauseFindings} that stops their traffic now. */
@@ -235,7 +234,7 @@ public final class Network implements Forwarding, Directory.Listener {
         if (congestion.dcqcn() != null && own.bitsPerSecond() != 0) {
             link.setDcqcn(congestion.dcqcn());
         }
-        return link.setModelsCongestion(modelsCongestion && own.bitsPerSecond() != 0)
+        return link.setModelsCongestion(forwarder.modelsCongestion && own.bitsPerSecond() != 0)
                 .setTrustsVlan(own.queueing().trustsVlan())
                 .setBitsPerSecond(own.bitsPerSecond())
                 .setMtu(own.mtu())
@@ -293,7 +292,7 @@ public final class Network implements Forwarding, Directory.Listener {
     private void addLink(LinkSpec spec, Station a, Station b) {
         FabricLink link = new FabricLink(this, forwarder, spec, a, b);
         links.put(spec.name(), link);
-        modelsCongestion |= link.forward().modelsCongestion();
+        forwarder.modelsCongestion |= link.forward().modelsCongestion();
         a.exits.add(link.forward());
         b.exits.add(link.backward());
         if (!a.isHost() && !b.isHost()) {

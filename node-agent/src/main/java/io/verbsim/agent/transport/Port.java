@@ -245,7 +245,8 @@ public final class Port implements FrameReceiver {
     /** Whether the sender must send nothing on this path for now. If so, it gets a turn when it may. */
     public boolean mustWait(Sender sender, AddressVector path) {
         return (!holds.isEmpty() && holds.detain(sender, Destinations.of(address.linkLayer(), path)))
-                || isPaused(sender, Priorities.of(address.linkLayer(), cable.trustsVlan(), path));
+                || (cable.modelsCongestion()
+                        && isPaused(sender, Priorities.of(address.linkLayer(), cable.trustsVlan(), path)));
     }
 
     /** As {@link #mustWait(Sender, AddressVector)}, on Ethernet. */
