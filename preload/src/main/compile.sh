@@ -1,12 +1,13 @@
 #!/bin/sh
-# compile.sh JDK OUTPUT: builds the library, and the keeper as OUTPUT.keeper, or says why not and leaves neither.
+# compile.sh JDK OUTPUT: builds the library, the keeper as OUTPUT.keeper and the agent's own library as OUTPUT.dma, or
+# says why not and leaves none of them.
 # CC and CFLAGS are heeded.
 set -eu
 jdk=$1
 output=$2
 cc=${CC:-cc}
 
-rm -f "$output" "$output.keeper"
+rm -f "$output" "$output.keeper" "$output.dma"
 mkdir -p "$(dirname -- "$output")"
 
 compile() {
@@ -28,3 +29,4 @@ rm "$output"
 compile -shared -Wall -Wextra -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks -fvisibility=hidden \
   -o "$output" "$(dirname -- "$0")"/c/*.c -ldl
 compile -Wall -Wextra -o "$output.keeper" "$(dirname -- "$0")/keeper/keeper.c"
+compile -shared -Wall -Wextra -o "$output.dma" "$(dirname -- "$0")/dma/dma.c"

@@ -3,8 +3,10 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <endian.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <infiniband/mlx4dv.h>
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
@@ -233,6 +235,72 @@ static void closing_all(void) {
     }
 }
 
+static void early_send(void) {
+    struct ibv_wc done;
+    struct ibv_qp *early = new_qp(cq, NULL);
+    struct ibv_qp *target = new_qp(peer_cq, NULL);
+    post(early, (struct ibv_send_wr){.wr_id = 1, .opcode = IBV_WR_RDMA_WRITE});
+    connect_to(target, endpoint_of(early));
+    connect_to(early, endpoint_of(target));
+    puts("ready");
+    await_line();
+    CHECK(ibv_poll_cq(cq, 1, &done) == 0);
+    post(early, (struct ibv_send_wr){.wr_id = 2, .opcode = IBV_WR_RDMA_WRITE});
+    CHECK(next_completion(cq).wr_id == 1 && next_completion(cq).wr_id == 2);
+}
+
+/* Writes an RDMA write of no bytes into the first slot, and returns what rings for it. */
+static struct mlx4dv_qp build_by_hand(struct ibv_qp *own) {
+    struct mlx4dv_qp layout = {0};
+    CHECK(!mlx4dv_init_obj(&(struct mlx4dv_obj){.qp = {own, &layout}}, MLX4DV_OBJ_QP));
+    struct mlx4_wqe_ctrl_seg *control = (struct mlx4_wqe_ctrl_seg *)((char *)layout.buf.buf + layout.sq.offset);
+    control->fence_size = 2;
+    control->srcrb_flags = htobe32(MLX4_WQE_CTRL_CQ_UPDATE);
+    __atomic_store_n(&control->owner_opcode, htobe32(MLX4_OPCODE_RDMA_WRITE), __ATOMIC_RELEASE);
+    return layout;
+}
+
+/* The second store overwrites the first. */
+static void direct(void) {
+    struct mlx4dv_qp first = build_by_hand(qp);
+    struct mlx4dv_qp second = build_by_hand(peer);
+    __atomic_store_n(first.sdb, first.doorbell_qpn, __ATOMIC_RELEASE);
+    __atomic_store_n(second.sdb, second.doorbell_qpn, __ATOMIC_RELEASE);
+    struct ibv_wc done[2];
+    while (!ibv_poll_cq(cq, 1, &done[0])) {
+    }
+    while (!ibv_poll_cq(peer_cq, 1, &done[1])) {
+    }
+    CHECK(done[0].status == IBV_WC_SUCCESS && done[1].status == IBV_WC_SUCCESS && !ibv_close_device(context));
+}
+
+/* More doorbells at once than the library can queue. Each write has bytes of its own, stored just before its post. */
+static void many_doorbells(void) {
+    enum { COUNT = 8000, ROUNDS = 5 };
+    static uint32_t words[2][COUNT];
+    struct ibv_mr *both = ibv_reg_mr(pd, words, sizeof words, ALL_ACCESS);
+    struct ibv_cq *deep_cq = ibv_create_cq(context, COUNT, NULL, channel, 0);
+    struct ibv_qp_init_attr init = {.send_cq = deep_cq, .recv_cq = deep_cq, .qp_type = IBV_QPT_RC, .cap = {COUNT, 1, 1, 1, 0}};
+    struct ibv_qp *deep = ibv_create_qp(pd, &init);
+    struct ibv_qp *target = new_qp(peer_cq, NULL);
+    struct ibv_qp_attr attr = {.qp_state = IBV_QPS_INIT, .port_num = 1};
+    CHECK(both && deep && !ibv_modify_qp(deep, &attr, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
+    connect_to(target, endpoint_of(deep));
+    connect_to(deep, endpoint_of(target));
+    for (uint32_t round = 1; round <= ROUNDS; round++) {
+        for (uint32_t i = 0; i < COUNT; i++) {
+            struct ibv_sge sge = sge_of(both, i * sizeof(uint32_t), sizeof(uint32_t));
+            words[0][i] = round * COUNT + i;
+            post(deep, (struct ibv_send_wr){.wr_id = i, .opcode = IBV_WR_RDMA_WRITE, .sg_list = &sge, .num_sge = 1,
+                                            .wr.rdma = {(uintptr_t)&words[1][i], both->rkey}});
+        }
+        for (uint32_t i = 0; i < COUNT; i++) {
+            struct ibv_wc done = next_completion(deep_cq);
+            CHECK(done.status == IBV_WC_SUCCESS && done.wr_id == i && words[1][i] == round * COUNT + i);
+        }
+    }
+}
+
 static void agent_dies(void) {
     struct ibv_async_event event;
     struct ibv_wc done;
@@ -254,7 +322,8 @@ int main(int count, char **arguments) {
         void (*run)(void);
     } cases[] = {{"arming", arming},         {"resizing", resizing},       {"reregistering", reregistering},
                  {"datagrams", datagrams},   {"answers", answers},         {"paths", paths},
-                 {"main_exits", main_exits}, {"closing_all", closing_all}, {"agent_dies", agent_dies}};
+                 {"main_exits", main_exits}, {"closing_all", closing_all}, {"agent_dies", agent_dies},
+                 {"early_send", early_send}, {"direct", direct},           {"many_doorbells", many_doorbells}};
     open_device();
     cq = new_cq();
     peer_cq = new_cq();

@@ -110,11 +110,13 @@ static void unmapped_region(void) {
     for (int index = 0; index < 6; index++) {
         requests[index].num_sge = 1;
         post(requesters[index], requests[index]);
-        CHECK(next_completion(cq).status == (index < 3 ? IBV_WC_REM_ACCESS_ERR : IBV_WC_LOC_PROT_ERR));
+        /* As on a card, a store into pages that the program no longer has succeeds. Their old bytes are not to be had. */
+        bool stores = index % 2;
+        CHECK(next_completion(cq).status == (stores ? IBV_WC_SUCCESS : index < 3 ? IBV_WC_REM_ACCESS_ERR : IBV_WC_LOC_PROT_ERR));
     }
 }
 
-/* Long messages move in bursts, which must neither mix those of two QPs, nor show old bytes, nor pass over a hole. */
+/* Long messages move in bursts, which must neither mix those of two QPs, nor show old bytes, nor stop at a hole. */
 static void long_messages(void) {
     enum { LENGTH = 50 * PAGE, QPS = 4 };
     char *memory = mmap(NULL, (1 + QPS) * LENGTH, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -143,11 +145,12 @@ static void long_messages(void) {
             post(qps[index], requests[index]);
         }
         for (int index = 0; index < QPS; index++) {
-            struct ibv_wc wc = next_completion(cq);
-            CHECK(wc.status == (!holes ? IBV_WC_SUCCESS : wc.wr_id ? IBV_WC_LOC_PROT_ERR : IBV_WC_REM_ACCESS_ERR));
+            CHECK(next_completion(cq).status == IBV_WC_SUCCESS);
         }
-        for (int index = 0; index < QPS && !holes; index++) {
-            CHECK(!memcmp(memory, memory + (1 + index) * LENGTH, LENGTH));
+        for (int index = 0; index < QPS; index++) {
+            for (int page = 0; page < LENGTH / PAGE; page++) {
+                CHECK((holes && page == 3 + 7 * index) || !memcmp(memory + page * PAGE, memory + (1 + index) * LENGTH + page * PAGE, PAGE));
+            }
         }
     }
 }

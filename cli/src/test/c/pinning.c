@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -151,6 +152,68 @@ static void by_malloc_trim(void) {
     free(above);
 }
 
+/* The heap of a thread shrinks only when the chunk above is freed too. */
+static void *shrink_own_heap(void *unused) {
+    char *chunk = malloc((size_t)3 * LENGTH);
+    char *above = malloc((size_t)3 * LENGTH);
+    struct ibv_mr *region = register_old(chunk + LENGTH);
+    free(chunk);
+    free(above);
+    char *again = malloc((size_t)3 * LENGTH);
+    CHECK(again + LENGTH == region->addr && all_are(region->addr, LENGTH, 0));
+    memset(region->addr, NEW, LENGTH);
+    write_through(region);
+    CHECK(all_are(region->addr, LENGTH, NEW));
+    free(again);
+    return unused;
+}
+
+static void *after_a_first_region(void *unused) {
+    /* libibverbs then has a free chunk for its next region, and takes none from the end. */
+    CHECK(!ibv_dereg_mr(ibv_reg_mr(pd, local->addr, 1, 0)));
+    return shrink_own_heap(unused);
+}
+
+static void by_thread(void) {
+    pthread_t thread = 0;
+    CHECK(mallopt(M_MMAP_THRESHOLD, 8 * LENGTH) && mallopt(M_TRIM_THRESHOLD, 0) && mallopt(M_TOP_PAD, 0));
+    CHECK(!pthread_create(&thread, NULL, after_a_first_region, NULL) && !pthread_join(thread, NULL));
+}
+
+static int mappings_of(const char *name) {
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char line[PAGE];
+    int count = 0;
+    CHECK(maps);
+    while (fgets(line, sizeof line, maps)) {
+        count += strstr(line, name) != NULL;
+    }
+    CHECK(!fclose(maps));
+    return count;
+}
+
+/* Whoever else has mapped shared pages still sees the region there, until it is deregistered. */
+static void by_unsharing(void) {
+    int file = memfd_create("pinning-test", 0);
+    CHECK(!ftruncate(file, LENGTH));
+    char *other = mmap(NULL, LENGTH, READ_WRITE, MAP_SHARED, file, 0);
+    struct ibv_mr *region = register_old(mmap(NULL, LENGTH, READ_WRITE, MAP_SHARED, file, 0));
+    memset(map_at(region->addr, LENGTH, PRIVATE), NEW, LENGTH);
+    write_through(region);
+    CHECK(all_are(other, LENGTH, WRITTEN) && all_are(region->addr, LENGTH, NEW));
+    memset(other, OLD, LENGTH);
+    CHECK(region_holds(region, OLD));
+    CHECK(!ibv_dereg_mr(region) && mappings_of("pinning-test") == 1);
+}
+
+/* DMA passes over a page's protection. */
+static void not_by_mprotect(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    CHECK(!mprotect((char *)region->addr + PAGE, PAGE, PROT_NONE));
+    write_through(region);
+    CHECK(!mprotect(region->addr, LENGTH, PROT_READ) && all_are(region->addr, LENGTH, WRITTEN));
+}
+
 /* Registration caches count on this: freed memory that stays in the heap is still the region's. */
 static void not_by_free(void) {
     CHECK(mallopt(M_MMAP_THRESHOLD, 8 * LENGTH) && mallopt(M_TRIM_THRESHOLD, 16 * LENGTH));
@@ -190,7 +253,8 @@ int main(int count, char **arguments) {
         void (*run)(void);
     } ways[] = {{"munmap", by_munmap},     {"syscall", by_syscall},   {"fixed", by_fixed}, {"madvise", by_madvise},
                 {"mremap", by_mremap},     {"free", by_free},         {"trim", by_trim},   {"kept", not_by_free},
-                {"shared", not_if_shared}, {"part", in_part}, {"malloc_trim", by_malloc_trim}, {"shmdt", by_shmdt}};
+                {"shared", not_if_shared}, {"part", in_part}, {"malloc_trim", by_malloc_trim}, {"shmdt", by_shmdt},
+                {"thread", by_thread}, {"unsharing", by_unsharing}, {"mprotect", not_by_mprotect}};
     open_device();
     cq = new_cq();
     requester = new_qp(cq, NULL);

@@ -145,7 +145,8 @@ int agent_dial(uint16_t kind, int32_t value, const void *body, size_t length, st
     error = error ? error : agent_send(fd, kind, value, body, length);
     error = error ? error : expect_consent(fd, answer);
     if (opens_memory) {
-        allow_tracer(own_ptracer);
+        /* Without leave the agent still has /proc/PID/mem open, which is slower. */
+        allow_tracer(own_ptracer ? own_ptracer : (unsigned long)agent.pid);
         pthread_mutex_unlock(&opening);
     }
     if (error) {

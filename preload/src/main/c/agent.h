@@ -6,11 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { GREETING = 1, DONE, CONNECT, RECALL, POPULATE, COUNT_PINS };
+enum { GREETING = 1, DONE, CONNECT, RECALL, POPULATE, COUNT_PINS, UNMAP };
 enum { OPEN = 16, JOIN, COMMAND, ANSWER, DOORBELL, RESOLVE, CLOSE, LIST_DOORBELLS, READ_SYSFS, PAGES_GONE, PAGES_MOVED };
 enum { OPEN_CM = 27, START_CM, CM_COMMAND, FIND_HOST, CATCH_UP, RECEIVED };
 enum { DRIVER_REFUSED = 33, FAILURE_POLLED, DESTROYED, EXITING, COMPLAIN };
-enum { FRAME = 38, POSTED, UNPOSTED, POLLED, CHANGED, HEARD, FREED, CALLED, AT_VERB };
+enum { FRAME = 38, POSTED, UNPOSTED, POLLED, CHANGED, HEARD, FREED, CALLED, AT_VERB, WAKE, PAGES_KEPT, LOOK_AT_QPS };
 enum { MAX_BODY = 4096 };
 
 struct message {
@@ -40,7 +40,7 @@ void agent_complain(const char *why);
 /* Says so on standard error, once. */
 void agent_report_stopped(void);
 
-/* The program has chosen who may trace it, which agent_dial changes for a moment and must restore. */
+/* The program has chosen who may trace it, which agent_dial then changes only for a moment. */
 void agent_remember_ptracer(unsigned long ptracer);
 
 #endif

@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -30,7 +31,7 @@ struct device {
     pthread_mutex_t exchanging;
     struct doorbells doorbells;
     struct pins pins;
-    struct wishes wishes;
+    struct mailbox *mailbox;
 };
 
 static _Atomic(struct device *) devices;
@@ -77,6 +78,10 @@ static int serve(struct device *device, struct message *request) {
         memcpy(&pages, request->body, sizeof pages);
         pins_count(&device->pins, pages_around((void *)pages.start, pages.end - pages.start), request->value);
         return 0;
+    case UNMAP:
+        memcpy(&pages, request->body, sizeof pages);
+        NEXT(munmap)((void *)pages.start, pages.end - pages.start);
+        return 0;
     default: {
         ssize_t unread = NEXT(recv)(request->value, request->body, MAX_BODY, MSG_DONTWAIT);
         return agent_send(device->socket, ANSWER, 0, request->body, unread > 0 ? (size_t)unread : 0);
@@ -102,7 +107,7 @@ static int exchange(struct device *device, uint16_t kind, const void *body, size
     while (!error && !(error = agent_receive(device->socket, answer)) && answer->kind != DONE) {
         error = serve(device, answer);
     }
-    if (kind == PAGES_GONE || kind == PAGES_MOVED) {
+    if (kind == PAGES_GONE || kind == PAGES_MOVED || kind == PAGES_KEPT) {
         pins_forget(&device->pins, *(const struct pages *)body);
     } else if (kind == CLOSE) {
         pins_forget_all(&device->pins);
@@ -137,12 +142,17 @@ static int attach(int fd) {
     if (!device) {
         return ENOMEM;
     }
-    uint64_t flag = (uintptr_t)&device->wishes;
-    memset(&device->wishes, 0, sizeof device->wishes);
+    int file = mailbox_map(&device->mailbox);
+    if (file < 0) {
+        device->fd = FREE;
+        return -file;
+    }
+    uint64_t address = (uintptr_t)device->mailbox;
     device->owner = getpid();
     pthread_mutex_init(&device->exchanging, NULL);
     pins_forget_all(&device->pins);
-    int socket = agent_dial(OPEN, 0, &flag, sizeof flag, &answer);
+    int socket = agent_dial(OPEN, file, &address, sizeof address, &answer);
+    NEXT(close)(file);
     device->socket = socket;
     device->socket_inode = inode_of(socket);
     device->fd = socket < 0 ? FREE : fd;
@@ -193,7 +203,7 @@ void device_detach(struct device *device) {
         exchange(device, CLOSE, NULL, 0, &answer);
         NEXT(close)(socket);
     }
-    doorbells_unmap(&device->doorbells);
+    doorbells_unmap(&device->doorbells, socket >= 0);
     device->fd = FREE;
 }
 
@@ -220,8 +230,37 @@ int device_command(struct device *device, const void *command, size_t length) {
     return error;
 }
 
-static int ring(int socket, int32_t offset, const void *word, size_t length) {
-    return agent_send(socket, DOORBELL, offset, word, length);
+static int send_note(struct device *device, uint16_t kind, int32_t value, const void *body, size_t length) {
+    if (!has_socket(device)) {
+        complain(device);
+        return EIO;
+    }
+    return agent_send(device->socket, kind, value, body, length);
+}
+
+/* The checker must get doorbells in their place among its notes. */
+static int ring(void *owner, int32_t offset, const void *word, size_t length) {
+    struct device *device = owner;
+    struct mailbox *mailbox = device->mailbox;
+    if (mailbox->wishes.trace) {
+        return send_note(device, DOORBELL, offset, word, length);
+    }
+    while (!mailbox_put(mailbox, offset, word, length)) {
+        struct message answer;
+        if (exchange(device, CATCH_UP, NULL, 0, &answer)) {
+            return EIO;
+        }
+    }
+    /* The agent clears the flag and then looks once more, so one of the two sees the other. */
+    if (mailbox->awake) {
+        return 0;
+    }
+    mailbox->awake = 1;
+    int error = send_note(device, WAKE, 0, NULL, 0);
+    if (error) {
+        mailbox->awake = 0;
+    }
+    return error;
 }
 
 /* A child of fork shares the page, where its stores would overwrite its parent's. */
@@ -230,7 +269,7 @@ struct device *device_lock(int fd) {
     if (!device || !device->doorbells.page) {
         return NULL;
     }
-    if (!has_socket(device)) {
+    if (device->socket < 0) {
         complain(device);
         return NULL;
     }
@@ -239,7 +278,22 @@ struct device *device_lock(int fd) {
 }
 
 int device_ring(struct device *device) {
-    return doorbells_ring(&device->doorbells, ring, device->socket);
+    return doorbells_ring(&device->doorbells, ring, device);
+}
+
+/* The lock keeps the page mapped, and the device the same. */
+bool device_pass_on_stores(int fd, uint64_t identity) {
+    struct device *device = device_of(fd);
+    if (!device) {
+        return false;
+    }
+    doorbells_lock(&device->doorbells);
+    if (!device->doorbells.page || device->socket_inode != identity) {
+        doorbells_unlock(&device->doorbells);
+        return false;
+    }
+    bool rung = doorbells_rung(&device->doorbells);
+    return !device_ring(device) && !(rung && send_note(device, LOOK_AT_QPS, 0, NULL, 0));
 }
 
 int device_ring_and_wait(struct device *device) {
@@ -252,7 +306,7 @@ int device_ring_and_wait(struct device *device) {
 void device_received(struct device *device, uint32_t qp_number) {
     /* The agent sets the flag and then reads the rings, so one of the two sees the other. */
     atomic_thread_fence(memory_order_seq_cst);
-    if (device->wishes.receives && has_socket(device)) {
+    if (device->mailbox->wishes.receives && has_socket(device)) {
         agent_send(device->socket, RECEIVED, (int32_t)qp_number, NULL, 0);
     }
 }
@@ -271,7 +325,7 @@ void device_note(int fd, uint16_t kind, int32_t value, const void *body, size_t 
 
 struct wishes *device_wishes(int fd) {
     struct device *device = device_of(fd);
-    return device && device->socket >= 0 ? &device->wishes : NULL;
+    return device && device->socket >= 0 ? &device->mailbox->wishes : NULL;
 }
 
 uint64_t device_identity(int fd) {
@@ -287,14 +341,14 @@ int64_t device_ask_pause(int fd, bool polled) {
         return 0;
     }
     memcpy(pause_and_skip, answer.body, sizeof pause_and_skip);
-    device->wishes.until_pause[polled] = pause_and_skip[1];
+    device->mailbox->wishes.until_pause[polled] = pause_and_skip[1];
     return pause_and_skip[0];
 }
 
 void devices_traced(void (*visit)(int fd, const void *argument), const void *argument) {
     for (struct device *device = devices; device; device = device->next) {
         int fd = device->fd;
-        if (fd >= 0 && device->socket >= 0 && device->wishes.trace) {
+        if (fd >= 0 && device->socket >= 0 && device->mailbox->wishes.trace) {
             visit(fd, argument);
         }
     }
@@ -375,7 +429,12 @@ static void tell_of_pages(uint16_t kind, struct pages range, uintptr_t address) 
                 struct pages run;
                 uintptr_t address;
             } news = {run, address ? address + (run.start - range.start) : 0};
-            exchange(device, kind, &news, sizeof news, &answer);
+            if (kind == PAGES_KEPT) {
+                news.address = (uintptr_t)NEXT(mremap)((void *)run.start, 0, run.end - run.start, MREMAP_MAYMOVE);
+            }
+            if (news.address != (uintptr_t)MAP_FAILED) {
+                exchange(device, kind, &news, sizeof news, &answer);
+            }
         }
     }
     errno = error;
@@ -383,6 +442,10 @@ static void tell_of_pages(uint16_t kind, struct pages range, uintptr_t address) 
 
 void devices_lose_pages(struct pages range, uintptr_t source) {
     tell_of_pages(PAGES_GONE, range, source);
+}
+
+void devices_keep_pages(struct pages range) {
+    tell_of_pages(PAGES_KEPT, range, 0);
 }
 
 void devices_move_pages(struct pages range, uintptr_t target) {

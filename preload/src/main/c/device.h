@@ -2,6 +2,7 @@
 #ifndef VERBSIM_DEVICE_H
 #define VERBSIM_DEVICE_H
 
+#include "mailbox.h"
 #include "pins.h"
 
 #include <stdbool.h>
@@ -9,15 +10,6 @@
 #include <stdint.h>
 
 struct device;
-
-/* What the agent has asked for. It stores the three flags itself. */
-struct wishes {
-    atomic_int receives;
-    atomic_int trace;
-    atomic_int pauses;
-    /* How many more posts, and how many more polls that find something, go by without an AT_VERB. */
-    atomic_long until_pause[2];
-};
 
 /* Opens the device file. Returns the descriptor, or -1 and sets errno. The other calls that return an int give 0 or an errno. */
 int device_open(int flags);
@@ -39,6 +31,9 @@ struct device *device_lock(int fd);
 
 /* Tells the agent of the doorbells that the driver has rung since device_lock. */
 int device_ring(struct device *device);
+
+/* Tells the agent of what the program has stored into the doorbell page by itself. Returns false once the device has gone. */
+bool device_pass_on_stores(int fd, uint64_t identity);
 
 /* As device_ring, but if a doorbell was rung it returns only once the agent has heard it. */
 int device_ring_and_wait(struct device *device);
@@ -81,6 +76,9 @@ struct pages devices_pinned_part(struct pages range);
  * which is the range itself if they have yet to go, and 0 if they are not known.
  */
 void devices_lose_pages(struct pages range, uintptr_t source);
+
+/* Maps what is registered of these pages a second time, for the regions that hold them. They are of one shared mapping. */
+void devices_keep_pages(struct pages range);
 
 /* The pages are now at another address, to which their regions follow them. */
 void devices_move_pages(struct pages range, uintptr_t target);

@@ -40,15 +40,26 @@ bool doorbells_behind(const struct doorbells *doorbells, int fd) {
            status.st_ino == doorbells->inode;
 }
 
-void doorbells_unmap(struct doorbells *doorbells) {
+void doorbells_unmap(struct doorbells *doorbells, bool owned) {
     if (doorbells->page) {
-        NEXT(munmap)(doorbells->page, (size_t)getpagesize());
+        char *page = doorbells->page;
+        if (owned) {
+            doorbells_lock(doorbells);
+        }
         doorbells->page = NULL;
+        if (owned) {
+            doorbells_unlock(doorbells);
+        }
+        NEXT(munmap)(page, (size_t)getpagesize());
     }
 }
 
 void doorbells_lock(struct doorbells *doorbells) {
     pthread_mutex_lock(&doorbells->ringing);
+}
+
+void doorbells_unlock(struct doorbells *doorbells) {
+    pthread_mutex_unlock(&doorbells->ringing);
 }
 
 /* No doorbell is all zeros. */
@@ -67,7 +78,7 @@ bool doorbells_rung(const struct doorbells *doorbells) {
 }
 
 /* They are sent under the lock, so that they arrive in the order in which they were rung. */
-int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, int socket) {
+int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, void *owner) {
     int cancellable;
     int error = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
@@ -75,11 +86,11 @@ int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, int socket) {
         struct doorbell doorbell = doorbells->list[i];
         char *word = doorbells->page + doorbell.offset;
         if (is_rung(doorbells, doorbell)) {
-            error = error ? error : ring(socket, doorbell.offset, word, doorbell.length);
+            error = error ? error : ring(owner, doorbell.offset, word, doorbell.length);
             memset(word, 0, doorbell.length);
         }
     }
-    pthread_mutex_unlock(&doorbells->ringing);
+    doorbells_unlock(doorbells);
     pthread_setcancelstate(cancellable, NULL);
     return error;
 }

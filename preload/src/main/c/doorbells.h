@@ -27,7 +27,7 @@ struct doorbells {
 };
 
 /* Passes on one doorbell, and returns 0 or an errno. */
-typedef int ring_fn(int socket, int32_t offset, const void *word, size_t length);
+typedef int ring_fn(void *owner, int32_t offset, const void *word, size_t length);
 
 /* Puts a file of one page in the descriptor's place, so that the driver maps the same page. Returns 0 or an errno. */
 int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t size);
@@ -35,14 +35,17 @@ int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t 
 /* Whether the descriptor is still that file. */
 bool doorbells_behind(const struct doorbells *doorbells, int fd);
 
-void doorbells_unmap(struct doorbells *doorbells);
+/* The owner waits for its other threads. A child of fork has none, and may have inherited the lock while it was held. */
+void doorbells_unmap(struct doorbells *doorbells, bool owned);
 
 void doorbells_lock(struct doorbells *doorbells);
+
+void doorbells_unlock(struct doorbells *doorbells);
 
 /* Whether a word has been stored since the lock was taken. */
 bool doorbells_rung(const struct doorbells *doorbells);
 
 /* Passes on the words stored since the lock was taken, and unlocks. Returns 0 or an errno. */
-int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, int socket);
+int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, void *owner);
 
 #endif

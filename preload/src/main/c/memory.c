@@ -1,47 +1,34 @@
-/*
- * The calls by which a program loses pages. A card would keep those that are registered, so the agent is told first, and
- * keeps a copy.
- *
- * glibc's allocator unmaps without passing through any symbol. So free and realloc save the registered pages of a chunk,
- * and look afterwards whether they have gone. Other allocators call munmap and madvise like any program.
- */
+/* The calls by which a program loses pages. A card would keep those that are registered, so the agent is told first. */
 #include "device.h"
+#include "mappings.h"
 #include "next.h"
 #include "pins.h"
 #include "trace.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { DONTNEED_LOCKED = 24, RESIDENCY_BATCH = 256, SYSCALL_ARGUMENTS = 6 };
+enum { DONTNEED_LOCKED = 24, SYSCALL_ARGUMENTS = 6 };
 
-void __libc_free(void *chunk);
+static struct pages pinned_part(const void *address, size_t length) {
+    bool valid = pins_exist() && (uintptr_t)address % (uintptr_t)getpagesize() == 0;
+    struct pages pages = valid ? devices_pinned_part(pages_around(address, length)) : (struct pages){0, 0};
+    if (pages.start < pages.end) {
+        trace_unmapping();
+    }
+    return pages;
+}
 
-/* The end of the heap. sbrk(0) would say the same, but UCX patches that function to call back into these hooks. */
-extern void *__curbrk;
-
-/* The registered pages of a chunk that is about to be freed. */
-struct saved {
-    struct pages pages;
-    char *copy;
-    void *heap_end;
-};
-
+/* Others may go on using shared pages, so the regions get a second mapping of those. Of the rest the agent keeps a copy. */
 static void before_losing(const void *address, size_t length) {
-    if (pins_exist() && (uintptr_t)address % (uintptr_t)getpagesize() == 0) {
-        struct pages pages = devices_pinned_part(pages_around(address, length));
-        if (pages.start < pages.end) {
-            trace_unmapping();
-            devices_lose_pages(pages, pages.start);
-        }
+    struct pages pages = pinned_part(address, length);
+    if (pages.start < pages.end) {
+        mappings_visit_shared(pages, devices_keep_pages);
+        devices_lose_pages(pages, pages.start);
     }
 }
 
@@ -68,64 +55,29 @@ static void after_mremap(const void *old, size_t old_length, const void *moved) 
     }
 }
 
-/* Shared pages stay what they are when a process lets go of them, and only a shared mapping can be duplicated. */
-static bool is_shared(void *page) {
-    size_t length = (size_t)getpagesize();
-    void *duplicate = NEXT(mremap)(page, 0, length, MREMAP_MAYMOVE);
-    return duplicate != MAP_FAILED && NEXT(munmap)(duplicate, length) == 0;
-}
-
 static void before_madvise(void *address, size_t length, int advice) {
     bool drops = advice == MADV_DONTNEED || advice == DONTNEED_LOCKED;
     if (pins_exist() && (drops || advice == MADV_REMOVE)) {
         int error = errno;
-        if (advice == MADV_REMOVE || !is_shared(address)) {
-            before_losing(address, length);
+        if (advice == MADV_REMOVE || !mappings_is_shared(address)) {
+            struct pages pages = pinned_part(address, length);
+            devices_lose_pages(pages, pages.start);
         }
         errno = error;
     }
 }
 
-/* The pages that lie wholly above the new end of the heap. */
-static struct pages above(const void *heap_end, const void *old_heap_end) {
-    uintptr_t start = pages_around((const char *)heap_end - 1, 1).end;
-    uintptr_t end = pages_around((const char *)old_heap_end - 1, 1).end;
-    return (struct pages){start, end > start ? end : start};
-}
-
 static void before_brk(const void *heap_end) {
     if (heap_end && pins_exist()) {
-        struct pages lost = above(heap_end, __curbrk);
+        struct pages lost = pages_above(heap_end, __curbrk);
         devices_lose_pages(lost, lost.start);
     }
 }
 
-/* Only the kernel's list says how long a segment is. mprotect may have split it, but its parts have one inode. */
 static void before_shmdt(const void *address) {
-    int error = errno;
-    FILE *maps = pins_exist() ? NEXT(fopen)("/proc/self/maps", "re") : NULL;
-    uintptr_t end = (uintptr_t)address;
-    unsigned long segment = 0;
-    char *line = NULL;
-    for (size_t room = 0; maps && getline(&line, &room, maps) > 0;) {
-        char *rest = NULL;
-        uintptr_t start = strtoul(line, &rest, 16);
-        uintptr_t next_end = strtoul(rest + 1, &rest, 16);
-        char *device = strchr(rest, ':');
-        unsigned long inode = strtoul(strchr(device, ' '), NULL, 10);
-        if (start == end && strstr(rest, " /SYSV") && (start == (uintptr_t)address || inode == segment)) {
-            segment = inode;
-            end = next_end;
-        }
+    if (pins_exist()) {
+        before_losing(address, mappings_segment_length(address));
     }
-    NEXT(free)(line);
-    if (maps) {
-        (void)fclose(maps);
-    }
-    if (end > (uintptr_t)address) {
-        before_losing(address, end - (uintptr_t)address);
-    }
-    errno = error;
 }
 
 EXPORT int shmdt(const void *address) {
@@ -204,113 +156,4 @@ EXPORT long syscall(long number, ...) {
         after_mremap(address, (size_t)word[1], (void *)result);
     }
     return result;
-}
-
-/* A page that was written a moment ago is resident, unless it has been unmapped or dropped since. */
-static size_t lost_or_not(uintptr_t start, uintptr_t end, bool *lost) {
-    unsigned char resident[RESIDENCY_BATCH];
-    size_t page = (size_t)getpagesize();
-    size_t count = (end - start) / page < RESIDENCY_BATCH ? (end - start) / page : RESIDENCY_BATCH;
-    if (mincore((void *)start, count * page, resident) != 0) {
-        *lost = mincore((void *)start, page, resident) != 0 || !(resident[0] & 1);
-        return page;
-    }
-    size_t alike = 1;
-    while (alike < count && (resident[alike] & 1) == (resident[0] & 1)) {
-        alike++;
-    }
-    *lost = !(resident[0] & 1);
-    return alike * page;
-}
-
-/* A chunk of less than a page has no mapping of its own, and can go only when the heap shrinks. */
-static struct saved save(void *chunk) {
-    struct saved saved = {.heap_end = __curbrk};
-    size_t length = chunk ? malloc_usable_size(chunk) : 0;
-    if (length >= (size_t)getpagesize()) {
-        saved.pages = devices_pinned_part(pages_around(chunk, length));
-    }
-    length = saved.pages.end - saved.pages.start;
-    if (length > 0) {
-        int error = errno;
-        saved.copy = NEXT(mmap)(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        saved.copy = saved.copy == MAP_FAILED ? NULL : memcpy(saved.copy, (void *)saved.pages.start, length);
-        errno = error;
-    }
-    return saved;
-}
-
-static void report_losses(struct saved saved) {
-    int error = errno;
-    struct pages run = {saved.pages.start, saved.pages.start};
-    for (uintptr_t page = run.start; saved.copy && run.start < saved.pages.end;) {
-        bool lost = false;
-        page += page < saved.pages.end ? lost_or_not(page, saved.pages.end, &lost) : 0;
-        if (lost) {
-            run.end = page;
-        } else {
-            devices_lose_pages(run, (uintptr_t)saved.copy + (run.start - saved.pages.start));
-            run = (struct pages){page, page};
-        }
-    }
-    if (saved.copy) {
-        NEXT(munmap)(saved.copy, saved.pages.end - saved.pages.start);
-    }
-    /* What is left was freed earlier, so nobody can miss its bytes. */
-    if (__curbrk < saved.heap_end) {
-        devices_lose_pages(above(__curbrk, saved.heap_end), 0);
-    }
-    errno = error;
-}
-
-static bool watches_allocator(void) {
-    return pins_exist() && NEXT(free) == __libc_free;
-}
-
-EXPORT void free(void *chunk) {
-    __typeof__(free) *next = NEXT(free);
-    if (chunk && next && watches_allocator()) {
-        trace_free(chunk, malloc_usable_size(chunk));
-        struct saved saved = save(chunk);
-        next(chunk);
-        report_losses(saved);
-    } else if (next) {
-        next(chunk);
-    }
-}
-
-EXPORT void *realloc(void *chunk, size_t length) {
-    if (!chunk || !watches_allocator()) {
-        return NEXT(realloc)(chunk, length);
-    }
-    size_t old_length = malloc_usable_size(chunk);
-    struct saved saved = save(chunk);
-    void *resized = NEXT(realloc)(chunk, length);
-    if (resized != chunk && (resized || length == 0)) {
-        trace_free(chunk, old_length);
-    }
-    report_losses(saved);
-    return resized;
-}
-
-/* It drops pages in the middle of any heap. They were freed earlier, so nobody can miss their bytes. */
-EXPORT int malloc_trim(size_t pad) {
-    if (!watches_allocator()) {
-        return NEXT(malloc_trim)(pad);
-    }
-    /* A page that was swapped out would pass for one that has been dropped. */
-    for (struct pages run = devices_next_pinned(0); run.end; run = devices_next_pinned(run.end)) {
-        pins_populate(run, false);
-    }
-    int trimmed = NEXT(malloc_trim)(pad);
-    for (struct pages run = devices_next_pinned(0); trimmed && run.end; run = devices_next_pinned(run.end)) {
-        for (uintptr_t page = run.start, length = 0; page < run.end; page += length) {
-            bool lost = false;
-            length = lost_or_not(page, run.end, &lost);
-            if (lost) {
-                devices_lose_pages((struct pages){page, page + length}, 0);
-            }
-        }
-    }
-    return trimmed;
 }

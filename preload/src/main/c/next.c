@@ -33,7 +33,11 @@ __attribute__((constructor)) static void look_up_all(void) {
 }
 
 void *in_libibverbs(const char *name) {
-    void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    return in_library("libibverbs.so.1", name);
+}
+
+void *in_library(const char *file, const char *name) {
+    void *library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
     if (!library) {
         /* A package such as a Python wheel has its own copy, under another name. */
         return dlsym(RTLD_NEXT, name);

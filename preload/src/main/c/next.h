@@ -5,6 +5,9 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+/* The end of the heap. sbrk(0) would say the same, but UCX patches that function to call back into these hooks. */
+extern void *__curbrk;
+
 struct next {
     const char *name;
     void *_Atomic function;
@@ -22,5 +25,7 @@ void *look_up_next(struct next *use);
 
 /* A program may have loaded libibverbs with dlopen, where NEXT does not look. */
 void *in_libibverbs(const char *name);
+
+void *in_library(const char *file, const char *name);
 
 #endif

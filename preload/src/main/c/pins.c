@@ -114,3 +114,9 @@ int pins_populate(struct pages range, bool write) {
     bool older_kernel = NEXT(madvise)(start, 0, POPULATE_READ) != 0;
     return older_kernel && msync(start, length, MS_ASYNC) == 0 ? 0 : EFAULT;
 }
+
+struct pages pages_above(const void *heap_end, const void *old_heap_end) {
+    uintptr_t start = pages_around((const char *)heap_end - 1, 1).end;
+    uintptr_t end = pages_around((const char *)old_heap_end - 1, 1).end;
+    return (struct pages){start, end > start ? end : start};
+}

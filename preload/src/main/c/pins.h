@@ -27,6 +27,9 @@ struct pins {
 /* The pages that have any byte of the range. */
 struct pages pages_around(const void *address, uintptr_t length);
 
+/* The pages that lie wholly above the new end of a heap. */
+struct pages pages_above(const void *heap_end, const void *old_heap_end);
+
 /* Whether any context of the process holds any page. */
 bool pins_exist(void);
 

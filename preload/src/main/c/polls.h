@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* Naps if many polls have been empty. Returns false and sets errno if no completion will ever come. */
+/* Yields or naps if many polls have been empty. Returns false and sets errno if no completion will ever come. */
 bool after_poll(const struct context *context, bool found);
 
 #endif

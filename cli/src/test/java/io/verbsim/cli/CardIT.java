@@ -37,6 +37,9 @@ final class CardIT {
         "munmap, true",
         "malloc_trim, true",
         "shmdt, true",
+        "thread, true",
+        "unsharing, true",
+        "mprotect, false",
         "syscall, true",
         "fixed, true",
         "madvise, true",
@@ -56,7 +59,18 @@ final class CardIT {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"resizing", "reregistering", "datagrams", "answers", "paths", "main_exits", "closing_all"})
+    @ValueSource(
+            strings = {
+                "resizing",
+                "reregistering",
+                "datagrams",
+                "answers",
+                "paths",
+                "main_exits",
+                "closing_all",
+                "direct",
+                "many_doorbells"
+            })
     void answersAreACards(String name) throws Exception {
         RIG.on("node-a", RIG.compile("card"), name).finish().succeeded();
     }
@@ -67,6 +81,17 @@ final class CardIT {
         program.awaitLine("armed");
 
         assertThat(RIG.ask("explain node-a").out()).containsPattern("CQ \\d+ is armed, but holds 1 ");
+
+        program.say("");
+        program.finish().succeeded();
+    }
+
+    @Test
+    void sendFromBeforeRtsWaitsForTheNextDoorbellAndExplainSaysSo() throws Exception {
+        Running program = RIG.on("node-a", RIG.compile("card"), "early_send");
+        program.awaitLine("ready");
+
+        Servers.until(() -> RIG.ask("explain node-a").out().contains("1 send from before it reached RTS"));
 
         program.say("");
         program.finish().succeeded();

@@ -11,6 +11,12 @@ public interface AddressSpace {
         read(address, into, index, length);
     }
 
+    /**
+     * Says that the adapter is about to read send WQEs from this address on, of which the ring has so many bytes more. Until
+     * the next doorbell, reads there may show the ring as it is now.
+     */
+    default void prefetch(long address, long length) {}
+
     /** Stores in ascending address order. */
     void write(long address, ByteBuf from, int index, int length);
 

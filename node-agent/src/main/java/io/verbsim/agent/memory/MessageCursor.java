@@ -53,6 +53,11 @@ public final class MessageCursor {
         end = position + bytes;
     }
 
+    /** Whether it is the data of a send or a write, which the program must leave alone from its post on. */
+    public boolean isGather() {
+        return right == Access.LOCAL_READ;
+    }
+
     public long position() {
         return position;
     }

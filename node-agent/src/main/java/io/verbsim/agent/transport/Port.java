@@ -83,6 +83,7 @@ public final class Port implements FrameReceiver {
 
     private Protocol infiniband = (buffer, offset, length) -> discard(TransportCause.BAD_FRAME);
     private @Nullable Protocol tcp;
+    private Runnable beforeSending = () -> {};
     private PortAddress address;
     private @Nullable Link link;
     private Cable cable = new Cable(0, 0, 0);
@@ -102,6 +103,11 @@ public final class Port implements FrameReceiver {
     /** Names the taker of every frame that is not taken as TCP. */
     public void serveInfiniband(Protocol protocol) {
         infiniband = protocol;
+    }
+
+    /** Names what makes the node's queued stores land. It runs before each frame, since one may acknowledge them. */
+    public void beforeSending(Runnable flush) {
+        beforeSending = flush;
     }
 
     /** Only for a port on Ethernet. */
@@ -206,6 +212,7 @@ public final class Port implements FrameReceiver {
 
     @Override
     public void onBatchEnd() {
+        beforeSending.run();
         batch++;
         takeTurns();
     }
@@ -317,6 +324,7 @@ public final class Port implements FrameReceiver {
 
     /** Sends the frame begun last. */
     public void commit(int length) {
+        beforeSending.run();
         if (link == null) {
             stats.count(Stat.PORT_XMIT_DISCARDS);
             discard(TransportCause.NO_LINK);

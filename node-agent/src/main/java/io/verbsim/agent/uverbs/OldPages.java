@@ -13,6 +13,7 @@ import io.verbsim.runtime.incident.Words;
 import io.verbsim.runtime.local.ProcessMemory;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.IncidentKind;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The pages that a program has unmapped or replaced while regions still held them. They lie at negative addresses, which no
@@ -28,6 +29,13 @@ final class OldPages {
         final long addressInProgram;
         final long lostNs;
         long copy = NO_MEMORY;
+
+        /** For shared pages, which need no copy: their second mapping in the program, and what unmaps it. */
+        long second;
+
+        @Nullable
+        Runnable unmap;
+
         int holders = 1;
         boolean reported;
 
@@ -42,6 +50,7 @@ final class OldPages {
     private final Scheduler scheduler;
     private final IncidentSink incidents;
     private int made;
+    private boolean unseenLossReported;
 
     OldPages(Quota quota, Scheduler scheduler, IncidentSink incidents) {
         this.copies = new Arena(quota, 1, () -> {});
@@ -60,8 +69,7 @@ final class OldPages {
      */
     long add(long start, int length, ProcessMemory program, long source) {
         Block block = new Block(start, scheduler.nowNs());
-        made = (made + 1) & Integer.MAX_VALUE;
-        blocks.put(made, block);
+
         try {
             block.copy = copies.allocate(length);
         } catch (Refused overQuota) {
@@ -70,7 +78,30 @@ final class OldPages {
         if (block.copy != NO_MEMORY && source != 0) {
             copy(program, source, block.copy, length);
         }
+        return enter(block);
+    }
+
+    /** As {@link #add}, for pages that the program still has at a second address. */
+    long addShared(long start, long second, Runnable unmap) {
+        Block block = new Block(start, scheduler.nowNs());
+        block.second = second;
+        block.unmap = unmap;
+        return enter(block);
+    }
+
+    private long enter(Block block) {
+        made = (made + 1) & Integer.MAX_VALUE;
+        blocks.put(made, block);
         return Long.MIN_VALUE | (long) made << BLOCK_SHIFT;
+    }
+
+    /** Where the bytes at an address of a region lie: in the program, or in a copy here. A use of old pages is recorded. */
+    long locate(long address, int length, String how) {
+        if (!covers(address)) {
+            return address;
+        }
+        Block block = used(address, length, how);
+        return block.unmap == null ? address : block.second + (int) address;
     }
 
     void retain(long address) {
@@ -84,11 +115,14 @@ final class OldPages {
             if (block.copy != NO_MEMORY) {
                 copies.free(block.copy);
             }
+            if (block.unmap != null) {
+                block.unmap.run();
+            }
         }
     }
 
     void read(long address, ByteBuf into, int index, int length) {
-        Block block = used(address, length, "read from");
+        Block block = blocks.get(number(address));
         if (block.copy == NO_MEMORY) {
             into.setZero(index, length);
         } else {
@@ -97,9 +131,22 @@ final class OldPages {
     }
 
     void write(long address, ByteBuf from, int index, int length) {
-        Block block = used(address, length, "written to");
+        Block block = blocks.get(number(address));
         if (block.copy != NO_MEMORY) {
             copies.write(block.copy + (int) address, from, index, length);
+        }
+    }
+
+    /** A store has found no pages, as the program has unmapped them without the library's knowledge. It is said once. */
+    void onUnseenLoss(long address, int length) {
+        if (!unseenLossReported) {
+            unseenLossReported = true;
+            incidents.record(Reason.of(
+                            UverbsCause.STALE_REGISTRATION,
+                            "%d bytes were written to a region at 0x%x, whose memory the program had unmapped; as on a card, the program does not see them",
+                            length,
+                            address)
+                    .toIncident(IncidentKind.INCIDENT_KIND_ASYNC_ERROR));
         }
     }
 

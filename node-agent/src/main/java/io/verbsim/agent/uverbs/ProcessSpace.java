@@ -12,32 +12,38 @@ import io.verbsim.runtime.local.ProcessMemory;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 
-/** A program's own memory. A range that it has unmapped without the library's knowledge faults. */
-abstract class ProcessSpace implements Pinnable {
+/** A program's own memory. A read faults in a range that the program has unmapped without the library's knowledge. */
+abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
     final ProcessMemory memory;
-    final BufferedProcessMemory buffered;
-
+    final ReadAhead reads;
+    final StoreQueue stores;
     private final ByteBuf word = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(Integer.BYTES));
 
-    private ProcessSpace(ProcessMemory memory, BufferedProcessMemory buffered) {
+    private ProcessSpace(ProcessMemory memory, ReadAhead reads, StoreQueue stores) {
         this.memory = memory;
-        this.buffered = buffered;
+        this.reads = reads;
+        this.stores = stores;
+    }
+
+    @Override
+    public final ProcessMemory memory() {
+        return memory;
     }
 
     @Override
     public void read(long address, ByteBuf into, int index, int length) {
-        check(memory.read(address, into, index, length), address, length);
+        check(reads.read(address, into, index, length), address, length);
     }
 
     @Override
     public final int readInt(long address) {
-        read(address, word, 0, Integer.BYTES);
+        check(reads.readWord(address, word), address, Integer.BYTES);
         return word.getInt(0);
     }
 
     @Override
     public final void writeInt(long address, int value) {
-        check(buffered.write(address, word.setInt(0, value), 0, Integer.BYTES), address, Integer.BYTES);
+        stores.addEnd(this, address, word.setInt(0, value), 0, Integer.BYTES);
     }
 
     @Override
@@ -81,11 +87,12 @@ abstract class ProcessSpace implements Pinnable {
 
         Data(
                 ProcessMemory memory,
-                BufferedProcessMemory buffered,
+                ReadAhead reads,
+                StoreQueue stores,
                 OldPages oldPages,
                 Pins.Counter counter,
                 Runnable onEnded) {
-            super(memory, buffered);
+            super(memory, reads, stores);
             this.onEnded = onEnded;
             this.oldPages = oldPages;
             pins = new Pins(oldPages, counter);
@@ -105,6 +112,15 @@ abstract class ProcessSpace implements Pinnable {
             oldPages.release(old);
         }
 
+        /** The pages are shared, and the library has mapped them a second time, until {@code unmap} runs. */
+        void onPagesKept(long start, long end, long second, Runnable unmap) {
+            requireRun(start, end);
+            requireRun(second, second + end - start);
+            long old = oldPages.addShared(start, second, unmap);
+            pins.redirect(start, end, old);
+            oldPages.release(old);
+        }
+
         void onPagesMoved(long start, long end, long target) {
             requireRun(start, end);
             requireRun(target, target + end - start);
@@ -118,40 +134,42 @@ abstract class ProcessSpace implements Pinnable {
         }
 
         @Override
-        public void read(long address, ByteBuf into, int index, int length, MessageCursor message) {
+        public void read(long held, ByteBuf into, int index, int length, MessageCursor message) {
+            long address = oldPages.locate(held, length, "read from");
             if (OldPages.covers(address)) {
                 oldPages.read(address, into, index, length);
             } else {
-                check(buffered.read(address, into, index, length, message), address, length);
+                check(reads.read(address, into, index, length, message), address, length);
             }
         }
 
         @Override
-        public void write(long address, ByteBuf from, int index, int length) {
+        public void write(long held, ByteBuf from, int index, int length) {
+            long address = oldPages.locate(held, length, "written to");
             if (OldPages.covers(address)) {
                 oldPages.write(address, from, index, length);
-                return;
+
+            } else {
+                stores.addEnd(this, address, from, index, length);
             }
-            check(
-                    isWord(address, length)
-                            ? buffered.writeWhole(address, from, index, length)
-                            : buffered.write(address, from, index, length),
-                    address,
-                    length);
+        }
+
+        @Override
+        public void onStoreLost(long address, int length) {
+            if (memory.hasEnded()) {
+                onEnded.run();
+            } else {
+                oldPages.onUnseenLoss(address, length);
+            }
         }
 
         @Override
         public void write(long address, ByteBuf from, int index, int length, MessageCursor message) {
-            if (message.contiguous() == length || OldPages.covers(address) || isWord(address, length)) {
+            if (message.contiguous() == length || OldPages.covers(address)) {
                 write(address, from, index, length);
             } else {
-                check(buffered.hold(address, from, index, length), address, length);
+                stores.add(this, address, from, index, length);
             }
-        }
-
-        /** An aligned 64-bit word may be the target of an atomic. */
-        private static boolean isWord(long address, int length) {
-            return length == Long.BYTES && address % Long.BYTES == 0;
         }
 
         @Override
@@ -172,15 +190,25 @@ abstract class ProcessSpace implements Pinnable {
     static final class Rings extends ProcessSpace {
         private final Consumer<Reason> onFault;
 
-        Rings(ProcessMemory memory, BufferedProcessMemory buffered, Consumer<Reason> onFault) {
-            super(memory, buffered);
+        Rings(ProcessMemory memory, ReadAhead reads, StoreQueue stores, Consumer<Reason> onFault) {
+            super(memory, reads, stores);
             this.onFault = onFault;
+        }
+
+        @Override
+        public void prefetch(long address, long length) {
+            reads.prefetch(address, length);
+        }
+
+        @Override
+        public void onStoreLost(long address, int length) {
+            gone(address, length);
         }
 
         /** An entry is handed over by the {@link #writeInt} that follows. */
         @Override
         public void write(long address, ByteBuf from, int index, int length) {
-            check(buffered.hold(address, from, index, length), address, length);
+            stores.add(this, address, from, index, length);
         }
 
         @Override

@@ -25,6 +25,7 @@ import io.verbsim.v1.IncidentKind;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.Gid;
 import io.verbsim.wire.Mac;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -37,18 +38,13 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     /** An ibv_global_route up to its sgid_index. */
     private static final int ROUTE_LENGTH = 21;
 
-    /** Where the flags lie that ask the library for more, from the address that it has named. */
-    private static final int RECEIVE_FLAG = 0;
-
-    private static final int TRACE_FLAG = 4;
-    private static final int PAUSE_FLAG = 8;
-
     private final Uverbs server;
     private final LocalPeer peer;
     private final ProcessMemory memory;
-    private final BufferedProcessMemory buffered;
+    private final ReadAhead reads;
+    private final StoreQueue stores;
     private final ProcessSpace.Data data;
-    private final long flags;
+    private final DoorbellQueue doorbells;
     private final Context context;
     private final Events events;
     private final Commands commands;
@@ -65,22 +61,24 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private boolean broken;
     private boolean closed;
 
-    /** Owns the memory, unless it throws {@link Refused} or {@link MemoryFault}. */
-    Program(Uverbs server, LocalPeer peer, ProcessMemory memory, long flags) {
+    /** Owns the memory, unless it throws {@link Refused}. */
+    Program(Uverbs server, LocalPeer peer, ProcessMemory memory, ByteBuffer mailbox) {
         this.server = server;
         this.peer = peer;
         this.memory = memory;
         caller = peer.caller();
-        this.flags = flags;
-        buffered = new BufferedProcessMemory(memory, server.scheduler);
+        stores = server.stores;
+        reads = new ReadAhead(memory, stores, server.scheduler);
+        doorbells = new DoorbellQueue(mailbox, server.scheduler, this::onDoorbell);
         OldPages oldPages = new OldPages(server.node.newQuota(), server.scheduler, this::record);
-        data = new ProcessSpace.Data(memory, buffered, oldPages, this::countPins, this::onEnded);
-        ProcessSpace rings = new ProcessSpace.Rings(memory, buffered, this::onRingFault);
+        data = new ProcessSpace.Data(memory, reads, stores, oldPages, this::countPins, this::onEnded);
+        ProcessSpace rings = new ProcessSpace.Rings(memory, reads, stores, this::onRingFault);
         try {
-            data.readInt(flags);
+
             context = server.node.open(this, data, rings);
-        } catch (Refused | MemoryFault e) {
-            buffered.close();
+        } catch (Refused e) {
+            reads.close();
+            doorbells.close();
             throw e;
         }
         events = new Events(context, this);
@@ -91,10 +89,10 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         posts = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POST);
         polls = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POLL);
         if (context.checker() != null) {
-            raise(TRACE_FLAG);
+            doorbells.ask(DoorbellQueue.Wish.TRACE);
         }
         if (timing != null) {
-            raise(PAUSE_FLAG);
+            doorbells.ask(DoorbellQueue.Wish.PAUSES);
         }
     }
 
@@ -115,8 +113,13 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
 
     @Override
     public void onMessage(LocalMessage message) {
+        // The doorbells in the mailbox were rung before this message was sent.
+        doorbells.poll();
+        reads.forget();
         if (closed) {
             peer.close();
+        } else if (message.kind() == Protocol.WAKE) {
+            doorbells.onWoken();
         } else if (notes.take(message)) {
             return;
         } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null)) {
@@ -164,7 +167,9 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         server.forgetInvitation(peer);
         context.close();
         events.close();
-        buffered.close();
+        doorbells.close();
+        reads.close();
+        stores.release();
         Uverbs.close(memory);
     }
 
@@ -192,7 +197,6 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
             if (answer.value() != 0 || address < 0 || address + length < address) {
                 throw ProcessSpace.notInProgram(address, length, write ? "writable" : "readable");
             }
-            buffered.flush();
             onPopulated.run();
         };
         peer.send(new LocalMessage(Protocol.POPULATE, write ? 1 : 0, range(address, address + length)));
@@ -209,6 +213,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
             deliveryScheduled = true;
             later(() -> {
                 deliveryScheduled = false;
+                stores.flush();
                 events.deliver();
             });
         }
@@ -223,15 +228,15 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         if (!wantsReceives) {
             wantsReceives = true;
             later(() -> {
-                if (raise(RECEIVE_FLAG)) {
-                    context.qps().onPosted();
-                }
+                doorbells.ask(DoorbellQueue.Wish.RECEIVES);
+                context.qps().onPosted();
             });
         }
     }
 
-    private boolean raise(int flag) {
-        return memory.write(flags + flag, Unpooled.wrappedBuffer(new byte[] {1}), 0, 1);
+    private void onDoorbell(int offset, ByteBuf word) {
+        reads.forget();
+        notes.onDoorbell(offset, word);
     }
 
     private void serve(LocalMessage message) {
@@ -239,13 +244,12 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
             case Protocol.COMMAND -> {
                 watch.onCommand();
                 server.node.port().catchUp();
-                // Nothing may land after a command that ends its QP or its region.
-                buffered.flush();
+                reads.forget();
                 Command begun = new Command(message.body());
                 command = begun;
                 commands.run(begun, () -> finish(new LocalMessage(Protocol.DONE, 0, begun.fitted())));
             }
-            case Protocol.PAGES_GONE, Protocol.PAGES_MOVED -> {
+            case Protocol.PAGES_GONE, Protocol.PAGES_MOVED, Protocol.PAGES_KEPT -> {
                 onPagesLost(message);
                 finish(new LocalMessage(Protocol.DONE, 0));
             }
@@ -282,13 +286,18 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private void onPagesLost(LocalMessage message) {
         ByteBuf body = message.body();
         Checks.inRange("the length of a range and an address", body.readableBytes(), 3 * Long.BYTES, 3 * Long.BYTES);
-        buffered.flush();
+        stores.flush();
         long start = body.readLongLE();
         long end = body.readLongLE();
-        if (message.kind() == Protocol.PAGES_GONE) {
-            data.onPagesGone(start, end, body.readLongLE());
-        } else {
-            data.onPagesMoved(start, end, body.readLongLE());
+        long other = body.readLongLE();
+        switch (message.kind()) {
+            case Protocol.PAGES_GONE -> data.onPagesGone(start, end, other);
+            case Protocol.PAGES_MOVED -> data.onPagesMoved(start, end, other);
+            default ->
+                data.onPagesKept(start, end, other, () -> {
+                    stores.flush();
+                    peer.send(new LocalMessage(Protocol.UNMAP, 0, range(other, other + end - start)));
+                });
         }
         Checker checker = context.checker();
         if (checker != null) {
@@ -328,6 +337,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
 
     private void ask(int kind, int value, Consumer<LocalMessage> then) {
         onAnswer = then;
+        stores.flush();
         peer.send(new LocalMessage(kind, value));
     }
 
@@ -351,6 +361,8 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
 
     private void finish(LocalMessage done) {
         command = null;
+        // Nothing may land after a command that ends its QP or its region.
+        stores.flush();
         peer.send(done);
     }
 

@@ -41,6 +41,7 @@ public final class Uverbs {
     final UserAbi abi;
     final Scheduler scheduler;
     final IncidentSink incidents;
+    final StoreQueue stores;
 
     private final Map<LocalPeer, Invitation> invitations = new HashMap<>();
     private final Sysfs sysfs;
@@ -52,6 +53,8 @@ public final class Uverbs {
         this.sysfs = new Sysfs(node, abi);
         this.scheduler = scheduler;
         this.incidents = incidents;
+        stores = new StoreQueue(scheduler);
+        node.port().beforeSending(stores::flush);
     }
 
     /** A path and a value a line. The value is left out if it changes. */
@@ -96,16 +99,20 @@ public final class Uverbs {
         }
         ProcessMemory memory;
         try {
-            memory = peer.openMemory();
+            memory = peer.openMemory(message.body().getLongLE(0) + DoorbellQueue.GUARD);
         } catch (IOException e) {
             throw notServed("the agent may not open the memory of process " + peer.pid()
                     + ": the process is not dumpable, or kernel.yama.ptrace_scope is above 1");
         }
         try {
-            return new Program(this, peer, memory, message.body().getLongLE(0));
-        } catch (Refused | MemoryFault e) {
+            return new Program(this, peer, memory, memory.mapFile(message.value(), DoorbellQueue.LENGTH));
+        } catch (IOException e) {
             close(memory);
-            throw e instanceof MemoryFault fault ? refusal(fault) : e;
+            throw notServed("the agent cannot map the memory that process " + peer.pid() + " shares with it: "
+                    + e.getMessage());
+        } catch (Refused e) {
+            close(memory);
+            throw e;
         }
     }
 

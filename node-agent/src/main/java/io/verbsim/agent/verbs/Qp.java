@@ -64,6 +64,10 @@ public final class Qp {
 
     private @Nullable Watcher watcher;
     private long lifeBeganNs;
+
+    /** It has sends whose doorbells came before RTS. A card drops such a doorbell, so they wait for the next one. */
+    private boolean awaitsDoorbell;
+
     private final List<Long> failedWrIds = new ArrayList<>(0);
 
     /** The connection that a QP belongs to. */
@@ -194,6 +198,7 @@ public final class Qp {
 
     /** There may be new WQEs. */
     void onPosted() {
+        awaitsDoorbell = false;
         postTimes.onDoorbell(context.node.scheduler.nowNs());
         transport().onPosted();
     }
@@ -201,6 +206,10 @@ public final class Qp {
     /** From now on the QP does not receive what it sends to its own multicast groups. */
     public void blockOwnMulticast() {
         infiniband.blockOwnMulticast();
+    }
+
+    boolean awaitsDoorbell() {
+        return awaitsDoorbell;
     }
 
     public boolean signalsAll() {
@@ -335,6 +344,10 @@ public final class Qp {
             context.listener.onQpError();
             flushGate.open();
         }
+        if (state() == QpState.QP_STATE_RTR) {
+            QueueView.OfQp rings = adapter.view();
+            awaitsDoorbell = next == QpState.QP_STATE_RTS && rings != null && rings.outstandingSends() > 0;
+        }
         attributes.modify(next, change, path);
         adapter.onModified(next);
         if (next == QpState.QP_STATE_RESET) {
@@ -385,6 +398,7 @@ public final class Qp {
             context.checker.onQpStopped(number());
         }
         flushGate.reset();
+        awaitsDoorbell = false;
         postTimes.reset();
 
         Watcher former = watcher;
@@ -403,7 +417,7 @@ public final class Qp {
 
         @Override
         public boolean mayStart() {
-            if (lateRequests != null && !lateRequests.pass()) {
+            if (awaitsDoorbell || (lateRequests != null && !lateRequests.pass())) {
                 return false;
             }
             if (context.checker != null) {

@@ -57,6 +57,11 @@ final class Waits {
                     "it has %s posted, but is in %s, and sends only in RTS",
                     Words.count(sends, "send"),
                     Words.name(state));
+        } else if (qp.awaitsDoorbell()) {
+            reason = Reason.of(
+                    VerbsCause.NOT_READY_TO_SEND,
+                    "it has %s from before it reached RTS, whose doorbell the card has dropped; post only in RTS",
+                    Words.count(sends, "send"));
         } else if (receives > 0) {
             reason = Reason.of(
                     VerbsCause.WAITING_FOR_MESSAGE,

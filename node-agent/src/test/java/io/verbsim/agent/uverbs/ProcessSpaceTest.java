@@ -10,8 +10,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import io.netty.buffer.UnpooledByteBufAllocator;
-import io.netty.buffer.UnpooledHeapByteBuf;
 import io.verbsim.agent.memory.Accessor;
 import io.verbsim.agent.memory.Dma;
 import io.verbsim.agent.memory.Domain;
@@ -26,7 +24,6 @@ import io.verbsim.runtime.local.ProcessMemory;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.IncidentRecord;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -47,15 +44,21 @@ class ProcessSpaceTest {
     private final long address = program.memoryAddress();
     private final MessageCursor message = new MessageCursor();
     private final ProcessMemory memory;
-    private final BufferedProcessMemory buffered;
+    private final StoreQueue stores = new StoreQueue(clock);
+    private final ReadAhead reads;
+    private final ProcessSpace data;
+    private final List<IncidentRecord> incidents = new ArrayList<>();
     private final Dma dma;
     private final int key;
 
     ProcessSpaceTest() throws IOException {
-        memory = new ProcessMemory(ProcessHandle.current().pid());
-        buffered = new BufferedProcessMemory(memory, clock);
-        OldPages old = new OldPages(new Quota("context", 1 << 20, null), clock, IncidentRecord.Builder::build);
-        ProcessSpace data = new ProcessSpace.Data(memory, buffered, old, (start, end, change) -> {}, () -> {});
+        memory = new ProcessMemory((int) ProcessHandle.current().pid(), 0);
+        reads = new ReadAhead(memory, stores, clock);
+        OldPages old = new OldPages(new Quota("context", 1 << 20, null), clock, incident -> {
+            incidents.add(incident.build());
+            return incident.build();
+        });
+        data = new ProcessSpace.Data(memory, reads, stores, old, (start, end, change) -> {}, () -> {});
         Domain pd = new Domain(1, data);
         KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1), KeyScheme.USUAL);
         key = new Registrar(keys)
@@ -66,7 +69,7 @@ class ProcessSpaceTest {
 
     @AfterEach
     void close() throws IOException {
-        buffered.close();
+        reads.close();
         memory.close();
         program.release();
     }
@@ -107,20 +110,73 @@ class ProcessSpaceTest {
     }
 
     @Test
-    void packetsAreHeldUntilTheLastOfTheirMessage() {
-        write(message.open(key, address, LENGTH, REMOTE_WRITE), 3 * PACKET);
-        assertThat(bytes(0, LENGTH)).containsOnly(0);
-        write(message, PACKET);
-        assertThat(bytes(0, LENGTH)).containsOnly(7);
+    void readSeesTheStoresBeforeIt() {
+        write(message.open(key, address, LENGTH, REMOTE_WRITE), PACKET);
+
+        assertThat(read(new MessageCursor().open(key, address, PACKET, REMOTE_READ), PACKET))
+                .containsOnly(7);
     }
 
     @Test
-    void messageThatEndsBeforeItsReceiveDoesLandsAtOnce() {
-        write(message.open(key, address, LENGTH, LOCAL_WRITE), PACKET);
-        message.endAfter(5);
-        write(message, 5);
-        assertThat(bytes(0, PACKET + 5)).containsOnly(7);
-        assertThat(bytes(PACKET + 5, PACKET)).containsOnly(0);
+    void sendGetsNoBytesFromBeforeItsDoorbell() {
+        read(message.open(key, address, 1, LOCAL_READ), 1);
+        fill(1);
+
+        reads.forget();
+
+        assertThat(read(message.open(key, address + 1, 1, LOCAL_READ), 1)).containsOnly(1);
+    }
+
+    @Test
+    void sendGetsNoBytesFromBeforeItsWqeWasRead() {
+        read(message.open(key, address, 1, LOCAL_READ), 1);
+        fill(1);
+
+        reads.prefetch(address + PACKET, PACKET);
+
+        assertThat(read(message.open(key, address + 1, 1, LOCAL_READ), 1)).containsOnly(1);
+    }
+
+    @Test
+    void fencedSendGetsWhatAReadBeforeItHasStored() {
+        read(message.open(key, address, 1, LOCAL_READ), 1);
+
+        write(new MessageCursor().open(key, address + 1, 1, LOCAL_WRITE), 1);
+
+        assertThat(read(message.open(key, address + 1, 1, LOCAL_READ), 1)).containsOnly(7);
+    }
+
+    @Test
+    void remoteReadGetsNoBytesThatWereReadAheadForASend() {
+        read(message.open(key, address, 1, LOCAL_READ), 1);
+        fill(1);
+
+        assertThat(read(message.open(key, address + 1, 1, REMOTE_READ), 1)).containsOnly(1);
+    }
+
+    @Test
+    void storeIntoUnmappedMemoryIsRecordedAndThoseAfterItLand() {
+        data.write(0x10, filled(7, 2), 0, 2);
+        write(message.open(key, address, PACKET, REMOTE_WRITE), PACKET);
+
+        stores.flush();
+
+        assertThat(bytes(0, PACKET)).containsOnly(7);
+        assertThat(incidents).extracting(IncidentRecord::getCode).containsExactly("STALE_REGISTRATION");
+    }
+
+    @Test
+    void moreStoresThanOneCallTakesLandInOrder() {
+        for (int value = 0; value < 3 * ProcessMemory.MAX_PIECES; value++) {
+            data.write(address + value % PACKET * 2, filled(value / PACKET, 2), 0, 2);
+        }
+
+        stores.flush();
+
+        int lap = 3 * ProcessMemory.MAX_PIECES / PACKET;
+        int turn = 3 * ProcessMemory.MAX_PIECES % PACKET * 2;
+        assertThat(bytes(0, turn)).containsOnly(lap);
+        assertThat(bytes(turn, 2 * PACKET - turn)).containsOnly(lap - 1);
     }
 
     @Test
@@ -133,7 +189,7 @@ class ProcessSpaceTest {
     @Test
     void nothingLandsAfterTheFlushThatPrecedesACommand() {
         write(message.open(key, address, LENGTH, REMOTE_WRITE), PACKET);
-        buffered.flush();
+        stores.flush();
         assertThat(bytes(0, PACKET)).containsOnly(7);
         fill(0);
         clock.advanceTo(clock.nowNs());
@@ -142,36 +198,43 @@ class ProcessSpaceTest {
 
     @Test
     void lastByteIsStoredLastAndAlone() {
-        assertThat(storesOf(address, 100)).containsExactly(99, 1);
-        assertThat(storesOf(address + 1, Long.BYTES)).containsExactly(7, 1);
+        assertThat(piecesOf(0x10, 100)).containsExactly(99, 1);
+        assertThat(piecesOf(0x11, Long.BYTES)).containsExactly(7, 1);
     }
 
     @Test
-    void alignedWordIsStoredInOneCall() {
-        assertThat(storesOf(address, Long.BYTES)).containsExactly(8);
+    void alignedWordIsStoredInOnePiece() {
+        assertThat(piecesOf(0x10, Long.BYTES)).containsExactly(8);
     }
 
     @Test
     void packetThatRunsOutOfItsKeyFaultsWithoutHoldingBackTheOneBefore() {
         write(message.open(key, address + 3 * PACKET, 2 * PACKET, LOCAL_WRITE), PACKET);
+        stores.flush();
+
         assertThat(bytes(3 * PACKET, PACKET)).containsOnly(7);
         assertThatThrownBy(() -> write(message, PACKET))
                 .isInstanceOf(MemoryFault.class)
                 .hasMessageContaining("reach outside");
     }
 
-    /** The length of each system call that stores a message of one packet. */
-    private List<Integer> storesOf(long to, int length) {
-        List<Integer> calls = new ArrayList<>();
-        ByteBuf packet = new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, length, length) {
+    /** The length of each piece that stores a message. The address is not mapped, so each is lost by itself. */
+    private List<Integer> piecesOf(long to, int length) {
+        List<Integer> pieces = new ArrayList<>();
+        StoreQueue.Target unmapped = new StoreQueue.Target() {
             @Override
-            public ByteBuffer internalNioBuffer(int index, int count) {
-                calls.add(count);
-                return super.internalNioBuffer(index, count);
+            public ProcessMemory memory() {
+                return memory;
+            }
+
+            @Override
+            public void onStoreLost(long address, int count) {
+                pieces.add(count);
             }
         };
-        dma.write(message.open(key, to, length, REMOTE_WRITE), packet, 0, length);
-        return calls;
+        stores.addEnd(unmapped, to, filled(7, length), 0, length);
+        stores.flush();
+        return pieces;
     }
 
     private byte[] read(MessageCursor from, int length) {

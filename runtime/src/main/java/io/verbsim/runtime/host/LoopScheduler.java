@@ -28,12 +28,14 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
 
     private final Neighbours neighbours;
     private final EventLoop loop;
+    private final Poller poller;
     private volatile boolean dropping;
     private boolean closed;
 
     LoopScheduler(String name, Neighbours neighbours) {
         this.neighbours = neighbours;
-        loop = neighbours.join(name);
+        poller = neighbours.join(name);
+        loop = poller.loop();
     }
 
     EventLoop loop() {
@@ -79,6 +81,26 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
         }
         Future<?> future = loop.schedule(() -> runUnlessDropping(task), delayNs, TimeUnit.NANOSECONDS);
         return () -> future.cancel(false);
+    }
+
+    @Override
+    public void stayAwakeFor(Polled source) {
+        poller.add(new Polled() {
+            private boolean found;
+            private final Runnable poll = () -> found = source.poll();
+
+            @Override
+            public boolean poll() {
+                found = false;
+                runUnlessDropping(poll);
+                return found;
+            }
+
+            @Override
+            public void onSleep() {
+                runUnlessDropping(source::onSleep);
+            }
+        });
     }
 
     <T> T call(Supplier<T> task) {

@@ -1,7 +1,5 @@
 package io.verbsim.runtime.host;
 
-import io.netty.channel.EventLoop;
-import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.verbsim.runtime.link.MemoryLinks;
@@ -22,26 +20,29 @@ public final class Neighbours {
 
     final MemoryLinks links = new MemoryLinks();
     private final int maxThreads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-    private final List<EventLoopGroup> threads = new ArrayList<>();
+    private final List<Poller> threads = new ArrayList<>();
     private int joined;
     private int present;
 
     /** A thread is named after its first host. */
-    synchronized EventLoop join(String name) {
+    synchronized Poller join(String name) {
         int index = joined++ / HOSTS_IN_A_ROW % maxThreads;
         if (index == threads.size()) {
-            threads.add(new MultiThreadIoEventLoopGroup(
-                    1, new DefaultThreadFactory("verbsim-" + name, true), Sockets.handlers()));
+            threads.add(new Poller(new MultiThreadIoEventLoopGroup(
+                            1, new DefaultThreadFactory("verbsim-" + name, true), Sockets.handlers())
+                    .next()));
         }
         present++;
-        return threads.get(index).next();
+        return threads.get(index);
     }
 
     /** The last to leave ends the threads. */
     synchronized void leave() {
         if (--present == 0) {
-            threads.forEach(
-                    thread -> thread.shutdownGracefully(0, 5, TimeUnit.SECONDS).syncUninterruptibly());
+            threads.forEach(thread -> thread.loop()
+                    .parent()
+                    .shutdownGracefully(0, 5, TimeUnit.SECONDS)
+                    .syncUninterruptibly());
             threads.clear();
             joined = 0;
         }

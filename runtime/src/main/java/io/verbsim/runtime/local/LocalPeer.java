@@ -28,7 +28,8 @@ public interface LocalPeer {
     /** Its {@code ulimit -l} in bytes, or {@link Long#MAX_VALUE} if it has none. */
     long lockableBytes();
 
-    ProcessMemory openMemory() throws IOException;
+    /** See {@link ProcessMemory#ProcessMemory}. */
+    ProcessMemory openMemory(long guard) throws IOException;
 
     void send(LocalMessage message);
 

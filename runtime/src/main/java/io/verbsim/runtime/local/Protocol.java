@@ -29,8 +29,10 @@ public final class Protocol {
     /** From the agent, with no answer: add the value to the count of regions that hold each page of the range. */
     public static final int COUNT_PINS = 6;
 
-    /** This connection is a context. The body is the address of three words of 32 bits, which the agent may set. The first
-     * asks for a doorbell per receive, the second for the checker's notes, and the third for AT_VERB. */
+    /** From the agent, with no answer: unmap the range in the body, which a PAGES_KEPT has named. */
+    public static final int UNMAP = 7;
+
+    /** This connection is a context. The value is the descriptor of the file of its {@code struct mailbox}, and the body its address. */
     public static final int OPEN = 16;
 
     /** This connection is an event channel, and after the DONE carries bare events. */
@@ -41,7 +43,7 @@ public final class Protocol {
 
     public static final int ANSWER = 19;
 
-    /** A note: the driver has stored the body at this offset of its doorbell page. */
+    /** A note for a context with the checker: the driver has stored the body at this offset of its doorbell page. */
     public static final int DOORBELL = 20;
 
     /** The body is an ibv_global_route, and the response the MAC address and VLAN id of its GID. */
@@ -131,6 +133,15 @@ public final class Protocol {
      * pause, and after how many more such calls it is to ask again, in 64 bits each.
      */
     public static final int AT_VERB = 46;
+
+    /** A note: doorbells wait in the mailbox, and the agent had said that it was asleep. */
+    public static final int WAKE = 47;
+
+    /** The body is a range of shared pages that the program is unmapping, and then the address of a second mapping. */
+    public static final int PAGES_KEPT = 48;
+
+    /** A note: the program rings doorbells by itself, and some may have been overwritten. */
+    public static final int LOOK_AT_QPS = 49;
 
     public static final int EACCES = 13;
 

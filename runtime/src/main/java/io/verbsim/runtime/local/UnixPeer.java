@@ -78,8 +78,8 @@ final class UnixPeer extends SimpleChannelInboundHandler<ByteBuf> implements Loc
     }
 
     @Override
-    public ProcessMemory openMemory() throws IOException {
-        return new ProcessMemory(pid());
+    public ProcessMemory openMemory(long guard) throws IOException {
+        return new ProcessMemory(pid(), guard);
     }
 
     @Override

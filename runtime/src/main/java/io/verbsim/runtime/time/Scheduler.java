@@ -25,6 +25,23 @@ public interface Scheduler extends Executor {
         return 0;
     }
 
+    /**
+     * Has the thread poll the source between its other work, and stay awake for it, until it has found nothing for a
+     * while. That spares the source a wake-up for each thing that it has to say.
+     */
+    default void stayAwakeFor(Polled source) {
+        source.onSleep();
+    }
+
+    /** Something that is cheaper to poll than to be woken by. */
+    interface Polled {
+        /** Does the work that is waiting, and returns whether there was any. */
+        boolean poll();
+
+        /** It is no longer polled, and must wake the thread by itself. */
+        void onSleep();
+    }
+
     /** A task that has yet to run. */
     interface Scheduled {
         void cancel();

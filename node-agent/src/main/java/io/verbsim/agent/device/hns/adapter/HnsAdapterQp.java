@@ -56,6 +56,8 @@ public final class HnsAdapterQp implements AdapterQp {
             if (sendHead.ahead(sendIndex, layout.send()) == 0) {
                 return false;
             }
+            long address = layout.send().addressOf(sendIndex);
+            rings.prefetch(address, layout.send().end() - address);
             reader.read(rings, layout, sendIndex, wqe);
         } catch (MemoryFault ringIsGone) {
             return false;

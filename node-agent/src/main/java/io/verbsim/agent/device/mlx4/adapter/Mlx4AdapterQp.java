@@ -23,6 +23,9 @@ public final class Mlx4AdapterQp implements AdapterQp {
     private int sendIndex;
     private int recvIndex;
 
+    /** How many receives the record has counted beyond those taken. It is read again only once they are used up. */
+    private int receivesKnown;
+
     public Mlx4AdapterQp(AddressSpace rings, QpLayout layout, WqeReader reader, ScatterList list) {
         this.rings = rings;
         this.layout = layout;
@@ -73,7 +76,10 @@ public final class Mlx4AdapterQp implements AdapterQp {
     @Override
     public boolean nextRecv(RecvWqe wqe) {
         Ring ring = layout.recv();
-        if (ReceiveRecord.available(rings, layout.recvRecord(), recvIndex, ring.slots()) == 0) {
+        if (receivesKnown == 0) {
+            receivesKnown = ReceiveRecord.available(rings, layout.recvRecord(), recvIndex, ring.slots());
+        }
+        if (receivesKnown == 0) {
             return false;
         }
         try {
@@ -81,6 +87,7 @@ public final class Mlx4AdapterQp implements AdapterQp {
         } catch (MemoryFault fault) {
             return false;
         }
+        receivesKnown--;
         wqe.index = recvIndex++ & QpLayout.COUNTER_MASK;
         return true;
     }
@@ -89,5 +96,6 @@ public final class Mlx4AdapterQp implements AdapterQp {
     public void reset() {
         sendIndex = 0;
         recvIndex = 0;
+        receivesKnown = 0;
     }
 }

@@ -53,6 +53,7 @@ public final class WqeReader {
         Ring ring = layout.send();
         long address = ring.addressOf(index);
         try {
+            rings.prefetch(address, ring.end() - address);
             firstWord = rings.readInt(address);
             if (!ControlSegment.isHandedOver(firstWord, ring, index)) {
                 return false;

@@ -1,0 +1,53 @@
+/*
+ * The memory that one context shares with its agent. Doorbells wait here, so that a post makes no system call while the
+ * agent is awake. DoorbellQueue.java, in the package uverbs, has the same layout.
+ */
+#ifndef VERBSIM_MAILBOX_H
+#define VERBSIM_MAILBOX_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MAILBOX_DOORBELLS = 1024, CACHE_LINE = 64 };
+
+/* What the agent has asked for. It stores the three flags itself. */
+struct wishes {
+    atomic_int receives;
+    atomic_int trace;
+    atomic_int pauses;
+    /* Whether a thread of the library watches the doorbell page. */
+    atomic_int watched;
+    /* How many more posts, and how many more polls that find something, go by without an AT_VERB. */
+    atomic_long until_pause[2];
+};
+
+struct rung {
+    uint32_t offset;
+    uint32_t length;
+    char word[sizeof(uint64_t)];
+};
+
+struct mailbox {
+    struct wishes wishes;
+    /* The agent touches it first in each transfer. A program that exec has put in this one's place does not map it. */
+    alignas(CACHE_LINE) char guard;
+    /* Whether the agent looks for doorbells unasked, or has been woken to. */
+    alignas(CACHE_LINE) atomic_int awake;
+    alignas(CACHE_LINE) atomic_uint put;
+    alignas(CACHE_LINE) atomic_uint taken;
+    alignas(CACHE_LINE) struct rung doorbells[MAILBOX_DOORBELLS];
+};
+
+/*
+ * Maps an empty mailbox in place of the one given, or at a random address if that is null. Returns the descriptor of its
+ * file, or a negative errno.
+ */
+int mailbox_map(struct mailbox **mailbox);
+
+/* Returns false if the mailbox is full. One thread at a time may put. */
+bool mailbox_put(struct mailbox *mailbox, int32_t offset, const void *word, size_t length);
+
+#endif

@@ -1,0 +1,89 @@
+#include "mappings.h"
+
+#include "next.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A walk over /proc/self/maps, and the line that it has come to. */
+struct walk {
+    FILE *maps;
+    char *line;
+    size_t room;
+    int error;
+    struct pages pages;
+    bool shared;
+    bool system_v;
+    unsigned long inode;
+};
+
+static struct walk begin(void) {
+    struct walk walk = {.error = errno};
+    walk.maps = NEXT(fopen)("/proc/self/maps", "re");
+    return walk;
+}
+
+/* A line is START-END rwxs OFFSET MAJOR:MINOR INODE NAME. */
+static bool step(struct walk *walk) {
+    if (!walk->maps || getline(&walk->line, &walk->room, walk->maps) <= 0) {
+        return false;
+    }
+    char *rest = NULL;
+    walk->pages.start = NEXT(strtoul)(walk->line, &rest, 16);
+    walk->pages.end = NEXT(strtoul)(rest + 1, &rest, 16);
+    walk->shared = rest[strlen(" rwx")] == 's';
+    walk->system_v = strstr(rest, " /SYSV");
+    walk->inode = NEXT(strtoul)(strchr(strchr(rest, ':'), ' '), NULL, 10);
+    return true;
+}
+
+static void end(struct walk *walk) {
+    NEXT(free)(walk->line);
+    if (walk->maps) {
+        (void)fclose(walk->maps);
+    }
+    errno = walk->error;
+}
+
+/* Only a shared mapping can be duplicated. */
+bool mappings_is_shared(void *page) {
+    int error = errno;
+    size_t length = (size_t)getpagesize();
+    void *duplicate = NEXT(mremap)(page, 0, length, MREMAP_MAYMOVE);
+    bool shared = duplicate != MAP_FAILED && NEXT(munmap)(duplicate, length) == 0;
+    errno = error;
+    return shared;
+}
+
+void mappings_visit_shared(struct pages range, void (*visit)(struct pages part)) {
+    if (!mappings_is_shared((void *)range.start) && !mappings_is_shared((char *)range.end - getpagesize())) {
+        return;
+    }
+    struct walk walk = begin();
+    while (step(&walk) && walk.pages.start < range.end) {
+        if (walk.shared && walk.pages.end > range.start) {
+            visit((struct pages){walk.pages.start > range.start ? walk.pages.start : range.start,
+                                 walk.pages.end < range.end ? walk.pages.end : range.end});
+        }
+    }
+    end(&walk);
+}
+
+/* mprotect may have split the segment, but its parts have one inode. */
+size_t mappings_segment_length(const void *address) {
+    struct pages segment = {(uintptr_t)address, (uintptr_t)address};
+    unsigned long inode = 0;
+    struct walk walk = begin();
+    while (step(&walk)) {
+        if (walk.system_v && walk.pages.start == segment.end && (segment.end == segment.start || walk.inode == inode)) {
+            inode = walk.inode;
+            segment.end = walk.pages.end;
+        }
+    }
+    end(&walk);
+    return segment.end - segment.start;
+}
