@@ -152,7 +152,12 @@ public final class Cq {
         return true;
     }
 
-    public void raiseEvent() {
+    /** It has no completion channel. */
+public void raiseNoEvents() {
+adapter.raiseNoEvents();
+}
+
+public void raiseEvent() {
         if (lateEvents == null) {
             sendEvent();
         } else {

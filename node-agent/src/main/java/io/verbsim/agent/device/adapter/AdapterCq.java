@@ -35,4 +35,7 @@ public interface AdapterCq {
     default QueueView.@Nullable OfCq view() {
         return null;
     }
+
+/** Nobody takes the CQ's events, so the adapter need not look whether it is armed. */
+default void raiseNoEvents() {}
 }

@@ -34,8 +34,7 @@ public final class Mlx4AdapterCq implements AdapterCq {
     private int armSequence = ArmWord.FIRST_SEQUENCE;
     private boolean armedForAny;
 
-    /** Until the first arm doorbell, which fires for the entries before it, the record need not be read. */
-    private boolean everArmed;
+    private boolean eventless;
 
     /** The producer index at the latest event, and after the latest solicited entry. */
     private int announced;
@@ -59,7 +58,7 @@ public final class Mlx4AdapterCq implements AdapterCq {
      */
     @Override
     public boolean onDoorbell(long doorbell) {
-        everArmed = true;
+        
         int request = (int) (doorbell >>> Integer.SIZE);
         int unpolled = (producer - ArmWord.consumer(doorbell)) & CqLayout.INDEX_MASK;
         int fresh = (int) Math.min(unpolled, Integer.toUnsignedLong(producer - announced));
@@ -115,8 +114,12 @@ public final class Mlx4AdapterCq implements AdapterCq {
         }
         entry.store(rings, layout, producer++);
         solicited = cqe.isSolicited() ? producer : solicited;
-        return everArmed && fires(cqe);
-    }
+        return !eventless && fires(cqe); }
+
+@Override
+public void raiseNoEvents() {
+eventless = true;
+}
 
     @Override
     public QueueView.OfCq view() {
