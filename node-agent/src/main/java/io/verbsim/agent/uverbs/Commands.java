@@ -148,9 +148,9 @@ final class Commands {
         Checks.atMost("the flags of a CQ", flags, CQ_TIMESTAMPS);
         Cq cq = context.cqs().create(entries, number -> ringsOf(command).cq(number, entries, flags == CQ_TIMESTAMPS));
         events.onCreated(Kind.CQ, cq.number(), element, channel);
-if (channel == null) {
-cq.raiseNoEvents();
-}
+        if (channel == null) {
+            cq.raiseNoEvents();
+        }
         command.add(cq.number(), abi.announcedEntries(cq.capacity()));
         if (extended) {
             command.endExtended();

@@ -16,7 +16,7 @@ import java.util.Arrays;
  */
 final class StoreQueue {
     private static final int MAX_BYTES = 128 << 10;
-private static final int PAGE = 4096;
+    private static final int PAGE = 4096;
 
     /** Memory that stores go to. */
     interface Target {
@@ -102,30 +102,30 @@ private static final int PAGE = 4096;
                 break;
             }
             for (int piece = 0; piece < done; piece++) {
-index += (int) pieces[2 * piece + 1];
-}
-landByPages(targets[done], pieces[2 * done], index, (int) pieces[2 * done + 1]);
-index += (int) pieces[2 * done + 1];
-count -= done + 1;
-System.arraycopy(pieces, 2 * (done + 1), pieces, 0, 2 * count);
-System.arraycopy(targets, done + 1, targets, 0, count);
-}
-count = 0;
+                index += (int) pieces[2 * piece + 1];
+            }
+            landByPages(targets[done], pieces[2 * done], index, (int) pieces[2 * done + 1]);
+            index += (int) pieces[2 * done + 1];
+            count -= done + 1;
+            System.arraycopy(pieces, 2 * (done + 1), pieces, 0, 2 * count);
+            System.arraycopy(targets, done + 1, targets, 0, count);
+        }
+        count = 0;
         open = false;
         bytes.clear();
     }
 
     private void landByPages(Target target, long address, int index, int length) {
-for (int done = 0; done < length; ) {
-int step = Math.min(length - done, PAGE - (int) ((address + done) & (PAGE - 1)));
-if (target.memory().write(new long[] {address + done, step}, 1, bytes, index + done) == 0) {
-target.onStoreLost(address + done, step);
-}
-done += step;
-}
-}
+        for (int done = 0; done < length; ) {
+            int step = Math.min(length - done, PAGE - (int) ((address + done) & (PAGE - 1)));
+            if (target.memory().write(new long[] {address + done, step}, 1, bytes, index + done) == 0) {
+                target.onStoreLost(address + done, step);
+            }
+            done += step;
+        }
+    }
 
-/** Lets go of the buffer and of the programs, until the next store. */
+    /** Lets go of the buffer and of the programs, until the next store. */
     void release() {
         flush();
         bytes.capacity(0);

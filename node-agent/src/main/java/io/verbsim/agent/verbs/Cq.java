@@ -153,11 +153,11 @@ public final class Cq {
     }
 
     /** It has no completion channel. */
-public void raiseNoEvents() {
-adapter.raiseNoEvents();
-}
+    public void raiseNoEvents() {
+        adapter.raiseNoEvents();
+    }
 
-public void raiseEvent() {
+    public void raiseEvent() {
         if (lateEvents == null) {
             sendEvent();
         } else {

@@ -2,32 +2,38 @@ package io.verbsim.testkit.pairs;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.stream.IntStream;
+import java.util.function.IntUnaryOperator;
 
 /** What a buffer must hold, kept as plain bytes, and where the bytes of the current key lie in it. */
 final class MemoryModel {
     final byte[] bytes;
-    private int[] positions = {};
+    private IntUnaryOperator positions = IntUnaryOperator.identity();
+    private int mapped;
 
     MemoryModel(int length) {
         bytes = new byte[length];
     }
 
-    void map(IntStream positionsInOrder) {
-        positions = positionsInOrder.toArray();
+    void map(int length, IntUnaryOperator positionOfOffset) {
+        mapped = length;
+        positions = positionOfOffset;
     }
 
     int length() {
-        return positions.length;
+        return mapped;
     }
 
     void write(int offset, byte[] data) {
-        IntStream.range(0, data.length).forEach(i -> bytes[positions[offset + i]] = data[i]);
+        for (int i = 0; i < data.length; i++) {
+            bytes[positions.applyAsInt(offset + i)] = data[i];
+        }
     }
 
     byte[] read(int offset, int length) {
         byte[] data = new byte[length];
-        IntStream.range(0, length).forEach(i -> data[i] = bytes[positions[offset + i]]);
+        for (int i = 0; i < length; i++) {
+            data[i] = bytes[positions.applyAsInt(offset + i)];
+        }
         return data;
     }
 

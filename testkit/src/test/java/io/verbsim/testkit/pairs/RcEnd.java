@@ -30,7 +30,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One end of an RC connection, with queues of a random shape, and memory that it exposes under ever new keys. */
@@ -47,10 +46,9 @@ final class RcEnd {
     final CompletionQueue receiveCq;
     final QueuePair qp;
 
-    /** A slot for each request of a round, and one for each receive. */
-    final MemoryRegion sends;
+    final Slots sends;
 
-    final MemoryRegion receives;
+    final Slots receives;
     final MemoryRegion exposed;
     final MemoryModel model = new MemoryModel(PAGES * PAGE);
 
@@ -85,8 +83,8 @@ final class RcEnd {
                 .maxInlineData(random.nextInt(2) * 64)
                 .signalAll(false);
         qp = pd.createQp(srq == null ? options : options.srq(srq));
-        sends = pd.register(context.allocate(ROUND * SLOT), pairing.readSinkRights());
-        receives = pd.register(context.allocate(ROUND * SLOT), LOCAL_WRITE);
+        sends = new Slots(pd.register(context.allocate(ROUND * (SLOT + Slots.GAP)), pairing.readSinkRights()));
+        receives = new Slots(pd.register(context.allocate(ROUND * (SLOT + Slots.GAP)), LOCAL_WRITE));
         exposed = pd.register(
                 context.allocate(PAGES * PAGE),
                 ObjectArrays.concat(rights, new Access[] {LOCAL_WRITE, MW_BIND}, Access.class));
@@ -107,7 +105,7 @@ final class RcEnd {
     Grant grant() {
         int kind = random.nextInt(4);
         if (kind == 0) {
-            model.map(IntStream.range(0, PAGES * PAGE));
+            model.map(PAGES * PAGE, at -> at);
             return new Grant(exposed.remote(0), false);
         }
         int start = 8 * random.nextInt(PAGE / 8);
@@ -124,12 +122,12 @@ final class RcEnd {
                     .access(ObjectArrays.concat(rights, LOCAL_WRITE))
                     .build();
             run(SendRequest.fastRegister(mapping));
-            model.map(IntStream.range(start, start + length).map(at -> pages[at / PAGE] * PAGE + at % PAGE));
+            model.map(length, at -> pages[(start + at) / PAGE] * PAGE + (start + at) % PAGE);
             return new Grant(mapping.remote(0), true);
         }
         WindowBinding binding = (kind == 2 ? window1 : window2).over(exposed, start, length, rights);
         run(SendRequest.bind(binding));
-        model.map(IntStream.range(start, start + length));
+        model.map(length, at -> start + at);
         return new Grant(binding.remote(0), kind == 3);
     }
 

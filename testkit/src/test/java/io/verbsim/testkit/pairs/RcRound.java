@@ -8,7 +8,6 @@ import com.google.common.collect.Lists;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.CompletionQueue;
-import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.Operation;
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.RemoteAddress;
@@ -47,8 +46,7 @@ final class RcRound {
     private final RcEnd to;
     private final SplittableRandom random;
     private final RcEnd.Grant grant;
-    private final byte[] sendMemory = new byte[ROUND * SLOT];
-    private final byte[] receiveMemory = new byte[ROUND * SLOT];
+
     private final List<SendRequest> requests = new ArrayList<>();
     private final List<Long> signaled = new ArrayList<>();
     private final List<ReceiveRequest> receives = new ArrayList<>();
@@ -64,9 +62,8 @@ final class RcRound {
         this.to = to;
         this.random = random;
         grant = to.grant();
-        random.nextBytes(sendMemory);
-        from.sends.buffer().write(0, sendMemory);
-        to.receives.buffer().write(0, receiveMemory);
+        from.sends.beginRound();
+        to.receives.beginRound();
         List<Operation> shared = REMOTE.stream()
                 .filter(from.operations::contains)
                 .filter(to.operations::contains)
@@ -76,6 +73,8 @@ final class RcRound {
         }
         invalidatedRemotely = grant.invalidatable() && random.nextBoolean();
         add(send(false, invalidatedRemotely).fenced(), true);
+        from.sends.fill();
+        to.receives.fill();
     }
 
     void postReceives() {
@@ -94,18 +93,19 @@ final class RcRound {
         assertThat(await(cluster, to.receiveCq, arrivals.size()))
                 .map(done -> new Arrival(done.id(), done.byteLength(), done.immediate(), done.invalidatedKey()))
                 .isEqualTo(arrivals);
-        checkMemory();
+        checkMemory(false);
         return sent.stream().map(Completion::timestamp).toList();
     }
 
-    void checkMemory() {
+    /** @param whole whether to look also at the memory that this round has not used */
+    void checkMemory(boolean whole) {
         assertThat(Arrays.mismatch(to.exposed.buffer().read(), to.model.bytes))
                 .as("first wrong byte at the responder")
                 .isEqualTo(-1);
-        assertThat(Arrays.mismatch(from.sends.buffer().read(), sendMemory))
+        assertThat(from.sends.firstWrongByte(whole))
                 .as("first wrong byte at the requester")
                 .isEqualTo(-1);
-        assertThat(Arrays.mismatch(to.receives.buffer().read(), receiveMemory))
+        assertThat(to.receives.firstWrongByte(whole))
                 .as("first wrong byte received")
                 .isEqualTo(-1);
     }
@@ -143,8 +143,9 @@ final class RcRound {
 
     private SendRequest send(boolean immediate, boolean invalidate) {
         int length = length();
-        System.arraycopy(sendMemory, slot(), receiveMemory, receives.size() * SLOT, length);
-        SendRequest request = maybeInline(SendRequest.send(split(from.sends, slot(), length, 3)), length);
+        int slot = from.sends.take(length, random);
+        SendRequest request = maybeInline(SendRequest.send(split(from.sends, slot, length, 3)), length);
+        System.arraycopy(from.sends.expected, slot, to.receives.expected, postReceive(length), length);
         return expect(invalidate ? request.invalidate(grant.start().rkey()) : request, length, immediate, invalidate);
     }
 
@@ -155,23 +156,28 @@ final class RcRound {
             // T3's kernel driver has a fence for a send, but none for a write.
             return fenceIfRead(send(false, false), offset, length);
         }
-        to.model.write(offset, Arrays.copyOfRange(sendMemory, slot(), slot() + length));
+        int slot = from.sends.take(length, random);
+        to.model.write(offset, Arrays.copyOfRange(from.sends.expected, slot, slot + length));
         SendRequest request = maybeInline(
                 SendRequest.write(
-                        split(from.sends, slot(), length, 3), grant.start().plus(offset)),
+                        split(from.sends, slot, length, 3), grant.start().plus(offset)),
                 length);
+        if (immediate) {
+            postReceive(length);
+        }
         return fenceIfRead(immediate ? expect(request, length, true, false) : request, offset, length);
     }
 
     private SendRequest read() {
         int length = length();
         int offset = random.nextInt(to.model.length() - length + 1);
-        System.arraycopy(to.model.read(offset, length), 0, sendMemory, slot(), length);
+        int slot = from.sends.take(length, random);
+        System.arraycopy(to.model.read(offset, length), 0, from.sends.expected, slot, length);
         beingRead.set(offset, offset + length);
         return SendRequest.read(
                 split(
                         from.sends,
-                        slot(),
+                        slot,
                         length,
                         Math.min(3, from.context.device().maxReadSge())),
                 grant.start().plus(offset));
@@ -180,8 +186,9 @@ final class RcRound {
     private SendRequest atomic(Operation operation) {
         int offset = Long.BYTES * random.nextInt(4);
         long original = to.model.readLong(offset);
-        ByteBuffer.wrap(sendMemory).order(ByteOrder.LITTLE_ENDIAN).putLong(slot(), original);
-        Sge result = from.sends.sge(slot(), Long.BYTES);
+        int slot = from.sends.take(Long.BYTES, random);
+        ByteBuffer.wrap(from.sends.expected).order(ByteOrder.LITTLE_ENDIAN).putLong(slot, original);
+        Sge result = from.sends.region.sge(slot, Long.BYTES);
         RemoteAddress target = grant.start().plus(offset);
         long operand = random.nextLong();
         long mask = random.nextLong();
@@ -207,16 +214,22 @@ final class RcRound {
                 Long.BYTES);
     }
 
+    /** Plans a receive, which half of the time is longer than its message. Returns its slot. */
+    private int postReceive(int length) {
+        int room = random.nextBoolean() ? length : Math.min(SLOT, length + length());
+        int slot = to.receives.take(room, random);
+        receives.add(ReceiveRequest.into(split(to.receives, slot, room, 3)).id(receives.size()));
+        return slot;
+    }
+
     private SendRequest expect(SendRequest request, int length, boolean immediate, boolean invalidate) {
         int data = random.nextInt();
         arrivals.add(new Arrival(
-                receives.size(),
+                arrivals.size(),
                 length,
                 immediate ? OptionalInt.of(data) : OptionalInt.empty(),
                 invalidate ? OptionalInt.of(grant.start().rkey()) : OptionalInt.empty()));
-        receives.add(
-                ReceiveRequest.into(split(to.receives, receives.size() * SLOT, random.nextBoolean() ? length : SLOT, 3))
-                        .id(receives.size()));
+
         return immediate ? request.immediate(data) : request;
     }
 
@@ -242,16 +255,12 @@ final class RcRound {
         };
     }
 
-    private List<Sge> split(MemoryRegion region, int start, int length, int maxPieces) {
+    private List<Sge> split(Slots slots, int start, int length, int maxPieces) {
         int[] cuts = IntStream.concat(IntStream.of(0, length), random.ints(random.nextInt(maxPieces), 0, length + 1))
                 .sorted()
                 .toArray();
         return IntStream.range(1, cuts.length)
-                .mapToObj(i -> region.sge(start + cuts[i - 1], cuts[i] - cuts[i - 1]))
+                .mapToObj(i -> slots.region.sge(start + cuts[i - 1], cuts[i] - cuts[i - 1]))
                 .toList();
-    }
-
-    private int slot() {
-        return requests.size() * SLOT;
     }
 }

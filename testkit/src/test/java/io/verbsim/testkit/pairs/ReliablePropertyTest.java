@@ -14,6 +14,8 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -28,6 +30,7 @@ class ReliablePropertyTest {
 
     @ParameterizedTest(name = "{0}, seed {1}")
     @MethodSource("cases")
+    @Execution(ExecutionMode.CONCURRENT)
     @Tag("slow")
     void dataIsRightAndEachRequestCompletesOnceAndInOrder(Pairing pairing, long seed) {
         mix(pairing, seed);
@@ -85,14 +88,15 @@ class ReliablePropertyTest {
             rounds.forEach(RcRound::postSends);
             cluster.sleep(Duration.ofNanos(random.nextInt(300_000)));
             rounds.subList(early, rounds.size()).forEach(RcRound::postReceives);
-            rounds.forEach(round ->
-                    round.check(cluster.client()).forEach(time -> weather.history.putUnencodedChars(time.toString())));
+            rounds.forEach(round -> round.check(cluster.client())
+                    .forEach(time ->
+                            weather.history.putLong(time.getEpochSecond()).putInt(time.getNano())));
             rounds.forEach(RcRound::revoke);
         }
 
         // Stray copies that are still on their way must change nothing.
         cluster.sleep(Duration.ofSeconds(1));
-        rounds.forEach(RcRound::checkMemory);
+        rounds.forEach(round -> round.checkMemory(true));
         for (RcEnd end : ends) {
             assertThat(end.sendCq.poll()).isEmpty();
             assertThat(end.receiveCq.poll()).isEmpty();

@@ -14,7 +14,7 @@ public final class Weather implements Tap {
     private final int reordering;
 
     /** Every frame that entered a cable, with its time. */
-    public final Hasher history = Hashing.sha256().newHasher();
+    public final Hasher history = Hashing.crc32().newHasher();
 
     public int faults;
 

@@ -36,6 +36,6 @@ public interface AdapterCq {
         return null;
     }
 
-/** Nobody takes the CQ's events, so the adapter need not look whether it is armed. */
-default void raiseNoEvents() {}
+    /** Nobody takes the CQ's events, so the adapter need not look whether it is armed. */
+    default void raiseNoEvents() {}
 }

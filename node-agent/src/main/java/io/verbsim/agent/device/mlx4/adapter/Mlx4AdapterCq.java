@@ -58,7 +58,7 @@ public final class Mlx4AdapterCq implements AdapterCq {
      */
     @Override
     public boolean onDoorbell(long doorbell) {
-        
+
         int request = (int) (doorbell >>> Integer.SIZE);
         int unpolled = (producer - ArmWord.consumer(doorbell)) & CqLayout.INDEX_MASK;
         int fresh = (int) Math.min(unpolled, Integer.toUnsignedLong(producer - announced));
@@ -114,12 +114,13 @@ public final class Mlx4AdapterCq implements AdapterCq {
         }
         entry.store(rings, layout, producer++);
         solicited = cqe.isSolicited() ? producer : solicited;
-        return !eventless && fires(cqe); }
+        return !eventless && fires(cqe);
+    }
 
-@Override
-public void raiseNoEvents() {
-eventless = true;
-}
+    @Override
+    public void raiseNoEvents() {
+        eventless = true;
+    }
 
     @Override
     public QueueView.OfCq view() {
