@@ -1,5 +1,6 @@
 package io.verbsim.benchmarks;
 
+import com.google.common.collect.Streams;
 import com.google.common.math.Quantiles;
 import java.util.Collections;
 import java.util.List;
@@ -10,9 +11,21 @@ final class Report {
     private Report() {}
 
     static String medianAndRange(List<Double> figures) {
+        return medianAndRange(figures, median(figures) < 20 ? "%.1f" : "%,.0f");
+    }
+
+    /** Each figure is held against the one of its own round. */
+    static String ratios(List<Double> figures, List<Double> beside) {
+        return medianAndRange(
+                Streams.zip(figures.stream(), beside.stream(), (own, other) -> own / other)
+                        .toList(),
+                "%.2f");
+    }
+
+    private static String medianAndRange(List<Double> figures, String number) {
         return String.format(
                 Locale.ROOT,
-                "%,.0f (%,.0f-%,.0f)",
+                number + " (" + number + "-" + number + ")",
                 median(figures),
                 Collections.min(figures),
                 Collections.max(figures));

@@ -1,5 +1,6 @@
 package io.verbsim.cli;
 
+import com.google.common.reflect.ClassPath;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PipedReader;
@@ -29,7 +30,17 @@ final class Rehearsal {
         String fabric = Objects.requireNonNull(lines.readLine()).replaceAll(".*grpc=(\\S+).*", "$1");
         CLIENTS.forEach(command -> run(command + " --fabric=" + fabric, Writer.nullWriter()));
         run("flows --pattern=incast --congestion=dcqcn --size=1MB --json", Writer.nullWriter());
+        run("run --on node-a true --allow-no-frames", Writer.nullWriter());
+        loadWhatProgramsNeed();
         System.exit(0);
+    }
+
+    /** No program that opens the device can be counted on to be installed. */
+    private static void loadWhatProgramsNeed() throws IOException {
+        ClassPath.from(Rehearsal.class.getClassLoader()).getAllClasses().stream()
+                .filter(type -> type.getName().startsWith("io.verbsim.agent.")
+                        || type.getName().startsWith("io.verbsim.runtime."))
+                .forEach(ClassPath.ClassInfo::load);
     }
 
     private static void run(String command, Writer out) {

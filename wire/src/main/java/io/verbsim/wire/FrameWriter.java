@@ -5,11 +5,17 @@ import io.netty.buffer.ByteBuf;
 /** Lays out frames from one port, in place. */
 public final class FrameWriter {
     private final PortAddress source;
-    private final Frame frame = new Frame();
+    private final Frame frame;
     private int identification;
 
     public FrameWriter(PortAddress source) {
+        this(source, new Frame());
+    }
+
+    /** @param frame the view that {@link #begin} returns, which writers may share if one is done before the next begins */
+    public FrameWriter(PortAddress source, Frame frame) {
         this.source = source;
+        this.frame = frame;
     }
 
     /**

@@ -8,6 +8,7 @@ import io.netty.buffer.Unpooled;
 import io.verbsim.agent.bare.BareCard;
 import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.Stat;
+import io.verbsim.agent.transport.ib.IbPort;
 import io.verbsim.fabric.fault.FaultCalls;
 import io.verbsim.fabric.forwarding.Direction;
 import io.verbsim.fabric.forwarding.Network;
@@ -56,6 +57,7 @@ final class Testbed {
     private final List<Station> hosts;
     private final @Nullable BareCard[] cards;
     private final boolean carriesPayloads;
+    private final IbPort.Views views = new IbPort.Views();
     private final ByteBuf towardsFabric = Unpooled.buffer(Link.MAX_FRAME_LENGTH);
     private final ByteBuf towardsCard = Unpooled.buffer(Link.MAX_FRAME_LENGTH);
 
@@ -133,7 +135,8 @@ final class Testbed {
     }
 
     private BareCard plugIn(Node node) {
-        BareCard card = new BareCard(clock, node.address(), network.hostLink(node), carriesPayloads, meters, random);
+        BareCard card =
+                new BareCard(clock, node.address(), network.hostLink(node), carriesPayloads, meters, random, views);
         Port port = card.port();
         Forwarding.Peer peer = new Forwarding.Peer() {
             @Override

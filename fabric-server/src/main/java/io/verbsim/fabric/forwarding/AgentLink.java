@@ -104,7 +104,7 @@ final class AgentLink implements FrameReceiver {
         MarkerTrip trip = frame.marker;
         if (trip == null) {
             ByteBuf out = link.begin(frame.length());
-            out.setBytes(out.writerIndex(), frame.buffer(), frame.offset(), frame.storedLength());
+            frame.copyTo(out, out.writerIndex());
             link.commit(frame.length());
         } else if (trip.returning) {
             trip.end();

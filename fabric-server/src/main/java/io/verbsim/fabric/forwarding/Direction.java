@@ -27,6 +27,13 @@ public final class Direction {
 
     final LinkTraits traits;
 
+    /** Copies of what the link and its traits say. Each frame reads them, and in a large fabric other objects miss the cache. */
+    final int mtu;
+
+    final long latencyNs;
+    boolean up = true;
+    int outages;
+
     /** Null if the link takes no time. */
     final @Nullable EgressPort port;
 
@@ -39,6 +46,8 @@ public final class Direction {
         this.from = from;
         this.to = to;
         traits = spec.traits();
+        mtu = traits.mtu() == 0 ? Integer.MAX_VALUE : traits.mtu();
+        latencyNs = traits.latencyNs();
         port = traits.takesTime() ? new EgressPort(this, forwarder) : null;
         if (to.buffer != null && traits.queueing().flowControl() == Queueing.FlowControl.PFC) {
             to.buffer.setAside(Pfc.headroom(traits) + SharedBuffer.RESERVED_BYTES);
@@ -137,6 +146,7 @@ public final class Direction {
      */
     public void resume(Transit copy) {
         copy.timeNs = Transit.NOW;
+        copy.fitsMtu = Integer.MAX_VALUE;
         forwarder.cross(this, copy);
     }
 

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * The queues in front of a link that takes time, and the wire behind them. A link with flow control or ECN has a lane
  * for each priority, and serves them in turn, a frame at a time. Any other has one lane.
  */
-final class EgressPort {
+final class EgressPort extends Timetable.Event {
     /** The priority of CNPs goes before all others. */
     private static final int STRICT_PRIORITY = 6;
 
@@ -40,7 +40,11 @@ final class EgressPort {
     private final @Nullable Pace pace;
     private final @Nullable Lane[] lanes;
     private final Backpressure backpressure = new Backpressure();
-    private final Timetable.Event onWireFree = Timetable.Event.of(this::onWireFree);
+
+    /** The lane that was asked for last, which nearly always is the next one too. */
+    private @Nullable Lane latest;
+
+    private int latestPriority = -1;
 
     /** A bit for each lane that has frames and is not stopped. */
     private int ready;
@@ -55,6 +59,7 @@ final class EgressPort {
 
     private boolean awaitsWire;
     private boolean serving;
+    private boolean holdsSenders;
 
     EgressPort(Direction direction, Forwarder forwarder) {
         this.direction = direction;
@@ -76,12 +81,15 @@ final class EgressPort {
 
     /** A lane is made when it is first needed. */
     Lane lane(int priority) {
-        Lane lane = findLane(priority);
-        if (lane == null) {
-            lane = new Lane(this, direction, priority & (lanes.length - 1));
-            lanes[lane.priority] = lane;
+        if (latest == null || priority != latestPriority) {
+            latest = findLane(priority);
+            if (latest == null) {
+                latest = new Lane(this, direction, priority & (lanes.length - 1));
+                lanes[latest.priority] = latest;
+            }
+            latestPriority = priority;
         }
-        return lane;
+        return latest;
     }
 
     @Nullable
@@ -104,7 +112,7 @@ final class EgressPort {
         }
         Transit kept = memory.keep(frame, !lossy && account == null);
         kept.parkedBy = account;
-        lane.frames.add(kept);
+        lane.add(kept);
         count(lane, kept, 1);
         peakBytes = Math.max(peakBytes, queuedBytes);
         if (lane.stopped) {
@@ -117,6 +125,7 @@ final class EgressPort {
             credits.pace(true, nowNs);
         }
         if (!lossy && account == null && waitingBytes >= Backpressure.FULL_BYTES) {
+            holdsSenders = true;
             backpressure.onQueued(forwarder.addressed(kept), waitingBytes);
         }
     }
@@ -133,7 +142,7 @@ final class EgressPort {
     }
 
     void onResumed(Lane lane, long nowNs) {
-        if (!lane.frames.isEmpty()) {
+        if (!lane.isEmpty()) {
             ready |= 1 << lane.priority;
             serve(nowNs);
         }
@@ -153,7 +162,7 @@ final class EgressPort {
     }
 
     private void flush(Lane lane, long nowNs, DropCause cause, Supplier<String> message) {
-        while (!lane.frames.isEmpty()) {
+        while (!lane.isEmpty()) {
             Transit frame = take(lane, nowNs);
             memory.free(frame);
             frame.timeNs = nowNs;
@@ -212,7 +221,7 @@ final class EgressPort {
     /** A queue that has been stopped for the watchdog's time is emptied, and drops for as long again. */
     private void watch(Lane lane, long nowNs) {
         long patienceNs = buffer == null ? 0 : buffer.settings.watchdogNs();
-        if (patienceNs == 0 || lane.watched || !lane.stopped || lane.frames.isEmpty()) {
+        if (patienceNs == 0 || lane.watched || !lane.stopped || lane.isEmpty()) {
             return;
         }
         long dueNs = Math.max(lane.stoppedSinceNs, lane.droppingUntilNs) + patienceNs;
@@ -233,7 +242,9 @@ final class EgressPort {
                 + direction.from() + " drops its frames";
     }
 
-    private void onWireFree(long nowNs) {
+    /** The wire is free. */
+    @Override
+    public void happen(long nowNs) {
         awaitsWire = false;
         serve(nowNs);
     }
@@ -245,7 +256,7 @@ final class EgressPort {
         serving = true;
         while (ready != 0 && busyNs(nowNs) == 0) {
             Lane lane = next();
-            Transit first = lane.frames.element();
+            Transit first = Objects.requireNonNull(lane.first);
             if (first.marker != null || lane.ingress == null || lane.ingress.lets(first, nowNs)) {
                 transmit(lane, nowNs);
             }
@@ -253,7 +264,7 @@ final class EgressPort {
         serving = false;
         if (!awaitsWire && ready != 0) {
             awaitsWire = true;
-            forwarder.events.at(nowNs + busyNs(nowNs), onWireFree);
+            forwarder.events.at(nowNs + busyNs(nowNs), this);
         }
     }
 
@@ -267,12 +278,13 @@ final class EgressPort {
     }
 
     private Transit take(Lane lane, long nowNs) {
-        Transit frame = lane.frames.remove();
+        Transit frame = lane.remove();
         count(lane, frame, -1);
-        if (lane.frames.isEmpty()) {
+        if (lane.isEmpty()) {
             ready &= ~(1 << lane.priority);
         }
-        if (waitingBytes <= Backpressure.FULL_BYTES / 2) {
+        if (holdsSenders && waitingBytes <= Backpressure.FULL_BYTES / 2) {
+            holdsSenders = false;
             backpressure.release();
         }
         if (buffer == null && lane.ingress instanceof Credits credits) {
@@ -304,9 +316,9 @@ final class EgressPort {
         lastSentNs = pace == null || marker != null
                 ? Math.max(lastSentNs, nowNs)
                 : pace.send(nowNs, frame.linkLayer() == LinkLayer.ETHERNET, frame.length());
-        long latencyNs = marker != null && marker.skipsLatency ? 0 : direction.traits.latencyNs();
+        long latencyNs = marker != null && marker.skipsLatency ? 0 : direction.latencyNs;
         frame.lane = lane;
-        frame.outagesBefore = direction.link().outages();
+        frame.outagesBefore = direction.outages;
         forwarder.events.at(lastSentNs + latencyNs, frame);
         frame.unpark(nowNs);
     }
@@ -316,8 +328,7 @@ final class EgressPort {
         memory.free(frame);
         frame.timeNs = nowNs;
         frame.cameBy = account;
-        FabricLink link = direction.link();
-        if (link.outages() == frame.outagesBefore) {
+        if (direction.outages == frame.outagesBefore) {
             forwarder.arrive(direction, frame);
         } else {
             forwarder.drops.drop(
@@ -325,7 +336,7 @@ final class EgressPort {
                     frame,
                     true,
                     DropCause.LINK_DOWN,
-                    () -> "link " + link + " went down while the frame was on it");
+                    () -> "link " + direction.link() + " went down while the frame was on it");
         }
         if (account != null) {
             account.remember(frame, nowNs);

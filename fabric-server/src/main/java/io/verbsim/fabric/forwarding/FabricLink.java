@@ -14,8 +14,6 @@ public final class FabricLink {
     /** The names of the faults that hold it down. */
     private final List<String> holders = new ArrayList<>();
 
-    private int outages;
-
     FabricLink(Network network, Forwarder forwarder, LinkSpec spec, Station a, Station b) {
         this.network = network;
         this.spec = spec;
@@ -56,14 +54,17 @@ public final class FabricLink {
 
     /** How often it has gone down, by which a frame can tell that it did so under it. */
     public int outages() {
-        return outages;
+        return forward.outages;
     }
 
     /** Takes the link down until each hold is released. The frames on it are lost, and a host on it is told. */
     public void holdDown(String fault) {
         holders.add(fault);
         if (holders.size() == 1) {
-            outages++;
+            for (Direction direction : directions()) {
+                direction.up = false;
+                direction.outages++;
+            }
             forward.onLinkDown();
             backward.onLinkDown();
             network.onChanged(this);
@@ -74,6 +75,7 @@ public final class FabricLink {
     public void release(String fault) {
         Preconditions.checkState(holders.remove(fault), "link %s is not held down", name());
         if (isUp()) {
+            forward.up = backward.up = true;
             network.onChanged(this);
         }
     }

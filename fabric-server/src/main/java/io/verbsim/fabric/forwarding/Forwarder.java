@@ -3,7 +3,6 @@ package io.verbsim.fabric.forwarding;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.fabric.membership.Node;
-import io.verbsim.fabric.topology.LinkTraits;
 import io.verbsim.fabric.topology.Queueing;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timetable;
@@ -100,32 +99,36 @@ final class Forwarder {
     }
 
     private void enter(Direction direction, Transit frame) {
-        if (interceptor == null
-                || frame.marker != null
-                || !direction.link().isUp()
-                || interceptor.onEnter(direction, frame)) {
+        if (interceptor == null || frame.marker != null || !direction.up || interceptor.onEnter(direction, frame)) {
             cross(direction, frame);
         }
     }
 
     void cross(Direction direction, Transit frame) {
-        LinkTraits traits = direction.traits;
-        if (!direction.link().isUp()) {
+        if (!direction.up) {
             drops.drop(direction, frame, false, DropCause.LINK_DOWN, () -> "link " + direction.link() + " is down");
-        } else if (traits.mtu() != 0 && frame.length() > traits.mtu() && headers.payloadLength(frame) > traits.mtu()) {
+        } else if (!fits(frame, direction.mtu)) {
             drops.drop(
                     direction,
                     frame,
                     false,
                     DropCause.MTU_EXCEEDED,
                     () -> frame.source().name() + " sent a payload of " + headers.payloadLength(frame)
-                            + " bytes, but link " + direction.link() + " has an MTU of " + traits.mtu());
+                            + " bytes, but link " + direction.link() + " has an MTU of " + direction.mtu);
         } else if (direction.port != null) {
             direction.port.offer(frame);
         } else {
             show(direction, frame);
             arrive(direction, frame);
         }
+    }
+
+    private boolean fits(Transit frame, int mtu) {
+        if (mtu < frame.fitsMtu && frame.length() > mtu && headers.payloadLength(frame) > mtu) {
+            return false;
+        }
+        frame.fitsMtu = Math.min(frame.fitsMtu, mtu);
+        return true;
     }
 
     /** The frame goes onto the link. */
@@ -219,15 +222,15 @@ final class Forwarder {
     }
 
     private @Nullable Direction nextHop(Station at, Transit frame, Station destination) {
-        if (frame.flow == 0 && destination.uplink().to() != at) {
+        if (frame.flow == 0 && destination.edge() != at) {
             frame.flow = headers.flow(frame, Objects.requireNonNull(destination.node()));
         }
         return nextHop(at, destination, frame.flow);
     }
 
     private @Nullable Direction nextHop(Station at, Station destination, long flow) {
-        Direction last = destination.uplink().reverse();
-        return last.from() == at ? last : routes.next(at, last.from(), flow);
+        Station edge = destination.edge();
+        return edge == at ? destination.downlink() : routes.next(at, edge, flow);
     }
 
     /** Every port of the link layer and the VLAN gets one copy, the sender's too, and keeps it if a QP has joined. */

@@ -1,7 +1,6 @@
 package io.verbsim.fabric.forwarding;
 
 import io.verbsim.runtime.time.Timetable;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -109,7 +108,7 @@ abstract sealed class Ingress permits Pfc, Credits {
         for (Direction exit : lane.direction.to().exits) {
             Lane queue = exit.port == null ? null : exit.port.findLane(lane.priority);
             long own = 0;
-            for (Transit frame : queue == null ? List.<Transit>of() : queue.frames) {
+            for (Transit frame = queue == null ? null : queue.first; frame != null; frame = frame.behind) {
                 own += frame.parkedBy == this ? frame.length() : 0;
             }
             if (own > most) {

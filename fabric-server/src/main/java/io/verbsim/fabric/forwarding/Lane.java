@@ -1,8 +1,8 @@
 package io.verbsim.fabric.forwarding;
 
 import io.verbsim.fabric.topology.Queueing;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The frames of one priority that wait for one direction of a link, and whether the far end lets them go. */
@@ -10,7 +10,12 @@ public final class Lane {
     private final EgressPort port;
     final Direction direction;
     final int priority;
-    final Deque<Transit> frames = new ArrayDeque<>(0);
+
+    /** The ends of its queue, which the frames themselves link. */
+    @Nullable
+    Transit first;
+
+    private @Nullable Transit last;
 
     /** The far end's account of this lane. Null if no flow control protects it. */
     final @Nullable Ingress ingress;
@@ -59,6 +64,33 @@ public final class Lane {
 
     public long stoppedNs(long nowNs) {
         return stoppedNs + (stopped ? Math.max(0, nowNs - stoppedSinceNs) : 0);
+    }
+
+    boolean isEmpty() {
+        return first == null;
+    }
+
+    Stream<Transit> frames() {
+        return Stream.iterate(first, Objects::nonNull, frame -> frame.behind);
+    }
+
+    void add(Transit frame) {
+        if (last == null) {
+            first = frame;
+        } else {
+            last.behind = frame;
+        }
+        last = frame;
+    }
+
+    Transit remove() {
+        Transit frame = Objects.requireNonNull(first);
+        first = frame.behind;
+        frame.behind = null;
+        if (first == null) {
+            last = null;
+        }
+        return frame;
     }
 
     void stop(long nowNs) {

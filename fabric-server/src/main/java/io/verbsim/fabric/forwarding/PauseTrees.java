@@ -84,9 +84,10 @@ final class PauseTrees {
                             if (lane.direction.from().isHost()) {
                                 found.putIfAbsent(Set.of(lane.direction.from()), finding);
                             }
-                            lane.frames.forEach(frame -> Optional.ofNullable(frame.destination)
-                                    .ifPresent(to ->
-                                            found.putIfAbsent(ImmutableSet.of(frame.origin().host, to), finding)));
+                            lane.frames()
+                                    .forEach(frame -> Optional.ofNullable(frame.destination)
+                                            .ifPresent(to -> found.putIfAbsent(
+                                                    ImmutableSet.of(frame.origin().host, to), finding)));
                         })));
         return (from, to) -> Stream.of(ImmutableSet.of(from, to), Set.of(from), Set.of(to))
                 .map(found::get)
@@ -144,7 +145,7 @@ final class PauseTrees {
                             + " > " + root.direction.from()
                             + ", each switch has stopped the one before it, and waits for the next" + spread);
         } else if (slow != null && slow.bitsPerSecond == 0) {
-            boolean idle = lanes.size() == 1 && root.frames.isEmpty();
+            boolean idle = lanes.size() == 1 && root.isEmpty();
             if (idle
                     && trees.entrySet().stream()
                             .anyMatch(tree -> tree.getKey().direction == root.direction

@@ -20,7 +20,8 @@ final class Pfc extends Ingress {
     private static final double HOST_PORT_ALPHA = 1.0 / 8;
 
     private final @Nullable SharedBuffer buffer;
-    private final LinkTraits traits;
+    private final long givenHeadroom;
+    private final long givenBuffer;
     private final double alpha;
     private final long pauseNs;
     private long heldBytes;
@@ -36,7 +37,9 @@ final class Pfc extends Ingress {
 
     Pfc(Lane lane) {
         super(lane);
-        traits = lane.direction.traits;
+        LinkTraits traits = lane.direction.traits;
+        givenHeadroom = traits.queueing().headroomBytes();
+        givenBuffer = traits.bufferBytes();
         buffer = lane.direction.to().buffer;
         // A faster port carries the traffic of several hosts, so its share doubles with each doubling of the rate.
         alpha = Math.min(
@@ -60,10 +63,9 @@ final class Pfc extends Ingress {
     @Override
     boolean park(Transit frame, long nowNs) {
         int length = frame.length();
-        long given = traits.queueing().headroomBytes();
         if (shared(heldBytes + length) <= Math.max(0, threshold())) {
             hold(length);
-        } else if (given != 0 && headroomBytes + length > given) {
+        } else if (givenHeadroom != 0 && headroomBytes + length > givenHeadroom) {
             update(true, nowNs);
             return false;
         } else {
@@ -114,7 +116,7 @@ final class Pfc extends Ingress {
     }
 
     private long threshold() {
-        return traits.bufferBytes() != 0 ? traits.bufferBytes() : buffer == null ? HOST_BYTES : buffer.threshold(alpha);
+        return givenBuffer != 0 ? givenBuffer : buffer == null ? HOST_BYTES : buffer.threshold(alpha);
     }
 
     private void update(boolean pause, long nowNs) {

@@ -34,10 +34,10 @@ final class Routes {
         private final List<Station> nearestFirst = new ArrayList<>();
 
         /** For each switch that has been asked, its trunks that lead nearer to the root. */
-        private final Direction[] @Nullable [] towardsRoot;
+        private final @Nullable Choice[] towardsRoot;
 
         private Tree(int switches) {
-            towardsRoot = new Direction[switches][];
+            towardsRoot = new Choice[switches];
             hops = new int[switches];
             reachedBy = new Direction[switches];
             Arrays.fill(hops, UNREACHABLE);
@@ -56,10 +56,10 @@ final class Routes {
             return reachedBy[trunk.to().index] == trunk;
         }
 
-        private Direction[] towardsRoot(Station at) {
-            Direction[] equal = towardsRoot[at.index];
+        private Choice towardsRoot(Station at) {
+            Choice equal = towardsRoot[at.index];
             if (equal == null) {
-                equal = at.trunks.stream().filter(this::leadsToRoot).toArray(Direction[]::new);
+                equal = new Choice(at.trunks.stream().filter(this::leadsToRoot).toArray(Direction[]::new));
                 towardsRoot[at.index] = equal;
             }
             return equal;
@@ -67,6 +67,29 @@ final class Routes {
 
         boolean leadsToRoot(Direction trunk) {
             return trunk.link().isUp() && hops[trunk.to().index] == hops[trunk.from().index] - 1;
+        }
+    }
+
+    /** Trunks that are equally good, and their salts side by side. */
+    private static final class Choice {
+        private final Direction[] trunks;
+        private final long[] salts;
+
+        Choice(Direction[] trunks) {
+            this.trunks = trunks;
+            salts = Arrays.stream(trunks).mapToLong(trunk -> trunk.salt).toArray();
+        }
+
+        @Nullable
+        Direction forFlow(long flow) {
+            int best = -1;
+            long bestRank = Long.MIN_VALUE;
+            for (int index = 0; index < salts.length; index++) {
+                long rank = mix(flow ^ salts[index]);
+                best = rank >= bestRank ? index : best;
+                bestRank = Math.max(rank, bestRank);
+            }
+            return best < 0 ? null : trunks[best];
         }
     }
 
@@ -98,19 +121,7 @@ final class Routes {
      */
     @Nullable
     Direction next(Station at, Station target, long flow) {
-        if (at.isHost()) {
-            return null;
-        }
-        Direction best = null;
-        long bestRank = Long.MIN_VALUE;
-        for (Direction trunk : tree(target).towardsRoot(at)) {
-            long rank = mix(flow ^ trunk.salt);
-            if (rank >= bestRank) {
-                best = trunk;
-                bestRank = rank;
-            }
-        }
-        return best;
+        return at.isHost() ? null : tree(target).towardsRoot(at).forFlow(flow);
     }
 
     /** A clause that says why no path leads from a switch to a host. */

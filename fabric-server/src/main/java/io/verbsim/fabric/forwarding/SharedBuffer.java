@@ -11,6 +11,7 @@ final class SharedBuffer {
     private static final long USUAL_BYTES = 12 << 20;
 
     final Congestion.Switch settings;
+    private final double givenAlpha;
 
     /** The headroom and the reserve of all its ports. */
     private long setAsideBytes;
@@ -20,6 +21,7 @@ final class SharedBuffer {
 
     SharedBuffer(Congestion.Switch settings) {
         this.settings = settings;
+        givenAlpha = settings.alpha();
         setAside(0);
     }
 
@@ -41,6 +43,6 @@ final class SharedBuffer {
 
     /** How much of the pool a queue may hold now. */
     long threshold(double usualAlpha) {
-        return (long) ((settings.alpha() != 0 ? settings.alpha() : usualAlpha) * (double) (poolBytes - usedBytes));
+        return (long) ((givenAlpha != 0 ? givenAlpha : usualAlpha) * (double) (poolBytes - usedBytes));
     }
 }

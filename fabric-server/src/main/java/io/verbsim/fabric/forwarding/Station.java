@@ -34,6 +34,8 @@ public final class Station {
     SlowReceiver slowReceiver;
 
     private @Nullable Direction uplink;
+    private @Nullable Direction downlink;
+    private @Nullable Station edge;
 
     Station(String name, @Nullable Node node, int index, @Nullable SharedBuffer buffer) {
         this.buffer = buffer;
@@ -69,6 +71,22 @@ public final class Station {
             uplink = exits.get(0);
         }
         return uplink;
+    }
+
+    /** The direction in which a host receives. */
+    Direction downlink() {
+        if (downlink == null) {
+            downlink = uplink().reverse();
+        }
+        return downlink;
+    }
+
+    /** What is at the other end of a host's link. */
+    Station edge() {
+        if (edge == null) {
+            edge = uplink().to();
+        }
+        return edge;
     }
 
     @Override

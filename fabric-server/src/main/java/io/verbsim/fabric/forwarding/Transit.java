@@ -1,7 +1,6 @@
 package io.verbsim.fabric.forwarding;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.link.Link;
@@ -19,9 +18,21 @@ public final class Transit extends Timetable.Event {
     private final AgentLink origin;
     private final LinkLayer linkLayer;
     private ByteBuf buffer = Unpooled.EMPTY_BUFFER;
+
+    /** The array behind the buffer, if it is a copy. */
+    private byte @Nullable [] own;
+
     private int offset;
     private int length;
+    private int storedLength;
     private boolean lent;
+
+    /** The next in the queue in which it waits. */
+    @Nullable
+    Transit behind;
+
+    /** The smallest MTU that its payload is known to fit. */
+    int fitsMtu = Integer.MAX_VALUE;
 
     /** When it is where it is. Live, the fabric's thread may be later, and that must not add up over the hops. */
     long timeNs = NOW;
@@ -89,7 +100,7 @@ public final class Transit extends Timetable.Event {
 
     /** How many of its bytes exist. See {@link Link#carriesPayloads}. */
     int storedLength() {
-        return origin.carriesPayloads ? length : Math.min(length, Link.HEADERS_LENGTH);
+        return storedLength;
     }
 
     /** It reaches the far end of its link. */
@@ -117,7 +128,20 @@ public final class Transit extends Timetable.Event {
 
     /** The same frame with bytes of its own, on the heap, which may be changed and kept and need no release. */
     public Transit copy() {
-        return with(Unpooled.wrappedBuffer(ByteBufUtil.getBytes(buffer, offset, storedLength())), 0, false);
+        Transit other = with(buffer, 0, false);
+        other.own = new byte[storedLength];
+        buffer.getBytes(offset, other.own);
+        other.buffer = Unpooled.wrappedBuffer(other.own);
+        return other;
+    }
+
+    /** A frame that has waited has left the cache, and its array is one miss where its buffer would be three. */
+    void copyTo(ByteBuf out, int index) {
+        if (own != null) {
+            out.setBytes(index, own);
+        } else {
+            out.setBytes(index, buffer, offset, storedLength);
+        }
     }
 
     /** Starts again as a frame that has just come from the source. */
@@ -126,6 +150,8 @@ public final class Transit extends Timetable.Event {
         this.buffer = buffer;
         this.offset = offset;
         this.length = length;
+        storedLength = origin.carriesPayloads ? length : Math.min(length, Link.HEADERS_LENGTH);
+        fitsMtu = Integer.MAX_VALUE;
         lent = true;
         timeNs = NOW;
         destination = null;
@@ -151,6 +177,8 @@ public final class Transit extends Timetable.Event {
         other.buffer = bytes;
         other.offset = start;
         other.length = length;
+        other.storedLength = storedLength;
+        other.fitsMtu = fitsMtu;
         other.lent = borrowed;
         other.timeNs = timeNs;
         other.destination = destination;

@@ -47,14 +47,15 @@ public final class BareCard {
             HostLink link,
             boolean carriesPayloads,
             MeterRegistry meters,
-            RandomGenerator random) {
+            RandomGenerator random,
+            IbPort.Views views) {
         KeyTable keys = new KeyTable(scheduler::nowNs, random, KeyScheme.USUAL);
         port = new Port(
                 new PortSetup(scheduler, keys, IncidentRecord.Builder::build, meters, MAX_MESSAGE_BYTES, false, 0),
                 address);
         port.cable(Cables.of(link));
-        transports =
-                new IbPort(port, "the card", List.of(WrOpcode.WR_OPCODE_RDMA_WRITE), WcStatus.WC_STATUS_LOC_LEN_ERR);
+        transports = new IbPort(
+                port, "the card", List.of(WrOpcode.WR_OPCODE_RDMA_WRITE), WcStatus.WC_STATUS_LOC_LEN_ERR, views);
         domain = new Domain(1, new NoMemory(carriesPayloads));
         key = new Registrar(keys)
                 .register(domain, 0, MAX_MESSAGE_BYTES, 0, Access.LOCAL_WRITE | Access.REMOTE_WRITE)

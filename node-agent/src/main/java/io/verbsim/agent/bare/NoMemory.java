@@ -13,10 +13,13 @@ final class NoMemory implements Pinnable {
     }
 
     @Override
+    public boolean holdsBytes() {
+        return fills;
+    }
+
+    @Override
     public void read(long address, ByteBuf into, int index, int length) {
-        if (fills) {
-            into.setZero(index, length);
-        }
+        into.setZero(index, length);
     }
 
     @Override

@@ -17,6 +17,11 @@ public interface AddressSpace {
      */
     default void prefetch(long address, long length) {}
 
+    /** If not, a copy of a packet's bytes only moves its message on. */
+    default boolean holdsBytes() {
+        return true;
+    }
+
     /** Stores in ascending address order. */
     void write(long address, ByteBuf from, int index, int length);
 

@@ -39,12 +39,20 @@ public record Dma(KeyTable keys, Accessor accessor, AddressSpace rings) {
     }
 
     public void read(MessageCursor message, ByteBuf into, int index, int length) {
-        copy(message, into, index, length, false);
+        if (rings.holdsBytes()) {
+            copy(message, into, index, length, false);
+        } else {
+            message.advance(length);
+        }
     }
 
     /** Bytes that are not the last of their message may land, or fault, with later ones. */
     public void write(MessageCursor message, ByteBuf from, int index, int length) {
-        copy(message, from, index, length, true);
+        if (rings.holdsBytes()) {
+            copy(message, from, index, length, true);
+        } else {
+            message.advance(length);
+        }
     }
 
     /** Invalidates the key that a peer's SEND_WITH_INV names. */

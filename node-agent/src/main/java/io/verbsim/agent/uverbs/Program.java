@@ -67,7 +67,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         this.peer = peer;
         this.memory = memory;
         caller = peer.caller();
-        stores = server.stores;
+        stores = server.stores();
         reads = new ReadAhead(memory, stores, server.scheduler);
         doorbells = new DoorbellQueue(mailbox, server.scheduler, this::onDoorbell);
         OldPages oldPages = new OldPages(server.node.newQuota(), server.scheduler, this::record);

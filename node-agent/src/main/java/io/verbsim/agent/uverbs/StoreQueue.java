@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.runtime.local.ProcessMemory;
 import io.verbsim.runtime.time.Scheduler;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
@@ -28,7 +29,8 @@ final class StoreQueue {
 
     private final Scheduler scheduler;
     private final Runnable flushTask = this::onFlushDue;
-    private final ByteBuf bytes = Unpooled.directBuffer(0, MAX_BYTES);
+    private final ByteBuf bytes =
+            Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(MAX_BYTES)).clear();
     private final long[] pieces = new long[2 * ProcessMemory.MAX_PIECES];
     private final Target[] targets = new Target[ProcessMemory.MAX_PIECES];
     private int count;
@@ -125,10 +127,10 @@ final class StoreQueue {
         }
     }
 
-    /** Lets go of the buffer and of the programs, until the next store. */
+    /** Lets all land, and keeps no program from being collected. */
     void release() {
         flush();
-        bytes.capacity(0);
+
         Arrays.fill(targets, null);
     }
 

@@ -41,10 +41,10 @@ public final class Uverbs {
     final UserAbi abi;
     final Scheduler scheduler;
     final IncidentSink incidents;
-    final StoreQueue stores;
 
     private final Map<LocalPeer, Invitation> invitations = new HashMap<>();
     private final Sysfs sysfs;
+    private @Nullable StoreQueue stores;
     private int nextTicket;
 
     public Uverbs(Node node, UserAbi abi, Scheduler scheduler, IncidentSink incidents) {
@@ -53,8 +53,15 @@ public final class Uverbs {
         this.sysfs = new Sysfs(node, abi);
         this.scheduler = scheduler;
         this.incidents = incidents;
-        stores = new StoreQueue(scheduler);
-        node.port().beforeSending(stores::flush);
+    }
+
+    /** A node that runs no program has none. */
+    StoreQueue stores() {
+        if (stores == null) {
+            stores = new StoreQueue(scheduler);
+            node.port().beforeSending(stores::flush);
+        }
+        return stores;
     }
 
     /** A path and a value a line. The value is left out if it changes. */

@@ -132,8 +132,12 @@ public final class Node {
                         attributes.getHasSqd(),
                         limits.minAckTimeout().toNanos()),
                 new PortAddress(linkLayer, 0, new Gid(0, 0), 0, 0, 0, 0));
-        this.infiniband =
-                new IbPort(port, attributes.getDevice(), attributes.getOperationsList(), traits.shortReceive());
+        this.infiniband = new IbPort(
+                port,
+                attributes.getDevice(),
+                attributes.getOperationsList(),
+                traits.shortReceive(),
+                new IbPort.Views());
         // Where the heap allows fewer, it does the refusing, which leaves some for the next context.
         this.pdNumbers = new NumberPool("PD", 1, traits.lastNumber(), offered.getMaxPd());
         this.mrNumbers = new NumberPool("MR", 1, offered.getMaxMr());

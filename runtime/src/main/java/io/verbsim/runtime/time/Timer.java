@@ -11,6 +11,7 @@ public final class Timer implements AutoCloseable {
     private final Scheduler scheduler;
     private final long pollBelowNs;
     private final Runnable onExpiry;
+    private final Runnable onWakeUp = this::onWakeUp;
     private Scheduler.@Nullable Scheduled wakeUp;
     private long wakeUpNs = NEVER;
     private long deadlineNs = NEVER;
@@ -36,7 +37,7 @@ public final class Timer implements AutoCloseable {
         if (deadlineNs < wakeUpNs) {
             cancelWakeUp();
             wakeUpNs = deadlineNs;
-            wakeUp = scheduler.schedule(delayNs < pollBelowNs ? 0 : delayNs, this::onWakeUp);
+            wakeUp = scheduler.schedule(delayNs < pollBelowNs ? 0 : delayNs, onWakeUp);
         }
     }
 

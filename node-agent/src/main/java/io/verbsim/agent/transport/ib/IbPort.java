@@ -48,20 +48,30 @@ public final class IbPort implements Port.Protocol {
 
     private final MulticastGroups groups = new MulticastGroups();
 
-    private final Frame arrived = new Frame();
+    private final Frame arrived;
+    private final Frame leaving;
     private final Map<Integer, SendWindow.Budget> budgets =
             new MapMaker().concurrencyLevel(1).weakValues().makeMap();
     private PortAddress address;
     private FrameWriter writer;
 
-    public IbPort(Port physical, String deviceName, List<WrOpcode> operations, WcStatus shortReceive) {
+    /** The views of the frame that has arrived and of the one being built. Ports that never call each other may share them. */
+    public record Views(Frame arrived, Frame leaving) {
+        public Views() {
+            this(new Frame(), new Frame());
+        }
+    }
+
+    public IbPort(Port physical, String deviceName, List<WrOpcode> operations, WcStatus shortReceive, Views views) {
+        arrived = views.arrived;
+        leaving = views.leaving;
         this.shortReceive = shortReceive;
         this.deviceName = deviceName;
         this.operations = Sets.immutableEnumSet(operations);
         this.physical = physical;
         this.setup = physical.setup();
         this.address = physical.address();
-        this.writer = new FrameWriter(address);
+        this.writer = new FrameWriter(address, leaving);
         physical.serveInfiniband(this);
     }
 
@@ -85,9 +95,9 @@ public final class IbPort implements Port.Protocol {
     }
 
     Frame begin(AddressVector to, int sourceQp, int destinationQp, Opcode opcode, int payloadLength) {
-        if (!address.equals(physical.address())) {
+        if (!physical.address().equals(address)) {
             address = physical.address();
-            writer = new FrameWriter(address);
+            writer = new FrameWriter(address, leaving);
         }
         ByteBuf buffer = frameBuffer(payloadLength);
         return writer.begin(buffer, buffer.writerIndex(), to, sourceQp, destinationQp, opcode, payloadLength);
