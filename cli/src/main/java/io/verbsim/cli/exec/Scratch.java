@@ -89,7 +89,8 @@ final class Scratch {
         return file;
     }
 
-    private static String digest(byte[] content) {
-        return Hashing.sha256().hashBytes(content).toString().substring(0, 16);
-    }
+    /** Only this user writes here, so the hash need not resist an attacker. These two are quick even on a cold JVM. */
+private static String digest(byte[] content) {
+return Hashing.concatenating(Hashing.crc32(), Hashing.crc32c()).hashBytes(content).toString();
+}
 }
