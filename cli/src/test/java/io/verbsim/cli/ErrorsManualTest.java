@@ -24,7 +24,8 @@ final class ErrorsManualTest {
                 .as("codes that have no row in the manual")
                 .isNotEmpty()
                 .isSubsetOf(listed);
-        assertThat(listed).as("rows of the manual that are no code").isSubsetOf(codes);
+        assertThat(codes).as("a code has one meaning").doesNotHaveDuplicates();
+assertThat(listed).as("rows of the manual that are no code").isSubsetOf(codes);
     }
 
     /** A page may list the codes of its own topic. */

@@ -1,5 +1,6 @@
 package io.verbsim.sdk;
 
+import java.util.ArrayList;
 import com.google.protobuf.ByteString;
 import io.verbsim.v1.AllocMrRequest;
 import io.verbsim.v1.AllocMwRequest;
@@ -16,7 +17,10 @@ import java.util.List;
 
 /** A protection domain: a QP can use only the keys and address handles of its own. */
 public final class ProtectionDomain implements AutoCloseable {
-    final Handle handle;
+    /** At least as many requests as any device grants a queue of the default size. */
+private static final int OWN_CQ_CAPACITY = 256;
+
+final Handle handle;
 
     private final Context context;
     private final Session session;
@@ -38,7 +42,13 @@ public final class ProtectionDomain implements AutoCloseable {
         return localDmaKey;
     }
 
-    /** Registers a whole buffer. */
+    /** Allocates a zeroed buffer and registers all of it. Closing the region leaves its {@link MemoryRegion#buffer}. */
+public MemoryRegion allocRegion(long length, Access... access) {
+ Buffer buffer = context.allocate(length);
+ try { return register(buffer, access); } catch (RuntimeException e) { buffer.close(); throw e; }
+}
+
+/** Registers a whole buffer. */
     public MemoryRegion register(Buffer buffer, Access... access) {
         return register(buffer, 0, buffer.length(), access);
     }
@@ -92,16 +102,31 @@ public final class ProtectionDomain implements AutoCloseable {
                 Command.newBuilder().setAllocMw(request), reply -> new MemoryWindow(session, type, reply.getAllocMw()));
     }
 
-    /** Creates a QP in RESET with the defaults of {@link QpOptions#of}. */
+    /**
+     * Creates a QP in RESET with the defaults of {@link QpOptions#of}, and a CQ for each of its two queues. Closing the
+     * QP closes those, so no other QP may use them.
+     */
+public QueuePair createQp(QueuePair.Type type) {
+ List<CompletionQueue> cqs = new ArrayList<>();
+ try {
+  cqs.add(context.createCq(OWN_CQ_CAPACITY));
+  cqs.add(context.createCq(OWN_CQ_CAPACITY));
+  return createQp(QpOptions.of(type, cqs.get(0)).receiveCq(cqs.get(1)), /* ownsCqs= */ true);
+ } catch (RuntimeException e) { cqs.forEach(CompletionQueue::close); throw e; }
+}
+
+/** Creates a QP in RESET with the defaults of {@link QpOptions#of}. */
     public QueuePair createQp(QueuePair.Type type, CompletionQueue cq) {
         return createQp(QpOptions.of(type, cq));
     }
 
     /** Creates a QP in RESET. */
-    public QueuePair createQp(QpOptions options) {
+    public QueuePair createQp(QpOptions options) { return createQp(options, /* ownsCqs= */ false); }
+
+private QueuePair createQp(QpOptions options, boolean ownsCqs) {
         return session.call(
                 Command.newBuilder().setCreateQp(options.toWire(session).setPd(handle.use())), reply -> {
-                    QueuePair qp = new QueuePair(this, options, reply.getCreateQp());
+                    QueuePair qp = new QueuePair(this, options, reply.getCreateQp(), ownsCqs);
                     session.deliveries.qps.put(qp.number(), qp);
                     return qp;
                 });

@@ -58,8 +58,11 @@ public final class QueuePair implements AutoCloseable {
     private final ProtectionDomain pd;
     private final QpOptions options;
     private final QpCap granted;
+private final boolean ownsCqs;
+private final BlockingSends blocking = new BlockingSends(this);
 
-    QueuePair(ProtectionDomain pd, QpOptions options, CreateQpResponse created) {
+QueuePair(ProtectionDomain pd, QpOptions options, CreateQpResponse created, boolean ownsCqs) {
+this.ownsCqs = ownsCqs;
         this.session = pd.handle.session;
         this.handle = new Handle(session, "QP", created.getQpNum());
         this.pd = pd;
@@ -83,6 +86,21 @@ public final class QueuePair implements AutoCloseable {
         if (a != b) {
             b.connect(a.endpoint(), both);
         }
+    }
+
+    /**
+     * Resets two RC or two UC QPs, as after a failure, and connects them again with the defaults of {@link #bringUp}.
+     * Their outstanding requests, posted receives and unpolled completions are discarded.
+     */
+    public static void reconnect(QueuePair a, QueuePair b) {
+        reconnect(a, b, QpAttributes.none());
+    }
+
+    /** As {@link #reconnect(QueuePair, QueuePair)}, with these attributes at both ends. */
+    public static void reconnect(QueuePair a, QueuePair b, QpAttributes attributes) {
+        a.modify(QpAttributes.to(State.RESET));
+        b.modify(QpAttributes.to(State.RESET));
+        connect(a, b, attributes);
     }
 
     /** Connects this end to a peer, which must do the same before anything is sent to it. */
@@ -228,6 +246,44 @@ public final class QueuePair implements AutoCloseable {
         session.submit(command(chain).setQuiet(true).build());
     }
 
+    /**
+     * Posts a chain, takes its completions from the send CQ, and returns the last. The wait has no timeout.
+     *
+     * <p>It is for one thread at a time, and for a send CQ on which nothing else is about to complete. Poll the
+     * completions of earlier posts first.
+     *
+     * @throws RequestFailedException for the first request that fails
+     * @throws IllegalArgumentException if the last request is unsignaled
+     * @throws IllegalStateException if it takes the completion of a receive, of another QP or of another id, or if
+     *     another thread is in this call
+     */
+    public Completion execute(SendRequest... chain) {
+        return blocking.execute(chain);
+    }
+
+    /**
+     * {@linkplain #execute Executes} a {@link SendRequest#fetchAdd}, and returns the value that was there. A QP's first
+     * such atomic registers 8 bytes for the results, which the QP keeps until it is closed.
+     */
+    public long fetchAdd(RemoteAddress target, long add) {
+        return blocking.atomic(result -> SendRequest.fetchAdd(result, target, add));
+    }
+
+    /** As {@link #fetchAdd}, for a {@link SendRequest#compareSwap}. It has swapped if it returns {@code compare}. */
+    public long compareSwap(RemoteAddress target, long compare, long swap) {
+        return blocking.atomic(result -> SendRequest.compareSwap(result, target, compare, swap));
+    }
+
+    /** As {@link #fetchAdd}, for a {@link SendRequest#maskedFetchAdd}. */
+    public long maskedFetchAdd(RemoteAddress target, long add, long boundaries) {
+        return blocking.atomic(result -> SendRequest.maskedFetchAdd(result, target, add, boundaries));
+    }
+
+    /** As {@link #fetchAdd}, for a {@link SendRequest#maskedCompareSwap}. */
+    public long maskedCompareSwap(RemoteAddress target, long compare, long compareMask, long swap, long swapMask) {
+        return blocking.atomic(result -> SendRequest.maskedCompareSwap(result, target, compare, compareMask, swap, swapMask));
+    }
+
     private Command.Builder command(SendRequest[] chain) {
         PostSendRequest.Builder post = PostSendRequest.newBuilder().setQpNum(handle.use());
         for (SendRequest request : chain) {
@@ -315,6 +371,8 @@ public final class QueuePair implements AutoCloseable {
                     session.deliveries.qps.remove(number());
                     session.deliveries.forgetEvents(this);
                 });
+blocking.close();
+if (ownsCqs) { sendCq().close(); receiveCq().close(); }
     }
 
     @Override

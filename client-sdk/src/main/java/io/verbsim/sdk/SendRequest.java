@@ -173,7 +173,11 @@ public final class SendRequest {
         return with(WrFlag.WR_FLAG_INLINE);
     }
 
-    private SendRequest with(WrFlag flag) {
+    boolean isSignaled() {
+ return (flags & WrFlag.WR_FLAG_SIGNALED_VALUE) != 0;
+}
+
+private SendRequest with(WrFlag flag) {
         return new SendRequest(operation, id, flags | flag.getNumber(), ah);
     }
 

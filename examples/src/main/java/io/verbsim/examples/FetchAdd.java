@@ -17,15 +17,11 @@ public final class FetchAdd {
     public static void main(String[] args) {
         String address = System.getenv().getOrDefault("VERBSIM_FABRIC", "127.0.0.1:7470");
         try (Cluster cluster = Cluster.connect(address)) {
-            Context a = cluster.open("node-a");
-            Context b = cluster.open("node-b");
-            MemoryRegion result = a.allocPd().register(a.allocate(8), LOCAL_WRITE);
-            MemoryRegion counter = b.allocPd().register(b.allocate(8), LOCAL_WRITE, REMOTE_ATOMIC);
-            QueuePair qp = result.pd().createQp(RC, a.createCq(16));
-            QueuePair.connect(qp, counter.pd().createQp(RC, b.createCq(16)));
-            qp.post(SendRequest.fetchAdd(result.sge(), counter.remote(0), 42));
-            qp.sendCq().await().orThrow();
-            System.out.println(counter.buffer().readLong(0));
+            MemoryRegion counter = cluster.open("node-b").allocPd().allocRegion(8, LOCAL_WRITE, REMOTE_ATOMIC);
+QueuePair qp = cluster.open("node-a").allocPd().createQp(RC);
+QueuePair.connect(qp, counter.pd().createQp(RC));
+qp.fetchAdd(counter.remote(0), 42);
+System.out.println(counter.buffer().readLong(0));
         }
     }
 }

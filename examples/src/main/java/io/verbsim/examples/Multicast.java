@@ -33,10 +33,9 @@ public final class Multicast {
     private Multicast(Context context) {
         node = context.node();
         ProtectionDomain pd = context.allocPd();
-        qp = pd.createQp(
-                QpOptions.of(QueuePair.Type.UD, context.createCq(SLOTS)).receiveCq(context.createCq(SLOTS)));
+        qp = pd.createQp(QueuePair.Type.UD);
         qp.bringUp();
-        slots = pd.register(context.allocate(SLOTS * SLOT), Access.LOCAL_WRITE);
+        slots = pd.allocRegion(SLOTS * SLOT, Access.LOCAL_WRITE);
         for (long offset = 0; offset < slots.length(); offset += SLOT) {
             qp.post(ReceiveRequest.into(slots.sge(offset, SLOT)).id(offset));
         }
@@ -66,24 +65,18 @@ public final class Multicast {
     }
 
     private void send(String text, AddressHandle to, int qpNumber) {
-        qp.post(SendRequest.send(text.getBytes(UTF_8)).to(to, qpNumber, QueuePair.DEFAULT_QKEY));
-        await(qp.sendCq());
+        qp.execute(SendRequest.send(text.getBytes(UTF_8)).to(to, qpNumber, QueuePair.DEFAULT_QKEY));
+        
     }
 
     /** The message follows the room that every UD receive keeps for the routing header. */
     private Completion receive() {
-        Completion received = await(qp.receiveCq());
+        Completion received = qp.receiveCq().await(TIMEOUT).orThrow();
         byte[] message =
                 slots.buffer().read(received.id() + QueuePair.GRH_LENGTH, received.byteLength() - QueuePair.GRH_LENGTH);
         System.out.println(node + " received: " + new String(message, UTF_8));
         return received;
     }
 
-    private static Completion await(CompletionQueue cq) {
-        Completion done = cq.await(TIMEOUT);
-        if (!done.ok()) {
-            throw new IllegalStateException(done.toString());
-        }
-        return done;
-    }
+    
 }

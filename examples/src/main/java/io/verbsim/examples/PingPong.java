@@ -33,9 +33,7 @@ public final class PingPong {
     /** Leaves a receive posted, since the peer may send as soon as it is connected. */
     private PingPong(Context context) {
         ProtectionDomain pd = context.allocPd();
-        qp = pd.createQp(QpOptions.of(QueuePair.Type.RC, context.createCq(16)).receiveCq(context.createCq(16)));
-        incoming = pd.register(context.allocate(MAX_MESSAGE), Access.LOCAL_WRITE);
-        outgoing = pd.register(context.allocate(MAX_MESSAGE));
+        qp = pd.createQp(QueuePair.Type.RC); incoming = pd.allocRegion(MAX_MESSAGE, Access.LOCAL_WRITE); outgoing = pd.allocRegion(MAX_MESSAGE);
         qp.init();
         qp.post(ReceiveRequest.into(incoming.sge()));
     }
@@ -83,23 +81,17 @@ public final class PingPong {
     private void send(String text) {
         byte[] bytes = text.getBytes(UTF_8);
         outgoing.buffer().write(0, bytes);
-        qp.post(SendRequest.send(outgoing.sge(0, bytes.length)));
-        await(qp.sendCq());
+        qp.execute(SendRequest.send(outgoing.sge(0, bytes.length)));
+        
     }
 
     private String receive() {
-        Completion received = await(qp.receiveCq());
+        Completion received = qp.receiveCq().await(TIMEOUT).orThrow();
         String text = new String(incoming.buffer().read(0, received.byteLength()), UTF_8);
         qp.post(ReceiveRequest.into(incoming.sge()));
         System.out.println("Received " + text);
         return text;
     }
 
-    private static Completion await(CompletionQueue cq) {
-        Completion done = cq.await(TIMEOUT);
-        if (!done.ok()) {
-            throw new IllegalStateException(done.toString());
-        }
-        return done;
-    }
+    
 }

@@ -31,22 +31,14 @@ public final class RemoteLock {
 
     private RemoteLock(long id, Context client, MemoryRegion shared) {
         this.id = id;
-        ProtectionDomain pd = client.allocPd();
-        local = pd.register(client.allocate(8), Access.LOCAL_WRITE);
-        qp = pd.createQp(QueuePair.Type.RC, client.createCq(1));
-        QueuePair.connect(
-                qp,
-                shared.pd().createQp(QueuePair.Type.RC, shared.pd().context().createCq(1)));
+        local = client.allocPd().allocRegion(8, Access.LOCAL_WRITE); qp = local.pd().createQp(QueuePair.Type.RC); QueuePair.connect(qp, shared.pd().createQp(QueuePair.Type.RC));
         word = shared.remote(0);
         total = shared.remote(8);
     }
 
     public static void main(String[] args) throws InterruptedException {
         try (Cluster cluster = Cluster.connect(System.getenv().getOrDefault("VERBSIM_FABRIC", "127.0.0.1:7470"))) {
-            Context home = cluster.open("node-c");
-            MemoryRegion shared = home.allocPd()
-                    .register(
-                            home.allocate(16),
+            MemoryRegion shared = cluster.open("node-c").allocPd().allocRegion(16,
                             Access.LOCAL_WRITE,
                             Access.REMOTE_READ,
                             Access.REMOTE_WRITE,
@@ -69,8 +61,7 @@ public final class RemoteLock {
     private void count() {
         for (int round = 0; round < ROUNDS; round++) {
             lock();
-            local.buffer().writeLong(0, run(SendRequest.read(local.sge(), total)) + 1);
-            run(SendRequest.write(local.sge(), total));
+            qp.execute(SendRequest.read(local.sge(), total)); local.buffer().writeLong(0, local.buffer().readLong(0) + 1); qp.execute(SendRequest.write(local.sge(), total));
             unlock();
         }
     }
@@ -79,19 +70,14 @@ public final class RemoteLock {
     private void lock() {
         long seen;
         do {
-            seen = run(SendRequest.maskedCompareSwap(local.sge(), word, 0, OWNER_MASK, id, OWNER_MASK));
+            seen = qp.maskedCompareSwap(word, 0, OWNER_MASK, id, OWNER_MASK);
         } while ((seen & OWNER_MASK) != 0);
     }
 
     /** Takes the id off the owner field and adds one to the version, in one step. */
     private void unlock() {
-        run(SendRequest.maskedFetchAdd(local.sge(), word, ONE_VERSION | (-id & OWNER_MASK), FIELD_TOPS));
+        qp.maskedFetchAdd(word, ONE_VERSION | (-id & OWNER_MASK), FIELD_TOPS);
     }
 
-    /** Returns the local word once the request has completed. */
-    private long run(SendRequest request) {
-        qp.post(request);
-        qp.sendCq().await(Duration.ofSeconds(10)).orThrow();
-        return local.buffer().readLong(0);
-    }
+    
 }

@@ -31,6 +31,7 @@ public final class Storage {
     private static final int COMMAND_BYTES = 20;
     private static final int WRITE = 1;
     private static final int READ = 2;
+private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private Storage() {}
 
@@ -60,7 +61,7 @@ public final class Storage {
         final FastRegion region;
 
         Initiator(Context context) {
-            qp = createQp(context);
+            qp = context.allocPd().createQp(QueuePair.Type.RC);
             cache = context.allocate(8 * PAGE);
             region = qp.pd().allocFastRegion(BLOCK / PAGE);
         }
@@ -79,14 +80,14 @@ public final class Storage {
                     .putInt(data.rkey())
                     .array();
             qp.post(ReceiveRequest.into());
-            qp.post(SendRequest.fastRegister(data).unsignaled(), SendRequest.send(command));
-            await(qp.sendCq());
+            qp.execute(SendRequest.fastRegister(data).unsignaled(), SendRequest.send(command));
+            
         }
 
         void awaitResponse() {
             System.out.printf(
                     "initiator: the response invalidated key 0x%x%n",
-                    await(qp.receiveCq()).invalidatedKey().orElseThrow());
+                    qp.receiveCq().await(TIMEOUT).orThrow().invalidatedKey().orElseThrow());
         }
 
         String text(long page) {
@@ -100,15 +101,15 @@ public final class Storage {
         final MemoryRegion inbox;
 
         Target(Context context) {
-            qp = createQp(context);
-            disk = qp.pd().register(context.allocate(16 * BLOCK), Access.LOCAL_WRITE);
-            inbox = qp.pd().register(context.allocate(COMMAND_BYTES), Access.LOCAL_WRITE);
+            qp = context.allocPd().createQp(QueuePair.Type.RC);
+            disk = qp.pd().allocRegion(16 * BLOCK, Access.LOCAL_WRITE);
+            inbox = qp.pd().allocRegion(COMMAND_BYTES, Access.LOCAL_WRITE);
             qp.init();
             qp.post(ReceiveRequest.into(inbox.sge()));
         }
 
         void serve() {
-            await(qp.receiveCq());
+            qp.receiveCq().await(TIMEOUT).orThrow();
             ByteBuffer command = ByteBuffer.wrap(inbox.buffer().read());
             qp.post(ReceiveRequest.into(inbox.sge()));
             boolean write = command.getInt() == WRITE;
@@ -118,26 +119,14 @@ public final class Storage {
             Sge block = disk.sge(number * BLOCK, BLOCK);
             SendRequest transfer = write ? SendRequest.read(block, pages) : SendRequest.write(block, pages);
             // The fence keeps the response from invalidating the key while a read still needs it.
-            qp.post(
-                    transfer.unsignaled(),
+            qp.execute(transfer.unsignaled(),
                     SendRequest.send().invalidate(pages.rkey()).fenced());
-            await(qp.sendCq());
+            
             System.out.printf(
                     "target: %s block %d by %s with key 0x%x%n",
                     write ? "stored" : "returned", number, transfer.operation(), pages.rkey());
         }
     }
 
-    private static QueuePair createQp(Context context) {
-        return context.allocPd()
-                .createQp(QpOptions.of(QueuePair.Type.RC, context.createCq(16)).receiveCq(context.createCq(16)));
-    }
-
-    private static Completion await(CompletionQueue cq) {
-        Completion done = cq.await(Duration.ofSeconds(10));
-        if (!done.ok()) {
-            throw new IllegalStateException(done.toString());
-        }
-        return done;
-    }
+    
 }

@@ -44,7 +44,7 @@ record LinkRow(
                 link.up());
     }
 
-    private static @Nullable Long limit(long zeroForNone) {
+    static @Nullable Long limit(long zeroForNone) {
         return zeroForNone == 0 ? null : zeroForNone;
     }
 

@@ -15,8 +15,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The shape of a fabric, from a file or from a running one. Its components are the keys of {@code topology --json}. */
-record TopologyReport(List<SwitchRow> switches, List<HostRow> hosts, List<LinkRow> links) {
+/**
+ * The shape of a fabric, from a file or from a running one. Its components are the keys of {@code topology --json}.
+ *
+ * @param congestion null for a running fabric, which does not report those settings
+ */
+record TopologyReport(List<SwitchRow> switches, List<HostRow> hosts, List<LinkRow> links, @Nullable CongestionReport congestion) {
     record SwitchRow(String name, @Nullable String description) {}
 
     /** What a file leaves to the agent is null. */
@@ -59,7 +63,7 @@ record TopologyReport(List<SwitchRow> switches, List<HostRow> hosts, List<LinkRo
                         .map(name -> new SwitchRow(name, descriptions.get(name)))
                         .toList(),
                 file.topology().hosts().stream().map(HostRow::of).toList(),
-                file.topology().links().stream().map(LinkRow::of).toList());
+                file.topology().links().stream().map(LinkRow::of).toList(), CongestionReport.of(file.topology()));
     }
 
     static TopologyReport of(Cluster cluster) {
@@ -73,7 +77,7 @@ record TopologyReport(List<SwitchRow> switches, List<HostRow> hosts, List<LinkRo
                 topology.hosts().stream()
                         .map(host -> HostRow.of(host, nodes.get(host.name())))
                         .toList(),
-                topology.links().stream().map(LinkRow::of).toList());
+                topology.links().stream().map(LinkRow::of).toList(), null);
     }
 
     void printTable(PrintWriter out) {
@@ -91,7 +95,7 @@ record TopologyReport(List<SwitchRow> switches, List<HostRow> hosts, List<LinkRo
                     link.bufferBytes() == null ? "-" : link.bufferBytes() + " B",
                     link.up() ? "up" : "down");
         }
-        table.print(out);
+        table.print(out); if (congestion != null) { congestion.printTables(out); }
     }
 
     private static String count(List<?> things, String one, String many) {

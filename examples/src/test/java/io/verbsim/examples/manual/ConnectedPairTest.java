@@ -1,5 +1,10 @@
 package io.verbsim.examples.manual;
 
+import io.verbsim.sdk.RequestFailedException;
+import io.verbsim.sdk.RemoteAddress;
+import java.time.Instant;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static io.verbsim.sdk.Access.REMOTE_READ;
 import static io.verbsim.sdk.Access.LOCAL_WRITE;
 import static io.verbsim.sdk.Access.REMOTE_ATOMIC;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;
@@ -50,8 +55,7 @@ final class ConnectedPairTest {
     void connect(Cluster cluster, Context a, Context b) {
         this.cluster = cluster;
         this.b = b;
-        result = a.allocPd().register(a.allocate(8), LOCAL_WRITE);
-        counter = b.allocPd().register(b.allocate(8), LOCAL_WRITE, REMOTE_ATOMIC);
+        result = a.allocPd().allocRegion(16, LOCAL_WRITE); counter = b.allocPd().allocRegion(16, LOCAL_WRITE, REMOTE_READ, REMOTE_ATOMIC);
         fourMib = result.pd().register(a.allocate(4 << 20));
         target = counter.pd().register(b.allocate(4 << 20), LOCAL_WRITE, REMOTE_WRITE);
         cqA = a.createCq(256);
@@ -81,8 +85,43 @@ final class ConnectedPairTest {
     }
 
     @Test
+void atomicsReturnTheOldValue() {
+ RemoteAddress lock = counter.remote(0).plus(8);
+ assertEquals(0, qpA.compareSwap(lock, 0, 7));
+ assertEquals(7, qpA.compareSwap(lock, 0, 9));
+ assertEquals(7, qpA.fetchAdd(lock, -7));
+
+ assertEquals(0, counter.buffer().readLong(8));
+}
+
+@Test
+void readFillsPartOfARegion() {
+ counter.buffer().writeLong(0, 42);
+ qpA.execute(SendRequest.read(result.sge(8, 8), counter.remote(0)));
+ assertEquals(42, result.buffer().readLong(8));
+}
+
+@Test
+void partitionFailsARequestAndReconnectingMendsIt() {
+ try (Fault split = cluster.faults().add(FaultSpec.partition("node-a"))) {
+  assertThrows(RequestFailedException.class, () -> qpA.fetchAdd(counter.remote(0), 1));
+ }
+ QueuePair.reconnect(qpA, qpB);
+ assertEquals(0, qpA.fetchAdd(counter.remote(0), 1));
+}
+
+@Test
+void delayLengthensTheRoundTrip() {
+ SendRequest add = SendRequest.fetchAdd(result.sge(0, 8), counter.remote(0), 1);
+ Instant before = qpA.execute(add).timestamp();
+ try (Fault slow = cluster.faults().add(FaultSpec.delay(Duration.ofMillis(5)).from("node-b"))) {
+  assertEquals(5, Duration.between(before, qpA.execute(add).timestamp()).toMillis());
+ }
+}
+
+@Test
     void submitsKeepTheQueueFull() {
-        SendRequest add = SendRequest.fetchAdd(result.sge(), counter.remote(0), 1);
+        SendRequest add = SendRequest.fetchAdd(result.sge(0, 8), counter.remote(0), 1);
         counter.buffer().writeLong(0, 0);
         for (int posted = 0, finished = 0; finished < 10_000; ) {
             while (posted < 10_000 && posted - finished < qpA.maxSendWr()) qpA.submit(add.id(posted++));
@@ -128,7 +167,7 @@ final class ConnectedPairTest {
 
         try (Fault drop = cluster.faults()
                 .add(FaultSpec.drop().opcode("ATOMIC_ACKNOWLEDGE").nth(1))) {
-            qpA.post(SendRequest.fetchAdd(result.sge(), counter.remote(0), 1));
+            qpA.post(SendRequest.fetchAdd(result.sge(0, 8), counter.remote(0), 1));
             cqA.await().orThrow();
         }
 

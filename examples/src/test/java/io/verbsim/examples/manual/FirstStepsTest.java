@@ -1,5 +1,6 @@
 package io.verbsim.examples.manual;
 
+import static io.verbsim.sdk.Access.REMOTE_READ;
 import static io.verbsim.sdk.Access.LOCAL_WRITE;
 import static io.verbsim.sdk.Access.REMOTE_ATOMIC;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;
@@ -38,14 +39,14 @@ final class FirstStepsTest {
         try (Cluster cluster = Cluster.connect(address);
                 Context a = cluster.open("node-a");
                 Context b = cluster.open("node-b")) {
-            MemoryRegion counter = b.allocPd().register(b.allocate(8), LOCAL_WRITE, REMOTE_ATOMIC);
-            MemoryRegion result = a.allocPd().register(a.allocate(8), LOCAL_WRITE);
-            CompletionQueue cqA = a.createCq(256);
-            QueuePair qpA = result.pd().createQp(QueuePair.Type.RC, cqA);
-            QueuePair qpB = counter.pd().createQp(QueuePair.Type.RC, b.createCq(256));
-            QueuePair.connect(qpA, qpB);
+            MemoryRegion counter = b.allocPd().allocRegion(16, LOCAL_WRITE, REMOTE_READ, REMOTE_ATOMIC);
+MemoryRegion result = a.allocPd().allocRegion(16, LOCAL_WRITE);
+CompletionQueue cqA = a.createCq(256);
+QueuePair qpA = result.pd().createQp(QueuePair.Type.RC, cqA);
+QueuePair qpB = counter.pd().createQp(QueuePair.Type.RC);
+QueuePair.connect(qpA, qpB);
 
-            qpA.post(SendRequest.fetchAdd(result.sge(), counter.remote(0), 1).id(7));
+            qpA.post(SendRequest.fetchAdd(result.sge(0, 8), counter.remote(0), 1).id(7));
             Completion done = cqA.await(Duration.ofSeconds(1));
             if (!done.ok()) System.err.println(cluster.explain(done));
             assertEquals(1, counter.buffer().readLong(0));
@@ -57,9 +58,8 @@ final class FirstStepsTest {
     class DeadPeerTest {
         @Test
         void writeToADeadPeerFails(TestCluster cluster, Context a, Context b) {
-            MemoryRegion target = b.allocPd().register(b.allocate(8), LOCAL_WRITE, REMOTE_WRITE);
-            QueuePair qp = a.allocPd().createQp(QueuePair.Type.RC, a.createCq(16));
-            QueuePair.connect(qp, target.pd().createQp(QueuePair.Type.RC, b.createCq(16)));
+            MemoryRegion target = b.allocPd().allocRegion(8, LOCAL_WRITE, REMOTE_WRITE); QueuePair qp = a.allocPd().createQp(QueuePair.Type.RC);
+            QueuePair.connect(qp, target.pd().createQp(QueuePair.Type.RC));
 
             cluster.kill("node-b");
             qp.post(SendRequest.write(new byte[8], target.remote(0)));
@@ -78,9 +78,9 @@ final class FirstStepsTest {
                 .start()) {
             Context client = cluster.open("client");
             Context server = cluster.open("server");
-            MemoryRegion inbox = server.allocPd().register(server.allocate(64), LOCAL_WRITE);
-            QueuePair out = client.allocPd().createQp(QueuePair.Type.RC, client.createCq(16));
-            QueuePair in = inbox.pd().createQp(QueuePair.Type.RC, server.createCq(16));
+            MemoryRegion inbox = server.allocPd().allocRegion(64, LOCAL_WRITE);
+            QueuePair out = client.allocPd().createQp(QueuePair.Type.RC);
+            QueuePair in = inbox.pd().createQp(QueuePair.Type.RC);
             QueuePair.connect(out, in);
 
             Task<Long> received = cluster.spawn("server", () -> {
@@ -96,10 +96,10 @@ final class FirstStepsTest {
     @Test
     @WithCluster(virtualTime = true, fabric = "{version: 1, hosts: [a, b], defaults: {rate: 100Gbps, latency: 1us}}")
     void goodput(Context a, Context b) {
-        MemoryRegion source = a.allocPd().register(a.allocate(4 << 20), LOCAL_WRITE);
-        MemoryRegion target = b.allocPd().register(b.allocate(4 << 20), LOCAL_WRITE, REMOTE_WRITE);
-        QueuePair qp = source.pd().createQp(QueuePair.Type.RC, a.createCq(16));
-        QueuePair.connect(qp, target.pd().createQp(QueuePair.Type.RC, b.createCq(16)));
+        MemoryRegion source = a.allocPd().allocRegion(4 << 20, LOCAL_WRITE);
+        MemoryRegion target = b.allocPd().allocRegion(4 << 20, LOCAL_WRITE, REMOTE_WRITE);
+        QueuePair qp = source.pd().createQp(QueuePair.Type.RC);
+        QueuePair.connect(qp, target.pd().createQp(QueuePair.Type.RC));
 
         qp.post(SendRequest.write(source.sge(), target.remote(0)));
         qp.post(SendRequest.write(source.sge(), target.remote(0)));
@@ -114,10 +114,10 @@ final class FirstStepsTest {
     void spineDiesDuringATransfer(TestCluster cluster) {
         Context a = cluster.open("node-a");
         Context c = cluster.open("node-c");
-        MemoryRegion source = a.allocPd().register(a.allocate(4 << 20), LOCAL_WRITE);
-        MemoryRegion target = c.allocPd().register(c.allocate(4 << 20), LOCAL_WRITE, REMOTE_WRITE);
-        QueuePair qp = source.pd().createQp(QueuePair.Type.RC, a.createCq(16));
-        QueuePair.connect(qp, target.pd().createQp(QueuePair.Type.RC, c.createCq(16)));
+        MemoryRegion source = a.allocPd().allocRegion(4 << 20, LOCAL_WRITE);
+        MemoryRegion target = c.allocPd().allocRegion(4 << 20, LOCAL_WRITE, REMOTE_WRITE);
+        QueuePair qp = source.pd().createQp(QueuePair.Type.RC);
+        QueuePair.connect(qp, target.pd().createQp(QueuePair.Type.RC));
 
         qp.post(SendRequest.write(source.sge(), target.remote(0)));
         cluster.sleep(Duration.ofNanos(100_000));
@@ -132,9 +132,9 @@ final class FirstStepsTest {
     @Test
     @WithCluster(virtualTime = true)
     void connectionManagerJoinsAClientAndAServer(TestCluster cluster, Context a, Context b) {
-        QueuePair clientQp = a.allocPd().createQp(QueuePair.Type.RC, a.createCq(16));
-        MemoryRegion region = b.allocPd().register(b.allocate(8), LOCAL_WRITE);
-        QueuePair serverQp = region.pd().createQp(QueuePair.Type.RC, b.createCq(16));
+        QueuePair clientQp = a.allocPd().createQp(QueuePair.Type.RC);
+        MemoryRegion region = b.allocPd().allocRegion(8, LOCAL_WRITE);
+        QueuePair serverQp = region.pd().createQp(QueuePair.Type.RC);
         byte[] hello = {1, 2, 3};
         Listener listener = b.listen(7174);
         Task<Connection> server = cluster.spawn(() -> {
@@ -156,8 +156,8 @@ final class FirstStepsTest {
     @Test
     @WithCluster(virtualTime = true, devices = "cxgb3")
     void twoCxgb3NodesSpeakIwarp(Context a, Context b) {
-        QueuePair qpA = a.allocPd().createQp(QueuePair.Type.RC, a.createCq(16));
-        QueuePair qpB = b.allocPd().createQp(QueuePair.Type.RC, b.createCq(16));
+        QueuePair qpA = a.allocPd().createQp(QueuePair.Type.RC);
+        QueuePair qpB = b.allocPd().createQp(QueuePair.Type.RC);
 
         Listener listener = b.listen(7174);
         Connection active = qpA.startConnect("node-b", 7174, ConnectionOptions.defaults());

@@ -16,11 +16,8 @@ import io.verbsim.testkit.Hunt;
 final class HuntingTest {
     @Hunt(runs = 20)
     void dataIsThereWhenTheWordComes(Context a, Context b) {
-        MemoryRegion target = b.allocPd().register(b.allocate(8), LOCAL_WRITE, REMOTE_WRITE);
-        QueuePair out = a.allocPd()
-                .createQp(QpOptions.of(QueuePair.Type.RC, a.createCq(16)).maxInlineData(8));
-        QueuePair in = target.pd().createQp(QueuePair.Type.RC, b.createCq(16));
-        QueuePair.connect(out, in);
+        MemoryRegion target = b.allocPd().allocRegion(8, LOCAL_WRITE, REMOTE_WRITE);
+        QueuePair out = a.allocPd().createQp(QueuePair.Type.RC); QueuePair in = target.pd().createQp(QueuePair.Type.RC); QueuePair.connect(out, in);
 
         in.post(ReceiveRequest.into());
         out.post(SendRequest.write(new byte[] {7}, target.remote(0)), SendRequest.send());

@@ -31,10 +31,10 @@ public final class KvClient {
     /** Connects. An update gives up once a lock has had the same owner and version for as long as the patience. */
     public KvClient(Context context, String server, Duration patience) {
         this.patience = patience;
-        local = context.allocPd().register(context.allocate(Long.BYTES + Slot.COPY_BYTES), Access.LOCAL_WRITE);
+        local = context.allocPd().allocRegion(Long.BYTES + Slot.COPY_BYTES, Access.LOCAL_WRITE);
         word = local.sge(0, Long.BYTES);
         copy = local.sge(Long.BYTES, Slot.COPY_BYTES);
-        qp = local.pd().createQp(QueuePair.Type.RC, context.createCq(1));
+        qp = local.pd().createQp(QueuePair.Type.RC);
         byte[] welcome = qp.connect(server, KvServer.PORT).privateData();
         table = RemoteAddress.fromBytes(welcome);
         id = ByteBuffer.wrap(welcome).getInt(RemoteAddress.BYTES);
@@ -85,7 +85,7 @@ public final class KvClient {
             throw e;
         }
         local.buffer().write(Long.BYTES, changed);
-        run(SendRequest.write(copy, table.plus(Slot.copyOffset(slot, version + 1))));
+        qp.execute(SendRequest.write(copy, table.plus(Slot.copyOffset(slot, version + 1))));
         unlock(slot, Slot.ONE_VERSION);
         return true;
     }
@@ -110,7 +110,7 @@ public final class KvClient {
         Instant deadline = Instant.MAX;
         while (true) {
             // The device's clock, unlike the JVM's, is right in virtual time too.
-            Instant now = run(take).timestamp();
+            Instant now = qp.execute(take).timestamp();
             long seen = local.buffer().readLong(0);
             if (Slot.owner(seen) == 0) {
                 return Slot.version(seen);
@@ -125,23 +125,20 @@ public final class KvClient {
 
     /** Takes the id off the owner field and adds to the version, in one step. */
     private void unlock(int slot, long versions) {
-        run(SendRequest.maskedFetchAdd(word, wordOf(slot), versions | (-id & Slot.OWNER_MASK), Slot.FIELD_TOPS));
+        qp.maskedFetchAdd(wordOf(slot), versions | (-id & Slot.OWNER_MASK), Slot.FIELD_TOPS);
     }
 
     private int readVersion(int slot) {
-        run(SendRequest.read(word, wordOf(slot)));
+        qp.execute(SendRequest.read(word, wordOf(slot)));
         return Slot.version(local.buffer().readLong(0));
     }
 
     private byte[] readCopy(int slot, int version) {
-        run(SendRequest.read(copy, table.plus(Slot.copyOffset(slot, version))));
+        qp.execute(SendRequest.read(copy, table.plus(Slot.copyOffset(slot, version))));
         return local.buffer().read(Long.BYTES, Slot.COPY_BYTES);
     }
 
-    private Completion run(SendRequest request) {
-        qp.post(request);
-        return qp.sendCq().await().orThrow();
-    }
+    
 
     private RemoteAddress wordOf(int slot) {
         return table.plus(Slot.wordOffset(slot));

@@ -32,8 +32,7 @@ public final class KvServer {
     /** Closing the context stops the server. */
     public KvServer(Context context) {
         table = context.allocPd()
-                .register(
-                        context.allocate((long) Slot.COUNT * Slot.BYTES),
+                .allocRegion((long) Slot.COUNT * Slot.BYTES,
                         LOCAL_WRITE,
                         REMOTE_READ,
                         REMOTE_WRITE,

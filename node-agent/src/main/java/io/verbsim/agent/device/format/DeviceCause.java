@@ -7,7 +7,7 @@ public enum DeviceCause implements Cause {
     /** The device cannot make a queue that deep, or WQEs that large. */
     QUEUE_TOO_LARGE,
     /** The CQ holds more completions than the size that it is to have. */
-    CQ_TOO_SMALL,
+    CQ_RESIZE_TOO_SMALL,
     /** Every slot of the send queue is taken, and only polling a completion frees any. */
     SEND_QUEUE_FULL,
     /** Every slot of the receive queue or SRQ is taken, and only polling a completion frees one. */

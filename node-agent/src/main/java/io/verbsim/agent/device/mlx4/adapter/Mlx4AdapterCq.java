@@ -80,7 +80,7 @@ public final class Mlx4AdapterCq implements AdapterCq {
     public void resize(Layout.OfCq next) {
         if (unpolled() > next.capacity()) {
             throw Refused.invalid(
-                    DeviceCause.CQ_TOO_SMALL,
+                    DeviceCause.CQ_RESIZE_TOO_SMALL,
                     "the CQ holds %d entries, which do not fit into %d",
                     unpolled(),
                     next.capacity());
