@@ -1,5 +1,9 @@
 package io.verbsim.cli;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.condition.DisabledOnOs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -43,11 +47,7 @@ public final class ReleasesTest {
     @ParameterizedTest
     @MethodSource("releases")
     void everyFlagCodeAndJsonKeyIsStillThereOrHasAnUpgradeStep(Path release) throws IOException {
-        String upgrading = Pattern.compile("(?ms)^### Upgrading$.*?(?=^#)")
-                .matcher(Files.readString(Path.of("../CHANGELOG.md")))
-                .results()
-                .map(MatchResult::group)
-                .collect(Collectors.joining());
+        String upgrading = upgradeSteps();
         for (String list : List.of("flags.txt", "codes.txt", "json.txt")) {
             assertThat(Files.readAllLines(release.resolve(list)))
                     .as(list)
@@ -73,7 +73,38 @@ public final class ReleasesTest {
         }
     }
 
-    @Test
+    /** An exclusion is how japicmp is told to allow a break. A new element of an annotation is none. */
+@Test
+void whatJapicmpPassesOverHasAnUpgradeStep() throws IOException {
+ String upgrading = upgradeSteps();
+ Stream<String> excluded = Pattern.compile("<exclude>io\\.verbsim\\.(?:sdk|testkit)\\.([\\w#$.]+)")
+   .matcher(Files.readString(Path.of("../pom.xml")))
+   .results()
+   .map(found -> found.group(1).replaceAll("[#$]", "."));
+
+ assertThat(excluded)
+   .contains("internal")
+   .filteredOn(name -> !upgrading.contains("`" + name))
+   .isSubsetOf("internal", "WithCluster.check", "WithCluster.suppress");
+}
+
+@ParameterizedTest
+@CsvSource(delimiter = '|', textBlock = """
+            Upgrading | `Wc.slid` is gone.                 | 0
+            Upgrading | The `slid` of `Wc` is gone.        | 0
+            Upgrading | `Wc.sl` is gone.                   | 1
+            Upgrading | The slid of `Wc` is gone.          | 1
+            SDK       | `Wc.slid` is gone.                 | 1
+            """)
+@DisabledOnOs(OS.WINDOWS)
+void breakOfTheProtosPassesOnlyWithAnUpgradeStep(String heading, String entry, int status, @TempDir Path folder) throws Exception {
+ Path changelog = Files.writeString(folder.resolve("log"), "### " + heading + "\n\n- Other `things`.\n- " + entry + "\n");
+ Path findings = Files.writeString(folder.resolve("findings"), "work.proto:9:1:Previously present field \"9\" with name \"slid\" on message \"Wc\" was deleted.\n");
+
+ assertThat(new ProcessBuilder("awk", "-f", "../.ci/unlisted-breaks.awk", changelog.toString(), findings.toString()).start().waitFor()).isEqualTo(status);
+}
+
+@Test
     void manualHasEveryJsonKey() throws IOException {
         String manual = Files.readString(Path.of("../docs/json.md"));
         Collection<String> keys = Files.readAllLines(TODAY.resolve("json.txt"));
@@ -84,7 +115,11 @@ public final class ReleasesTest {
                 .isEmpty();
     }
 
-    private static JsonNode json(String commandLine) throws IOException {
+    private static String upgradeSteps() throws IOException {
+ return Pattern.compile("(?ms)^### Upgrading$.*?(?=^#)").matcher(Files.readString(Path.of("../CHANGELOG.md"))).results().map(MatchResult::group).collect(Collectors.joining());
+}
+
+private static JsonNode json(String commandLine) throws IOException {
         return new ObjectMapper().readTree(Outcome.of(commandLine + " --json").succeeded());
     }
 

@@ -1,5 +1,18 @@
 package io.verbsim.fuzz;
 
+import io.verbsim.runtime.host.VirtualNetwork;
+import io.verbsim.v1.DeviceAttr;
+import java.util.function.UnaryOperator;
+import java.util.List;
+import java.time.Duration;
+import io.verbsim.agent.ucma.Ucma;
+import io.verbsim.agent.uverbs.Uverbs;
+import io.verbsim.agent.hosted.connection.Gsi;
+import io.verbsim.agent.check.Findings;
+import io.verbsim.agent.cm.Destination;
+import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.programs.Starts;
+import io.verbsim.agent.programs.Connection;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -25,12 +38,12 @@ final class LoopedNode implements Link, HostedContext.Listener {
     private static final int MAX_TASKS = 200_000;
 
     final Node node;
-    private final VirtualClock clock = new VirtualClock();
+    private final VirtualNetwork network = new VirtualNetwork(1);
+private final VirtualClock clock = network.clock();
     private final Device watched;
-    private ByteBuf frame;
+    private ByteBuf frame; private Runnable onClose = () -> {};
 
-    LoopedNode(String device, LinkLayer linkLayer, WatchedDevice watcher) {
-        watched = watcher.watch(Devices.create(device, clock::nowNs));
+    LoopedNode(String device, LinkLayer linkLayer, UnaryOperator<Device> watcher) { watched = watcher.apply(Devices.create(device, clock::nowNs));
         node = new Node(
                 watched.adapter(),
                 linkLayer,
@@ -51,12 +64,44 @@ final class LoopedNode implements Link, HostedContext.Listener {
         return new HostedNode(node, watched).open(this);
     }
 
-    /** Runs until nothing is left to happen. */
-    void settle() {
-        for (int tasks = 0; clock.runNext(Long.MAX_VALUE); tasks++) {
-            assertFalse(tasks == MAX_TASKS, "the node never comes to rest");
-        }
-    }
+    /** What an agent offers to stock programs. Every name and address resolves to the node itself. */
+Connection.Services services() {
+ DeviceAttr device = node.queryDevice();
+ HostedNode hosted = new HostedNode(node, watched);
+ Destination self = new Destination("node", node.port().address(), device.getDevice(), device.getTransportsList(), 4096, "", "");
+ CmNode.Resolver resolver = (host, onFound, onFailure) -> clock.execute(() -> onFound.accept(self));
+ CmNode cm = new CmNode(
+   new CmNode.Device(device.getDevice(), device.getTransportsList(), device.getLocalCaAckDelay()),
+   node.port(),
+   receiver -> new Gsi(hosted, clock, node.incidents(), receiver),
+   network.host("node"),
+   node.incidents(),
+   resolver); cm.linkUp(); onClose = cm::close;
+ return new Connection.Services(
+   new Uverbs(node, watched.adapter().userAbi().orElseThrow(), clock, node.incidents()),
+   new Ucma(node, cm, clock), resolver, new Starts(), node.incidents());
+}
+
+void check() {
+ node.check(new Findings("node", List.of(), clock, node.incidents()));
+}
+
+/** Runs until nothing is left to happen. */
+void settle() {
+ runUntil(Long.MAX_VALUE);
+}
+
+void pass(Duration time) {
+ long endNs = clock.nowNs() + time.toNanos();
+ runUntil(endNs);
+ clock.advanceTo(endNs);
+}
+
+private void runUntil(long endNs) {
+ for (int tasks = 0; clock.runNext(endNs); tasks++) {
+  assertFalse(tasks == MAX_TASKS, "the node never comes to rest");
+ }
+}
 
     @Override
     public boolean writable() {
@@ -91,7 +136,7 @@ final class LoopedNode implements Link, HostedContext.Listener {
 
     @Override
     public void close() {
-        node.close();
+        onClose.run(); node.close();
     }
 
     @Override

@@ -98,7 +98,7 @@ final class WqeFuzzTest {
         boolean infiniband = (options & INFINIBAND) != 0 && deviceName.equals("mlx4");
         WatchedDevice watcher = new WatchedDevice();
         try (LoopedNode node =
-                new LoopedNode(deviceName, infiniband ? LinkLayer.INFINIBAND : LinkLayer.ETHERNET, watcher)) {
+                new LoopedNode(deviceName, infiniband ? LinkLayer.INFINIBAND : LinkLayer.ETHERNET, watcher::watch)) {
             DeviceAttr device = node.node.queryDevice();
             HostedContext context = node.open();
             QpType qpType = device.getQpTypes(type % device.getQpTypesCount());

@@ -39,7 +39,7 @@ class CmMadTest {
 
         assertThat(recorded.gid(Req.LOCAL_GID)).isEqualTo(CLIENT);
         assertThat(recorded.gid(Req.REMOTE_GID)).isEqualTo(SERVER);
-        assertThat(recorded.getLong(Req.SERVICE_ID)).isEqualTo(IpCm.TCP_SERVICE + 7174);
+        assertThat(recorded.getLong(Req.SERVICE_ID)).isEqualTo(0x0106_0000L + 7174);
         assertRebuilt(
                 recorded,
                 built,

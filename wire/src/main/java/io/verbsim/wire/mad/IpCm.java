@@ -2,8 +2,7 @@ package io.verbsim.wire.mad;
 
 /** How rdma_cm puts IP addresses and ports into a {@link Req}: the RDMA IP CM service of annex A11. */
 public final class IpCm {
-    /** The service ids of the TCP port space, with a port of zero. */
-    public static final long TCP_SERVICE = 0x0106_0000;
+    
 
     public static final int IPV4 = 4;
 
