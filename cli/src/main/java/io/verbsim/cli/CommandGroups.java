@@ -1,11 +1,11 @@
 package io.verbsim.cli;
 
-import java.util.Map;
 import java.util.LinkedHashMap;
 import java.util.List;
-import com.google.common.collect.Maps;
-import picocli.CommandLine.Model.UsageMessageSpec;
+import java.util.Map;
 import picocli.CommandLine.Help;
+import picocli.CommandLine.Model.UsageMessageSpec;
+
 /** Lists the commands in {@code --help} by task. */
 final class CommandGroups {
     private record Group(String heading, List<String> commands) {
@@ -41,7 +41,8 @@ final class CommandGroups {
     }
 
     private static String section(Help help, Group group) {
-        Map<String, Help> listed = new LinkedHashMap<>(); group.commands().forEach(name -> listed.computeIfAbsent(name, help.subcommands()::get));
+        Map<String, Help> listed = new LinkedHashMap<>();
+        group.commands().forEach(name -> listed.computeIfAbsent(name, help.subcommands()::get));
         return help.createHeading("%n%s:%n", group.heading()) + help.commandList(listed);
     }
 }

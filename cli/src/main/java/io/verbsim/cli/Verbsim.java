@@ -98,8 +98,8 @@ final class Verbsim implements Callable<Integer> {
                 .setParameterExceptionHandler((error, args) -> badUsage(error, variables))
                 .setExecutionExceptionHandler(Verbsim::failure);
         showVariables(line);
-CommandGroups.install(line.getCommandSpec().usageMessage());
-return line;
+        CommandGroups.install(line.getCommandSpec().usageMessage());
+        return line;
     }
 
     /** Setting up all commands takes longer than most take to run. Help and completion list them all. */

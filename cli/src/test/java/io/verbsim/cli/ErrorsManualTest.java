@@ -25,7 +25,7 @@ final class ErrorsManualTest {
                 .isNotEmpty()
                 .isSubsetOf(listed);
         assertThat(codes).as("a code has one meaning").doesNotHaveDuplicates();
-assertThat(listed).as("rows of the manual that are no code").isSubsetOf(codes);
+        assertThat(listed).as("rows of the manual that are no code").isSubsetOf(codes);
     }
 
     /** A page may list the codes of its own topic. */

@@ -1,9 +1,5 @@
 package io.verbsim.cli;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.condition.DisabledOnOs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -21,7 +17,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Holds the product to what each release had. Today's names go to {@code target/surface}, for the next release. */
@@ -74,37 +74,45 @@ public final class ReleasesTest {
     }
 
     /** An exclusion is how japicmp is told to allow a break. A new element of an annotation is none. */
-@Test
-void whatJapicmpPassesOverHasAnUpgradeStep() throws IOException {
- String upgrading = upgradeSteps();
- Stream<String> excluded = Pattern.compile("<exclude>io\\.verbsim\\.(?:sdk|testkit)\\.([\\w#$.]+)")
-   .matcher(Files.readString(Path.of("../pom.xml")))
-   .results()
-   .map(found -> found.group(1).replaceAll("[#$]", "."));
+    @Test
+    void whatJapicmpPassesOverHasAnUpgradeStep() throws IOException {
+        String upgrading = upgradeSteps();
+        Stream<String> excluded = Pattern.compile("<exclude>io\\.verbsim\\.(?:sdk|testkit)\\.([\\w#$.]+)")
+                .matcher(Files.readString(Path.of("../pom.xml")))
+                .results()
+                .map(found -> found.group(1).replaceAll("[#$]", "."));
 
- assertThat(excluded)
-   .contains("internal")
-   .filteredOn(name -> !upgrading.contains("`" + name))
-   .isSubsetOf("internal", "WithCluster.check", "WithCluster.suppress");
-}
+        assertThat(excluded)
+                .contains("internal")
+                .filteredOn(name -> !upgrading.contains("`" + name))
+                .isSubsetOf("internal", "WithCluster.check", "WithCluster.suppress");
+    }
 
-@ParameterizedTest
-@CsvSource(delimiter = '|', textBlock = """
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
             Upgrading | `Wc.slid` is gone.                 | 0
             Upgrading | The `slid` of `Wc` is gone.        | 0
             Upgrading | `Wc.sl` is gone.                   | 1
             Upgrading | The slid of `Wc` is gone.          | 1
             SDK       | `Wc.slid` is gone.                 | 1
             """)
-@DisabledOnOs(OS.WINDOWS)
-void breakOfTheProtosPassesOnlyWithAnUpgradeStep(String heading, String entry, int status, @TempDir Path folder) throws Exception {
- Path changelog = Files.writeString(folder.resolve("log"), "### " + heading + "\n\n- Other `things`.\n- " + entry + "\n");
- Path findings = Files.writeString(folder.resolve("findings"), "work.proto:9:1:Previously present field \"9\" with name \"slid\" on message \"Wc\" was deleted.\n");
+    @DisabledOnOs(OS.WINDOWS)
+    void breakOfTheProtosPassesOnlyWithAnUpgradeStep(String heading, String entry, int status, @TempDir Path folder)
+            throws Exception {
+        Path changelog =
+                Files.writeString(folder.resolve("log"), "### " + heading + "\n\n- Other `things`.\n- " + entry + "\n");
+        Path findings = Files.writeString(
+                folder.resolve("findings"),
+                "work.proto:9:1:Previously present field \"9\" with name \"slid\" on message \"Wc\" was deleted.\n");
 
- assertThat(new ProcessBuilder("awk", "-f", "../.ci/unlisted-breaks.awk", changelog.toString(), findings.toString()).start().waitFor()).isEqualTo(status);
-}
+        assertThat(new ProcessBuilder(
+                                "awk", "-f", "../.ci/unlisted-breaks.awk", changelog.toString(), findings.toString())
+                        .start()
+                        .waitFor())
+                .isEqualTo(status);
+    }
 
-@Test
+    @Test
     void manualHasEveryJsonKey() throws IOException {
         String manual = Files.readString(Path.of("../docs/json.md"));
         Collection<String> keys = Files.readAllLines(TODAY.resolve("json.txt"));
@@ -116,10 +124,14 @@ void breakOfTheProtosPassesOnlyWithAnUpgradeStep(String heading, String entry, i
     }
 
     private static String upgradeSteps() throws IOException {
- return Pattern.compile("(?ms)^### Upgrading$.*?(?=^#)").matcher(Files.readString(Path.of("../CHANGELOG.md"))).results().map(MatchResult::group).collect(Collectors.joining());
-}
+        return Pattern.compile("(?ms)^### Upgrading$.*?(?=^#)")
+                .matcher(Files.readString(Path.of("../CHANGELOG.md")))
+                .results()
+                .map(MatchResult::group)
+                .collect(Collectors.joining());
+    }
 
-private static JsonNode json(String commandLine) throws IOException {
+    private static JsonNode json(String commandLine) throws IOException {
         return new ObjectMapper().readTree(Outcome.of(commandLine + " --json").succeeded());
     }
 

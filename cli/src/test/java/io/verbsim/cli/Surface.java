@@ -95,10 +95,14 @@ final class Surface {
                 collect(line.replaceAll("^(fault \\w+|\\w+).*", "$1 "), new ObjectMapper().readTree(json), keys);
             }
         }
-        for (String line : List.of("topology ../examples/fabrics/victim.yaml", "flows --pattern incast --hosts 3 --size 4KB")) {
- collect(line.replaceAll(" .*", " "), new ObjectMapper().readTree(Outcome.of(line + " --json").succeeded()), keys);
-}
-StringWriter soak = new StringWriter();
+        for (String line :
+                List.of("topology ../examples/fabrics/victim.yaml", "flows --pattern incast --hosts 3 --size 4KB")) {
+            collect(
+                    line.replaceAll(" .*", " "),
+                    new ObjectMapper().readTree(Outcome.of(line + " --json").succeeded()),
+                    keys);
+        }
+        StringWriter soak = new StringWriter();
         History process = new History("fabric", List.of(new Vitals(0, 0, 0, 0, 0)));
         Json.print(
                 new Report(true, List.of(), 0, 0, 0, Map.of(), 0, 0, 0, 0, 0, List.of(process)), new PrintWriter(soak));

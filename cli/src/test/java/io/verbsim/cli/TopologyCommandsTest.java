@@ -50,8 +50,8 @@ final class TopologyCommandsTest {
     }
 
     @Test
-void congestionKeysAreShownAsTheyApplyToEachLinkAndSwitch() throws IOException {
- Path file = write("""
+    void congestionKeysAreShownAsTheyApplyToEachLinkAndSwitch() throws IOException {
+        Path file = write("""
                 version: 1
                 defaults: {rate: 100Gbps, flow_control: pfc, pfc_priorities: [3, 5]}
                 switches: [{name: s, switch_buffer: 1MiB, watchdog: true}, t]
@@ -63,25 +63,27 @@ void congestionKeysAreShownAsTheyApplyToEachLinkAndSwitch() throws IOException {
                 dcqcn: {rpg_min_rate: 1000}
                 """);
 
- assertThat(Outcome.of("topology " + file).succeeded().lines().skip(5)).containsExactly(
-   "",
-   "LINK  FLOW_CONTROL  PFC_PRIORITIES  HEADROOM  KMIN      KMAX       PMAX  TRUST",
-   "a:s   pfc           3,5             20000 B   400000 B  1600000 B  0.2   pcp",
-   "b:t   none          -               -         -         -          -     dscp",
-   "s:t   pfc           3,5             default   100000 B  400000 B   0.5   dscp",
-   "",
-   "SWITCH  SWITCH_BUFFER  ALPHA    WATCHDOG",
-   "s       1048576 B      default  200 ms",
-   "",
-   "The hosts run DCQCN, with rpg_min_rate=1000.");
- assertThat(JSON.readTree(Outcome.of("topology --json " + file).succeeded()).at("/congestion/links/2"))
-   .isEqualTo(JSON.readTree("""
+        assertThat(Outcome.of("topology " + file).succeeded().lines().skip(5))
+                .containsExactly(
+                        "",
+                        "LINK  FLOW_CONTROL  PFC_PRIORITIES  HEADROOM  KMIN      KMAX       PMAX  TRUST",
+                        "a:s   pfc           3,5             20000 B   400000 B  1600000 B  0.2   pcp",
+                        "b:t   none          -               -         -         -          -     dscp",
+                        "s:t   pfc           3,5             default   100000 B  400000 B   0.5   dscp",
+                        "",
+                        "SWITCH  SWITCH_BUFFER  ALPHA    WATCHDOG",
+                        "s       1048576 B      default  200 ms",
+                        "",
+                        "The hosts run DCQCN, with rpg_min_rate=1000.");
+        assertThat(JSON.readTree(Outcome.of("topology --json " + file).succeeded())
+                        .at("/congestion/links/2"))
+                .isEqualTo(JSON.readTree("""
                         {"name": "s:t", "flow_control": "pfc", "pfc_priorities": [3, 5], "headroom_bytes": null,
                          "ecn": {"kmin_bytes": 100000, "kmax_bytes": 400000, "pmax": 0.5}, "trust": "dscp"}
                         """));
-}
+    }
 
-@Test
+    @Test
     void descriptionStaysTextInGraphviz() throws IOException {
         Path file = write("{version: 1, hosts: [{name: a, description: '\"]; \\N &lt;'}], defaults: {rate: 1gbit}}");
 

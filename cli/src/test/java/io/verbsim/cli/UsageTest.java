@@ -1,6 +1,5 @@
 package io.verbsim.cli;
 
-import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.net.HostAndPort;
@@ -16,6 +15,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -97,16 +97,25 @@ final class UsageTest {
     }
 
     @Test
-void helpListsEachCommandOnceUnderItsTask() {
- String help = Outcome.of("--help").succeeded();
+    void helpListsEachCommandOnceUnderItsTask() {
+        String help = Outcome.of("--help").succeeded();
 
- assertThat(help).containsSubsequence("Test a program:", "  run ", "  hunt ", "Find out why:", "  explain ", "Other commands:", "  help ");
- assertThat(Pattern.compile("(?m)^  ([a-z]+)  ").matcher(help).results().map(row -> row.group(1)))
-   .containsExactlyInAnyOrderElementsOf(Verbsim.commandLine(Map.of()).getSubcommands().keySet());
- assertThat(Outcome.of("fault --help").succeeded()).contains("Commands:").doesNotContain("Test a program:");
-}
+        assertThat(help)
+                .containsSubsequence(
+                        "Test a program:",
+                        "  run ",
+                        "  hunt ",
+                        "Find out why:",
+                        "  explain ",
+                        "Other commands:",
+                        "  help ");
+        assertThat(Pattern.compile("(?m)^  ([a-z]+)  ").matcher(help).results().map(row -> row.group(1)))
+                .containsExactlyInAnyOrderElementsOf(
+                        Verbsim.commandLine(Map.of()).getSubcommands().keySet());
+        assertThat(Outcome.of("fault --help").succeeded()).contains("Commands:").doesNotContain("Test a program:");
+    }
 
-@Test
+    @Test
     void helpShowsEachFlagsVariableButNotItsValue() {
         assertThat(Outcome.of(Map.of("VERBSIM_LINK_PORT", "1234"), "fabric --help")
                         .succeeded())

@@ -1,9 +1,10 @@
 package io.verbsim.sdk;
 
-import org.jspecify.annotations.Nullable;
-import java.util.function.Supplier;
-import java.util.function.Function;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /** The calls of one QP that post requests and wait for them, and the word into which their atomics return. */
 final class BlockingSends {
     private final QueuePair qp;
@@ -19,7 +20,8 @@ final class BlockingSends {
 
     Completion execute(SendRequest... chain) {
         if (chain.length == 0 || !chain[chain.length - 1].isSignaled()) {
-            throw new IllegalArgumentException("The chain must end with a signaled request, or nothing says when it is done.");
+            throw new IllegalArgumentException(
+                    "The chain must end with a signaled request, or nothing says when it is done.");
         }
         return alone(() -> postAndAwait(chain));
     }
@@ -47,7 +49,8 @@ final class BlockingSends {
 
     private <T> T alone(Supplier<T> call) {
         if (!busy.compareAndSet(false, true)) {
-            throw new IllegalStateException("Another thread is waiting for a request of " + qp + ". Give each thread a QP of its own.");
+            throw new IllegalStateException(
+                    "Another thread is waiting for a request of " + qp + ". Give each thread a QP of its own.");
         }
         try {
             return call.get();
@@ -68,9 +71,11 @@ final class BlockingSends {
 
     private Completion await(SendRequest request) {
         Completion done = qp.sendCq().await().orThrow();
-        boolean receive = done.opcode() == Completion.Opcode.RECV || done.opcode() == Completion.Opcode.RECV_RDMA_WITH_IMM;
+        boolean receive =
+                done.opcode() == Completion.Opcode.RECV || done.opcode() == Completion.Opcode.RECV_RDMA_WITH_IMM;
         if (receive || done.qpNumber() != qp.number() || done.id() != request.id()) {
-            throw new IllegalStateException(qp.sendCq() + " had a completion of other work, so use post and poll for " + qp + ": " + done);
+            throw new IllegalStateException(
+                    qp.sendCq() + " had a completion of other work, so use post and poll for " + qp + ": " + done);
         }
         return done;
     }

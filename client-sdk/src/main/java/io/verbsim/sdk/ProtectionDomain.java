@@ -1,6 +1,5 @@
 package io.verbsim.sdk;
 
-import java.util.ArrayList;
 import com.google.protobuf.ByteString;
 import io.verbsim.v1.AllocMrRequest;
 import io.verbsim.v1.AllocMwRequest;
@@ -13,14 +12,15 @@ import io.verbsim.v1.CreateSrqRequest;
 import io.verbsim.v1.DeallocPdRequest;
 import io.verbsim.v1.MwType;
 import io.verbsim.v1.RegMrRequest;
+import java.util.ArrayList;
 import java.util.List;
 
 /** A protection domain: a QP can use only the keys and address handles of its own. */
 public final class ProtectionDomain implements AutoCloseable {
     /** At least as many requests as any device grants a queue of the default size. */
-private static final int OWN_CQ_CAPACITY = 256;
+    private static final int OWN_CQ_CAPACITY = 256;
 
-final Handle handle;
+    final Handle handle;
 
     private final Context context;
     private final Session session;
@@ -43,12 +43,17 @@ final Handle handle;
     }
 
     /** Allocates a zeroed buffer and registers all of it. Closing the region leaves its {@link MemoryRegion#buffer}. */
-public MemoryRegion allocRegion(long length, Access... access) {
- Buffer buffer = context.allocate(length);
- try { return register(buffer, access); } catch (RuntimeException e) { buffer.close(); throw e; }
-}
+    public MemoryRegion allocRegion(long length, Access... access) {
+        Buffer buffer = context.allocate(length);
+        try {
+            return register(buffer, access);
+        } catch (RuntimeException e) {
+            buffer.close();
+            throw e;
+        }
+    }
 
-/** Registers a whole buffer. */
+    /** Registers a whole buffer. */
     public MemoryRegion register(Buffer buffer, Access... access) {
         return register(buffer, 0, buffer.length(), access);
     }
@@ -106,24 +111,29 @@ public MemoryRegion allocRegion(long length, Access... access) {
      * Creates a QP in RESET with the defaults of {@link QpOptions#of}, and a CQ for each of its two queues. Closing the
      * QP closes those, so no other QP may use them.
      */
-public QueuePair createQp(QueuePair.Type type) {
- List<CompletionQueue> cqs = new ArrayList<>();
- try {
-  cqs.add(context.createCq(OWN_CQ_CAPACITY));
-  cqs.add(context.createCq(OWN_CQ_CAPACITY));
-  return createQp(QpOptions.of(type, cqs.get(0)).receiveCq(cqs.get(1)), /* ownsCqs= */ true);
- } catch (RuntimeException e) { cqs.forEach(CompletionQueue::close); throw e; }
-}
+    public QueuePair createQp(QueuePair.Type type) {
+        List<CompletionQueue> cqs = new ArrayList<>();
+        try {
+            cqs.add(context.createCq(OWN_CQ_CAPACITY));
+            cqs.add(context.createCq(OWN_CQ_CAPACITY));
+            return createQp(QpOptions.of(type, cqs.get(0)).receiveCq(cqs.get(1)), /* ownsCqs= */ true);
+        } catch (RuntimeException e) {
+            cqs.forEach(CompletionQueue::close);
+            throw e;
+        }
+    }
 
-/** Creates a QP in RESET with the defaults of {@link QpOptions#of}. */
+    /** Creates a QP in RESET with the defaults of {@link QpOptions#of}. */
     public QueuePair createQp(QueuePair.Type type, CompletionQueue cq) {
         return createQp(QpOptions.of(type, cq));
     }
 
     /** Creates a QP in RESET. */
-    public QueuePair createQp(QpOptions options) { return createQp(options, /* ownsCqs= */ false); }
+    public QueuePair createQp(QpOptions options) {
+        return createQp(options, /* ownsCqs= */ false);
+    }
 
-private QueuePair createQp(QpOptions options, boolean ownsCqs) {
+    private QueuePair createQp(QpOptions options, boolean ownsCqs) {
         return session.call(
                 Command.newBuilder().setCreateQp(options.toWire(session).setPd(handle.use())), reply -> {
                     QueuePair qp = new QueuePair(this, options, reply.getCreateQp(), ownsCqs);

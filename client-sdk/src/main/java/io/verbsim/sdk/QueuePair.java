@@ -58,11 +58,11 @@ public final class QueuePair implements AutoCloseable {
     private final ProtectionDomain pd;
     private final QpOptions options;
     private final QpCap granted;
-private final boolean ownsCqs;
-private final BlockingSends blocking = new BlockingSends(this);
+    private final boolean ownsCqs;
+    private final BlockingSends blocking = new BlockingSends(this);
 
-QueuePair(ProtectionDomain pd, QpOptions options, CreateQpResponse created, boolean ownsCqs) {
-this.ownsCqs = ownsCqs;
+    QueuePair(ProtectionDomain pd, QpOptions options, CreateQpResponse created, boolean ownsCqs) {
+        this.ownsCqs = ownsCqs;
         this.session = pd.handle.session;
         this.handle = new Handle(session, "QP", created.getQpNum());
         this.pd = pd;
@@ -281,7 +281,8 @@ this.ownsCqs = ownsCqs;
 
     /** As {@link #fetchAdd}, for a {@link SendRequest#maskedCompareSwap}. */
     public long maskedCompareSwap(RemoteAddress target, long compare, long compareMask, long swap, long swapMask) {
-        return blocking.atomic(result -> SendRequest.maskedCompareSwap(result, target, compare, compareMask, swap, swapMask));
+        return blocking.atomic(
+                result -> SendRequest.maskedCompareSwap(result, target, compare, compareMask, swap, swapMask));
     }
 
     private Command.Builder command(SendRequest[] chain) {
@@ -371,8 +372,11 @@ this.ownsCqs = ownsCqs;
                     session.deliveries.qps.remove(number());
                     session.deliveries.forgetEvents(this);
                 });
-blocking.close();
-if (ownsCqs) { sendCq().close(); receiveCq().close(); }
+        blocking.close();
+        if (ownsCqs) {
+            sendCq().close();
+            receiveCq().close();
+        }
     }
 
     @Override

@@ -174,10 +174,10 @@ public final class SendRequest {
     }
 
     boolean isSignaled() {
- return (flags & WrFlag.WR_FLAG_SIGNALED_VALUE) != 0;
-}
+        return (flags & WrFlag.WR_FLAG_SIGNALED_VALUE) != 0;
+    }
 
-private SendRequest with(WrFlag flag) {
+    private SendRequest with(WrFlag flag) {
         return new SendRequest(operation, id, flags | flag.getNumber(), ah);
     }
 

@@ -7,12 +7,10 @@ import io.verbsim.sdk.AddressHandle;
 import io.verbsim.sdk.AddressVector;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Completion;
-import io.verbsim.sdk.CompletionQueue;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.LinkLayer;
 import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.ProtectionDomain;
-import io.verbsim.sdk.QpOptions;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.SendRequest;
@@ -66,7 +64,6 @@ public final class Multicast {
 
     private void send(String text, AddressHandle to, int qpNumber) {
         qp.execute(SendRequest.send(text.getBytes(UTF_8)).to(to, qpNumber, QueuePair.DEFAULT_QKEY));
-        
     }
 
     /** The message follows the room that every UD receive keeps for the routing header. */
@@ -77,6 +74,4 @@ public final class Multicast {
         System.out.println(node + " received: " + new String(message, UTF_8));
         return received;
     }
-
-    
 }

@@ -5,13 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.verbsim.sdk.Access;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Completion;
-import io.verbsim.sdk.CompletionQueue;
 import io.verbsim.sdk.Connection;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.Listener;
 import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.ProtectionDomain;
-import io.verbsim.sdk.QpOptions;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.SendRequest;
@@ -33,7 +31,9 @@ public final class PingPong {
     /** Leaves a receive posted, since the peer may send as soon as it is connected. */
     private PingPong(Context context) {
         ProtectionDomain pd = context.allocPd();
-        qp = pd.createQp(QueuePair.Type.RC); incoming = pd.allocRegion(MAX_MESSAGE, Access.LOCAL_WRITE); outgoing = pd.allocRegion(MAX_MESSAGE);
+        qp = pd.createQp(QueuePair.Type.RC);
+        incoming = pd.allocRegion(MAX_MESSAGE, Access.LOCAL_WRITE);
+        outgoing = pd.allocRegion(MAX_MESSAGE);
         qp.init();
         qp.post(ReceiveRequest.into(incoming.sge()));
     }
@@ -82,7 +82,6 @@ public final class PingPong {
         byte[] bytes = text.getBytes(UTF_8);
         outgoing.buffer().write(0, bytes);
         qp.execute(SendRequest.send(outgoing.sge(0, bytes.length)));
-        
     }
 
     private String receive() {
@@ -92,6 +91,4 @@ public final class PingPong {
         System.out.println("Received " + text);
         return text;
     }
-
-    
 }

@@ -4,11 +4,9 @@ import io.verbsim.sdk.Access;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.MemoryRegion;
-import io.verbsim.sdk.ProtectionDomain;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.RemoteAddress;
 import io.verbsim.sdk.SendRequest;
-import java.time.Duration;
 
 /**
  * A lock in another node's memory, whose CPU takes no part. One word holds the owner in its low half and a version in
@@ -31,18 +29,18 @@ public final class RemoteLock {
 
     private RemoteLock(long id, Context client, MemoryRegion shared) {
         this.id = id;
-        local = client.allocPd().allocRegion(8, Access.LOCAL_WRITE); qp = local.pd().createQp(QueuePair.Type.RC); QueuePair.connect(qp, shared.pd().createQp(QueuePair.Type.RC));
+        local = client.allocPd().allocRegion(8, Access.LOCAL_WRITE);
+        qp = local.pd().createQp(QueuePair.Type.RC);
+        QueuePair.connect(qp, shared.pd().createQp(QueuePair.Type.RC));
         word = shared.remote(0);
         total = shared.remote(8);
     }
 
     public static void main(String[] args) throws InterruptedException {
         try (Cluster cluster = Cluster.connect(System.getenv().getOrDefault("VERBSIM_FABRIC", "127.0.0.1:7470"))) {
-            MemoryRegion shared = cluster.open("node-c").allocPd().allocRegion(16,
-                            Access.LOCAL_WRITE,
-                            Access.REMOTE_READ,
-                            Access.REMOTE_WRITE,
-                            Access.REMOTE_ATOMIC);
+            MemoryRegion shared = cluster.open("node-c")
+                    .allocPd()
+                    .allocRegion(16, Access.LOCAL_WRITE, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
             RemoteLock a = new RemoteLock(1, cluster.open("node-a"), shared);
             RemoteLock b = new RemoteLock(2, cluster.open("node-b"), shared);
 
@@ -61,7 +59,9 @@ public final class RemoteLock {
     private void count() {
         for (int round = 0; round < ROUNDS; round++) {
             lock();
-            qp.execute(SendRequest.read(local.sge(), total)); local.buffer().writeLong(0, local.buffer().readLong(0) + 1); qp.execute(SendRequest.write(local.sge(), total));
+            qp.execute(SendRequest.read(local.sge(), total));
+            local.buffer().writeLong(0, local.buffer().readLong(0) + 1);
+            qp.execute(SendRequest.write(local.sge(), total));
             unlock();
         }
     }
@@ -78,6 +78,4 @@ public final class RemoteLock {
     private void unlock() {
         qp.maskedFetchAdd(word, ONE_VERSION | (-id & OWNER_MASK), FIELD_TOPS);
     }
-
-    
 }

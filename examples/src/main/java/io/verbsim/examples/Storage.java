@@ -5,13 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.verbsim.sdk.Access;
 import io.verbsim.sdk.Buffer;
 import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.Completion;
-import io.verbsim.sdk.CompletionQueue;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.FastMapping;
 import io.verbsim.sdk.FastRegion;
 import io.verbsim.sdk.MemoryRegion;
-import io.verbsim.sdk.QpOptions;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.RemoteAddress;
@@ -31,7 +28,7 @@ public final class Storage {
     private static final int COMMAND_BYTES = 20;
     private static final int WRITE = 1;
     private static final int READ = 2;
-private static final Duration TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private Storage() {}
 
@@ -81,7 +78,6 @@ private static final Duration TIMEOUT = Duration.ofSeconds(10);
                     .array();
             qp.post(ReceiveRequest.into());
             qp.execute(SendRequest.fastRegister(data).unsignaled(), SendRequest.send(command));
-            
         }
 
         void awaitResponse() {
@@ -119,14 +115,13 @@ private static final Duration TIMEOUT = Duration.ofSeconds(10);
             Sge block = disk.sge(number * BLOCK, BLOCK);
             SendRequest transfer = write ? SendRequest.read(block, pages) : SendRequest.write(block, pages);
             // The fence keeps the response from invalidating the key while a read still needs it.
-            qp.execute(transfer.unsignaled(),
+            qp.execute(
+                    transfer.unsignaled(),
                     SendRequest.send().invalidate(pages.rkey()).fenced());
-            
+
             System.out.printf(
                     "target: %s block %d by %s with key 0x%x%n",
                     write ? "stored" : "returned", number, transfer.operation(), pages.rkey());
         }
     }
-
-    
 }

@@ -1,14 +1,15 @@
 package io.verbsim.fuzz;
 
-import io.verbsim.agent.uverbs.UverbsParts;
-import java.nio.file.StandardOpenOption;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import java.nio.file.Path;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import java.nio.file.Files;
-import io.verbsim.runtime.local.ProcessMemory;
+
 import io.netty.buffer.Unpooled;
+import io.verbsim.agent.uverbs.UverbsParts;
+import io.verbsim.runtime.local.ProcessMemory;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+
 /**
  * Memory that an agent can open as a program's: the unused end of the stack of a child that only waits for input. The
  * JVM's own would not do, since a fuzzed command may name any address.
@@ -16,11 +17,12 @@ import java.io.IOException;
 final class BorrowedMemory implements AutoCloseable {
     static final int LENGTH = 1 << 16;
 
-/** The child's descriptor of the file that stands for the library's mailbox. */
-static final int MAILBOX = 3;
+    /** The child's descriptor of the file that stands for the library's mailbox. */
+    static final int MAILBOX = 3;
 
     final long address;
-    private final Path mailbox = Files.createTempFile("mailbox", ""); private final Process child;
+    private final Path mailbox = Files.createTempFile("mailbox", "");
+    private final Process child;
 
     BorrowedMemory() throws IOException {
         child = new ProcessBuilder("sh", "-c", "exec cat " + MAILBOX + "<>\"$0\"", mailbox.toString()).start();
@@ -43,13 +45,16 @@ static final int MAILBOX = 3;
         return start >= address && start <= end && end <= address + LENGTH;
     }
 
-    void clear() throws IOException { Files.write(mailbox, new byte[UverbsParts.MAILBOX_LENGTH], StandardOpenOption.WRITE);
+    void clear() throws IOException {
+        Files.write(mailbox, new byte[UverbsParts.MAILBOX_LENGTH], StandardOpenOption.WRITE);
         try (ProcessMemory memory = new ProcessMemory(pid(), address)) {
             assertEquals(1, memory.write(new long[] {address, LENGTH}, 1, Unpooled.wrappedBuffer(new byte[LENGTH]), 0));
         }
     }
 
     @Override
-    public void close() throws IOException { child.destroyForcibly(); Files.delete(mailbox);
+    public void close() throws IOException {
+        child.destroyForcibly();
+        Files.delete(mailbox);
     }
 }

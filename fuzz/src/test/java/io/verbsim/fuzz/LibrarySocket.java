@@ -1,18 +1,19 @@
 package io.verbsim.fuzz;
 
-import io.verbsim.runtime.local.LocalPeer;
-import java.io.IOException;
 import io.netty.buffer.ByteBuf;
-import io.verbsim.runtime.local.LocalMessage;
-import java.util.ArrayList;
-import io.verbsim.runtime.local.Protocol;
-import java.util.ArrayDeque;
-import io.verbsim.runtime.incident.Caller;
-import java.util.Deque;
-import io.verbsim.runtime.local.ProcessMemory;
-import java.util.List;
 import io.netty.buffer.Unpooled;
 import io.verbsim.agent.programs.Connection;
+import io.verbsim.runtime.incident.Caller;
+import io.verbsim.runtime.local.LocalMessage;
+import io.verbsim.runtime.local.LocalPeer;
+import io.verbsim.runtime.local.ProcessMemory;
+import io.verbsim.runtime.local.Protocol;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
 /** The C library's end of one connection to an agent. It answers the agent's own questions as the library would. */
 final class LibrarySocket implements LocalPeer {
     private static final int EFAULT = 14;
@@ -41,7 +42,13 @@ final class LibrarySocket implements LocalPeer {
             switch (message.kind()) {
                 case Protocol.DONE -> errnos.add(message.value());
                 case Protocol.CONNECT -> answer(join(message.value()));
-                case Protocol.POPULATE -> answer(memory.holds(message.body().readLongLE(), message.body().readLongLE()) ? 0 : EFAULT);
+                case Protocol.POPULATE ->
+                    answer(
+                            memory.holds(
+                                            message.body().readLongLE(),
+                                            message.body().readLongLE())
+                                    ? 0
+                                    : EFAULT);
                 case Protocol.RECALL -> answer(0);
                 default -> {}
             }
@@ -72,29 +79,45 @@ final class LibrarySocket implements LocalPeer {
     }
 
     @Override
-    public int pid() { return memory.pid(); }
+    public int pid() {
+        return memory.pid();
+    }
 
     @Override
-    public Caller caller() { return new Caller("fuzz", pid()); }
+    public Caller caller() {
+        return new Caller("fuzz", pid());
+    }
 
     @Override
-    public boolean isSameUser() { return true; }
+    public boolean isSameUser() {
+        return true;
+    }
 
     @Override
-    public long lockableBytes() { return BorrowedMemory.LENGTH; }
+    public long lockableBytes() {
+        return BorrowedMemory.LENGTH;
+    }
 
     @Override
-    public ProcessMemory openMemory(long guard) throws IOException { return new ProcessMemory(pid(), guard); }
+    public ProcessMemory openMemory(long guard) throws IOException {
+        return new ProcessMemory(pid(), guard);
+    }
 
     @Override
-    public void send(LocalMessage message) { inbox.add(message); }
+    public void send(LocalMessage message) {
+        inbox.add(message);
+    }
 
     @Override
     public void sendBare(ByteBuf bytes) {}
 
     @Override
-    public boolean behind() { return false; }
+    public boolean behind() {
+        return false;
+    }
 
     @Override
-    public void close() { closed = true; }
+    public void close() {
+        closed = true;
+    }
 }

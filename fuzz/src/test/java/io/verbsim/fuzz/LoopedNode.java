@@ -1,36 +1,36 @@
 package io.verbsim.fuzz;
 
-import io.verbsim.runtime.host.VirtualNetwork;
-import io.verbsim.v1.DeviceAttr;
-import java.util.function.UnaryOperator;
-import java.util.List;
-import java.time.Duration;
-import io.verbsim.agent.ucma.Ucma;
-import io.verbsim.agent.uverbs.Uverbs;
-import io.verbsim.agent.hosted.connection.Gsi;
-import io.verbsim.agent.check.Findings;
-import io.verbsim.agent.cm.Destination;
-import io.verbsim.agent.cm.CmNode;
-import io.verbsim.agent.programs.Starts;
-import io.verbsim.agent.programs.Connection;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.agent.check.Findings;
+import io.verbsim.agent.cm.CmNode;
+import io.verbsim.agent.cm.Destination;
 import io.verbsim.agent.device.Device;
 import io.verbsim.agent.device.Devices;
 import io.verbsim.agent.hosted.HostedContext;
 import io.verbsim.agent.hosted.HostedNode;
+import io.verbsim.agent.hosted.connection.Gsi;
+import io.verbsim.agent.programs.Connection;
+import io.verbsim.agent.programs.Starts;
+import io.verbsim.agent.ucma.Ucma;
+import io.verbsim.agent.uverbs.Uverbs;
 import io.verbsim.agent.verbs.Node;
 import io.verbsim.agent.verbs.NodeLimits;
+import io.verbsim.runtime.host.VirtualNetwork;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.link.Marker;
 import io.verbsim.runtime.time.VirtualClock;
+import io.verbsim.v1.DeviceAttr;
 import io.verbsim.v1.IncidentRecord;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
+import java.time.Duration;
+import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.UnaryOperator;
 
 /** A node whose link leads back to itself. */
 final class LoopedNode implements Link, HostedContext.Listener {
@@ -39,11 +39,13 @@ final class LoopedNode implements Link, HostedContext.Listener {
 
     final Node node;
     private final VirtualNetwork network = new VirtualNetwork(1);
-private final VirtualClock clock = network.clock();
+    private final VirtualClock clock = network.clock();
     private final Device watched;
-    private ByteBuf frame; private Runnable onClose = () -> {};
+    private ByteBuf frame;
+    private Runnable onClose = () -> {};
 
-    LoopedNode(String device, LinkLayer linkLayer, UnaryOperator<Device> watcher) { watched = watcher.apply(Devices.create(device, clock::nowNs));
+    LoopedNode(String device, LinkLayer linkLayer, UnaryOperator<Device> watcher) {
+        watched = watcher.apply(Devices.create(device, clock::nowNs));
         node = new Node(
                 watched.adapter(),
                 linkLayer,
@@ -65,43 +67,49 @@ private final VirtualClock clock = network.clock();
     }
 
     /** What an agent offers to stock programs. Every name and address resolves to the node itself. */
-Connection.Services services() {
- DeviceAttr device = node.queryDevice();
- HostedNode hosted = new HostedNode(node, watched);
- Destination self = new Destination("node", node.port().address(), device.getDevice(), device.getTransportsList(), 4096, "", "");
- CmNode.Resolver resolver = (host, onFound, onFailure) -> clock.execute(() -> onFound.accept(self));
- CmNode cm = new CmNode(
-   new CmNode.Device(device.getDevice(), device.getTransportsList(), device.getLocalCaAckDelay()),
-   node.port(),
-   receiver -> new Gsi(hosted, clock, node.incidents(), receiver),
-   network.host("node"),
-   node.incidents(),
-   resolver); cm.linkUp(); onClose = cm::close;
- return new Connection.Services(
-   new Uverbs(node, watched.adapter().userAbi().orElseThrow(), clock, node.incidents()),
-   new Ucma(node, cm, clock), resolver, new Starts(), node.incidents());
-}
+    Connection.Services services() {
+        DeviceAttr device = node.queryDevice();
+        HostedNode hosted = new HostedNode(node, watched);
+        Destination self = new Destination(
+                "node", node.port().address(), device.getDevice(), device.getTransportsList(), 4096, "", "");
+        CmNode.Resolver resolver = (host, onFound, onFailure) -> clock.execute(() -> onFound.accept(self));
+        CmNode cm = new CmNode(
+                new CmNode.Device(device.getDevice(), device.getTransportsList(), device.getLocalCaAckDelay()),
+                node.port(),
+                receiver -> new Gsi(hosted, clock, node.incidents(), receiver),
+                network.host("node"),
+                node.incidents(),
+                resolver);
+        cm.linkUp();
+        onClose = cm::close;
+        return new Connection.Services(
+                new Uverbs(node, watched.adapter().userAbi().orElseThrow(), clock, node.incidents()),
+                new Ucma(node, cm, clock),
+                resolver,
+                new Starts(),
+                node.incidents());
+    }
 
-void check() {
- node.check(new Findings("node", List.of(), clock, node.incidents()));
-}
+    void check() {
+        node.check(new Findings("node", List.of(), clock, node.incidents()));
+    }
 
-/** Runs until nothing is left to happen. */
-void settle() {
- runUntil(Long.MAX_VALUE);
-}
+    /** Runs until nothing is left to happen. */
+    void settle() {
+        runUntil(Long.MAX_VALUE);
+    }
 
-void pass(Duration time) {
- long endNs = clock.nowNs() + time.toNanos();
- runUntil(endNs);
- clock.advanceTo(endNs);
-}
+    void pass(Duration time) {
+        long endNs = clock.nowNs() + time.toNanos();
+        runUntil(endNs);
+        clock.advanceTo(endNs);
+    }
 
-private void runUntil(long endNs) {
- for (int tasks = 0; clock.runNext(endNs); tasks++) {
-  assertFalse(tasks == MAX_TASKS, "the node never comes to rest");
- }
-}
+    private void runUntil(long endNs) {
+        for (int tasks = 0; clock.runNext(endNs); tasks++) {
+            assertFalse(tasks == MAX_TASKS, "the node never comes to rest");
+        }
+    }
 
     @Override
     public boolean writable() {
@@ -136,7 +144,8 @@ private void runUntil(long endNs) {
 
     @Override
     public void close() {
-        onClose.run(); node.close();
+        onClose.run();
+        node.close();
     }
 
     @Override

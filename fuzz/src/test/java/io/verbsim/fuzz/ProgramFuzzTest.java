@@ -2,24 +2,26 @@ package io.verbsim.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.List;
-import java.time.Duration;
-import io.verbsim.wire.LinkLayer;
-import io.netty.buffer.Unpooled;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.util.function.UnaryOperator;
-import io.verbsim.runtime.local.Protocol;
+
 import com.code_intelligence.jazzer.junit.FuzzTest;
-import java.io.IOException;
-import java.util.ArrayList;
 import io.netty.buffer.ByteBuf;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.condition.EnabledOnOs;
+import io.netty.buffer.Unpooled;
 import io.verbsim.agent.programs.Connection;
+import io.verbsim.runtime.local.Protocol;
+import io.verbsim.wire.LinkLayer;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /**
  * What a stock program sends to its agent: the commands of libibverbs and librdmacm, and the library's notes. No input
  * may cause a stray exception, leave a command without its one answer, or leave a context behind.
@@ -54,15 +56,19 @@ final class ProgramFuzzTest {
     }
 
     static Stream<byte[]> verbsSeeds() {
-        return Stream.of(ProgramSeeds.verbs(0, 72, true), ProgramSeeds.verbs(INFINIBAND | CHECK, 72, false), ProgramSeeds.verbs(HNS | CHECK, 8, true));
+        return Stream.of(
+                ProgramSeeds.verbs(0, 72, true),
+                ProgramSeeds.verbs(INFINIBAND | CHECK, 72, false),
+                ProgramSeeds.verbs(HNS | CHECK, 8, true));
     }
 
     static Stream<byte[]> cmSeeds() {
-        return Stream.of(0, INFINIBAND).flatMap(options -> Stream.of(
-                ProgramSeeds.handshake(options, TCP_PORTS, true),
-                ProgramSeeds.handshake(options, TCP_PORTS, false),
-                ProgramSeeds.handshake(options, UDP_PORTS, true),
-                ProgramSeeds.multicast(options, UDP_PORTS)));
+        return Stream.of(0, INFINIBAND)
+                .flatMap(options -> Stream.of(
+                        ProgramSeeds.handshake(options, TCP_PORTS, true),
+                        ProgramSeeds.handshake(options, TCP_PORTS, false),
+                        ProgramSeeds.handshake(options, UDP_PORTS, true),
+                        ProgramSeeds.multicast(options, UDP_PORTS)));
     }
 
     @MethodSource("verbsSeeds")
@@ -94,9 +100,17 @@ final class ProgramFuzzTest {
                 node.check();
             }
             Connection.Services agent = node.services();
-            LibrarySocket device = open(agent, Protocol.OPEN, BorrowedMemory.MAILBOX, Unpooled.buffer().writeLongLE(memory.address));
+            LibrarySocket device = open(
+                    agent,
+                    Protocol.OPEN,
+                    BorrowedMemory.MAILBOX,
+                    Unpooled.buffer().writeLongLE(memory.address));
             LibrarySocket cm = open(agent, Protocol.START_CM, 0, Unpooled.EMPTY_BUFFER);
-            List<LibrarySocket> sockets = List.of(device, cm, open(agent, Protocol.OPEN_CM, 0, Unpooled.EMPTY_BUFFER), open(agent, Protocol.OPEN_CM, 1, Unpooled.EMPTY_BUFFER));
+            List<LibrarySocket> sockets = List.of(
+                    device,
+                    cm,
+                    open(agent, Protocol.OPEN_CM, 0, Unpooled.EMPTY_BUFFER),
+                    open(agent, Protocol.OPEN_CM, 1, Unpooled.EMPTY_BUFFER));
 
             List<Integer> errnos = new ArrayList<>();
             try {
@@ -129,7 +143,8 @@ final class ProgramFuzzTest {
 
     /** The program's memory is somewhere else in each run, so an input names it by offsets. */
     private static ByteBuf body(Script script) {
-        ByteBuf body = Unpooled.wrappedBuffer(script.nextBytes(Math.min(script.nextByte() | script.nextByte() << Byte.SIZE, MAX_BODY)));
+        ByteBuf body = Unpooled.wrappedBuffer(
+                script.nextBytes(Math.min(script.nextByte() | script.nextByte() << Byte.SIZE, MAX_BODY)));
         for (int at = 0; at + Long.BYTES <= body.readableBytes(); at += Long.BYTES) {
             if (body.getIntLE(at + Integer.BYTES) == ProgramSeeds.BORROWED) {
                 body.setLongLE(at, memory.address + body.getUnsignedShortLE(at));

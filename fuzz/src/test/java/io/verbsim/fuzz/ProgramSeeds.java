@@ -2,10 +2,11 @@ package io.verbsim.fuzz;
 
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Ints;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
 import io.verbsim.runtime.local.Protocol;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
+
 /** Inputs of {@link ProgramFuzzTest} in which every command succeeds. A struct is given as its words of 32 bits. */
 final class ProgramSeeds {
     /** The high word of an address whose low word is an offset into the program's memory. */
@@ -72,14 +73,19 @@ final class ProgramSeeds {
                 verb(CREATE_SRQ, 8, 0, 0, 6, 0, PD, 7, 2, 0, 0x2000, BORROWED, 0x110, BORROWED, 0x3000, BORROWED),
                 verb(MODIFY_SRQ, 0, SRQ, 2, 0, 3),
                 verb(QUERY_SRQ, 4, 0, 0, SRQ, 0),
-                verb(CREATE_QP, 12, 0, 0, 7, 0, PD, CQ, CQ, 0, 4, 4, 1, 2, 0, 0x0200, 0x4000, BORROWED, 0x120, BORROWED, 0x0606, 0, 0x130, BORROWED),
+                verb(
+                        CREATE_QP, 12, 0, 0, 7, 0, PD, CQ, CQ, 0, 4, 4, 1, 2, 0, 0x0200, 0x4000, BORROWED, 0x120,
+                        BORROWED, 0x0606, 0, 0x130, BORROWED),
                 modifyQp(qp, roce, 1, 0x39),
                 modifyQp(qp, roce, 2, 0x129181),
                 modifyQp(qp, roce, 3, 0x12e01),
                 verb(QUERY_QP, 32, 0, 0, qp, -1),
                 message(Protocol.RESOLVE, 0, Arrays.copyOf(words(0, 0, 0xffff0000, NODE_IP), 21)),
                 message(Protocol.FRAME, 1, words(0x10, 0, 0, 4, 0x6e69616d)),
-                message(Protocol.POSTED, qp, words(1, 0, 9, 0, 0xc100, BORROWED, 0, 0, 2, 1, 0, 1, 0xc000, BORROWED, 8, 0)),
+                message(
+                        Protocol.POSTED,
+                        qp,
+                        words(1, 0, 9, 0, 0xc100, BORROWED, 0, 0, 2, 1, 0, 1, 0xc000, BORROWED, 8, 0)),
                 message(Protocol.CHANGED, 0, words(1, 0, 0xc000, BORROWED, 0xc008, BORROWED)),
                 message(Protocol.POLLED, 0, words(9, 0, qp, 0)),
                 message(Protocol.DRIVER_REFUSED, 12, words(0, qp, 9, 0, 1, 0, 0, 8, 0, 0)),

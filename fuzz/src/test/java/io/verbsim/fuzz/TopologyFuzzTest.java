@@ -70,7 +70,7 @@ final class TopologyFuzzTest {
               - {action: slow-receiver, node: node-b, rate: 1Gbps}
               - {action: drop, start_packets: 3, duration_packets: 4}
             """;
-private static final String DISCOVERED = """
+    private static final String DISCOVERED = """
             vendid=0x2c9
             switchguid=0x1(1)
             Switch\t8 "S-01"\t\t# "leaf" enhanced port 0 lid 1 lmc 0
@@ -86,12 +86,14 @@ private static final String DISCOVERED = """
     }
 
     static Stream<byte[]> netFiles() throws IOException {
-        return seeds("*.net", DISCOVERED, "4 2 1 1 4 A100\n2 3\n0 2 2400Gbps 25ns 0\n1 2 2400Gbps 25ns 0\n0 3 100Gbps 1us 0\n1 3 100Gbps 1us 0\n",
-                                "3 1 2\n0\n0 1 100Gbps 0.001ms 0\n0 2 12.5GBps 1000ns 0.1\n",
-                                "SwitchName=leaf Nodes=n[1-2],r[08-09]x\nSwitchName=top Switches=leaf\n",
-                                "CA 2 1 0x2001 4x EDR - SW 1 1 0x1000 ( 'left' - 'edge' )\n",
-                                "Switch: 0x1000 edge:\n 1 1[ ] ==( 4X 25.78125 Gbps Active/ LinkUp)==> 2 1[ ] \"left\" ( )\n")
-                        ;
+        return seeds(
+                "*.net",
+                DISCOVERED,
+                "4 2 1 1 4 A100\n2 3\n0 2 2400Gbps 25ns 0\n1 2 2400Gbps 25ns 0\n0 3 100Gbps 1us 0\n1 3 100Gbps 1us 0\n",
+                "3 1 2\n0\n0 1 100Gbps 0.001ms 0\n0 2 12.5GBps 1000ns 0.1\n",
+                "SwitchName=leaf Nodes=n[1-2],r[08-09]x\nSwitchName=top Switches=leaf\n",
+                "CA 2 1 0x2001 4x EDR - SW 1 1 0x1000 ( 'left' - 'edge' )\n",
+                "Switch: 0x1000 edge:\n 1 1[ ] ==( 4X 25.78125 Gbps Active/ LinkUp)==> 2 1[ ] \"left\" ( )\n");
     }
 
     @MethodSource("yamlFiles")
@@ -200,8 +202,11 @@ private static final String DISCOVERED = """
     }
 
     private static Stream<byte[]> seeds(String examples, String... own) throws IOException {
-List<byte[]> seeds = new ArrayList<>();
-for (String text : own) { FaultCalls.check(READER.parse("a seed", text)); seeds.add(text.getBytes(UTF_8)); }
+        List<byte[]> seeds = new ArrayList<>();
+        for (String text : own) {
+            FaultCalls.check(READER.parse("a seed", text));
+            seeds.add(text.getBytes(UTF_8));
+        }
         try (var files = Files.newDirectoryStream(Path.of("..", "examples", "fabrics"), examples)) {
             for (Path file : files) {
                 seeds.add(Files.readAllBytes(file));

@@ -1,30 +1,32 @@
 package io.verbsim.testkit;
 
-import io.verbsim.sdk.QueuePair;
-import io.verbsim.sdk.SendRequest;
-import io.verbsim.sdk.FaultSpec;
-import io.verbsim.sdk.Fault;
-import io.verbsim.sdk.RequestFailedException;
-import io.verbsim.sdk.Context;
-import io.verbsim.sdk.RefusedException;
-import org.junit.jupiter.api.Test;
-import io.verbsim.sdk.CompletionQueue;
-import java.time.Duration;
-import io.verbsim.sdk.MemoryRegion;
-import io.verbsim.sdk.Completion;
-import java.util.List;
-import io.verbsim.sdk.QpAttributes;
-import io.verbsim.sdk.ReceiveRequest;
-import org.junit.jupiter.api.BeforeEach;
-import static org.assertj.core.api.Assertions.assertThatNoException;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.verbsim.sdk.QueuePair.Type.RC;
+import static io.verbsim.sdk.Access.LOCAL_WRITE;
 import static io.verbsim.sdk.Access.REMOTE_ATOMIC;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;
-import static io.verbsim.sdk.Access.LOCAL_WRITE;
+import static io.verbsim.sdk.QueuePair.Type.RC;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
+
+import io.verbsim.sdk.Completion;
+import io.verbsim.sdk.CompletionQueue;
+import io.verbsim.sdk.Context;
+import io.verbsim.sdk.Fault;
+import io.verbsim.sdk.FaultSpec;
+import io.verbsim.sdk.MemoryRegion;
+import io.verbsim.sdk.QpAttributes;
+import io.verbsim.sdk.QueuePair;
+import io.verbsim.sdk.ReceiveRequest;
+import io.verbsim.sdk.RefusedException;
+import io.verbsim.sdk.RequestFailedException;
+import io.verbsim.sdk.SendRequest;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
 /** The calls of the SDK that stand for several verbs. */
 @WithCluster(virtualTime = true)
 final class SdkShortcutsTest {
@@ -48,7 +50,8 @@ final class SdkShortcutsTest {
         assertThat(qp.compareSwap(word.remote(0), 5, 99)).isEqualTo(7);
         assertThat(qp.compareSwap(word.remote(0), 7, 0x12ff)).isEqualTo(7);
         assertThat(qp.maskedFetchAdd(word.remote(0), 0x0101, 0x80)).isEqualTo(0x12ff);
-        assertThat(qp.maskedCompareSwap(word.remote(0), 0x1300, 0xff00, 0xabcd, 0x00ff)).isEqualTo(0x1300);
+        assertThat(qp.maskedCompareSwap(word.remote(0), 0x1300, 0xff00, 0xabcd, 0x00ff))
+                .isEqualTo(0x1300);
         assertThat(word.buffer().readLong(0)).isEqualTo(0x13cd);
     }
 
@@ -74,7 +77,9 @@ final class SdkShortcutsTest {
     void completionOfOtherWorkIsNotTakenForTheAnswer() {
         qp.post(write(1).id(8));
 
-        assertThatIllegalStateException().isThrownBy(() -> qp.fetchAdd(word.remote(0), 1)).withMessageContaining("other work");
+        assertThatIllegalStateException()
+                .isThrownBy(() -> qp.fetchAdd(word.remote(0), 1))
+                .withMessageContaining("other work");
     }
 
     @Test
@@ -84,7 +89,9 @@ final class SdkShortcutsTest {
         shared.post(ReceiveRequest.into());
         peer.execute(SendRequest.send());
 
-        assertThatIllegalStateException().isThrownBy(() -> shared.execute(write(1))).withMessageContaining("other work");
+        assertThatIllegalStateException()
+                .isThrownBy(() -> shared.execute(write(1)))
+                .withMessageContaining("other work");
     }
 
     @Test
@@ -94,7 +101,9 @@ final class SdkShortcutsTest {
         Task<Long> first = cluster.spawn(() -> qp.fetchAdd(word.remote(0), 1));
         hold.awaitHits(1, Duration.ofSeconds(1));
 
-        assertThatIllegalStateException().isThrownBy(() -> qp.fetchAdd(word.remote(0), 1)).withMessageContaining("Another thread");
+        assertThatIllegalStateException()
+                .isThrownBy(() -> qp.fetchAdd(word.remote(0), 1))
+                .withMessageContaining("Another thread");
         hold.close();
         assertThat(first.join()).isEqualTo(5);
     }
@@ -105,7 +114,8 @@ final class SdkShortcutsTest {
 
         assertThatExceptionOfType(RequestFailedException.class)
                 .isThrownBy(() -> qp.execute(stray, write(1)))
-                .satisfies(failure -> assertThat(failure.completion().status()).isEqualTo(Completion.Status.REM_ACCESS_ERR));
+                .satisfies(failure ->
+                        assertThat(failure.completion().status()).isEqualTo(Completion.Status.REM_ACCESS_ERR));
         QueuePair.reconnect(qp, peer, QpAttributes.none().timeout(9));
 
         assertThat(qp.fetchAdd(word.remote(0), 1)).isZero();
@@ -136,12 +146,17 @@ final class SdkShortcutsTest {
     }
 
     @Test
-    @WithCluster(virtualTime = true, nodes = 3, devices = {"mlx4", "hns", "cxgb3"})
+    @WithCluster(
+            virtualTime = true,
+            nodes = 3,
+            devices = {"mlx4", "hns", "cxgb3"})
     void ownCqsHoldFullQueuesOnEveryDevice(Context mlx4, Context hns, Context cxgb3) {
-        assertThat(List.of(mlx4, hns, cxgb3)).map(context -> context.allocPd().createQp(RC)).allSatisfy(made -> {
-            assertThat(made.sendCq().capacity()).isGreaterThanOrEqualTo(made.maxSendWr());
-            assertThat(made.receiveCq().capacity()).isGreaterThanOrEqualTo(made.maxReceiveWr());
-        });
+        assertThat(List.of(mlx4, hns, cxgb3))
+                .map(context -> context.allocPd().createQp(RC))
+                .allSatisfy(made -> {
+                    assertThat(made.sendCq().capacity()).isGreaterThanOrEqualTo(made.maxSendWr());
+                    assertThat(made.receiveCq().capacity()).isGreaterThanOrEqualTo(made.maxReceiveWr());
+                });
     }
 
     private SendRequest write(int value) {

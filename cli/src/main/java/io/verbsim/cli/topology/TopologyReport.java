@@ -20,7 +20,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param congestion null for a running fabric, which does not report those settings
  */
-record TopologyReport(List<SwitchRow> switches, List<HostRow> hosts, List<LinkRow> links, @Nullable CongestionReport congestion) {
+record TopologyReport(
+        List<SwitchRow> switches,
+        List<HostRow> hosts,
+        List<LinkRow> links,
+        @Nullable CongestionReport congestion) {
     record SwitchRow(String name, @Nullable String description) {}
 
     /** What a file leaves to the agent is null. */
@@ -63,7 +67,8 @@ record TopologyReport(List<SwitchRow> switches, List<HostRow> hosts, List<LinkRo
                         .map(name -> new SwitchRow(name, descriptions.get(name)))
                         .toList(),
                 file.topology().hosts().stream().map(HostRow::of).toList(),
-                file.topology().links().stream().map(LinkRow::of).toList(), CongestionReport.of(file.topology()));
+                file.topology().links().stream().map(LinkRow::of).toList(),
+                CongestionReport.of(file.topology()));
     }
 
     static TopologyReport of(Cluster cluster) {
@@ -77,7 +82,8 @@ record TopologyReport(List<SwitchRow> switches, List<HostRow> hosts, List<LinkRo
                 topology.hosts().stream()
                         .map(host -> HostRow.of(host, nodes.get(host.name())))
                         .toList(),
-                topology.links().stream().map(LinkRow::of).toList(), null);
+                topology.links().stream().map(LinkRow::of).toList(),
+                null);
     }
 
     void printTable(PrintWriter out) {
@@ -95,7 +101,10 @@ record TopologyReport(List<SwitchRow> switches, List<HostRow> hosts, List<LinkRo
                     link.bufferBytes() == null ? "-" : link.bufferBytes() + " B",
                     link.up() ? "up" : "down");
         }
-        table.print(out); if (congestion != null) { congestion.printTables(out); }
+        table.print(out);
+        if (congestion != null) {
+            congestion.printTables(out);
+        }
     }
 
     private static String count(List<?> things, String one, String many) {

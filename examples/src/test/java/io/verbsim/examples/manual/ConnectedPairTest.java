@@ -1,17 +1,14 @@
 package io.verbsim.examples.manual;
 
-import io.verbsim.sdk.RequestFailedException;
-import io.verbsim.sdk.RemoteAddress;
-import java.time.Instant;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static io.verbsim.sdk.Access.REMOTE_READ;
 import static io.verbsim.sdk.Access.LOCAL_WRITE;
 import static io.verbsim.sdk.Access.REMOTE_ATOMIC;
+import static io.verbsim.sdk.Access.REMOTE_READ;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;
 import static io.verbsim.sdk.Completion.Status.REM_ACCESS_ERR;
 import static io.verbsim.sdk.Completion.Status.RETRY_EXC_ERR;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.verbsim.sdk.AsyncEvent;
@@ -28,10 +25,13 @@ import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.Incident;
 import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.QueuePair;
+import io.verbsim.sdk.RemoteAddress;
+import io.verbsim.sdk.RequestFailedException;
 import io.verbsim.sdk.SendRequest;
 import io.verbsim.testkit.WithCluster;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -55,7 +55,8 @@ final class ConnectedPairTest {
     void connect(Cluster cluster, Context a, Context b) {
         this.cluster = cluster;
         this.b = b;
-        result = a.allocPd().allocRegion(16, LOCAL_WRITE); counter = b.allocPd().allocRegion(16, LOCAL_WRITE, REMOTE_READ, REMOTE_ATOMIC);
+        result = a.allocPd().allocRegion(16, LOCAL_WRITE);
+        counter = b.allocPd().allocRegion(16, LOCAL_WRITE, REMOTE_READ, REMOTE_ATOMIC);
         fourMib = result.pd().register(a.allocate(4 << 20));
         target = counter.pd().register(b.allocate(4 << 20), LOCAL_WRITE, REMOTE_WRITE);
         cqA = a.createCq(256);
@@ -85,41 +86,43 @@ final class ConnectedPairTest {
     }
 
     @Test
-void atomicsReturnTheOldValue() {
- RemoteAddress lock = counter.remote(0).plus(8);
- assertEquals(0, qpA.compareSwap(lock, 0, 7));
- assertEquals(7, qpA.compareSwap(lock, 0, 9));
- assertEquals(7, qpA.fetchAdd(lock, -7));
+    void atomicsReturnTheOldValue() {
+        RemoteAddress lock = counter.remote(0).plus(8);
+        assertEquals(0, qpA.compareSwap(lock, 0, 7));
+        assertEquals(7, qpA.compareSwap(lock, 0, 9));
+        assertEquals(7, qpA.fetchAdd(lock, -7));
 
- assertEquals(0, counter.buffer().readLong(8));
-}
+        assertEquals(0, counter.buffer().readLong(8));
+    }
 
-@Test
-void readFillsPartOfARegion() {
- counter.buffer().writeLong(0, 42);
- qpA.execute(SendRequest.read(result.sge(8, 8), counter.remote(0)));
- assertEquals(42, result.buffer().readLong(8));
-}
+    @Test
+    void readFillsPartOfARegion() {
+        counter.buffer().writeLong(0, 42);
+        qpA.execute(SendRequest.read(result.sge(8, 8), counter.remote(0)));
+        assertEquals(42, result.buffer().readLong(8));
+    }
 
-@Test
-void partitionFailsARequestAndReconnectingMendsIt() {
- try (Fault split = cluster.faults().add(FaultSpec.partition("node-a"))) {
-  assertThrows(RequestFailedException.class, () -> qpA.fetchAdd(counter.remote(0), 1));
- }
- QueuePair.reconnect(qpA, qpB);
- assertEquals(0, qpA.fetchAdd(counter.remote(0), 1));
-}
+    @Test
+    void partitionFailsARequestAndReconnectingMendsIt() {
+        try (Fault split = cluster.faults().add(FaultSpec.partition("node-a"))) {
+            assertThrows(RequestFailedException.class, () -> qpA.fetchAdd(counter.remote(0), 1));
+        }
+        QueuePair.reconnect(qpA, qpB);
+        assertEquals(0, qpA.fetchAdd(counter.remote(0), 1));
+    }
 
-@Test
-void delayLengthensTheRoundTrip() {
- SendRequest add = SendRequest.fetchAdd(result.sge(0, 8), counter.remote(0), 1);
- Instant before = qpA.execute(add).timestamp();
- try (Fault slow = cluster.faults().add(FaultSpec.delay(Duration.ofMillis(5)).from("node-b"))) {
-  assertEquals(5, Duration.between(before, qpA.execute(add).timestamp()).toMillis());
- }
-}
+    @Test
+    void delayLengthensTheRoundTrip() {
+        SendRequest add = SendRequest.fetchAdd(result.sge(0, 8), counter.remote(0), 1);
+        Instant before = qpA.execute(add).timestamp();
+        try (Fault slow =
+                cluster.faults().add(FaultSpec.delay(Duration.ofMillis(5)).from("node-b"))) {
+            assertEquals(
+                    5, Duration.between(before, qpA.execute(add).timestamp()).toMillis());
+        }
+    }
 
-@Test
+    @Test
     void submitsKeepTheQueueFull() {
         SendRequest add = SendRequest.fetchAdd(result.sge(0, 8), counter.remote(0), 1);
         counter.buffer().writeLong(0, 0);

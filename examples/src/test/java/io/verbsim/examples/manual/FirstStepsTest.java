@@ -1,8 +1,8 @@
 package io.verbsim.examples.manual;
 
-import static io.verbsim.sdk.Access.REMOTE_READ;
 import static io.verbsim.sdk.Access.LOCAL_WRITE;
 import static io.verbsim.sdk.Access.REMOTE_ATOMIC;
+import static io.verbsim.sdk.Access.REMOTE_READ;
 import static io.verbsim.sdk.Access.REMOTE_WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -40,13 +40,14 @@ final class FirstStepsTest {
                 Context a = cluster.open("node-a");
                 Context b = cluster.open("node-b")) {
             MemoryRegion counter = b.allocPd().allocRegion(16, LOCAL_WRITE, REMOTE_READ, REMOTE_ATOMIC);
-MemoryRegion result = a.allocPd().allocRegion(16, LOCAL_WRITE);
-CompletionQueue cqA = a.createCq(256);
-QueuePair qpA = result.pd().createQp(QueuePair.Type.RC, cqA);
-QueuePair qpB = counter.pd().createQp(QueuePair.Type.RC);
-QueuePair.connect(qpA, qpB);
+            MemoryRegion result = a.allocPd().allocRegion(16, LOCAL_WRITE);
+            CompletionQueue cqA = a.createCq(256);
+            QueuePair qpA = result.pd().createQp(QueuePair.Type.RC, cqA);
+            QueuePair qpB = counter.pd().createQp(QueuePair.Type.RC);
+            QueuePair.connect(qpA, qpB);
 
-            qpA.post(SendRequest.fetchAdd(result.sge(0, 8), counter.remote(0), 1).id(7));
+            qpA.post(
+                    SendRequest.fetchAdd(result.sge(0, 8), counter.remote(0), 1).id(7));
             Completion done = cqA.await(Duration.ofSeconds(1));
             if (!done.ok()) System.err.println(cluster.explain(done));
             assertEquals(1, counter.buffer().readLong(0));
@@ -58,7 +59,8 @@ QueuePair.connect(qpA, qpB);
     class DeadPeerTest {
         @Test
         void writeToADeadPeerFails(TestCluster cluster, Context a, Context b) {
-            MemoryRegion target = b.allocPd().allocRegion(8, LOCAL_WRITE, REMOTE_WRITE); QueuePair qp = a.allocPd().createQp(QueuePair.Type.RC);
+            MemoryRegion target = b.allocPd().allocRegion(8, LOCAL_WRITE, REMOTE_WRITE);
+            QueuePair qp = a.allocPd().createQp(QueuePair.Type.RC);
             QueuePair.connect(qp, target.pd().createQp(QueuePair.Type.RC));
 
             cluster.kill("node-b");

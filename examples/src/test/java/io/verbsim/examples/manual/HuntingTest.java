@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.MemoryRegion;
-import io.verbsim.sdk.QpOptions;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.sdk.ReceiveRequest;
 import io.verbsim.sdk.SendRequest;
@@ -17,7 +16,9 @@ final class HuntingTest {
     @Hunt(runs = 20)
     void dataIsThereWhenTheWordComes(Context a, Context b) {
         MemoryRegion target = b.allocPd().allocRegion(8, LOCAL_WRITE, REMOTE_WRITE);
-        QueuePair out = a.allocPd().createQp(QueuePair.Type.RC); QueuePair in = target.pd().createQp(QueuePair.Type.RC); QueuePair.connect(out, in);
+        QueuePair out = a.allocPd().createQp(QueuePair.Type.RC);
+        QueuePair in = target.pd().createQp(QueuePair.Type.RC);
+        QueuePair.connect(out, in);
 
         in.post(ReceiveRequest.into());
         out.post(SendRequest.write(new byte[] {7}, target.remote(0)), SendRequest.send());

@@ -26,26 +26,38 @@ final class SlurmFormat {
 
     private String continued = "";
 
-/** The first line of {@link #continued}, which a complaint names. */
-private int firstLine;
+    /** The first line of {@link #continued}, which a complaint names. */
+    private int firstLine;
 
     static boolean recognizes(String text) {
         return START.matcher(text).find();
     }
 
     FabricFile read(String file, String text) {
-        Place.forEachLine(file, text, (place, line) -> { if (continued.isEmpty()) { firstLine = place.line(); }
+        Place.forEachLine(file, text, (place, line) -> {
+            if (continued.isEmpty()) {
+                firstLine = place.line();
+            }
             continued += line.replaceFirst("#.*", "").strip();
             if (continued.endsWith("\\") && continued.length() < FabricReader.MAX_LINE) {
                 continued = continued.substring(0, continued.length() - 1) + (continued.endsWith(",\\") ? "" : " ");
-            } else { endLine(file); } }); endLine(file);
+            } else {
+                endLine(file);
+            }
+        });
+        endLine(file);
         links.forEach(Runnable::run);
         return draft.finish(new Place(file, 1));
     }
 
-    private void endLine(String file) { if (!continued.isEmpty()) { readLine(new Place(file, firstLine), continued); continued = ""; } }
+    private void endLine(String file) {
+        if (!continued.isEmpty()) {
+            readLine(new Place(file, firstLine), continued);
+            continued = "";
+        }
+    }
 
-private void readLine(Place place, String line) {
+    private void readLine(Place place, String line) {
         Map<String, String> settings = new LinkedHashMap<>();
         int end = 0;
         for (Matcher setting = SETTING.matcher(line); setting.find(); end = setting.end()) {

@@ -2,7 +2,6 @@ package io.verbsim.wire.mad;
 
 /** How rdma_cm puts IP addresses and ports into a {@link Req}: the RDMA IP CM service of annex A11. */
 public final class IpCm {
-    
 
     public static final int IPV4 = 4;
 

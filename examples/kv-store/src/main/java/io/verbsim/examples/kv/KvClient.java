@@ -2,7 +2,6 @@ package io.verbsim.examples.kv;
 
 import io.verbsim.examples.kv.Slot.Entry;
 import io.verbsim.sdk.Access;
-import io.verbsim.sdk.Completion;
 import io.verbsim.sdk.Context;
 import io.verbsim.sdk.MemoryRegion;
 import io.verbsim.sdk.QueuePair;
@@ -137,8 +136,6 @@ public final class KvClient {
         qp.execute(SendRequest.read(copy, table.plus(Slot.copyOffset(slot, version))));
         return local.buffer().read(Long.BYTES, Slot.COPY_BYTES);
     }
-
-    
 
     private RemoteAddress wordOf(int slot) {
         return table.plus(Slot.wordOffset(slot));

@@ -32,11 +32,7 @@ public final class KvServer {
     /** Closing the context stops the server. */
     public KvServer(Context context) {
         table = context.allocPd()
-                .allocRegion((long) Slot.COUNT * Slot.BYTES,
-                        LOCAL_WRITE,
-                        REMOTE_READ,
-                        REMOTE_WRITE,
-                        REMOTE_ATOMIC);
+                .allocRegion((long) Slot.COUNT * Slot.BYTES, LOCAL_WRITE, REMOTE_READ, REMOTE_WRITE, REMOTE_ATOMIC);
         cq = context.createCq(1);
         listener = context.listen(PORT);
     }
