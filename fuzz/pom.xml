@@ -28,6 +28,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.verbsim</groupId>
+      <artifactId>cli</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer-junit</artifactId>
       <version>0.30.0</version>
@@ -48,7 +54,7 @@
           <argLine>--enable-native-access=ALL-UNNAMED -Djdk.attach.allowAttachSelf -XX:+EnableDynamicAgentLoading -Xshare:off ${fuzz.jvm}</argLine>
           <systemPropertyVariables>
             <jazzer.hooks>${fuzz.hooks}</jazzer.hooks>
-            <jazzer.instrument>io.verbsim.wire.**,io.verbsim.runtime.**,io.verbsim.agent.**,io.verbsim.fabric.**,org.yaml.snakeyaml.**</jazzer.instrument>
+            <jazzer.instrument>io.verbsim.wire.**,io.verbsim.runtime.**,io.verbsim.agent.**,io.verbsim.fabric.**,io.verbsim.cli.flows.**,org.yaml.snakeyaml.**</jazzer.instrument>
             <jazzer.max_duration>${fuzz.duration}</jazzer.max_duration>
           </systemPropertyVariables>
         </configuration>

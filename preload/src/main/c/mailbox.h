@@ -30,7 +30,7 @@ struct rung {
     char word[sizeof(uint64_t)];
 };
 
-struct mailbox {
+struct mailbox { // NOLINT(clang-analyzer-optin.performance.Padding): each side writes cache lines of its own.
     struct wishes wishes;
     /* The agent touches it first in each transfer. A program that exec has put in this one's place does not map it. */
     alignas(CACHE_LINE) char guard;

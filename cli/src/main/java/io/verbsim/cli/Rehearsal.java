@@ -40,7 +40,8 @@ final class Rehearsal {
         ClassPath.from(Rehearsal.class.getClassLoader()).getAllClasses().stream()
                 .filter(type -> type.getName().startsWith("io.verbsim.agent.")
                         || type.getName().startsWith("io.verbsim.runtime."))
-                .forEach(ClassPath.ClassInfo::load);
+                .map(ClassPath.ClassInfo::load)
+                .forEach(Objects::requireNonNull);
     }
 
     private static void run(String command, Writer out) {

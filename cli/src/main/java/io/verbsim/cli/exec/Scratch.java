@@ -90,7 +90,9 @@ final class Scratch {
     }
 
     /** Only this user writes here, so the hash need not resist an attacker. These two are quick even on a cold JVM. */
-private static String digest(byte[] content) {
-return Hashing.concatenating(Hashing.crc32(), Hashing.crc32c()).hashBytes(content).toString();
-}
+    private static String digest(byte[] content) {
+        return Hashing.concatenating(Hashing.crc32(), Hashing.crc32c())
+                .hashBytes(content)
+                .toString();
+    }
 }

@@ -168,7 +168,7 @@ class ProcessSpaceTest {
     @Test
     void moreStoresThanOneCallTakesLandInOrder() {
         for (int value = 0; value < 3 * ProcessMemory.MAX_PIECES; value++) {
-            data.write(address + value % PACKET * 2, filled(value / PACKET, 2), 0, 2);
+            data.write(address + value % PACKET * 2L, filled(value / PACKET, 2), 0, 2);
         }
 
         stores.flush();

@@ -87,12 +87,11 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
     public void stayAwakeFor(Polled source) {
         poller.add(new Polled() {
             private boolean found;
-            private final Runnable poll = () -> found = source.poll();
 
             @Override
             public boolean poll() {
                 found = false;
-                runUnlessDropping(poll);
+                runUnlessDropping(() -> found = source.poll());
                 return found;
             }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.hash.HashCode;
 import io.verbsim.sdk.Context;
+import io.verbsim.sdk.LinkLayer;
 import io.verbsim.sdk.QpAttributes;
 import io.verbsim.sdk.QueuePair;
 import io.verbsim.testkit.Cables;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Random mixes of RC operations, both ways on two connections at once, under every kind of fault. */
 class ReliablePropertyTest {
@@ -124,5 +126,13 @@ class ReliablePropertyTest {
                         .maxDestRdAtomic(depth)
                         .timeout(8)
                         .minRnrTimer(random.nextInt(1, 8)));
+    }
+
+    /** Seeds in which one frame is chosen for corruption on both of its cables. */
+    @ParameterizedTest
+    @ValueSource(longs = {5688, 5983, 6500, 6982, 7365, 9046})
+    @Tag("slow")
+    void iwarpOutlastsAFrameThatMeetsTwoFaults(long seed) {
+        mix(new Pairing("cxgb3", "cxgb3", LinkLayer.ETHERNET, true), seed);
     }
 }

@@ -3,15 +3,21 @@ package io.verbsim.testkit.pairs;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import io.verbsim.runtime.link.Tap;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.SplittableRandom;
 
-/** Seeded faults on every cable. Each frame meets at most one, with the given chances in a thousand. */
+/** Seeded faults on every cable. On each a frame meets at most one, with the given chances in a thousand. */
 public final class Weather implements Tap {
     private final SplittableRandom random;
     private final int loss;
     private final int corruption;
     private final int duplication;
     private final int reordering;
+
+    /** A second flip, on the frame's next cable, could cancel the first in TCP's checksum. MPA's CRC would then end the connection. */
+    private final Set<ByteBuffer> corrupted = new HashSet<>();
 
     /** Every frame that entered a cable, with its time. */
     public final Hasher history = Hashing.crc32().newHasher();
@@ -46,7 +52,12 @@ public final class Weather implements Tap {
             crossing.pass();
             crossing.deliver(frame, random.nextBoolean() ? 0 : delayNs());
         } else if (draw >= loss) {
-            frame[random.nextInt(frame.length)] ^= (byte) (1 << random.nextInt(8));
+            int at = random.nextInt(frame.length);
+            int bit = 1 << random.nextInt(8);
+            if (!corrupted.contains(ByteBuffer.wrap(frame))) {
+                frame[at] ^= (byte) bit;
+                corrupted.add(ByteBuffer.wrap(frame.clone()));
+            }
             crossing.pass();
         }
     }
