@@ -15,6 +15,7 @@ import io.verbsim.wire.PauseFrame;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The fabric's end of the connection to one agent. What waits here for the agent waits in the simulator and not in the
@@ -37,6 +38,7 @@ final class AgentLink implements FrameReceiver {
     private final Forwarder forwarder;
     private final FrameMemory memory;
     private final Transit arrived;
+    private final Witness.@Nullable OfNode witness;
     private final Backpressure backpressure = new Backpressure();
 
     /** For each destination, how many queues want this agent to send nothing there. */
@@ -59,12 +61,23 @@ final class AgentLink implements FrameReceiver {
         this.forwarder = forwarder;
         memory = forwarder.memory;
         arrived = new Transit(scheduler, this);
+        witness = forwarder.drops.witness == null ? null : forwarder.drops.witness.watch(node);
     }
 
     @Override
     public void onFrame(ByteBuf buffer, int offset, int length) {
+        if (witness != null) {
+            witness.onFrame(buffer, offset, length);
+        }
         arrived.wrap(buffer, offset, length, null);
         forwarder.accept(host.uplink(), arrived);
+    }
+
+    @Override
+    public void onBatchEnd() {
+        if (witness != null) {
+            witness.onBatchEnd();
+        }
     }
 
     @Override

@@ -14,10 +14,14 @@ import io.verbsim.wire.Mac;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Counts every dropped frame, notes it in the journal, and shows it to observers. */
 final class Drops {
     final List<Observer> observers = new CopyOnWriteArrayList<>();
+
+    @Nullable
+    Witness witness;
 
     private final FrameNotes notes;
     private final Frame frame = new Frame();
@@ -34,6 +38,9 @@ final class Drops {
             return;
         }
         direction.countDrop(cause);
+        if (witness != null) {
+            witness.onDrop(direction, lost, cause);
+        }
         notes.note(direction.link(), lost, cause, message);
         if (!observers.isEmpty()) {
             Reason reason = new Reason(cause, message.get());

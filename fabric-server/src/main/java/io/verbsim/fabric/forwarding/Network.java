@@ -194,6 +194,11 @@ public final class Network implements Forwarding, Directory.Listener {
         acknowledgeEach = on;
     }
 
+    /** Sets the one witness, before any agent has joined. */
+    public void witness(Witness witness) {
+        forwarder.drops.witness = witness;
+    }
+
     public void addObserver(Observer observer) {
         forwarder.drops.observers.add(observer);
     }
