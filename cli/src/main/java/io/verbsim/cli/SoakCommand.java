@@ -8,6 +8,7 @@ import io.verbsim.cli.soak.History;
 import io.verbsim.cli.soak.Report;
 import io.verbsim.cli.soak.Soak;
 import io.verbsim.cli.soak.Vitals;
+import io.verbsim.runtime.incident.Histories;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.testkit.internal.LocalCluster;
 import java.io.IOException;
@@ -126,8 +127,10 @@ final class SoakCommand implements Callable<Integer> {
 
         public static void main(String[] args) throws IOException {
             Vitals.watchForLeaks();
-            // At its usual size a journal would still be filling at the end, and a leak could hide behind that.
+            // At their usual sizes a journal and the histories would still be filling at the end, and a leak could hide
+            // behind that.
             System.setProperty(Journal.CAPACITY_PROPERTY, "256");
+            System.setProperty(Histories.CAPACITY_PROPERTY, "16");
             new Thread(() -> Main.main(args), "verbsim").start();
             while (System.in.read() >= 0) {
                 System.out.println(Vitals.take().toLine());

@@ -3,9 +3,11 @@ package io.verbsim.fabric;
 import com.google.common.net.HostAndPort;
 import io.verbsim.fabric.capture.CaptureCalls;
 import io.verbsim.fabric.diagnosis.DiagnosisCalls;
+import io.verbsim.fabric.diagnosis.PageService;
 import io.verbsim.fabric.fault.FaultCalls;
 import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.forwarding.TopologyCalls;
+import io.verbsim.fabric.history.HeaderHistory;
 import io.verbsim.fabric.membership.Admission;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.HeadStart;
@@ -14,6 +16,7 @@ import io.verbsim.fabric.membership.MembershipService;
 import io.verbsim.fabric.relay.VerbsRelay;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.runtime.host.Host;
+import io.verbsim.runtime.incident.Histories;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.metrics.Exporter;
 import java.time.Duration;
@@ -93,6 +96,10 @@ public final class FabricServer implements AutoCloseable {
                 journal,
                 settings.file().map(FabricFile::faults).orElse(List.of())));
         host.exporter().ifPresent(exporter -> host.run(() -> FabricMetrics.export(exporter, network, faults, journal)));
+        HeaderHistory history = new HeaderHistory(host.scheduler());
+        if (Histories.KEPT) {
+            network.witness(history);
+        }
         Admission admission = new Admission(host, directory, journal, network);
         HeadStart headStart = new HeadStart(host.scheduler(), settings.headStart());
         linkAddress = host.serveLinks(settings.linkPort(), admission);
@@ -113,6 +120,14 @@ public final class FabricServer implements AutoCloseable {
                                         faults,
                                         new CaptureCalls(network, host.scheduler()))
                                 .bindService(),
+                        new PageService(
+                                        directory,
+                                        network,
+                                        journal,
+                                        host.scheduler(),
+                                        history,
+                                        httpAddress.map(HostAndPort::getPort).orElse(0))
+                                .definition(),
                         VerbsRelay.definition(directory)));
         host.ready(true);
     }

@@ -27,6 +27,7 @@ import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.agent.verbs.NodeMetrics;
 import io.verbsim.internal.HostLink;
 import io.verbsim.internal.NodeStatus;
+import io.verbsim.internal.Sync;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.incident.Reason;
@@ -275,14 +276,15 @@ public final class AgentServer implements AutoCloseable {
         }
 
         @Override
-        public NodeStatus status(Set<Integer> qpNumbers) {
+        public NodeStatus status(Sync sync) {
             return NodeStatus.newBuilder()
                     .addAllCounters(Counters.of(node.port().stats()))
                     .addAllStalls(node.stalls())
                     .addAllStalls(ucma.waits())
                     .addAllStalls(starts.unused())
                     .addAllFindings(findings.list())
-                    .addAllLives(node.lives(qpNumbers))
+                    .addAllLives(node.lives(Set.copyOf(sync.getQpNumsList())))
+                    .addAllWork(node.work(Set.copyOf(sync.getWorkQpNumsList())))
                     .build();
         }
     }

@@ -136,11 +136,11 @@ public final class DiagnosisCalls {
     }
 
     /** With a handler, answering a caller that gave up meanwhile is ignored and does not throw. */
-    private static void ignoreCancel(StreamObserver<?> response) {
+    static void ignoreCancel(StreamObserver<?> response) {
         ((ServerCallStreamObserver<?>) response).setOnCancelHandler(() -> {});
     }
 
-    private static <R> void answer(StreamObserver<R> response, R answer) {
+    static <R> void answer(StreamObserver<R> response, R answer) {
         response.onNext(answer);
         response.onCompleted();
     }

@@ -10,10 +10,10 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** The counters of one direction of a link, under the names that Linux gives those of the port that sends on it. */
-final class LinkCounters {
+public final class LinkCounters {
     private LinkCounters() {}
 
-    static CounterGroup of(Direction direction) {
+    public static CounterGroup of(Direction direction) {
         Map<String, Long> values = new LinkedHashMap<>();
         values.put("port_xmit_packets", direction.packets());
         values.put("port_xmit_data", direction.bytes() / Integer.BYTES);

@@ -3,11 +3,14 @@ package io.verbsim.fabric.diagnosis;
 import com.google.common.collect.Streams;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.internal.QpLife;
+import io.verbsim.internal.QpWork;
 import io.verbsim.v1.AhAttr;
 import io.verbsim.v1.QpAttr;
 import io.verbsim.wire.Gid;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -60,8 +63,20 @@ final class Lives {
     /** Those of each node are newest first. */
     private final List<Life> all = new ArrayList<>();
 
+    private final Map<List<Object>, QpWork> work = new HashMap<>();
+
     void add(Node node, List<QpLife> lives) {
         lives.forEach(life -> all.add(new Life(node, life)));
+    }
+
+    void addWork(Node node, List<QpWork> found) {
+        found.forEach(one -> work.put(List.of(node, one.getQpNum(), one.getBeginNs()), one));
+    }
+
+    /** It has no events unless the question asked for them, and the agent still had them. */
+    QpWork work(Life life) {
+        return work.getOrDefault(
+                List.of(life.node, life.number(), life.facts.getBeginNs()), QpWork.getDefaultInstance());
     }
 
     /** The numbers of all these QPs. */
@@ -96,6 +111,14 @@ final class Lives {
                         && life.attr().getDestQpNum() == destQpNumber
                         && life.overlaps(timeNs, timeNs))
                 .toList();
+    }
+
+    /** The QP of a node that had these ends of a TCP connection. */
+    Optional<Life> onTcp(Node node, int port, int peerPort) {
+        return all.stream()
+                .filter(life ->
+                        life.node == node && life.facts.getTcpPort() == port && life.facts.getPeerTcpPort() == peerPort)
+                .findFirst();
     }
 
     private Stream<Life> of(Node node, int number) {

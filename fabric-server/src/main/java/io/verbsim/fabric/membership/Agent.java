@@ -54,6 +54,7 @@ public final class Agent implements Forwarding.Peer {
 
     private List<Consumer<NodeStatus>> awaitingNextSync = new ArrayList<>();
     private final Set<Integer> wantedQps = new LinkedHashSet<>();
+    private final Set<Integer> wantedWork = new LinkedHashSet<>();
     private @Nullable FrameReceiver plug;
     private NodeStatus status = NodeStatus.getDefaultInstance();
     private long syncId;
@@ -99,6 +100,12 @@ public final class Agent implements Forwarding.Peer {
         wantedQps.addAll(qpNumbers);
         awaitingNextSync.add(onSynced);
         syncIfWanted();
+    }
+
+    /** As {@link #sync}, and the status also has the latest posts and completions of the QPs. */
+    public void syncWithWork(Set<Integer> qpNumbers, Consumer<NodeStatus> onSynced) {
+        wantedWork.addAll(qpNumbers);
+        sync(qpNumbers, onSynced);
     }
 
     void welcome(int linkPort, Forwarding forwarding) {
@@ -201,9 +208,13 @@ public final class Agent implements Forwarding.Peer {
             awaitingNextSync = new ArrayList<>();
             syncSentNs = scheduler.nowNs();
             responses.onNext(JoinResponse.newBuilder()
-                    .setSync(Sync.newBuilder().setId(++syncId).addAllQpNums(wantedQps))
+                    .setSync(Sync.newBuilder()
+                            .setId(++syncId)
+                            .addAllQpNums(wantedQps)
+                            .addAllWorkQpNums(wantedWork))
                     .build());
             wantedQps.clear();
+            wantedWork.clear();
         }
     }
 }

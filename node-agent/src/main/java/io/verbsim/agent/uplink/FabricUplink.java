@@ -16,6 +16,7 @@ import io.verbsim.internal.JoinRequest;
 import io.verbsim.internal.JoinResponse;
 import io.verbsim.internal.MembershipGrpc;
 import io.verbsim.internal.NodeStatus;
+import io.verbsim.internal.Sync;
 import io.verbsim.internal.Welcome;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Journal;
@@ -33,7 +34,6 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -94,7 +94,7 @@ public final class FabricUplink {
         void onRefused(String why);
 
         /** What the fabric is told of the node when it asks, with the lives of some QPs. */
-        NodeStatus status(Set<Integer> qpNumbers);
+        NodeStatus status(Sync sync);
     }
 
     private final Host host;

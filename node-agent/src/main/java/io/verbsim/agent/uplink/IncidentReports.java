@@ -8,7 +8,6 @@ import io.verbsim.internal.Sync;
 import io.verbsim.runtime.incident.Journal;
 import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +22,7 @@ final class IncidentReports {
 
     private final Scheduler scheduler;
     private final Journal journal;
-    private final Function<Set<Integer>, NodeStatus> status;
+    private final Function<Sync, NodeStatus> status;
     private final Timer timer;
     private @Nullable CallStreamObserver<JoinRequest> stream;
     private long cursor;
@@ -33,9 +32,9 @@ final class IncidentReports {
     private long syncId;
 
     private long syncCursor;
-    private Set<Integer> wantedQps = Set.of();
+    private Sync wanted = Sync.getDefaultInstance();
 
-    IncidentReports(Scheduler scheduler, Journal journal, Function<Set<Integer>, NodeStatus> status) {
+    IncidentReports(Scheduler scheduler, Journal journal, Function<Sync, NodeStatus> status) {
         this.status = status;
         this.scheduler = scheduler;
         this.journal = journal;
@@ -56,7 +55,7 @@ final class IncidentReports {
 
     void onSync(Sync sync) {
         syncId = sync.getId();
-        wantedQps = Set.copyOf(sync.getQpNumsList());
+        wanted = sync;
         syncCursor = journal.end();
         onReady();
     }
@@ -87,7 +86,7 @@ final class IncidentReports {
         cursor = page.nextCursor();
         Report.Builder report = Report.newBuilder().addAllIncidents(page.incidents());
         if (syncId != 0 && cursor >= syncCursor) {
-            report.setSynced(syncId).setStatus(status.apply(wantedQps));
+            report.setSynced(syncId).setStatus(status.apply(wanted));
             syncId = 0;
         }
         to.onNext(JoinRequest.newBuilder().setReport(report).build());

@@ -16,6 +16,7 @@ import io.verbsim.agent.transport.Port;
 import io.verbsim.agent.transport.PortSetup;
 import io.verbsim.agent.transport.ib.IbPort;
 import io.verbsim.internal.QpLife;
+import io.verbsim.internal.QpWork;
 import io.verbsim.runtime.incident.IncidentSink;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
@@ -49,6 +50,7 @@ public final class Node {
     public static final int PORT_NUMBER = 1;
 
     final History history = new History();
+    final WorkHistory work = new WorkHistory();
     private static final int MAX_STALLS = 1000;
     private static final int MAX_BUFFERS = 1 << 20;
     private static final int MAX_ADDRESS_HANDLES = 1 << 20;
@@ -327,6 +329,11 @@ public final class Node {
 
     public List<QpLife> lives(Set<Integer> qpNumbers) {
         return history.find(contexts.stream().flatMap(context -> context.qps().all()), qpNumbers);
+    }
+
+    /** The latest posts and completions of the QPs that have, or had, these numbers. */
+    public List<QpWork> work(Set<Integer> qpNumbers) {
+        return work.find(qpNumbers);
     }
 
     void onClosed(Context context) {

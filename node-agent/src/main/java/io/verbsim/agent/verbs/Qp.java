@@ -64,6 +64,7 @@ public final class Qp {
 
     private @Nullable Watcher watcher;
     private long lifeBeganNs;
+    private WorkHistory.Recorder work;
 
     /** It has sends whose doorbells came before RTS. A card drops such a doorbell, so they wait for the next one. */
     private boolean awaitsDoorbell;
@@ -93,6 +94,7 @@ public final class Qp {
         this.spec = spec;
         this.uses = uses;
         this.lifeBeganNs = context.node.scheduler.nowNs();
+        this.work = context.node.work.begin(spec.number(), lifeBeganNs);
         this.name = "QP " + spec.number();
         this.users = new Users(name);
         this.flushGate = new FlushGate(context.node.traits.flushesByItself(), uses.srq() != null, this::write);
@@ -249,8 +251,12 @@ public final class Qp {
     }
 
     QpLife.Builder life() {
-        return QpLife.newBuilder()
-                .setQpNum(number())
+        QpLife.Builder life = QpLife.newBuilder();
+        tcpEndpoints()
+                .ifPresent(tcp -> life.setTcpPort(tcp.localPort())
+                        .setPeerTcpPort(tcp.peerPort())
+                        .setPeerIpv4(tcp.peerAddress()));
+        return life.setQpNum(number())
                 .setQpType(type())
                 .setAttr(attributes.given().toBuilder().setQpState(state()))
                 .setBeginNs(lifeBeganNs)
@@ -273,6 +279,7 @@ public final class Qp {
         context.node.history.add(
                 life().setEndNs(Math.max(1, nowNs)).setEnding(how).build());
         lifeBeganNs = nowNs;
+        work = context.node.work.begin(number(), nowNs);
         failedWrIds.clear();
     }
 
@@ -378,6 +385,7 @@ public final class Qp {
         Cq cq = entry.send ? uses.sendCq() : uses.recvCq();
         entry.timestampNs = context.node.scheduler.nowNs();
         context.node.port.stats().count(entry);
+        work.onCompleted(entry);
         context.completions++;
         adapter.onCompleted(entry);
         if (!entry.send && uses.srq() != null) {
@@ -413,6 +421,7 @@ public final class Qp {
         public void onFetched(SendWqe wqe) {
             wqe.postedNs = postTimes.next();
             context.node.port.stats().work().count(wqe);
+            work.onFetched(wqe);
         }
 
         @Override

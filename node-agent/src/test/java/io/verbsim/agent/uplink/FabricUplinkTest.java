@@ -9,6 +9,7 @@ import io.verbsim.agent.cm.Destination;
 import io.verbsim.internal.Hello;
 import io.verbsim.internal.NodeStatus;
 import io.verbsim.internal.Report;
+import io.verbsim.internal.Sync;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.host.LiveHost;
 import io.verbsim.runtime.host.VirtualNetwork;
@@ -21,7 +22,6 @@ import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PortAddress;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -244,7 +244,7 @@ final class FabricUplinkTest {
         }
 
         @Override
-        public NodeStatus status(Set<Integer> qpNumbers) {
+        public NodeStatus status(Sync sync) {
             return NodeStatus.getDefaultInstance();
         }
 

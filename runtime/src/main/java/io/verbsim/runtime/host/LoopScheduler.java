@@ -23,8 +23,8 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
     private static final Executor BLOCKING =
             Executors.newCachedThreadPool(new DefaultThreadFactory("verbsim-blocking", true));
 
-    private final long epochOffsetNs =
-            Duration.between(Instant.EPOCH, Instant.now()).toNanos() - System.nanoTime();
+    /** One for the process, so that the times of its hosts can be put in order. */
+    private static final long EPOCH_OFFSET_NS = epochOffsetNs();
 
     private final Neighbours neighbours;
     private final EventLoop loop;
@@ -44,7 +44,15 @@ final class LoopScheduler implements Scheduler, AutoCloseable {
 
     @Override
     public long nowNs() {
-        return epochOffsetNs + System.nanoTime();
+        return EPOCH_OFFSET_NS + System.nanoTime();
+    }
+
+    /** The first reading of the wall clock loads classes, which would come between the two readings that are compared. */
+    private static long epochOffsetNs() {
+        Instant unused = Instant.now();
+        long monotonicNs = System.nanoTime();
+        Instant wall = Instant.now();
+        return Duration.between(Instant.EPOCH, wall).toNanos() - monotonicNs;
     }
 
     /** A selector sleeps for whole milliseconds. */

@@ -43,8 +43,13 @@ public enum CmMessage {
                 || mad.get(Mad.METHOD) != METHOD_SEND) {
             return null;
         }
+        return ofAttribute(mad.get(Mad.ATTRIBUTE_ID));
+    }
+
+    /** Null unless the connection manager has a message with this attribute id. */
+    public static @Nullable CmMessage ofAttribute(int id) {
         return Stream.of(values())
-                .filter(message -> message.attributeId == mad.get(Mad.ATTRIBUTE_ID))
+                .filter(message -> message.attributeId == id)
                 .findAny()
                 .orElse(null);
     }
