@@ -8,6 +8,7 @@ import io.grpc.Metadata;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The one secret of a cluster, which travels as a bearer token (RFC 6750). No message or toString shows it. */
 public final class Token {
@@ -51,7 +52,11 @@ public final class Token {
 
     /** Says why a call with these headers may not be served. Digests are compared, so time does not tell the length. */
     public Optional<String> objection(Metadata headers) {
-        String header = headers.get(HEADER);
+        return objection(headers.get(HEADER));
+    }
+
+    /** The same for the value of the authorization header, which is null if there is none. */
+    public Optional<String> objection(@Nullable String header) {
         if (header == null || !header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
             return Optional.of("it needs a bearer token, and none was given");
         }

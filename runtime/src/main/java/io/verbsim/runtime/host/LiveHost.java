@@ -28,6 +28,9 @@ import io.verbsim.runtime.local.SocketName;
 import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.runtime.socket.Sockets;
 import io.verbsim.runtime.time.Scheduler;
+import io.verbsim.runtime.web.HttpEndpoints;
+import io.verbsim.runtime.web.Site;
+import io.verbsim.runtime.web.SiteGuard;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -68,6 +71,8 @@ public final class LiveHost implements Host {
     private final TcpLinks links;
     private final MemoryLinks nearLinks;
     private final List<Channel> listeners = new CopyOnWriteArrayList<>();
+    private final Security security;
+    private volatile @Nullable Site site;
     private volatile boolean ready;
 
     /** The name is that of the host's thread, which is a daemon. */
@@ -88,6 +93,7 @@ public final class LiveHost implements Host {
             Neighbours neighbours) {
         Tls tls = new Tls(security);
         this.bindAddress = bindAddress;
+        this.security = security;
         scheduler = new LoopScheduler(name, neighbours);
         nearLinks = neighbours.links;
         callers = new Callers(clientTimeout);
@@ -163,7 +169,13 @@ public final class LiveHost implements Host {
 
     @Override
     public HostAndPort serveHttp(int port) {
-        return listen(port, new HttpEndpoints(() -> ready, prometheus));
+        SiteGuard guard = new SiteGuard(security.credentials().token(), Tls.forBrowsers(security));
+        return listen(port, new HttpEndpoints(() -> ready, prometheus, () -> site, guard));
+    }
+
+    /** From now on the HTTP port also serves this site, under the host's token and TLS. */
+    public void serveSite(Site pages) {
+        site = pages;
     }
 
     @Override

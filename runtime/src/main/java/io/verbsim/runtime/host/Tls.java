@@ -35,8 +35,25 @@ final class Tls implements TcpLinks.Encryption {
                             .endpointIdentificationAlgorithm("HTTPS")
                             .build();
         } catch (SSLException e) {
-            throw new UncheckedIOException("cannot set up TLS: " + e.getMessage(), e);
+            throw cannotSetUp(e);
         }
+    }
+
+    /** Unlike gRPC's, it does not offer HTTP/2. */
+    static @Nullable SslContext forBrowsers(Security security) {
+        Identity identity = security.identity();
+        try {
+            return identity == null
+                    ? null
+                    : SslContextBuilder.forServer(identity.key(), identity.chain())
+                            .build();
+        } catch (SSLException e) {
+            throw cannotSetUp(e);
+        }
+    }
+
+    private static UncheckedIOException cannotSetUp(SSLException cause) {
+        return new UncheckedIOException("cannot set up TLS: " + cause.getMessage(), cause);
     }
 
     @Nullable
