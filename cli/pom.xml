@@ -63,6 +63,23 @@
       <artifactId>slf4j-simple</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>d3</artifactId>
+      <version>7.9.0</version>
+      <!-- The one file that the page loads holds all of d3's modules. -->
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>uplot</artifactId>
+      <version>1.6.30</version>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <scope>test</scope>
@@ -74,6 +91,10 @@
       <resource>
         <directory>src/main/resources</directory>
         <filtering>true</filtering>
+      </resource>
+      <resource>
+        <directory>src/main/web</directory>
+        <targetPath>io/verbsim/cli/ui/web</targetPath>
       </resource>
     </resources>
     <plugins>
@@ -96,6 +117,13 @@
                     <exclude>META-INF/io.netty.versions.properties</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                   </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.webjars.npm:*</artifact>
+                  <includes>
+                    <include>**/*.min.*</include>
+                    <include>**/LICENSE</include>
+                  </includes>
                 </filter>
               </filters>
               <transformers>

@@ -24,6 +24,7 @@ import io.verbsim.cli.server.UpCommand;
 import io.verbsim.cli.topology.RouteCommand;
 import io.verbsim.cli.topology.TopologyCommand;
 import io.verbsim.cli.traffic.WorkloadCommand;
+import io.verbsim.cli.ui.UiCommand;
 import io.verbsim.fabric.topology.BadFileException;
 import io.verbsim.sdk.Errno;
 import io.verbsim.sdk.RefusedException;
@@ -65,6 +66,7 @@ final class Verbsim implements Callable<Integer> {
             UpCommand.class,
             FabricCommand.class,
             AgentCommand.class,
+            UiCommand.class,
             NodesCommand.class,
             DevinfoCommand.class,
             PerfCommand.class,

@@ -40,9 +40,9 @@ public final class FaultCommand implements Callable<Integer> {
     }
 
     /** One fault in a listing. Its components are the keys of {@code --json}. */
-    record Row(
+    public record Row(
             String name, String action, String description, long matches, long hits, int held, boolean endsWithClient) {
-        static Row of(FaultStatus fault) {
+        public static Row of(FaultStatus fault) {
             return new Row(
                     fault.name(),
                     FaultOptions.spell(fault.action()),

@@ -112,7 +112,7 @@ public final class FlowsCommand implements Callable<Integer> {
     @Option(
             names = "--out",
             paramLabel = "DIR",
-            description = "Write fct.txt, links.csv, rates.csv and result.json there.")
+            description = "Write report.html, fct.txt, links.csv, rates.csv and result.json there.")
     @Nullable
     Path out;
 
@@ -156,8 +156,10 @@ public final class FlowsCommand implements Callable<Integer> {
                         shaped.topology().hosts().size());
         FlowsReport report;
         try {
-            report = simulate(new Testbed(shaped, seed, capture != null), workload);
+            Testbed bed = new Testbed(shaped, seed, capture != null);
+            report = simulate(bed, workload);
             if (out != null) {
+                FlowsPage.write(out, shaped, bed, report);
                 report.writeFct(out.resolve("fct.txt"), workload.flows(), hosts);
                 try (PrintWriter result = new PrintWriter(Files.newBufferedWriter(out.resolve("result.json")))) {
                     Json.print(report, result);

@@ -4,6 +4,7 @@ import io.verbsim.cli.options.ClientOptions;
 import io.verbsim.cli.options.Converters;
 import io.verbsim.cli.output.Json;
 import io.verbsim.sdk.Cluster;
+import io.verbsim.sdk.Node;
 import io.verbsim.sdk.Rings;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -49,16 +50,19 @@ public final class RingsCommand implements Callable<Integer> {
     boolean json;
 
     /** Its components are the keys of {@code rings --json}. */
-    record Report(QpRow qp, List<RingReport> rings) {}
+    record Report(QpRow qp, List<RingReport> rings) {
+        static Report of(Rings rings, List<Node> nodes) {
+            return new Report(
+                    QpRow.of(rings.queuePair(), nodes),
+                    rings.all().stream().map(RingReport::of).toList());
+        }
+    }
 
     @Override
     public Integer call() throws IOException {
         Report report;
         try (Cluster cluster = client.connect()) {
-            Rings rings = cluster.rings(node, qpNumber, count);
-            report = new Report(
-                    QpRow.of(rings.queuePair(), cluster.nodes()),
-                    rings.all().stream().map(RingReport::of).toList());
+            report = Report.of(cluster.rings(node, qpNumber, count), cluster.nodes());
         }
         PrintWriter out = spec.commandLine().getOut();
         if (json) {

@@ -68,6 +68,15 @@ public final class ClientOptions {
         return variables;
     }
 
+    public boolean usesTls() {
+        return credentials.authorities != null;
+    }
+
+    /** Whether there is a token or TLS. */
+    public boolean isGuarded() {
+        return usesTls() || credentials.token() != null;
+    }
+
     /** For a call that the SDK does not have. {@link #connect} has checked the flags. */
     public Transport transport() {
         Trust trust = credentials.authorities == null ? null : Trust.read(credentials.authorities);

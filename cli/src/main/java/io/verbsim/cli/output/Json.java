@@ -29,9 +29,11 @@ public final class Json {
                         .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
                         .withArrayEmptySeparator(""))
                 .withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE);
-        out.println(new ObjectMapper()
-                .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
-                .writer(layout)
-                .writeValueAsString(value));
+        out.println(mapper().writer(layout).writeValueAsString(value));
+    }
+
+    /** Writes with the same keys. */
+    public static ObjectMapper mapper() {
+        return new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
     }
 }

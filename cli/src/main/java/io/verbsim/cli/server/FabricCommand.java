@@ -3,6 +3,7 @@ package io.verbsim.cli.server;
 import io.verbsim.cli.options.ConfigOption;
 import io.verbsim.cli.process.StopSignal;
 import io.verbsim.fabric.FabricServer;
+import io.verbsim.runtime.host.LiveHost;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,8 +28,10 @@ public final class FabricCommand implements Runnable {
     public void run() {
         FabricServer.Settings settings = ports.settings().with(config.read()).restartable();
         PrintWriter out = spec.commandLine().getOut();
+        LiveHost host = bind.newHost("fabric");
         try (StopSignal stop = new StopSignal();
-                FabricServer fabric = FabricServer.start(bind.newHost("fabric"), settings)) {
+                FabricServer fabric = FabricServer.start(host, settings);
+                FabricPage page = new FabricPage(host, fabric, bind.dialling())) {
             FabricPorts.announce(fabric, out);
             out.println("ready");
             stop.await();

@@ -29,7 +29,7 @@ final class FabricPorts {
             paramLabel = "PORT",
             defaultValue = "7472",
             converter = Converters.Port.class,
-            description = "The port of /metrics, /healthz and /readyz.")
+            description = "The port of the web page, /metrics, /healthz and /readyz.")
     int httpPort;
 
     FabricServer.Settings settings() {

@@ -4,7 +4,7 @@ import io.verbsim.agent.AgentServer;
 import io.verbsim.cli.options.ClientOptions;
 import io.verbsim.cli.process.StopSignal;
 import io.verbsim.fabric.topology.FabricFile;
-import io.verbsim.runtime.host.Host;
+import io.verbsim.runtime.host.LiveHost;
 import io.verbsim.runtime.metrics.Exporter;
 import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.testkit.internal.LocalCluster;
@@ -46,34 +46,36 @@ public final class UpCommand implements Runnable {
     public void run() {
         Optional<FabricFile> file = nodes.read();
         PrintWriter out = spec.commandLine().getOut();
+        LiveHost host = bind.newHost(LocalCluster.FABRIC);
         try (StopSignal stop = new StopSignal();
                 LocalCluster cluster = new LocalCluster(
-                        this::host, TimeBase.REAL, ports.settings().with(file))) {
+                        name -> name.equals(LocalCluster.FABRIC) ? host : bind.newLoopbackHost(name),
+                        TimeBase.REAL,
+                        ports.settings().with(file));
+                FabricPage page = new FabricPage(host, cluster.fabric(), bind.dialling())) {
             FabricPorts.announce(cluster.fabric(), out);
             List<AgentServer> agents = nodes.addNodes(cluster, file, findings.settings(check.on));
             Exporter exporter = cluster.fabric().exporter().orElseThrow();
             agents.stream().limit(MAX_EXPORTED).forEach(agent -> agent.export(exporter));
             out.println("ready");
-            suggest(cluster, spec.commandLine().getErr());
+            suggest(cluster, page, spec.commandLine().getErr());
             stop.await();
         }
     }
 
-    private Host host(String name) {
-        return name.equals(LocalCluster.FABRIC) ? bind.newHost(name) : bind.newLoopbackHost(name);
-    }
-
-    private static void suggest(LocalCluster cluster, PrintWriter err) {
+    private static void suggest(LocalCluster cluster, FabricPage page, PrintWriter err) {
         String address = cluster.address().toString();
         String flag = address.equals(ClientOptions.DEFAULT_FABRIC) ? "" : " --fabric " + address;
         List<String> names = cluster.nodeNames();
         String listed = names.size() <= NAMES_LISTED ? String.join(", ", names) : names.size() + " nodes";
         err.printf("""
 
-                The cluster is up, with %s. Ctrl-C stops it. In another terminal, try:
+                The cluster is up, with %s. Ctrl-C stops it.
+                Watch it in a browser at %s
+                In another terminal, try:
                   verbsim nodes%s
                   verbsim devinfo %s%s
                 A program connects with Cluster.connect("%s"); examples/README.md has some to run.
-                """, listed, flag, names.get(0), flag, address);
+                """, listed, page.address, flag, names.get(0), flag, address);
     }
 }

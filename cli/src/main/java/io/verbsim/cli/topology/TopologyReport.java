@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param congestion null for a running fabric, which does not report those settings
  */
-record TopologyReport(
+public record TopologyReport(
         List<SwitchRow> switches,
         List<HostRow> hosts,
         List<LinkRow> links,
@@ -60,7 +60,7 @@ record TopologyReport(
         }
     }
 
-    static TopologyReport of(FabricFile file) {
+    public static TopologyReport of(FabricFile file) {
         Map<String, String> descriptions = file.topology().switchDescriptions();
         return new TopologyReport(
                 file.topology().switches().stream()
@@ -71,7 +71,7 @@ record TopologyReport(
                 CongestionReport.of(file.topology()));
     }
 
-    static TopologyReport of(Cluster cluster) {
+    public static TopologyReport of(Cluster cluster) {
         Topology topology = cluster.topology();
         Map<String, Node> nodes = Maps.uniqueIndex(cluster.nodes(), Node::name);
         return new TopologyReport(

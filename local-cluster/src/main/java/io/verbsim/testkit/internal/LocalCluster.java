@@ -97,13 +97,16 @@ public final class LocalCluster implements AutoCloseable {
 
     /** Where agents and clients on this machine call, even if the fabric listens on every address. */
     public HostAndPort address() {
-        String host = fabric.address().getHost();
+        return nearest(fabric.address());
+    }
+
+    /** The address at which this machine reaches a server that is bound to this one. */
+    public static HostAndPort nearest(HostAndPort bound) {
+        String host = bound.getHost();
         return InetAddresses.isInetAddress(host)
                         && InetAddresses.forString(host).isAnyLocalAddress()
-                ? HostAndPort.fromParts(
-                        InetAddress.getLoopbackAddress().getHostAddress(),
-                        fabric.address().getPort())
-                : fabric.address();
+                ? HostAndPort.fromParts(InetAddress.getLoopbackAddress().getHostAddress(), bound.getPort())
+                : bound;
     }
 
     /**
