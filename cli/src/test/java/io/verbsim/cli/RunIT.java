@@ -120,7 +120,8 @@ final class RunIT {
 
         Path kept = RIG.guest().home.resolve("kept");
         assertThat(kept.toFile().list())
-                .containsOnly("capture.pcapng", "explanation.txt", "result.json", "node-a.log", "node-b.log");
+                .containsOnly(
+                        "capture.pcapng", "explanation.txt", "result.json", "report.html", "node-a.log", "node-b.log");
         assertThat(kept.resolve("node-b.log")).content().contains("rdma-ping-99: ");
         assertThat(new ObjectMapper().readTree(kept.resolve("result.json").toFile()))
                 .isEqualTo(report.json());

@@ -1,6 +1,8 @@
 package io.verbsim.cli.run;
 
+import com.google.common.net.HostAndPort;
 import io.verbsim.cli.output.Json;
+import io.verbsim.cli.ui.Report;
 import io.verbsim.sdk.Capture;
 import io.verbsim.sdk.CaptureOptions;
 import io.verbsim.sdk.Cluster;
@@ -8,6 +10,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,7 @@ final class Artifacts {
 
     private final @Nullable Path directory;
     private @Nullable Capture capture;
+    private @Nullable Report report;
 
     Artifacts(@Nullable Path directory) throws IOException {
         try {
@@ -38,10 +42,25 @@ final class Artifacts {
         }
     }
 
+    /** Takes the report's views of the cluster as it is now, with the findings since that time. */
+    void look(HostAndPort fabric, Instant since) {
+        if (directory != null) {
+            report = Report.of(fabric, since);
+        }
+    }
+
+    /** Writes the report of the latest look, with the outcome that the command prints as JSON. */
+    void report(String command, Object outcome) throws IOException {
+        if (directory != null && report != null) {
+            report.write(directory, command, outcome);
+        }
+    }
+
     /** Says what was captured. */
     Optional<String> endCapture() {
         return Optional.ofNullable(capture)
-                .map(running -> directory + " has the logs, the explanation and a capture: " + running.stop());
+                .map(running -> directory + " has " + Report.FILE + ", the logs, the explanation and a capture: "
+                        + running.stop());
     }
 
     void keep(Result result) throws IOException {

@@ -18,6 +18,7 @@ import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -127,7 +128,12 @@ public final class HuntCommand implements Callable<Integer> {
             signal.exitWith(ExitCode.SOFTWARE);
             Outcome outcome;
             try (Stage stage = new Stage(options, true, firstSeed, signal::received)) {
-                outcome = hunt(stage, new Artifacts(options.out), signal);
+                Artifacts artifacts = new Artifacts(options.out);
+                outcome = hunt(stage, artifacts, signal);
+                if (!outcome.found) {
+                    artifacts.look(stage.address(), Instant.now());
+                }
+                artifacts.report("hunt", outcome);
             }
             if (options.json) {
                 Json.print(outcome, options.spec.commandLine().getOut());
@@ -224,8 +230,9 @@ public final class HuntCommand implements Callable<Integer> {
         Result again = stage.run(new Stage.Terms(
                 seed, plan, timeLimit, new Transcript(nowhere, nowhere, options.out), artifacts, remark -> {}));
         artifacts.keep(again.ok() ? shown.result : again);
-        options.say(options.out + " has the explanation, and the logs and a capture of one more run, which "
-                + (again.ok() ? "passed" : "failed too"));
+        options.say(
+                options.out + " has the explanation, and report.html, the logs and a capture of one more run, which "
+                        + (again.ok() ? "passed" : "failed too"));
     }
 
     /** A failure of another kind would lead the search away. */

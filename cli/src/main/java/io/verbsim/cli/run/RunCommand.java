@@ -98,6 +98,7 @@ public final class RunCommand implements Callable<Integer> {
                             + result.bytes() + " bytes across the fabric"
                             + (plan instanceof Plan.Seeded ? ", and --seed " + chosen : ""));
             artifacts.keep(result);
+            artifacts.report("run", result);
             if (options.json) {
                 Json.print(result, options.spec.commandLine().getOut());
             }

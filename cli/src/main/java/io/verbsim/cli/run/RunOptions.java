@@ -60,7 +60,7 @@ final class RunOptions {
     @Option(
             names = "--out",
             paramLabel = "DIR",
-            description = "Keep the programs' logs, a capture and the explanation in this directory.")
+            description = "Keep report.html, the programs' logs, a capture and the explanation in this directory.")
     @Nullable
     Path out;
 

@@ -1,6 +1,7 @@
 package io.verbsim.cli.run;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.net.HostAndPort;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.grpc.Channel;
 import io.verbsim.agent.AgentServer;
@@ -109,6 +110,10 @@ final class Stage implements AutoCloseable {
         }
     }
 
+    HostAndPort address() {
+        return servers.address();
+    }
+
     /** What awkward timing has chosen in the latest run. */
     List<Choice> choices() {
         return servers.choices();
@@ -136,6 +141,7 @@ final class Stage implements AutoCloseable {
             after = traffic();
             findings = judge(programs, after.frames - before.frames, start);
             findings.forEach(finding -> terms.remarks.accept(finding.sentence()));
+            terms.artifacts.look(address(), start);
             endFaults(added, terms);
         } finally {
             terms.artifacts.endCapture().ifPresent(terms.remarks);
