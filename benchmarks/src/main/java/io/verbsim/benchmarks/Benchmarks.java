@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "benchmarks/run",
         mixinStandardHelpOptions = true,
-        subcommands = {Checking.class, Flows.class, Footprint.class, Registration.class},
+        subcommands = {Checking.class, Flows.class, Footprint.class, Ladders.class, Registration.class},
         description = "Compare verbsim with UCX over TCP and with bare sockets.")
 public final class Benchmarks implements Callable<Integer> {
     private static final String UCX_SMALL = "UCX 64 B puts/s";

@@ -1,5 +1,6 @@
 package io.verbsim.benchmarks;
 
+import com.google.common.base.Splitter;
 import com.google.common.base.Stopwatch;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,12 +20,18 @@ final class Up implements AutoCloseable {
     final double readyMs;
     private final Children children;
     private final Process process;
-    private final String address;
+    final String address;
 
     Up(Children children) throws IOException {
+        this(children, Map.of());
+    }
+
+    Up(Children children, Map<String, String> environment) throws IOException {
         this.children = children;
         Stopwatch clock = Stopwatch.createStarted();
-        process = children.verbsim("up --port 0 --link-port 0 --http-port 0 --devices mlx4,mlx4");
+        process = children.start(
+                environment,
+                Splitter.on(' ').splitToList("./verbsim up --port 0 --link-port 0 --http-port 0 --devices mlx4,mlx4"));
         address = Children.await(process, "grpc=(\\S+)");
         Children.await(process, "^(ready)");
         readyMs = (double) clock.elapsed().toMillis();
