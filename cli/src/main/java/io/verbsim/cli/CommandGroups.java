@@ -18,7 +18,7 @@ final class CommandGroups {
             new Group("Test a program", "run", "hunt", "exec", "env"),
             new Group("Start a cluster", "demo", "up", "fabric", "agent"),
             new Group("Break the network", "fault"),
-            new Group("Find out why", "explain", "capture", "counters", "qps", "regions", "rings"),
+            new Group("Find out why", "ui", "explain", "capture", "counters", "qps", "regions", "rings"),
             new Group("Look at a cluster", "nodes", "devinfo", "topology", "route"),
             new Group("Study congestion and speed", "flows", "perf", "workload", "soak"));
 
