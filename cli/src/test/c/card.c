@@ -260,6 +260,14 @@ static struct mlx4dv_qp build_by_hand(struct ibv_qp *own) {
     return layout;
 }
 
+/* The driver's doorbell overwrites the program's own. */
+static void direct_and_driver(void) {
+    struct mlx4dv_qp own = build_by_hand(qp);
+    __atomic_store_n(own.sdb, own.doorbell_qpn, __ATOMIC_RELEASE);
+    post(peer, (struct ibv_send_wr){.opcode = IBV_WR_RDMA_WRITE});
+    CHECK(next_completion(cq).status == IBV_WC_SUCCESS && next_completion(peer_cq).status == IBV_WC_SUCCESS);
+}
+
 /* The second store overwrites the first. */
 static void direct(void) {
     struct mlx4dv_qp first = build_by_hand(qp);
@@ -323,7 +331,8 @@ int main(int count, char **arguments) {
     } cases[] = {{"arming", arming},         {"resizing", resizing},       {"reregistering", reregistering},
                  {"datagrams", datagrams},   {"answers", answers},         {"paths", paths},
                  {"main_exits", main_exits}, {"closing_all", closing_all}, {"agent_dies", agent_dies},
-                 {"early_send", early_send}, {"direct", direct},           {"many_doorbells", many_doorbells}};
+                 {"early_send", early_send}, {"direct", direct},           {"many_doorbells", many_doorbells},
+                 {"direct_and_driver", direct_and_driver}};
     open_device();
     cq = new_cq();
     peer_cq = new_cq();

@@ -198,8 +198,13 @@ static void by_unsharing(void) {
     CHECK(!ftruncate(file, LENGTH));
     char *other = mmap(NULL, LENGTH, READ_WRITE, MAP_SHARED, file, 0);
     struct ibv_mr *region = register_old(mmap(NULL, LENGTH, READ_WRITE, MAP_SHARED, file, 0));
+    /* The second mapping must not take a hole that the program means to fill again. */
+    char *hole = map_at(NULL, LENGTH, PRIVATE);
+    CHECK(!munmap(hole, LENGTH));
     memset(map_at(region->addr, LENGTH, PRIVATE), NEW, LENGTH);
+    map_at(hole, LENGTH, PRIVATE);
     write_through(region);
+    CHECK(all_are(hole, LENGTH, 0));
     CHECK(all_are(other, LENGTH, WRITTEN) && all_are(region->addr, LENGTH, NEW));
     memset(other, OLD, LENGTH);
     CHECK(region_holds(region, OLD));

@@ -4,6 +4,7 @@
  */
 #include "arenas.h"
 #include "device.h"
+#include "mappings.h"
 #include "next.h"
 #include "pins.h"
 #include "trace.h"
@@ -15,8 +16,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { RESIDENCY_BATCH = 256 };
-
 void __libc_free(void *chunk);
 
 /* The registered pages of a chunk that is about to be freed. */
@@ -26,23 +25,6 @@ struct saved {
     void *heap_end;
     const void *arena;
 };
-
-/* A page that was written a moment ago is resident, unless it has been unmapped or dropped since. */
-static size_t lost_or_not(uintptr_t start, uintptr_t end, bool *lost) {
-    unsigned char resident[RESIDENCY_BATCH];
-    size_t page = (size_t)getpagesize();
-    size_t count = (end - start) / page < RESIDENCY_BATCH ? (end - start) / page : RESIDENCY_BATCH;
-    if (mincore((void *)start, count * page, resident) != 0) {
-        *lost = mincore((void *)start, page, resident) != 0 || !(resident[0] & 1);
-        return page;
-    }
-    size_t alike = 1;
-    while (alike < count && (resident[alike] & 1) == (resident[0] & 1)) {
-        alike++;
-    }
-    *lost = !(resident[0] & 1);
-    return alike * page;
-}
 
 /* A chunk of less than a page has no mapping of its own, and can go only when the heap shrinks. */
 static struct saved save(void *chunk) {
@@ -66,7 +48,7 @@ static void report_losses(struct saved saved) {
     struct pages run = {saved.pages.start, saved.pages.start};
     for (uintptr_t page = run.start; saved.copy && run.start < saved.pages.end;) {
         bool lost = false;
-        page += page < saved.pages.end ? lost_or_not(page, saved.pages.end, &lost) : 0;
+        page += page < saved.pages.end ? mappings_absent_or_not(page, saved.pages.end, &lost) : 0;
         if (lost) {
             run.end = page;
         } else {
@@ -79,7 +61,7 @@ static void report_losses(struct saved saved) {
     }
     /* What is left was freed earlier, so nobody can miss its bytes. */
     if (__curbrk < saved.heap_end) {
-        devices_lose_pages(pages_above(__curbrk, saved.heap_end), 0);
+        devices_lose_absent_pages(pages_above(__curbrk, saved.heap_end));
     }
     arenas_after_free(saved.arena);
     errno = error;
@@ -126,13 +108,7 @@ EXPORT int malloc_trim(size_t pad) {
     }
     int trimmed = NEXT(malloc_trim)(pad);
     for (struct pages run = devices_next_pinned(0); trimmed && run.end; run = devices_next_pinned(run.end)) {
-        for (uintptr_t page = run.start, length = 0; page < run.end; page += length) {
-            bool lost = false;
-            length = lost_or_not(page, run.end, &lost);
-            if (lost) {
-                devices_lose_pages((struct pages){page, page + length}, 0);
-            }
-        }
+        devices_lose_absent_pages(run);
     }
     return trimmed;
 }

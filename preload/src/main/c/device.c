@@ -2,6 +2,7 @@
 
 #include "agent.h"
 #include "doorbells.h"
+#include "mappings.h"
 #include "next.h"
 #include "trace.h"
 #include "sysfs.h"
@@ -36,6 +37,7 @@ struct device {
 
 static _Atomic(struct device *) devices;
 static _Thread_local unsigned requests;
+static _Thread_local bool rang;
 
 
 static ino_t inode_of(int socket) {
@@ -114,6 +116,7 @@ static int exchange(struct device *device, uint16_t kind, const void *body, size
     }
     pthread_mutex_unlock(&device->exchanging);
     if (error) {
+        device->mailbox->awake = 0;
         agent_report_stopped();
     }
     pthread_setcancelstate(cancellable, NULL);
@@ -242,6 +245,7 @@ static int send_note(struct device *device, uint16_t kind, int32_t value, const 
 static int ring(void *owner, int32_t offset, const void *word, size_t length) {
     struct device *device = owner;
     struct mailbox *mailbox = device->mailbox;
+    rang = true;
     if (mailbox->wishes.trace) {
         return send_note(device, DOORBELL, offset, word, length);
     }
@@ -277,8 +281,11 @@ struct device *device_lock(int fd) {
     return device;
 }
 
+/* A word that has been taken may have overwritten one that the program stored by itself. */
 int device_ring(struct device *device) {
-    return doorbells_ring(&device->doorbells, ring, device);
+    rang = false;
+    int error = doorbells_ring(&device->doorbells, ring, device);
+    return !error && rang && device->mailbox->wishes.watched ? send_note(device, LOOK_AT_QPS, 0, NULL, 0) : error;
 }
 
 /* The lock keeps the page mapped, and the device the same. */
@@ -292,8 +299,7 @@ bool device_pass_on_stores(int fd, uint64_t identity) {
         doorbells_unlock(&device->doorbells);
         return false;
     }
-    bool rung = doorbells_rung(&device->doorbells);
-    return !device_ring(device) && !(rung && send_note(device, LOOK_AT_QPS, 0, NULL, 0));
+    return !device_ring(device);
 }
 
 int device_ring_and_wait(struct device *device) {
@@ -373,9 +379,18 @@ bool device_is_lost(struct device *device) {
     }
     bool stopped = poll(&socket, 1, 0) == 1;
     if (stopped) {
+        device->mailbox->awake = 0;
         agent_report_stopped();
     }
     return stopped;
+}
+
+void devices_notice_loss(void) {
+    for (struct device *device = devices; device; device = device->next) {
+        if (device->fd >= 0) {
+            device_is_lost(device);
+        }
+    }
 }
 
 int device_resolve(struct device *device, const void *route, uint8_t mac[6], uint16_t *vlan) {
@@ -430,9 +445,9 @@ static void tell_of_pages(uint16_t kind, struct pages range, uintptr_t address) 
                 uintptr_t address;
             } news = {run, address ? address + (run.start - range.start) : 0};
             if (kind == PAGES_KEPT) {
-                news.address = (uintptr_t)NEXT(mremap)((void *)run.start, 0, run.end - run.start, MREMAP_MAYMOVE);
+                news.address = (uintptr_t)mappings_duplicate(run);
             }
-            if (news.address != (uintptr_t)MAP_FAILED) {
+            if (news.address || kind != PAGES_KEPT) {
                 exchange(device, kind, &news, sizeof news, &answer);
             }
         }
@@ -442,6 +457,17 @@ static void tell_of_pages(uint16_t kind, struct pages range, uintptr_t address) 
 
 void devices_lose_pages(struct pages range, uintptr_t source) {
     tell_of_pages(PAGES_GONE, range, source);
+}
+
+void devices_lose_absent_pages(struct pages range) {
+    range = devices_pinned_part(range);
+    for (uintptr_t page = range.start, length = 0; page < range.end; page += length) {
+        bool absent = false;
+        length = mappings_absent_or_not(page, range.end, &absent);
+        if (absent) {
+            devices_lose_pages((struct pages){page, page + length}, 0);
+        }
+    }
 }
 
 void devices_keep_pages(struct pages range) {

@@ -62,6 +62,9 @@ unsigned device_requests(void);
 /* Whether the agent has gone, or the program has closed the connection to it. */
 bool device_is_lost(struct device *device);
 
+/* An agent has gone. The next post to each of its devices is to fail, even if it seemed awake. */
+void devices_notice_loss(void);
+
 /* Takes a struct ibv_global_route. */
 int device_resolve(struct device *device, const void *route, uint8_t mac[6], uint16_t *vlan);
 
@@ -76,6 +79,12 @@ struct pages devices_pinned_part(struct pages range);
  * which is the range itself if they have yet to go, and 0 if they are not known.
  */
 void devices_lose_pages(struct pages range, uintptr_t source);
+
+/*
+ * As that, for pages that a heap has just given back, whose bytes are not known. Another thread may already have got some of
+ * them anew and registered them. Those are resident, and are left alone.
+ */
+void devices_lose_absent_pages(struct pages range);
 
 /* Maps what is registered of these pages a second time, for the regions that hold them. They are of one shared mapping. */
 void devices_keep_pages(struct pages range);

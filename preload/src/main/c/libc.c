@@ -45,6 +45,7 @@ EXPORT ssize_t read(int fd, void *into, size_t length) {
         return got;
     }
     if (length == ASYNC_EVENT && is_news(fd)) {
+        devices_notice_loss();
         memcpy(into, (uint64_t[]){0, DEVICE_FATAL}, ASYNC_EVENT);
         return ASYNC_EVENT;
     }

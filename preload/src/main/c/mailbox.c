@@ -1,25 +1,13 @@
 #include "mailbox.h"
 
+#include "mappings.h"
 #include "next.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <unistd.h>
-
-/* Linux, the loader and the sanitizers' allocators put nothing in these 32 TiB of their own accord. */
-#define QUIET_RANGE ((uintptr_t)1 << 45)
-
-/* Only a hint, since address randomization may be off, as it is under gdb. */
-static void *random_address(void) {
-    uintptr_t random = 0;
-    if (getrandom(&random, sizeof random, GRND_NONBLOCK) != (ssize_t)sizeof random) {
-        return NULL;
-    }
-    return (void *)((QUIET_RANGE + random % QUIET_RANGE) & -(uintptr_t)getpagesize());
-}
 
 /* The seal keeps the agent from faulting on a file that has been cut short. */
 int mailbox_map(struct mailbox **mailbox) {
@@ -29,7 +17,7 @@ int mailbox_map(struct mailbox **mailbox) {
         return -errno;
     }
     if (ftruncate(file, sizeof **mailbox) == 0 && fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) == 0) {
-        mapped = NEXT(mmap)(*mailbox ? *mailbox : random_address(), sizeof **mailbox, PROT_READ | PROT_WRITE,
+        mapped = NEXT(mmap)(*mailbox ? *mailbox : mappings_random_address(), sizeof **mailbox, PROT_READ | PROT_WRITE,
                             MAP_SHARED | (*mailbox ? MAP_FIXED : 0), file, 0);
     }
     if (mapped == MAP_FAILED) {

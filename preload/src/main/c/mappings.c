@@ -7,7 +7,50 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <unistd.h>
+
+enum { RESIDENCY_BATCH = 256 };
+
+/* Linux, the loader and the sanitizers' allocators put nothing in these 32 TiB of their own accord. */
+#define QUIET_RANGE ((uintptr_t)1 << 45)
+
+void *mappings_random_address(void) {
+    uintptr_t random = 0;
+    if (getrandom(&random, sizeof random, GRND_NONBLOCK) != (ssize_t)sizeof random) {
+        return NULL;
+    }
+    return (void *)((QUIET_RANGE + random % QUIET_RANGE) & -(uintptr_t)getpagesize());
+}
+
+void *mappings_duplicate(struct pages part) {
+    size_t length = part.end - part.start;
+    void *room = NEXT(mmap)(mappings_random_address(), length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED) {
+        return NULL;
+    }
+    if (NEXT(mremap)((void *)part.start, 0, length, MREMAP_MAYMOVE | MREMAP_FIXED, room) == MAP_FAILED) {
+        NEXT(munmap)(room, length);
+        return NULL;
+    }
+    return room;
+}
+
+size_t mappings_absent_or_not(uintptr_t start, uintptr_t end, bool *lost) {
+    unsigned char resident[RESIDENCY_BATCH];
+    size_t page = (size_t)getpagesize();
+    size_t count = (end - start) / page < RESIDENCY_BATCH ? (end - start) / page : RESIDENCY_BATCH;
+    if (mincore((void *)start, count * page, resident) != 0) {
+        *lost = mincore((void *)start, page, resident) != 0 || !(resident[0] & 1);
+        return page;
+    }
+    size_t alike = 1;
+    while (alike < count && (resident[alike] & 1) == (resident[0] & 1)) {
+        alike++;
+    }
+    *lost = !(resident[0] & 1);
+    return alike * page;
+}
 
 /* A walk over /proc/self/maps, and the line that it has come to. */
 struct walk {

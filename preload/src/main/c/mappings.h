@@ -1,4 +1,4 @@
-/* What only the kernel knows of this process's mappings. These calls leave errno alone. */
+/* What only the kernel knows of this process's mappings.  */
 #ifndef VERBSIM_MAPPINGS_H
 #define VERBSIM_MAPPINGS_H
 
@@ -7,6 +7,19 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* A hint for mmap, far from every hole that the program has made and may fill again. Linux's own choice may not be random. */
+void *mappings_random_address(void);
+
+/* Maps part of a shared mapping a second time, at such an address. Null if that fails. */
+void *mappings_duplicate(struct pages part);
+
+/*
+ * Says whether the first page is absent, and returns the length of a run of pages that are alike in that. A page that was
+ * written a moment ago is resident, unless it has been unmapped or dropped since.
+ */
+size_t mappings_absent_or_not(uintptr_t start, uintptr_t end, bool *lost);
+
+/* This and the calls after it leave errno alone. */
 bool mappings_is_shared(void *page);
 
 /* Visits each shared mapping's part of the range, if the range begins or ends in one. */

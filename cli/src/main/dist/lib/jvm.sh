@@ -41,8 +41,14 @@ exec_java() {
   case ${1:-} in
     # Compiling the data path once, and not again inside each caller, halves the time to full speed.
     run | hunt | up | fabric | agent) flags="$flags -XX:InlineSmallCode=700 -XX:+ExitOnOutOfMemoryError $netty" ;;
-    # Frames wait long in deep queues, and would outlive a small young generation.
-    flows) flags="$flags -XX:InlineSmallCode=700 -XX:+ExitOnOutOfMemoryError $netty -Xms256m -XX:MaxRAMPercentage=75" ;;
+    flows)
+      # Frames wait long in deep queues, and would outlive a small young generation.
+      flags="$flags -XX:InlineSmallCode=700 -XX:+ExitOnOutOfMemoryError $netty -Xms256m -XX:MaxRAMPercentage=75"
+      # A short run is mostly compiling, and a long one waits for memory. So compile less, and only what is hot.
+      flags="$flags -XX:MaxInlineLevel=4 -XX:FreqInlineSize=100"
+      flags="$flags -XX:Tier3InvocationThreshold=1000 -XX:Tier3MinInvocationThreshold=500 -XX:Tier3CompileThreshold=5000"
+      flags="$flags -XX:Tier4InvocationThreshold=50000 -XX:Tier4MinInvocationThreshold=20000 -XX:Tier4CompileThreshold=100000"
+      ;;
     # Clients end before the optimizing compiler would pay, and in perf it would take a core from the servers.
     *) flags="$flags -XX:TieredStopAtLevel=1" ;;
   esac

@@ -69,6 +69,7 @@ final class CardIT {
                 "main_exits",
                 "closing_all",
                 "direct",
+                "direct_and_driver",
                 "many_doorbells"
             })
     void answersAreACards(String name) throws Exception {

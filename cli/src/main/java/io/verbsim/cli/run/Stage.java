@@ -191,7 +191,9 @@ final class Stage implements AutoCloseable {
         if (findings.isEmpty() && frames == 0 && !options.allowNoFrames) {
             findings.add(new Finding(
                     Finding.Verdict.NO_FRAMES,
-                    "no frame crossed the fabric, so nothing was tested; --allow-no-frames lets that pass"));
+                    "no frame crossed the fabric, so nothing was tested; "
+                            + (cluster.faults().list().isEmpty() ? "" : "a fault may have stopped them all; ")
+                            + "--allow-no-frames lets that pass"));
         }
         for (Explanation found : findings.isEmpty() ? List.<Explanation>of() : cluster.diagnose()) {
             Incident first = found.incidents().get(0);

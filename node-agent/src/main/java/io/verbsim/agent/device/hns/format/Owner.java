@@ -15,11 +15,11 @@ public final class Owner {
         return ((firstWord >>> BIT.shift() & 1) != 0) != ring.onOddLap(index);
     }
 
-    /** Makes the bytes the valid entry at an index. The word with the owner bit goes last. */
+    /** Makes the bytes the valid entry at an index. The owner bit is in the first byte, and a word is stored in ascending order, so the word goes last and changes only that byte. */
     static void publish(AddressSpace rings, Ring ring, int index, ByteBuf entry) {
         long address = ring.addressOf(index);
         BIT.set(entry, !ring.onOddLap(index));
-        rings.write(address + Integer.BYTES, entry, Integer.BYTES, ring.stride() - Integer.BYTES);
+        rings.write(address + 1, entry, 1, ring.stride() - 1);
         rings.writeInt(address, entry.getInt(0));
     }
 }
