@@ -284,7 +284,7 @@ static void direct(void) {
 
 /* More doorbells at once than the library can queue. Each write has bytes of its own, stored just before its post. */
 static void many_doorbells(void) {
-    enum { COUNT = 8000, ROUNDS = 5 };
+    enum { COUNT = 16000, ROUNDS = 5 };
     static uint32_t words[2][COUNT];
     struct ibv_mr *both = ibv_reg_mr(pd, words, sizeof words, ALL_ACCESS);
     struct ibv_cq *deep_cq = ibv_create_cq(context, COUNT, NULL, channel, 0);

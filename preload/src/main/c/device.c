@@ -30,6 +30,7 @@ struct device {
     ino_t socket_inode;
     pid_t owner;
     pthread_mutex_t exchanging;
+    pthread_mutex_t queueing;
     struct doorbells doorbells;
     struct pins pins;
     struct mailbox *mailbox;
@@ -153,6 +154,7 @@ static int attach(int fd) {
     uint64_t address = (uintptr_t)device->mailbox;
     device->owner = getpid();
     pthread_mutex_init(&device->exchanging, NULL);
+    pthread_mutex_init(&device->queueing, NULL);
     pins_forget_all(&device->pins);
     int socket = agent_dial(OPEN, file, &address, sizeof address, &answer);
     NEXT(close)(file);
@@ -241,15 +243,9 @@ static int send_note(struct device *device, uint16_t kind, int32_t value, const 
     return agent_send(device->socket, kind, value, body, length);
 }
 
-/* The checker must get doorbells in their place among its notes. */
-static int ring(void *owner, int32_t offset, const void *word, size_t length) {
-    struct device *device = owner;
+static int queue_note(struct device *device, uint16_t kind, int32_t value, const void *body, size_t length) {
     struct mailbox *mailbox = device->mailbox;
-    rang = true;
-    if (mailbox->wishes.trace) {
-        return send_note(device, DOORBELL, offset, word, length);
-    }
-    while (!mailbox_put(mailbox, offset, word, length)) {
+    while (!mailbox_put(mailbox, kind, value, body, length)) {
         struct message answer;
         if (exchange(device, CATCH_UP, NULL, 0, &answer)) {
             return EIO;
@@ -265,6 +261,25 @@ static int ring(void *owner, int32_t offset, const void *word, size_t length) {
         mailbox->awake = 0;
     }
     return error;
+}
+
+/* A signal handler that has interrupted a note sends its own by the socket. The caller must not be cancellable. */
+static int note(struct device *device, uint16_t kind, int32_t value, const void *body, size_t length) {
+    static _Thread_local volatile bool noting;
+    if (noting) {
+        return send_note(device, kind, value, body, length);
+    }
+    noting = true;
+    pthread_mutex_lock(&device->queueing);
+    int error = queue_note(device, kind, value, body, length);
+    pthread_mutex_unlock(&device->queueing);
+    noting = false;
+    return error;
+}
+
+static int ring(void *device, int32_t offset, const void *word, size_t length) {
+    rang = true;
+    return note(device, DOORBELL, offset, word, length);
 }
 
 /* A child of fork shares the page, where its stores would overwrite its parent's. */
@@ -321,9 +336,9 @@ void device_note(int fd, uint16_t kind, int32_t value, const void *body, size_t 
     struct device *device = device_of(fd);
     int cancellable;
     int error = errno;
-    if (device && has_socket(device)) {
+    if (device && device->socket >= 0) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
-        agent_send(device->socket, kind, value, body, length);
+        note(device, kind, value, body, length);
         pthread_setcancelstate(cancellable, NULL);
     }
     errno = error;
@@ -368,7 +383,9 @@ unsigned device_requests(void) {
 __attribute__((destructor)) static void announce_exit(void) {
     trace_lull(true);
     for (struct device *device = devices; device; device = device->next) {
-        device_note(device->fd, EXITING, 0, NULL, 0);
+        if (device->fd >= 0 && has_socket(device)) {
+            agent_send(device->socket, EXITING, 0, NULL, 0);
+        }
     }
 }
 

@@ -29,15 +29,28 @@ int mailbox_map(struct mailbox **mailbox) {
     return file;
 }
 
-bool mailbox_put(struct mailbox *mailbox, int32_t offset, const void *word, size_t length) {
+static void copy_in(struct mailbox *mailbox, unsigned position, const char *bytes, size_t length) {
+    size_t start = position % MAILBOX_BYTES;
+    size_t first = length < MAILBOX_BYTES - start ? length : MAILBOX_BYTES - start;
+    memcpy(mailbox->notes + start, bytes, first);
+    memcpy(mailbox->notes, bytes + first, length - first);
+}
+
+bool mailbox_put(struct mailbox *mailbox, uint16_t kind, int32_t value, const void *body, size_t length) {
+    struct {
+        uint16_t kind;
+        uint16_t length;
+        int32_t value;
+    } header = {kind, (uint16_t)length, value};
     unsigned put = atomic_load_explicit(&mailbox->put, memory_order_relaxed);
-    if (put - mailbox->taken >= MAILBOX_DOORBELLS) {
+    unsigned size = (unsigned)((sizeof header + length + sizeof header - 1) & -sizeof header);
+    if (put - mailbox->taken > MAILBOX_BYTES - size) {
         return false;
     }
-    struct rung *rung = &mailbox->doorbells[put % MAILBOX_DOORBELLS];
-    rung->offset = (uint32_t)offset;
-    rung->length = (uint32_t)length;
-    memcpy(rung->word, word, length);
-    mailbox->put = put + 1;
+    copy_in(mailbox, put, (const char *)&header, sizeof header);
+    if (length > 0) {
+        copy_in(mailbox, put + sizeof header, body, length);
+    }
+    mailbox->put = put + size;
     return true;
 }

@@ -1,6 +1,6 @@
 /*
- * The memory that one context shares with its agent. Doorbells wait here, so that a post makes no system call while the
- * agent is awake. DoorbellQueue.java, in the package uverbs, has the same layout.
+ * The memory that one context shares with its agent. Doorbells and other notes wait here, so that a post makes no system
+ * call while the agent is awake. NoteQueue.java, in the package uverbs, has the same layout.
  */
 #ifndef VERBSIM_MAILBOX_H
 #define VERBSIM_MAILBOX_H
@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MAILBOX_DOORBELLS = 1024, CACHE_LINE = 64 };
+enum { MAILBOX_BYTES = 64 << 10, CACHE_LINE = 64 };
 
 /* What the agent has asked for. It stores the three flags itself. */
 struct wishes {
@@ -24,21 +24,16 @@ struct wishes {
     atomic_long until_pause[2];
 };
 
-struct rung {
-    uint32_t offset;
-    uint32_t length;
-    char word[sizeof(uint64_t)];
-};
-
 struct mailbox { // NOLINT(clang-analyzer-optin.performance.Padding): each side writes cache lines of its own.
     struct wishes wishes;
     /* The agent touches it first in each transfer. A program that exec has put in this one's place does not map it. */
     alignas(CACHE_LINE) char guard;
-    /* Whether the agent looks for doorbells unasked, or has been woken to. */
+    /* Whether the agent looks for notes unasked, or has been woken to. */
     alignas(CACHE_LINE) atomic_int awake;
     alignas(CACHE_LINE) atomic_uint put;
     alignas(CACHE_LINE) atomic_uint taken;
-    alignas(CACHE_LINE) struct rung doorbells[MAILBOX_DOORBELLS];
+    /* A ring of messages as they would be on the socket, each padded to a multiple of 8 bytes. */
+    alignas(CACHE_LINE) char notes[MAILBOX_BYTES];
 };
 
 /*
@@ -48,6 +43,6 @@ struct mailbox { // NOLINT(clang-analyzer-optin.performance.Padding): each side 
 int mailbox_map(struct mailbox **mailbox);
 
 /* Returns false if the mailbox is full. One thread at a time may put. */
-bool mailbox_put(struct mailbox *mailbox, int32_t offset, const void *word, size_t length);
+bool mailbox_put(struct mailbox *mailbox, uint16_t kind, int32_t value, const void *body, size_t length);
 
 #endif

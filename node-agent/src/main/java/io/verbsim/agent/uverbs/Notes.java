@@ -36,17 +36,13 @@ final class Notes {
         return exiting;
     }
 
-    void onDoorbell(int offset, ByteBuf word) {
-        context.ring(offset, abi.readDoorbell(word));
-    }
-
     /** Returns whether the message was a note. */
     @SuppressWarnings("EnumOrdinal") // The library numbers the kinds in the same order.
     boolean take(LocalMessage note) {
         ByteBuf body = note.body();
         try {
             switch (note.kind()) {
-                case Protocol.DOORBELL -> onDoorbell(note.value(), body);
+                case Protocol.DOORBELL -> context.ring(note.value(), abi.readDoorbell(body));
                 case Protocol.RECEIVED -> context.ring(Doorbells.RECEIVES_POSTED, note.value());
                 case Protocol.LOOK_AT_QPS -> context.qps().onPosted();
                 case Protocol.DRIVER_REFUSED ->

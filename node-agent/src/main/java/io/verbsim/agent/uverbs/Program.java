@@ -44,7 +44,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     private final ReadAhead reads;
     private final StoreQueue stores;
     private final ProcessSpace.Data data;
-    private final DoorbellQueue doorbells;
+    private final NoteQueue queued;
     private final Context context;
     private final Events events;
     private final Commands commands;
@@ -69,7 +69,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         caller = peer.caller();
         stores = server.stores();
         reads = new ReadAhead(memory, stores, server.scheduler);
-        doorbells = new DoorbellQueue(mailbox, server.scheduler, this::onDoorbell);
+        queued = new NoteQueue(mailbox, server.scheduler, this::onQueued);
         OldPages oldPages = new OldPages(server.node.newQuota(), server.scheduler, this::record);
         data = new ProcessSpace.Data(memory, reads, stores, oldPages, this::countPins, this::onEnded);
         ProcessSpace rings = new ProcessSpace.Rings(memory, reads, stores, this::onRingFault);
@@ -78,7 +78,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
             context = server.node.open(this, data, rings);
         } catch (Refused e) {
             reads.close();
-            doorbells.close();
+            queued.close();
             throw e;
         }
         events = new Events(context, this);
@@ -89,10 +89,10 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         posts = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POST);
         polls = timing == null ? null : timing.occasions(Behaviour.PAUSE_AT_POLL);
         if (context.checker() != null) {
-            doorbells.ask(DoorbellQueue.Wish.TRACE);
+            queued.ask(NoteQueue.Wish.TRACE);
         }
         if (timing != null) {
-            doorbells.ask(DoorbellQueue.Wish.PAUSES);
+            queued.ask(NoteQueue.Wish.PAUSES);
         }
     }
 
@@ -113,13 +113,13 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
 
     @Override
     public void onMessage(LocalMessage message) {
-        // The doorbells in the mailbox were rung before this message was sent.
-        doorbells.poll();
+        // The notes in the mailbox were queued before this message was sent.
+        queued.poll();
         reads.forget();
         if (closed) {
             peer.close();
         } else if (message.kind() == Protocol.WAKE) {
-            doorbells.onWoken();
+            queued.onWoken();
         } else if (notes.take(message)) {
             return;
         } else if ((message.kind() == Protocol.ANSWER) != (onAnswer != null)) {
@@ -141,6 +141,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
     @Override
     public void onClosed() {
         if (!closed) {
+            queued.poll();
             onEnded();
             close();
         }
@@ -167,7 +168,7 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         server.forgetInvitation(peer);
         context.close();
         events.close();
-        doorbells.close();
+        queued.close();
         reads.close();
         stores.release();
         Uverbs.close(memory);
@@ -228,15 +229,15 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         if (!wantsReceives) {
             wantsReceives = true;
             later(() -> {
-                doorbells.ask(DoorbellQueue.Wish.RECEIVES);
+                queued.ask(NoteQueue.Wish.RECEIVES);
                 context.qps().onPosted();
             });
         }
     }
 
-    private void onDoorbell(int offset, ByteBuf word) {
+    private void onQueued(LocalMessage note) {
         reads.forget();
-        notes.onDoorbell(offset, word);
+        notes.take(note);
     }
 
     private void serve(LocalMessage message) {

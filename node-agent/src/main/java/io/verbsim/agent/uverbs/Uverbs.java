@@ -106,13 +106,13 @@ public final class Uverbs {
         }
         ProcessMemory memory;
         try {
-            memory = peer.openMemory(message.body().getLongLE(0) + DoorbellQueue.GUARD);
+            memory = peer.openMemory(message.body().getLongLE(0) + NoteQueue.GUARD);
         } catch (IOException e) {
             throw notServed("the agent may not open the memory of process " + peer.pid()
                     + ": the process is not dumpable, or kernel.yama.ptrace_scope is above 1");
         }
         try {
-            return new Program(this, peer, memory, memory.mapFile(message.value(), DoorbellQueue.LENGTH));
+            return new Program(this, peer, memory, memory.mapFile(message.value(), NoteQueue.LENGTH));
         } catch (IOException e) {
             close(memory);
             throw notServed("the agent cannot map the memory that process " + peer.pid() + " shares with it: "

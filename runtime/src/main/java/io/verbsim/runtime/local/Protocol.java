@@ -43,7 +43,7 @@ public final class Protocol {
 
     public static final int ANSWER = 19;
 
-    /** A note for a context with the checker: the driver has stored the body at this offset of its doorbell page. */
+    /** A note: the driver has stored the body at this offset of its doorbell page. */
     public static final int DOORBELL = 20;
 
     /** The body is an ibv_global_route, and the response the MAC address and VLAN id of its GID. */
@@ -134,7 +134,7 @@ public final class Protocol {
      */
     public static final int AT_VERB = 46;
 
-    /** A note: doorbells wait in the mailbox, and the agent had said that it was asleep. */
+    /** A note, on the socket: other notes wait in the mailbox, and the agent had said that it was asleep. */
     public static final int WAKE = 47;
 
     /** The body is a range of shared pages that the program is unmapping, and then the address of a second mapping. */

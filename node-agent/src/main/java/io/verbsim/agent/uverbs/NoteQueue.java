@@ -2,17 +2,19 @@ package io.verbsim.agent.uverbs;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.runtime.local.LocalMessage;
 import io.verbsim.runtime.time.Scheduler;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.function.Consumer;
 
 /**
- * The agent's end of a context's {@code struct mailbox}, which both sides map. The library queues doorbells there, and
+ * The agent's end of a context's {@code struct mailbox}, which both sides map. The library queues its notes there, doorbells among them, and
  * wakes the agent only if it has said that it sleeps. The program can write all of it, so no word of it is trusted.
  */
-final class DoorbellQueue implements Scheduler.Polled {
+final class NoteQueue implements Scheduler.Polled {
     /** What the agent can ask of the library. */
     enum Wish {
         /** A note for each post of receives. */
@@ -29,35 +31,34 @@ final class DoorbellQueue implements Scheduler.Polled {
         }
     }
 
-    /** Hears the bytes that the driver has stored at an offset of its doorbell page. */
-    interface Listener {
-        void onDoorbell(int offset, ByteBuf word);
-    }
-
     static final int GUARD = 64;
 
     private static final int AWAKE = 128;
     private static final int PUT = 192;
     private static final int TAKEN = 256;
     private static final int ENTRIES = 320;
-    private static final int CAPACITY = 1024;
-    private static final int ENTRY_LENGTH = 16;
-    private static final int WORD_LENGTH = 4;
-    private static final int WORD = 8;
+    private static final int CAPACITY = 64 << 10;
 
-    static final int LENGTH = ENTRIES + CAPACITY * ENTRY_LENGTH;
+    /** The header of a {@link LocalMessage}, to whose length each note is padded. */
+    private static final int HEADER = 8;
+
+    private static final int BODY_LENGTH = 2;
+    private static final int VALUE = 4;
+
+    static final int LENGTH = ENTRIES + CAPACITY;
 
     private static final VarHandle INT = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
 
     private final ByteBuffer shared;
     private final Scheduler scheduler;
-    private final Listener listener;
-    private final ByteBuf word = Unpooled.buffer(Long.BYTES);
+    private final Consumer<LocalMessage> listener;
+    private final ByteBuf body = Unpooled.buffer(0);
     private int taken;
     private boolean polled;
     private boolean closed;
 
-    DoorbellQueue(ByteBuffer shared, Scheduler scheduler, Listener listener) {
+    /** The listener is lent each body for the call. */
+    NoteQueue(ByteBuffer shared, Scheduler scheduler, Consumer<LocalMessage> listener) {
         this.shared = shared.order(ByteOrder.LITTLE_ENDIAN);
         this.scheduler = scheduler;
         this.listener = listener;
@@ -77,12 +78,17 @@ final class DoorbellQueue implements Scheduler.Polled {
     @Override
     public boolean poll() {
         int waiting = closed ? 0 : (int) INT.getVolatile(shared, PUT) - taken;
-        for (int left = Math.min(waiting, CAPACITY); left > 0; left--) {
-            int entry = ENTRIES + (taken++ & (CAPACITY - 1)) * ENTRY_LENGTH;
-            word.clear()
-                    .setLongLE(0, shared.getLong(entry + WORD))
-                    .writerIndex(Math.min(shared.get(entry + WORD_LENGTH) & 0xff, Long.BYTES));
-            listener.onDoorbell(shared.getInt(entry), word);
+        for (int end = taken + Math.min(waiting, CAPACITY); waiting > 0 && end - taken > 0; ) {
+            int header = take();
+            int length = Short.toUnsignedInt(shared.getShort(header + BODY_LENGTH));
+            body.clear();
+            while (body.writerIndex() < length) {
+                body.writeLongLE(shared.getLong(take()));
+            }
+            listener.accept(new LocalMessage(
+                    Short.toUnsignedInt(shared.getShort(header)),
+                    shared.getInt(header + VALUE),
+                    body.writerIndex(length)));
         }
         if (waiting > 0) {
             INT.setRelease(shared, TAKEN, taken);
@@ -90,7 +96,14 @@ final class DoorbellQueue implements Scheduler.Polled {
         return waiting > 0;
     }
 
-    /** The library puts a doorbell and then reads the flag, so one of the two sees the other. */
+    /** Returns where the next 8 bytes lie. */
+    private int take() {
+        int offset = ENTRIES + (taken & (CAPACITY - 1));
+        taken += HEADER;
+        return offset;
+    }
+
+    /** The library puts a note and then reads the flag, so one of the two sees the other. */
     @Override
     public void onSleep() {
         polled = false;
@@ -100,7 +113,7 @@ final class DoorbellQueue implements Scheduler.Polled {
         }
     }
 
-    /** The library's next doorbell goes to the socket, and so learns that the context has gone. */
+    /** The library's next note goes to the socket, and so learns that the context has gone. */
     void close() {
         closed = true;
         INT.setVolatile(shared, AWAKE, 0);
