@@ -12,33 +12,49 @@ const SHOWN = { before: 14, leadIn: 4, after: 8, lookBack: 40 };
 const FOLD = { head: 2, tail: 1, least: 6 };
 
 /**
+ * Whether the step belongs to a round of retries, as a packet that is sent again or as its lost answer.
+ * @param {Step} step
+ */
+function isRetry(step) {
+  return step.again || step.loss !== null;
+}
+
+/**
  * Puts one line in place of the middle of each long stretch of retransmissions.
  * @param {Step[]} steps
  */
 function fold(steps) {
   /** @type {Step[][]} */
   const stretches = [];
-  steps.forEach((step, index) => {
-    const before = steps[index - 1];
-    if (step.again && before?.again && Boolean(before.loss) === Boolean(step.loss)) {
-      stretches.at(-1)?.push(step);
+  steps.forEach((step) => {
+    const stretch = stretches.at(-1);
+    if (stretch?.[0].again && isRetry(step)) {
+      stretch.push(step);
     } else {
       stretches.push([step]);
     }
   });
   return stretches.flatMap((stretch) => {
-    if (stretch.length < FOLD.least) {
+    if (stretch.filter((step) => step.again).length < FOLD.least) {
       return stretch;
     }
     const middle = stretch.slice(FOLD.head, -FOLD.tail);
     /** @type {Step} */
-    const line = { ...middle[0], kind: "fold", count: d3.sum(middle, (step) => step.count) };
+    const line = { ...middle[0], kind: "fold", count: d3.sum(middle, (step) => step.count), detail: foldedAs(middle) };
     return [...stretch.slice(0, FOLD.head), line, ...stretch.slice(-FOLD.tail)];
   });
 }
 
+/** @param {Step[]} steps */
+function foldedAs(steps) {
+  if (!steps.some((step) => step.loss)) {
+    return "sent again";
+  }
+  return steps.every((step) => step.again && step.loss) ? "sent again, and dropped" : "sent again or dropped";
+}
+
 /**
- * The steps to start with. They reach back to the first trouble that is near the failure.
+ * The steps to start with. They reach back to the first trouble that is near the failure, and to the post before it.
  * @param {Step[]} steps
  */
 function nearFailure(steps) {
@@ -46,7 +62,9 @@ function nearFailure(steps) {
   const focus = marked < 0 ? steps.length - 1 : marked;
   const trouble = steps.findIndex((step, index) => index >= focus - SHOWN.lookBack && (step.bad || step.loss !== null));
   const start = trouble >= 0 && trouble < focus ? trouble - SHOWN.leadIn : focus - SHOWN.before;
-  return steps.slice(Math.max(0, start), focus + SHOWN.after + 1);
+  const post = steps.map((step, index) => index < trouble && step.kind === "post" && !step.far).lastIndexOf(true);
+  const first = post >= 0 && post >= start - SHOWN.lookBack ? Math.min(start, post) : start;
+  return steps.slice(Math.max(0, first), focus + SHOWN.after + 1);
 }
 
 /**
@@ -95,7 +113,7 @@ function offsetOf(ns) {
 function stepView(step, ladder, firstOfItsLoss) {
   if (step.kind === "fold") {
     return html("li", { class: "fold" }, html("span", { class: "time" }, "⋮"),
-      html("div", { class: "lane" }, `${count(step.count, "more packet")} sent again${step.loss ? ", and dropped" : ""}`));
+      html("div", { class: "lane" }, `${count(step.count, "more packet")} ${step.detail}`));
   }
   const times = step.count > 1 && ` × ${number(step.count)}`;
   const body = step.kind === "packet"

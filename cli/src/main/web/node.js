@@ -64,7 +64,7 @@ export function nodeContents(node, view) {
       more(view.regions, view.region_count, "regions")),
     part("Counters", counters.length === 0
       ? quiet("All are zero.")
-      : html("dl", { class: "counters" }, counters.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, number(value)))))),
+      : html("dl", { class: "counters" }, counters.map(([name, value]) => html("div", {}, html("dt", {}, /^port_(xmit|rcv)_data$/.test(name) ? `${name}, in 4-byte words` : name), html("dd", {}, number(value)))))),
   ];
 }
 

@@ -24,7 +24,7 @@ export function verdictList(verdicts, listed) {
 export function runOutcome(result, listed) {
   return [
     html("h2", {}, result.ok ? "The run passed" : "The run failed"),
-    quiet(`${count(result.frames, "frame")} and ${size(result.bytes)} crossed the fabric, with seed ${result.seed}.`),
+    quiet(`${count(result.frames, "frame")} and ${size(result.bytes)} crossed the fabric, with --seed ${result.seed}.`),
     table(["Node", "Command", "Ending"], result.programs.map(({ node, status, stopped, ...program }) => [
       html("a", { href: hrefOf("node", node) }, node),
       html("code", {}, program.command),
@@ -40,7 +40,7 @@ export function runOutcome(result, listed) {
  */
 export function huntOutcome(result, listed) {
   return [
-    html("h2", {}, result.found ? `The hunt found a failure in run ${result.runs}, with seed ${result.seed}` : `The hunt found nothing in ${count(result.runs, "run")}`),
+    html("h2", {}, result.found ? `The hunt found a failure in run ${result.runs}, with --seed ${result.seed}` : `The hunt found nothing in ${count(result.runs, "run")}`),
     result.timing.length > 0 && html("p", {}, `It fails when ${result.timing.join(", and when ")}.`),
     verdictList([...result.findings, ...result.notes], listed),
     result.reproduce !== null && [html("h3", {}, "To see it again"), command(result.reproduce)],

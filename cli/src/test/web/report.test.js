@@ -49,6 +49,14 @@ test("a failed run opens at its failure, and its text stays text", async () => {
   await page.locator(".entry").first().waitFor();
 });
 
+test("retries whose answers are lost are folded, below the post of their request", async () => {
+  const page = await reportOf(1, "run", ["--fault", "drop --from node-a --opcode ACK", ...pair()]);
+
+  await page.locator(".ladder .focus", { hasText: "RETRIES_EXHAUSTED" }).waitFor();
+  await page.locator(".ladder .near.post").first().waitFor();
+  await page.locator(".ladder .fold", { hasText: "sent again or dropped" }).waitFor();
+});
+
 test("a run that passes has the ladders of its ended QPs", async () => {
   const page = await reportOf(0, "run", pair());
 

@@ -95,6 +95,10 @@ class LadderTest {
                         "near PACKET NAK (remote access error) 100",
                         "far COMPLETION REM_ACCESS_ERR");
         assertThat(ladder.getSteps(1).getDetail()).isEqualTo("PSN 100, 8 B, rkey 0x123456");
+        assertThat(ladder.getStepsList())
+                .filteredOn(step -> step.getName().equals("UNKNOWN_KEY"))
+                .extracting(step -> step.getDetail().startsWith("the QP fails, since rkey"))
+                .containsExactly(false, true);
     }
 
     @Test

@@ -179,12 +179,14 @@ final class Ladder {
         boolean far = incident.getNode().isEmpty()
                 ? !wasSent(incident, ends.near()) && wasSent(incident, ends.far())
                 : !ends.near().saw(incident) && ends.far().saw(incident);
+        // A fatal NAK and the event that follows it have one sentence.
+        boolean endsQp = incident.getKind() == IncidentKind.INCIDENT_KIND_ASYNC_ERROR && incident.hasQpNum();
         return LadderStep.newBuilder()
                 .setTimeNs(incident.equals(about) ? aboutNs : Evidence.timeNs(incident))
                 .setKind(StepKind.STEP_KIND_INCIDENT)
                 .setFar(far)
                 .setName(incident.getCode())
-                .setDetail(incident.getSentence())
+                .setDetail((endsQp ? "the QP fails, since " : "") + incident.getSentence())
                 .setCount(1)
                 .setBad(true);
     }
