@@ -235,6 +235,20 @@ static void closing_all(void) {
     }
 }
 
+/* A program that takes a burst of completions for each event works its way through a long backlog. */
+static void backlog(void) {
+    enum { BURST = 16, BURSTS = 5 };
+    struct ibv_wc done[BURST];
+    CHECK(!ibv_req_notify_cq(peer_cq, 0));
+    for (int i = 0; i < BURST * BURSTS; i++) {
+        deliver(i);
+    }
+    for (int burst = 0; burst < BURSTS; burst++) {
+        CHECK(fires(SOON_MS) && !ibv_req_notify_cq(peer_cq, 0));
+        CHECK(ibv_poll_cq(peer_cq, BURST, done) == BURST);
+    }
+}
+
 static void early_send(void) {
     struct ibv_wc done;
     struct ibv_qp *early = new_qp(cq, NULL);
@@ -332,7 +346,7 @@ int main(int count, char **arguments) {
                  {"datagrams", datagrams},   {"answers", answers},         {"paths", paths},
                  {"main_exits", main_exits}, {"closing_all", closing_all}, {"agent_dies", agent_dies},
                  {"early_send", early_send}, {"direct", direct},           {"many_doorbells", many_doorbells},
-                 {"direct_and_driver", direct_and_driver}};
+                 {"direct_and_driver", direct_and_driver}, {"backlog", backlog}};
     open_device();
     cq = new_cq();
     peer_cq = new_cq();

@@ -69,6 +69,7 @@ final class CardIT {
                 "main_exits",
                 "closing_all",
                 "direct",
+                "backlog",
                 "direct_and_driver",
                 "many_doorbells"
             })

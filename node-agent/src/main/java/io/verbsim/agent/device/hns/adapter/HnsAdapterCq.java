@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.hns.adapter;
 
 import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.Backlog;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.dump.RingDump;
@@ -17,6 +18,7 @@ public final class HnsAdapterCq implements AdapterCq {
     private final CqLayout layout;
     private final DoorbellCounter consumed;
     private final CqEntry entry = new CqEntry();
+    private final Backlog backlog = new Backlog();
     private int producer;
     /** The consumer index as last read. It only moves forward, so it is read again only when the ring seems full. */
     private int consumer;
@@ -57,7 +59,8 @@ public final class HnsAdapterCq implements AdapterCq {
         int unpolled =
                 (producer - Doorbell.CQ_ARM.counter(word)) & (2 * layout.ring().slots() - 1);
         int fresh = (int) Math.min(unpolled, Integer.toUnsignedLong(producer - announced));
-        return fire(armedForAny ? fresh > 0 : Integer.compareUnsigned(producer - solicited, fresh) < 0);
+        boolean behind = backlog.onArm(producer, unpolled);
+        return fire(armedForAny ? fresh > 0 || behind : Integer.compareUnsigned(producer - solicited, fresh) < 0);
     }
 
     @Override

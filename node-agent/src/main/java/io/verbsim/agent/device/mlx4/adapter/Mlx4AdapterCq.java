@@ -1,6 +1,7 @@
 package io.verbsim.agent.device.mlx4.adapter;
 
 import io.verbsim.agent.device.adapter.AdapterCq;
+import io.verbsim.agent.device.adapter.Backlog;
 import io.verbsim.agent.device.adapter.Cqe;
 import io.verbsim.agent.device.dump.QueueView;
 import io.verbsim.agent.device.dump.RingDump;
@@ -23,6 +24,7 @@ public final class Mlx4AdapterCq implements AdapterCq {
     private final AddressSpace rings;
     private CqLayout layout;
     private final CqEntry entry = new CqEntry();
+    private final Backlog backlog = new Backlog();
     private int producer;
 
     /** The consumer index as last read. It only moves forward, so it is read again only when the ring seems full. */
@@ -62,10 +64,11 @@ public final class Mlx4AdapterCq implements AdapterCq {
         int request = (int) (doorbell >>> Integer.SIZE);
         int unpolled = (producer - ArmWord.consumer(doorbell)) & CqLayout.INDEX_MASK;
         int fresh = (int) Math.min(unpolled, Integer.toUnsignedLong(producer - announced));
+        boolean behind = backlog.onArm(producer, unpolled);
         armedForAny |= ArmWord.asks(request, armSequence, false);
         return fire(
                 armedForAny
-                        ? fresh > 0
+                        ? fresh > 0 || behind
                         : ArmWord.asks(request, armSequence, true)
                                 && Integer.compareUnsigned(producer - solicited, fresh) < 0);
     }
