@@ -3,7 +3,7 @@
  * and look afterwards whether they have gone. Other allocators call munmap and madvise like any program.
  */
 #include "arenas.h"
-#include "device.h"
+#include "losses.h"
 #include "mappings.h"
 #include "next.h"
 #include "pins.h"

@@ -1,6 +1,6 @@
 #include "arenas.h"
 
-#include "device.h"
+#include "losses.h"
 #include "pins.h"
 
 #include <errno.h>

@@ -2,7 +2,6 @@
 
 #include "agent.h"
 #include "doorbells.h"
-#include "mappings.h"
 #include "next.h"
 #include "trace.h"
 #include "sysfs.h"
@@ -420,77 +419,19 @@ int device_resolve(struct device *device, const void *route, uint8_t mac[6], uin
     return error;
 }
 
-/* Moves on to the device's next run of pinned pages before the end. A child of fork has none. */
-static bool next_run(struct device *device, struct pages *run, uintptr_t end) {
-    if (device->fd < 0 || device->socket < 0) {
-        return false;
-    }
-    *run = pins_first_run(&device->pins, (struct pages){run->end, end});
-    return run->start < run->end;
+struct device *device_after(struct device *device) {
+    return device ? device->next : devices;
 }
 
-struct pages devices_next_pinned(uintptr_t address) {
-    struct pages first = {0, 0};
-    for (struct device *device = devices; device; device = device->next) {
-        struct pages run = {0, address};
-        if (next_run(device, &run, PINS_END) && (first.end == 0 || run.start < first.start)) {
-            first = run;
-        }
-    }
-    return first;
+struct pins *device_pins(struct device *device) {
+    return device->fd < 0 || device->socket < 0 ? NULL : &device->pins;
 }
 
-struct pages devices_pinned_part(struct pages range) {
-    struct pages part = {range.end, range.start};
-    for (struct device *device = devices; device; device = device->next) {
-        for (struct pages run = {0, range.start}; next_run(device, &run, range.end);) {
-            part.start = run.start < part.start ? run.start : part.start;
-            part.end = run.end > part.end ? run.end : part.end;
-        }
-    }
-    return part.start < part.end ? part : (struct pages){0, 0};
-}
-
-/* Tells each device of each run of its pages in the range. The address goes with the start of the range. */
-static void tell_of_pages(uint16_t kind, struct pages range, uintptr_t address) {
+void device_tell_of_pages(struct device *device, uint16_t kind, struct pages run, uintptr_t address) {
     struct message answer;
-    int error = errno;
-    for (struct device *device = devices; device; device = device->next) {
-        for (struct pages run = {0, range.start}; next_run(device, &run, range.end);) {
-            struct {
-                struct pages run;
-                uintptr_t address;
-            } news = {run, address ? address + (run.start - range.start) : 0};
-            if (kind == PAGES_KEPT) {
-                news.address = (uintptr_t)mappings_duplicate(run);
-            }
-            if (news.address || kind != PAGES_KEPT) {
-                exchange(device, kind, &news, sizeof news, &answer);
-            }
-        }
-    }
-    errno = error;
-}
-
-void devices_lose_pages(struct pages range, uintptr_t source) {
-    tell_of_pages(PAGES_GONE, range, source);
-}
-
-void devices_lose_absent_pages(struct pages range) {
-    range = devices_pinned_part(range);
-    for (uintptr_t page = range.start, length = 0; page < range.end; page += length) {
-        bool absent = false;
-        length = mappings_absent_or_not(page, range.end, &absent);
-        if (absent) {
-            devices_lose_pages((struct pages){page, page + length}, 0);
-        }
-    }
-}
-
-void devices_keep_pages(struct pages range) {
-    tell_of_pages(PAGES_KEPT, range, 0);
-}
-
-void devices_move_pages(struct pages range, uintptr_t target) {
-    tell_of_pages(PAGES_MOVED, range, target);
+    struct {
+        struct pages run;
+        uintptr_t address;
+    } news = {run, address};
+    exchange(device, kind, &news, sizeof news, &answer);
 }

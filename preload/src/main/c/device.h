@@ -68,28 +68,13 @@ void devices_notice_loss(void);
 /* Takes a struct ibv_global_route. */
 int device_resolve(struct device *device, const void *route, uint8_t mac[6], uint16_t *vlan);
 
-/* The first run of pages at or above the address that some device holds. It is empty if there is none. */
-struct pages devices_next_pinned(uintptr_t address);
+/* The first device if given null. The list has closed devices too. */
+struct device *device_after(struct device *device);
 
-/* The least range that has all the registered pages of this one. */
-struct pages devices_pinned_part(struct pages range);
+/* Null unless the device is open and this process's own. */
+struct pins *device_pins(struct device *device);
 
-/*
- * Has the agent keep what is registered of these pages, for the regions that hold them. Their bytes are at the source,
- * which is the range itself if they have yet to go, and 0 if they are not known.
- */
-void devices_lose_pages(struct pages range, uintptr_t source);
-
-/*
- * As that, for pages that a heap has just given back, whose bytes are not known. Another thread may already have got some of
- * them anew and registered them. Those are resident, and are left alone.
- */
-void devices_lose_absent_pages(struct pages range);
-
-/* Maps what is registered of these pages a second time, for the regions that hold them. They are of one shared mapping. */
-void devices_keep_pages(struct pages range);
-
-/* The pages are now at another address, to which their regions follow them. */
-void devices_move_pages(struct pages range, uintptr_t target);
+/* Sends PAGES_GONE, PAGES_MOVED or PAGES_KEPT, and then counts the pages as pinned no more. */
+void device_tell_of_pages(struct device *device, uint16_t kind, struct pages run, uintptr_t address);
 
 #endif

@@ -1,5 +1,5 @@
 /* The calls by which a program loses pages. A card would keep those that are registered, so the agent is told first. */
-#include "device.h"
+#include "losses.h"
 #include "mappings.h"
 #include "next.h"
 #include "pins.h"

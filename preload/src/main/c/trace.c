@@ -2,6 +2,7 @@
 
 #include "agent.h"
 #include "device.h"
+#include "losses.h"
 #include "next.h"
 #include "sources.h"
 #include "stacks.h"
