@@ -1,6 +1,7 @@
 /* pinning WAY: a region's pages are replaced in one way. The region must keep the old ones, and never touch the new. */
 #include "rig.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -180,6 +181,96 @@ static void by_thread(void) {
     CHECK(!pthread_create(&thread, NULL, after_a_first_region, NULL) && !pthread_join(thread, NULL));
 }
 
+/* The buffer of a library is at the same address once the library has been loaded again. */
+static void by_dlclose(void) {
+    const char *path = getenv("PLUGIN"); // NOLINT(concurrency-mt-unsafe)
+    void *plugin = dlopen(path, RTLD_NOW);
+    void *second_use = dlopen(path, RTLD_NOW);
+    CHECK(plugin);
+    struct ibv_mr *region = register_old(dlsym(plugin, "plugin_buffer"));
+    CHECK(!dlclose(second_use));
+    write_through(region);
+    CHECK(all_are(region->addr, LENGTH, WRITTEN));
+    memset(region->addr, OLD, LENGTH);
+    CHECK(!dlclose(plugin) && region_holds(region, OLD));
+    CHECK(dlsym(dlopen(path, RTLD_NOW), "plugin_buffer") == region->addr);
+    check_replaced(region);
+}
+
+static struct ibv_mr *stack_region;
+
+/* The first thread registers a buffer deep in its stack. The second has that stack after it. */
+static void *use_deep_stack(void *unused) {
+    char buffer[2 * LENGTH];
+    if (stack_region) {
+        CHECK(stack_region->addr == buffer);
+        check_replaced(stack_region);
+    } else {
+        stack_region = register_old(buffer);
+    }
+    return unused;
+}
+
+/* The top of a stack passes to the next thread as it is, unless the stack is too large for glibc's cache. */
+static void *use_top_of_stack(void *cached) {
+    char buffer[PAGE];
+    memset(buffer, NEW, PAGE);
+    if (!stack_region) {
+        stack_region = ibv_reg_mr(pd, buffer, PAGE, ALL_ACCESS);
+        return NULL;
+    }
+    struct ibv_sge sge = sge_of(local, 0, PAGE);
+    memset(local->addr, WRITTEN, PAGE);
+    CHECK(stack_region->addr == buffer);
+    post(requester, (struct ibv_send_wr){.opcode = IBV_WR_RDMA_WRITE,
+                                         .sg_list = &sge,
+                                         .num_sge = 1,
+                                         .wr.rdma = {(uintptr_t)buffer, stack_region->rkey}});
+    CHECK(next_completion(cq).status == IBV_WC_SUCCESS && all_are(buffer, PAGE, cached ? WRITTEN : NEW));
+    return NULL;
+}
+
+static void run_thread(void *(*run)(void *), void *argument, size_t stack_size) {
+    pthread_t thread = 0;
+    pthread_attr_t attributes;
+    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, stack_size));
+    CHECK(!pthread_create(&thread, &attributes, run, argument) && !pthread_join(thread, NULL));
+}
+
+static void by_end_of_thread(void) {
+    run_thread(use_deep_stack, NULL, 8 << 20);
+    run_thread(use_deep_stack, NULL, 8 << 20);
+}
+
+static void not_by_caching_a_stack(void) {
+    run_thread(use_top_of_stack, cq, 8 << 20);
+    run_thread(use_top_of_stack, cq, 8 << 20);
+}
+
+static void by_unmapping_a_stack(void) {
+    run_thread(use_top_of_stack, NULL, 256 << 20);
+    run_thread(use_top_of_stack, NULL, 256 << 20);
+}
+
+/* libc's own munmap passes no hook, like a system call in a program's assembly. The old bytes are then not known. */
+static void by_unseen_call(void) {
+    __typeof__(munmap) *unmap = (__typeof__(munmap) *)dlsym(dlopen("libc.so.6", RTLD_NOW), "munmap");
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    CHECK(!unmap(region->addr, LENGTH) && mmap(region->addr, LENGTH, READ_WRITE, PRIVATE, -1, 0) == region->addr);
+    memset(region->addr, NEW, LENGTH);
+    write_through(region);
+    CHECK(all_are(region->addr, LENGTH, NEW));
+}
+
+/* With a sanitizer too, a long chunk's pages go when it is freed. So they do if some are protected. */
+static void by_free_of_long_chunk(void) {
+    char *chunk = aligned_alloc(PAGE, 64 << 20);
+    struct ibv_mr *region = register_old(chunk);
+    CHECK(!mprotect(chunk + PAGE, PAGE, PROT_NONE));
+    free(chunk);
+    CHECK(region_holds(region, OLD));
+}
+
 static int mappings_of(const char *name) {
     FILE *maps = fopen("/proc/self/maps", "re");
     char line[PAGE];
@@ -259,7 +350,9 @@ int main(int count, char **arguments) {
     } ways[] = {{"munmap", by_munmap},     {"syscall", by_syscall},   {"fixed", by_fixed}, {"madvise", by_madvise},
                 {"mremap", by_mremap},     {"free", by_free},         {"trim", by_trim},   {"kept", not_by_free},
                 {"shared", not_if_shared}, {"part", in_part}, {"malloc_trim", by_malloc_trim}, {"shmdt", by_shmdt},
-                {"thread", by_thread}, {"unsharing", by_unsharing}, {"mprotect", not_by_mprotect}};
+                {"thread", by_thread}, {"unsharing", by_unsharing}, {"mprotect", not_by_mprotect},
+                {"dlclose", by_dlclose}, {"stack", by_end_of_thread}, {"cached_stack", not_by_caching_a_stack},
+                {"large_stack", by_unmapping_a_stack}, {"unseen", by_unseen_call}, {"long", by_free_of_long_chunk}};
     open_device();
     cq = new_cq();
     requester = new_qp(cq, NULL);

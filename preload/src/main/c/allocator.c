@@ -3,8 +3,8 @@
  * and look afterwards whether they have gone. Other allocators call munmap and madvise like any program.
  */
 #include "arenas.h"
+#include "copies.h"
 #include "losses.h"
-#include "mappings.h"
 #include "next.h"
 #include "pins.h"
 #include "trace.h"
@@ -12,16 +12,13 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 void __libc_free(void *chunk);
 
 /* The registered pages of a chunk that is about to be freed. */
 struct saved {
-    struct pages pages;
-    char *copy;
+    struct copy copy;
     void *heap_end;
     const void *arena;
 };
@@ -31,37 +28,17 @@ static struct saved save(void *chunk) {
     struct saved saved = {.heap_end = __curbrk, .arena = arenas_before_free(chunk)};
     size_t length = malloc_usable_size(chunk);
     if (length >= (size_t)getpagesize()) {
-        saved.pages = devices_pinned_part(pages_around(chunk, length));
-    }
-    length = saved.pages.end - saved.pages.start;
-    if (length > 0) {
-        int error = errno;
-        saved.copy = NEXT(mmap)(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        saved.copy = saved.copy == MAP_FAILED ? NULL : memcpy(saved.copy, (void *)saved.pages.start, length);
-        errno = error;
+        saved.copy = copies_make(pages_around(chunk, length));
     }
     return saved;
 }
 
 static void report_losses(struct saved saved) {
     int error = errno;
-    struct pages run = {saved.pages.start, saved.pages.start};
-    for (uintptr_t page = run.start; saved.copy && run.start < saved.pages.end;) {
-        bool lost = false;
-        page += page < saved.pages.end ? mappings_absent_or_not(page, saved.pages.end, &lost) : 0;
-        if (lost) {
-            run.end = page;
-        } else {
-            devices_lose_pages(run, (uintptr_t)saved.copy + (run.start - saved.pages.start));
-            run = (struct pages){page, page};
-        }
-    }
-    if (saved.copy) {
-        NEXT(munmap)(saved.copy, saved.pages.end - saved.pages.start);
-    }
+    copies_settle(saved.copy);
     /* What is left was freed earlier, so nobody can miss its bytes. */
     if (__curbrk < saved.heap_end) {
-        devices_lose_absent_pages(pages_above(__curbrk, saved.heap_end));
+        devices_lose_absent_pages(pages_above(__curbrk, saved.heap_end), 0);
     }
     arenas_after_free(saved.arena);
     errno = error;
@@ -108,7 +85,7 @@ EXPORT int malloc_trim(size_t pad) {
     }
     int trimmed = NEXT(malloc_trim)(pad);
     for (struct pages run = devices_next_pinned(0); trimmed && run.end; run = devices_next_pinned(run.end)) {
-        devices_lose_absent_pages(run);
+        devices_lose_absent_pages(run, 0);
     }
     return trimmed;
 }

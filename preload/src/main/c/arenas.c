@@ -94,7 +94,7 @@ void arenas_after_free(const void *arena) {
         struct watch *watch = &watches[index];
         uintptr_t end = watch->arena == arena ? (uintptr_t)watch->heap + size_now(watch) : watch->end;
         if (end < watch->end) {
-            devices_lose_absent_pages((struct pages){end, watch->end});
+            devices_lose_absent_pages((struct pages){end, watch->end}, 0);
             watch->end = end;
         }
         if (end == (uintptr_t)watch->heap) {

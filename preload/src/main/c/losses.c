@@ -59,13 +59,17 @@ void devices_lose_pages(struct pages range, uintptr_t source) {
     tell_of_pages(PAGES_GONE, range, source);
 }
 
-void devices_lose_absent_pages(struct pages range) {
-    range = devices_pinned_part(range);
-    for (uintptr_t page = range.start, length = 0; page < range.end; page += length) {
+void devices_lose_absent_pages(struct pages range, uintptr_t source) {
+    struct pages pinned = devices_pinned_part(range);
+    struct pages run = {pinned.start, pinned.start};
+    for (uintptr_t page = run.start; run.start < pinned.end;) {
         bool absent = false;
-        length = mappings_absent_or_not(page, range.end, &absent);
+        page += page < pinned.end ? mappings_absent_or_not(page, pinned.end, &absent) : 0;
         if (absent) {
-            devices_lose_pages((struct pages){page, page + length}, 0);
+            run.end = page;
+        } else {
+            devices_lose_pages(run, source ? source + (run.start - range.start) : 0);
+            run = (struct pages){page, page};
         }
     }
 }

@@ -17,10 +17,10 @@ struct pages devices_pinned_part(struct pages range);
 void devices_lose_pages(struct pages range, uintptr_t source);
 
 /*
- * As that, for pages that a heap has just given back, whose bytes are not known. Another thread may already have got some of
- * them anew and registered them. Those are resident, and are left alone.
+ * As that, for those of the pages that glibc has just given back. Another thread may already have got some of them anew and
+ * registered them. Those are resident, and are left alone.
  */
-void devices_lose_absent_pages(struct pages range);
+void devices_lose_absent_pages(struct pages range, uintptr_t source);
 
 /* Maps what is registered of these pages a second time, for the regions that hold them. They are of one shared mapping. */
 void devices_keep_pages(struct pages range);

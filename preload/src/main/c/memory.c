@@ -38,6 +38,14 @@ static void before_mmap(const void *address, size_t length, int flags) {
     }
 }
 
+/* Linux has chosen an address that was free, so a region there has lost its pages by a call that passed no hook. */
+static void *after_mmap(void *address, size_t length) {
+    if (address != MAP_FAILED && pins_exist()) {
+        devices_lose_pages(pages_around(address, length), 0);
+    }
+    return address;
+}
+
 static void before_mremap(const char *old, size_t old_length, size_t length, int flags, const void *target) {
     struct pages kept = pages_around(old, length);
     struct pages all = pages_around(old, old_length);
@@ -92,12 +100,12 @@ EXPORT int munmap(void *address, size_t length) {
 
 EXPORT void *mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset) {
     before_mmap(address, length, flags);
-    return NEXT(mmap)(address, length, protection, flags, fd, offset);
+    return after_mmap(NEXT(mmap)(address, length, protection, flags, fd, offset), length);
 }
 
 EXPORT void *mmap64(void *address, size_t length, int protection, int flags, int fd, off64_t offset) {
     before_mmap(address, length, flags);
-    return NEXT(mmap64)(address, length, protection, flags, fd, offset);
+    return after_mmap(NEXT(mmap64)(address, length, protection, flags, fd, offset), length);
 }
 
 EXPORT void *mremap(void *old, size_t old_length, size_t length, int flags, ...) {
@@ -154,6 +162,8 @@ EXPORT long syscall(long number, ...) {
     long result = NEXT(syscall)(number, word[0], word[1], word[2], word[3], word[4], word[5]);
     if (number == SYS_mremap) {
         after_mremap(address, (size_t)word[1], (void *)result);
+    } else if (number == SYS_mmap) {
+        after_mmap((void *)result, (size_t)word[1]);
     }
     return result;
 }

@@ -43,6 +43,6 @@ void *in_library(const char *file, const char *name) {
         return dlsym(RTLD_NEXT, name);
     }
     void *symbol = dlsym(library, name);
-    dlclose(library);
+    NEXT(dlclose)(library);
     return symbol;
 }

@@ -47,13 +47,20 @@ final class CardIT {
         "free, true",
         "trim, true",
         "part, true",
+        "dlclose, true",
+        "stack, true",
+        "large_stack, true",
+        "unseen, true",
+        "long, true",
+        "cached_stack, false",
         "kept, false",
         "shared, false"
     })
     void regionKeepsItsPages(String way, boolean stale) throws Exception {
         long before = staleUses();
 
-        RIG.on("node-a", RIG.compile("pinning"), way).finish().succeeded();
+        String plugin = "PLUGIN=" + RIG.compile("plugin", "-shared", "-fPIC");
+        RIG.on("node-a", "env", plugin, RIG.compile("pinning"), way).finish().succeeded();
 
         assertThat(staleUses() - before).isEqualTo(stale ? 1 : 0);
     }
@@ -110,16 +117,15 @@ final class CardIT {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"address", "thread"})
-    void programBuiltWithASanitizerRuns(String sanitizer) throws Exception {
-        RIG.exec(
-                        "node-a",
-                        "env",
-                        "LSAN_OPTIONS=detect_leaks=0",
-                        RIG.compile("pinning", "-fsanitize=" + sanitizer),
-                        "munmap")
+    @CsvSource({"address, munmap", "address, long", "thread, munmap", "thread, long"})
+    void regionKeepsItsPagesUnderASanitizer(String sanitizer, String way) throws Exception {
+        long before = staleUses();
+
+        RIG.exec("node-a", "env", "LSAN_OPTIONS=detect_leaks=0", RIG.compile("pinning", "-fsanitize=" + sanitizer), way)
                 .finish()
                 .succeeded();
+
+        assertThat(staleUses() - before).isEqualTo(1);
     }
 
     /** No tool can know of the bytes that a card stores, so Valgrind is not asked about those. */

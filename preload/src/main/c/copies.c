@@ -1,0 +1,50 @@
+#include "copies.h"
+
+#include "losses.h"
+#include "next.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* memcpy would fault on a page that the program has protected. What cannot be read stays zero. */
+static void fill(struct copy copy) {
+    int cancellable = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    int memory = NEXT(open)("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
+    for (uintptr_t at = copy.pages.start; memory >= 0 && at < copy.pages.end;) {
+        ssize_t length = pread(memory, copy.bytes + (at - copy.pages.start), copy.pages.end - at, (off_t)at);
+        at += length > 0 ? (uintptr_t)length : (uintptr_t)getpagesize();
+    }
+    if (memory >= 0) {
+        NEXT(close)(memory);
+    }
+    pthread_setcancelstate(cancellable, NULL);
+}
+
+struct copy copies_make(struct pages range) {
+    struct copy copy = {devices_pinned_part(range), NULL};
+    size_t length = copy.pages.end - copy.pages.start;
+    if (length > 0) {
+        int error = errno;
+        void *bytes = NEXT(mmap)(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (bytes != MAP_FAILED) {
+            copy.bytes = bytes;
+            fill(copy);
+        }
+        errno = error;
+    }
+    return copy;
+}
+
+void copies_settle(struct copy copy) {
+    if (!copy.bytes) {
+        return;
+    }
+    int error = errno;
+    devices_lose_absent_pages(copy.pages, (uintptr_t)copy.bytes);
+    NEXT(munmap)(copy.bytes, copy.pages.end - copy.pages.start);
+    errno = error;
+}
