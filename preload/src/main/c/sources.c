@@ -43,7 +43,11 @@ static atomic_long outstanding;
 /* Nothing under this lock allocates, or it could wait for an allocator that is itself waiting in the hook of munmap. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* The process's own id would lead to no memory once its first thread has ended. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) pid_t own_thread;
+
 static void start_afresh(void) {
+    own_thread = 0;
     pthread_mutex_init(&lock, NULL);
     if (outstanding) {
         memset(buckets, 0, sizeof buckets);
@@ -92,11 +96,12 @@ static bool take_digests(const struct source *source, uint64_t digests[SLICES]) 
     static char copy[CHUNK];
     static bool warned;
     size_t slice = slice_length(source);
+    own_thread = own_thread ? own_thread : gettid();
     memset(digests, 0, SLICES * sizeof *digests);
     for (size_t done = 0; done < source->length; done += CHUNK) {
         size_t length = least(CHUNK, source->length - done);
         struct iovec from = {(void *)(uintptr_t)(source->address + done), length};
-        long got = NEXT(syscall)(SYS_process_vm_readv, gettid(), &(struct iovec){copy, length}, 1L, &from, 1L, 0L);
+        long got = NEXT(syscall)(SYS_process_vm_readv, (long)own_thread, &(struct iovec){copy, length}, 1L, &from, 1L, 0L);
         if (got < 0 && errno != EFAULT && !warned) {
             warned = true;
             perror("verbsim: the checker cannot watch the sources of sends: process_vm_readv");

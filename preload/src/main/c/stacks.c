@@ -2,16 +2,15 @@
 
 #include "agent.h"
 #include "device.h"
+#include "unwinding.h"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-/* The depth has room for the frames of this library and of libibverbs, which are left out. */
-enum { STACKS = 4096, MAX_DEPTH = 24, MAX_SYMBOL = 1024 };
+enum { STACKS = 4096, MAX_SYMBOL = 1024 };
 
 /* The symbol is followed by the path of the binary. */
 struct frame {
@@ -60,7 +59,7 @@ static void send_frames(int fd, int32_t number, void *const *returns, int count)
 
 int32_t stack_of_call(int fd) {
     void *returns[MAX_DEPTH];
-    int count = backtrace(returns, MAX_DEPTH);
+    int count = unwind(returns);
     uint64_t hash = device_identity(fd);
     for (int i = 0; i < count; i++) {
         hash = (hash ^ (hash >> 29) ^ (uintptr_t)returns[i]) * 0x9e3779b97f4a7c15U;

@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <time.h>
 
 /* No device takes more SGEs, or a longer chain, so a driver refuses the rest without looking at it. */
 enum { MAX_SGES = 128, MAX_CHAIN = 1 << 16, NS_PER_SECOND = 1000000000 };
@@ -63,6 +62,14 @@ static bool enter(void) {
 static void leave(void) {
     errno = thread.error;
     thread.inside = false;
+}
+
+/* An initializer would clear the body. */
+static void begin(struct batch *batch, int fd, uint16_t kind, int32_t value) {
+    batch->fd = fd;
+    batch->kind = kind;
+    batch->value = value;
+    batch->length = 0;
 }
 
 static void flush(struct batch *batch) {
@@ -135,7 +142,8 @@ static void add_post(struct batch *batch, struct chain chain, const struct reque
 
 void trace_post(struct chain chain) {
     if (trace_wanted(chain.fd) && enter()) {
-        struct batch batch = {.fd = chain.fd, .kind = POSTED, .value = (int32_t)chain.number};
+        struct batch batch;
+        begin(&batch, chain.fd, POSTED, (int32_t)chain.number);
         int32_t stack = stack_of_call(chain.fd);
         const struct request *request = chain.first;
         for (int i = 0; request && i < MAX_CHAIN; i++, request = request->next) {
@@ -180,7 +188,8 @@ void trace_polled(int fd, const struct completion *completions, int count) {
     if (count <= 0 || !trace_wanted(fd) || !enter()) {
         return;
     }
-    struct batch batch = {.fd = fd, .kind = POLLED};
+    struct batch batch;
+    begin(&batch, fd, POLLED, 0);
     bool news = false;
     for (const struct completion *each = completions; each < completions + count; each++) {
         struct sender sender = {fd, each->qp_num};
@@ -252,7 +261,7 @@ void trace_news(void) {
 
 /* A look reads every source, so a waiting program gets only a few in a second. */
 void trace_lull(bool ending) {
-    enum { LOOKS_PER_SECOND = 4, NS_PER_SECOND = 1000000000 };
+    enum { LOOKS_PER_SECOND = 4 };
     static atomic_long latest;
     struct timespec now;
     if (sources_exist() && enter()) {
