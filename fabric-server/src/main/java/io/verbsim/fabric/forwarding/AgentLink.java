@@ -25,6 +25,9 @@ final class AgentLink implements FrameReceiver {
     /** More than a node has QPs and TCP connections, each of which awaits one echo at most. */
     private static final int MAX_AWAITED_ECHOES = 1 << 20;
 
+    private static final int FLOW_BITS = 6;
+    private static final long GOLDEN_RATIO = 0x9e37_79b9_7f4a_7c15L;
+
     final Node node;
 
     /** The node may come back with another, while frames of this agent are still on their way. */
@@ -32,6 +35,7 @@ final class AgentLink implements FrameReceiver {
 
     final boolean carriesPayloads;
     final Station host;
+    final Scheduler scheduler;
     private final Forwarding.Peer agent;
     private final Link link;
 
@@ -47,6 +51,9 @@ final class AgentLink implements FrameReceiver {
     /** The markers that this agent has been given and has yet to echo, by the id that it was told. */
     private final Map<Long, MarkerTrip> unanswered = new LinkedHashMap<>();
 
+    /** The first hops of its latest flows, by their hashes. */
+    private final @Nullable Hop[] flows = new Hop[1 << FLOW_BITS];
+
     private long markersGiven;
     private int awaitedEchoes;
     private long chargedBytes;
@@ -60,7 +67,8 @@ final class AgentLink implements FrameReceiver {
         carriesPayloads = link.carriesPayloads();
         this.forwarder = forwarder;
         memory = forwarder.memory;
-        arrived = new Transit(scheduler, this);
+        this.scheduler = scheduler;
+        arrived = new Transit(this);
         witness = forwarder.drops.witness == null ? null : forwarder.drops.witness.watch(node);
     }
 
@@ -111,6 +119,17 @@ final class AgentLink implements FrameReceiver {
             unanswered.values().forEach(MarkerTrip::end);
             unanswered.clear();
         }
+    }
+
+    Hop firstHop(Station destination, long flow, int priority) {
+        int slot =
+                (int) (((flow + priority) ^ destination.name().hashCode()) * GOLDEN_RATIO >>> (Long.SIZE - FLOW_BITS));
+        Hop hop = flows[slot];
+        if (hop == null || !hop.carries(host, destination, flow, priority)) {
+            hop = new Hop(host.uplink(), host, destination, flow, priority);
+            flows[slot] = hop;
+        }
+        return hop;
     }
 
     void deliver(Transit frame) {

@@ -146,7 +146,7 @@ public final class Direction {
      */
     public void resume(Transit copy) {
         copy.timeNs = Transit.NOW;
-        copy.fitsMtu = Integer.MAX_VALUE;
+
         forwarder.cross(this, copy);
     }
 

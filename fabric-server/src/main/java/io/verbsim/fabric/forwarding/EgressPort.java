@@ -126,7 +126,7 @@ final class EgressPort extends Timetable.Event {
         }
         if (!lossy && account == null && waitingBytes >= Backpressure.FULL_BYTES) {
             holdsSenders = true;
-            backpressure.onQueued(forwarder.addressed(kept), waitingBytes);
+            backpressure.onQueued(kept, waitingBytes);
         }
     }
 
@@ -339,7 +339,7 @@ final class EgressPort extends Timetable.Event {
                     () -> "link " + direction.link() + " went down while the frame was on it");
         }
         if (account != null) {
-            account.remember(frame, nowNs);
+
             account.onLanded(frame, nowNs);
         }
     }

@@ -75,25 +75,35 @@ final class Forwarder {
                     frame.offset(),
                     frame.length());
         }
+        address(uplink, frame);
         MarkerTrip marker = frame.marker;
         if (marker == null) {
             enter(uplink, frame);
-        } else if (headers.resolve(frame) != null || frame.destination == null) {
+        } else if (frame.hop == null) {
             marker.end();
         } else {
-            marker.skipsLatency |= 2 * latencyNs(uplink, frame, frame.destination) > marker.timeoutNs();
+            marker.skipsLatency |= 2 * latencyNs(frame.hop) > marker.timeoutNs();
             enter(uplink, frame);
         }
     }
 
+    /** It reads the headers while they are in the cache. A frame that can go nowhere is dropped only at its first switch. */
+    private void address(Direction uplink, Transit frame) {
+        Station destination = headers.resolve(frame) == null ? frame.destination : null;
+        frame.destination = destination;
+        if (destination != null) {
+            long flow = destination.edge() == uplink.to()
+                    ? 0
+                    : headers.flow(frame, Objects.requireNonNull(destination.node()));
+            frame.hop = frame.origin().firstHop(destination, flow, frame.priority);
+        }
+    }
+
     /** The sum over the path that the frame would take now. */
-    private long latencyNs(Direction uplink, Transit frame, Station destination) {
+    private long latencyNs(Hop first) {
         long sum = 0;
-        for (Direction hop = uplink; hop != null; hop = nextHop(hop.to(), frame, destination)) {
-            sum += hop.traits.latencyNs();
-            if (hop.to() == destination) {
-                break;
-            }
+        for (Hop hop = first; hop != null; hop = hop.last ? null : hop.next(routes)) {
+            sum += hop.direction.latencyNs;
         }
         return sum;
     }
@@ -107,7 +117,7 @@ final class Forwarder {
     void cross(Direction direction, Transit frame) {
         if (!direction.up) {
             drops.drop(direction, frame, false, DropCause.LINK_DOWN, () -> "link " + direction.link() + " is down");
-        } else if (!fits(frame, direction.mtu)) {
+        } else if (frame.length() > direction.mtu && headers.payloadLength(frame) > direction.mtu) {
             drops.drop(
                     direction,
                     frame,
@@ -121,14 +131,6 @@ final class Forwarder {
             show(direction, frame);
             arrive(direction, frame);
         }
-    }
-
-    private boolean fits(Transit frame, int mtu) {
-        if (mtu < frame.fitsMtu && frame.length() > mtu && headers.payloadLength(frame) > mtu) {
-            return false;
-        }
-        frame.fitsMtu = Math.min(frame.fitsMtu, mtu);
-        return true;
     }
 
     /** The frame goes onto the link. */
@@ -161,24 +163,12 @@ final class Forwarder {
         return pauseBytes;
     }
 
-    boolean isAnswer(Transit frame) {
-        return headers.isAnswer(frame);
-    }
-
-    /** The frame, or on its first link a twin of it that knows its destination. */
-    Transit addressed(Transit frame) {
-        if (frame.destination != null || frame.tree != null) {
-            return frame;
-        }
-        Transit twin = frame.branch();
-        headers.resolve(twin);
-        return twin;
-    }
-
     /** The links that a flow between two hosts takes now, up to where its way ends. */
     List<Direction> path(Station from, Station to, long flow) {
         List<Direction> path = new ArrayList<>();
-        for (Direction hop = from.uplink(); hop != null; hop = hop.to() == to ? null : nextHop(hop.to(), to, flow)) {
+        for (Direction hop = from.uplink();
+                hop != null;
+                hop = hop.to() == to ? null : routes.next(hop.to(), to, flow)) {
             path.add(hop);
         }
         return path;
@@ -186,51 +176,57 @@ final class Forwarder {
 
     /** The frame has crossed the link. */
     void arrive(Direction via, Transit frame) {
-        Station at = via.to();
-        boolean firstHop = frame.destination == null && frame.tree == null;
-        if (firstHop) {
-            DropCause cause = headers.resolve(frame);
-            if (cause != null) {
-                drops.misaddressed(via, frame, cause);
-                return;
-            }
+        Hop hop = frame.hop;
+        if (hop == null) {
+            arriveUnaddressed(via, frame);
+            return;
         }
-        Station destination = frame.destination;
-        if (destination == at || (destination == null && !firstHop && at.isHost())) {
+        if (frame.cameBy != null && via.port != null) {
+            frame.cameBy.remember(hop, frame.timeNs, hop.onlyAnswers && headers.isAnswer(frame));
+        }
+        if (hop.last) {
             deliver(via, frame);
-        } else if (destination != null) {
-            route(via, frame, destination);
         } else {
-            flood(via, frame, frame.tree != null ? frame.tree : routes.tree(at));
+            route(hop, frame);
         }
     }
 
-    private void route(Direction via, Transit frame, Station destination) {
-        Station at = via.to();
-        Direction next = nextHop(at, frame, destination);
+    private void arriveUnaddressed(Direction via, Transit frame) {
+        Routes.Tree tree = frame.tree;
+        if (tree != null) {
+            if (via.to().isHost()) {
+                deliver(via, frame);
+            } else {
+                flood(via, frame, tree);
+            }
+            return;
+        }
+        DropCause cause = headers.resolve(frame);
+        if (cause != null) {
+            drops.misaddressed(via, frame, cause);
+        } else if (frame.destination == null) {
+            flood(via, frame, routes.tree(via.to()));
+        } else {
+            // Its destination has joined while it was on the link.
+            address(via, frame);
+            arrive(via, frame);
+        }
+    }
+
+    private void route(Hop hop, Transit frame) {
+        Hop next = hop.next(routes);
         if (next != null) {
-            enter(next, frame);
+            frame.hop = next;
+            enter(next.direction, frame);
         } else {
             drops.drop(
-                    via,
+                    hop.direction,
                     frame,
                     true,
                     DropCause.NO_PATH,
-                    () -> frame.source().name() + " sent to " + destination + ", to which there is no path: "
-                            + routes.whyNoPath(at, destination));
+                    () -> frame.source().name() + " sent to " + hop.destination + ", to which there is no path: "
+                            + routes.whyNoPath(hop.direction.to(), hop.destination));
         }
-    }
-
-    private @Nullable Direction nextHop(Station at, Transit frame, Station destination) {
-        if (frame.flow == 0 && destination.edge() != at) {
-            frame.flow = headers.flow(frame, Objects.requireNonNull(destination.node()));
-        }
-        return nextHop(at, destination, frame.flow);
-    }
-
-    private @Nullable Direction nextHop(Station at, Station destination, long flow) {
-        Station edge = destination.edge();
-        return edge == at ? destination.downlink() : routes.next(at, edge, flow);
     }
 
     /** Every port of the link layer and the VLAN gets one copy, the sender's too, and keeps it if a QP has joined. */

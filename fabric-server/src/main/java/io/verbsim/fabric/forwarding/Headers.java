@@ -55,7 +55,8 @@ final class Headers {
     /** The two hosts, and the ports of UDP or TCP, or on InfiniBand the destination QP. */
     long flow(Transit frame, Node to) {
         int connection = 0;
-        if (inner.read(frame).isRdma()) {
+        read(frame);
+        if (inner.isRdma()) {
             connection =
                     frame.linkLayer() == LinkLayer.ETHERNET ? inner.rdma().udp().sourcePort() : inner.destinationQp();
         } else if (inner.isTcp()) {
@@ -69,25 +70,33 @@ final class Headers {
 
     /** Whether it only acknowledges, or is a CNP, and so belongs to a flow in the other direction. */
     boolean isAnswer(Transit frame) {
-        if (frame.length() > Link.HEADERS_LENGTH) {
-            return false;
+        if (frame.payloadLength == Transit.UNREAD) {
+            read(frame);
         }
-        if (inner.read(frame).isRdma()) {
-            return inner.rdma().opcode().isResponse() && !inner.rdma().opcode().carriesPayload();
-        }
-        return !inner.isTcp() || inner.segment().payloadLength() == 0;
+        return frame.answer;
     }
 
     /** What counts against an MTU. */
     int payloadLength(Transit frame) {
+        if (frame.payloadLength == Transit.UNREAD) {
+            read(frame);
+        }
+        return frame.payloadLength;
+    }
+
+    private void read(Transit frame) {
         if (inner.read(frame).isRdma()) {
-            return inner.rdma().payloadLength();
-        }
-        if (inner.isTcp()) {
+            frame.payloadLength = inner.rdma().payloadLength();
+            frame.answer =
+                    inner.rdma().opcode().isResponse() && !inner.rdma().opcode().carriesPayload();
+        } else if (inner.isTcp()) {
             int length = inner.segment().payloadLength();
-            return length <= TCP_MIN_MSS ? 0 : length - TCP_ALLOWANCE;
+            frame.payloadLength = length <= TCP_MIN_MSS ? 0 : length - TCP_ALLOWANCE;
+            frame.answer = length == 0;
+        } else {
+            frame.payloadLength = frame.length() - Frame.MAX_OVERHEAD;
+            frame.answer = frame.length() <= Link.HEADERS_LENGTH;
         }
-        return frame.length() - Frame.MAX_OVERHEAD;
     }
 
     private @Nullable DropCause resolveEthernet(Transit frame) {

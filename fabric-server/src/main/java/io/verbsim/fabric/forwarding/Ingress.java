@@ -1,9 +1,9 @@
 package io.verbsim.fabric.forwarding;
 
 import io.verbsim.runtime.time.Timetable;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,10 +20,7 @@ abstract sealed class Ingress permits Pfc, Credits {
     final Lane lane;
     final Timetable events;
 
-    /** Of the last few flows: its number and when it was last seen, and its two hosts. Every frame looks through them, so they lie side by side. */
-    private final long[] flowsAndTimes = new long[2 * FLOWS_REMEMBERED];
-
-    private final @Nullable Station[] ends = new Station[2 * FLOWS_REMEMBERED];
+    private final @Nullable Hop[] latestFlows = new Hop[FLOWS_REMEMBERED];
 
     /** The queue that held most of its frames when it last had to stop the lane. */
     @Nullable
@@ -34,12 +31,7 @@ abstract sealed class Ingress permits Pfc, Credits {
     SlowReceiver slowedBy;
 
     private long blamedNs = -BLAME_EVERY_NS;
-    private int oldestSighting;
-
-    /** A bit at the place of each flow of which only acknowledges and CNPs have been seen. */
-    private int onlyAnswers;
-
-    record Sighting(Station from, Station to, long flow, long timeNs, boolean onlyAnswers) {}
+    private int oldestFlow;
 
     Ingress(Lane lane) {
         this.lane = lane;
@@ -60,38 +52,36 @@ abstract sealed class Ingress permits Pfc, Credits {
     /** A frame that was parked has gone on, or has been dropped. */
     abstract void release(Transit frame, long nowNs);
 
-    final void remember(Transit frame, long nowNs) {
-        Station to = frame.destination;
-        if (to == null) {
-            return;
+    final void remember(Hop hop, long nowNs, boolean onlyAnswers) {
+        hop.seenNs = nowNs;
+        hop.onlyAnswers = onlyAnswers;
+        if (!hop.remembered) {
+            enter(hop);
         }
-        for (int at = 0; at < ends.length; at += 2) {
-            if (flowsAndTimes[at] == frame.flow
-                    && (frame.flow != 0 || (ends[at + 1] == to && ends[at] == frame.origin().host))) {
-                flowsAndTimes[at + 1] = nowNs;
-                if ((onlyAnswers & (1 << at)) != 0 && !lane.direction.forwarder.isAnswer(frame)) {
-                    onlyAnswers &= ~(1 << at);
-                }
+    }
+
+    /** A flow that its sender's link has forgotten comes back with new hops, which take the places of the old. */
+    private void enter(Hop hop) {
+        hop.remembered = true;
+        for (int at = 0; at < latestFlows.length; at++) {
+            Hop known = latestFlows[at];
+            if (known != null && known.carries(hop.source, hop.destination, hop.flow, hop.priority)) {
+                hop.onlyAnswers &= known.onlyAnswers;
+                known.remembered = false;
+                latestFlows[at] = hop;
                 return;
             }
         }
-        flowsAndTimes[oldestSighting] = frame.flow;
-        flowsAndTimes[oldestSighting + 1] = nowNs;
-        ends[oldestSighting] = frame.origin().host;
-        ends[oldestSighting + 1] = to;
-        onlyAnswers = (onlyAnswers & ~(1 << oldestSighting))
-                | (lane.direction.forwarder.isAnswer(frame) ? 1 << oldestSighting : 0);
-        oldestSighting = (oldestSighting + 2) % ends.length;
+        Hop oldest = latestFlows[oldestFlow];
+        if (oldest != null) {
+            oldest.remembered = false;
+        }
+        latestFlows[oldestFlow] = hop;
+        oldestFlow = (oldestFlow + 1) % latestFlows.length;
     }
 
-    final Stream<Sighting> sightings() {
-        return IntStream.iterate(0, at -> at < ends.length && ends[at] != null, at -> at + 2)
-                .mapToObj(at -> new Sighting(
-                        Objects.requireNonNull(ends[at]),
-                        Objects.requireNonNull(ends[at + 1]),
-                        flowsAndTimes[at],
-                        flowsAndTimes[at + 1],
-                        (onlyAnswers & (1 << at)) != 0));
+    final Stream<Hop> latestFlows() {
+        return Arrays.stream(latestFlows).filter(Objects::nonNull);
     }
 
     /** The lane is about to be stopped. */

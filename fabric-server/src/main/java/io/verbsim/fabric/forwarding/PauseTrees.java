@@ -180,23 +180,24 @@ final class PauseTrees {
         Set<Direction> through = core.stream().map(lane -> lane.direction).collect(Collectors.toSet());
         return lanes.stream()
                 .flatMap(lane -> Objects.requireNonNull(lane.ingress)
-                        .sightings()
-                        .filter(seen -> seen.timeNs() >= lane.troubledSinceNs - TOGETHER_NS
-                                && seen.timeNs() <= endNs(lane) + TOGETHER_NS))
-                .filter(seen -> Collections.disjoint(through, forwarder.path(seen.from(), seen.to(), seen.flow())))
-                .filter(seen -> !seen.onlyAnswers() || isAloof(seen, through))
-                .map(seen -> seen.onlyAnswers()
-                        ? "from " + seen.to() + " to " + seen.from() + " (by its acknowledges)"
-                        : "from " + seen.from() + " to " + seen.to())
+                        .latestFlows()
+                        .filter(seen -> seen.seenNs >= lane.troubledSinceNs - TOGETHER_NS
+                                && seen.seenNs <= endNs(lane) + TOGETHER_NS))
+                .filter(seen -> Collections.disjoint(through, forwarder.path(seen.source, seen.destination, seen.flow)))
+                .filter(seen -> !seen.onlyAnswers || isAloof(seen, through))
+                .map(seen -> seen.onlyAnswers
+                        ? "from " + seen.destination + " to " + seen.source + " (by its acknowledges)"
+                        : "from " + seen.source + " to " + seen.destination)
                 .distinct()
                 .sorted()
                 .toList();
     }
 
     /** Whether the data that these acknowledges answer keeps off the links. Its own hash is not known, so several are tried. */
-    private boolean isAloof(Ingress.Sighting answers, Set<Direction> links) {
+    private boolean isAloof(Hop answers, Set<Direction> links) {
         return LongStream.rangeClosed(1, PATHS_TRIED)
-                .allMatch(flow -> Collections.disjoint(links, forwarder.path(answers.to(), answers.from(), flow)));
+                .allMatch(
+                        flow -> Collections.disjoint(links, forwarder.path(answers.destination, answers.source, flow)));
     }
 
     /** Lanes in a circle may all be stopped for a moment, while an XON is on its way. */

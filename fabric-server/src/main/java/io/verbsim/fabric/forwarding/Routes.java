@@ -27,6 +27,8 @@ final class Routes {
     /** By the index of the root. */
     private @Nullable Tree[] trees = new Tree[0];
 
+    private int version;
+
     /** For each switch, how far it is from one root, and the direction by which a frame from the root reaches it. */
     static final class Tree {
         private final int[] hops;
@@ -97,7 +99,13 @@ final class Routes {
         this.switches = switches;
     }
 
+    /** It changes whenever a route may have changed. */
+    int version() {
+        return version;
+    }
+
     void forget() {
+        version++;
         Arrays.fill(trees, null);
     }
 
@@ -116,12 +124,15 @@ final class Routes {
     }
 
     /**
-     * The trunk on which a flow goes on towards another switch, if there is a way. Each flow takes the equal trunk that
+     * The link on which a flow goes on towards a host, if there is a way. Each flow takes the equal trunk that
      * ranks it highest, so a link that goes down moves only the flows that were on it.
      */
     @Nullable
-    Direction next(Station at, Station target, long flow) {
-        return at.isHost() ? null : tree(target).towardsRoot(at).forFlow(flow);
+    Direction next(Station at, Station host, long flow) {
+        if (host.edge() == at) {
+            return host.downlink();
+        }
+        return at.isHost() ? null : tree(host.edge()).towardsRoot(at).forFlow(flow);
     }
 
     /** A clause that says why no path leads from a switch to a host. */

@@ -4,7 +4,6 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.link.Link;
-import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timetable;
 import io.verbsim.wire.LinkLayer;
 import java.util.Objects;
@@ -13,11 +12,13 @@ import org.jspecify.annotations.Nullable;
 /** A frame, or a marker, on its way through the fabric. */
 public final class Transit extends Timetable.Event {
     static final long NOW = -1;
+    static final int UNREAD = Integer.MIN_VALUE;
 
-    private final Scheduler scheduler;
     private final AgentLink origin;
     private final LinkLayer linkLayer;
-    private ByteBuf buffer = Unpooled.EMPTY_BUFFER;
+
+    /** A copy has none until someone looks into it. */
+    private @Nullable ByteBuf buffer;
 
     /** The array behind the buffer, if it is a copy. */
     private byte @Nullable [] own;
@@ -31,21 +32,24 @@ public final class Transit extends Timetable.Event {
     @Nullable
     Transit behind;
 
-    /** The smallest MTU that its payload is known to fit. */
-    int fitsMtu = Integer.MAX_VALUE;
+    /** What {@link Headers} has found in it, once it has had to look. */
+    int payloadLength = UNREAD;
+
+    boolean answer;
 
     /** When it is where it is. Live, the fabric's thread may be later, and that must not add up over the hops. */
     long timeNs = NOW;
 
-    /** Null until the first switch has read the addresses, and for multicast. */
+    /** Null for multicast, and for a frame that can go nowhere. */
     @Nullable
     Station destination;
 
     /** What a multicast frame follows to its end, so that a change of routes cannot duplicate it. */
     Routes.@Nullable Tree tree;
 
-    /** The same for all frames of one direction of a connection. Zero until a switch has needed it. */
-    long flow;
+    /** The link that it is on or waits for, if it has a destination. */
+    @Nullable
+    Hop hop;
 
     /** Null for a real frame. Interceptors and observers are shown no other. */
     @Nullable
@@ -67,8 +71,7 @@ public final class Transit extends Timetable.Event {
 
     int outagesBefore;
 
-    Transit(Scheduler scheduler, AgentLink origin) {
-        this.scheduler = scheduler;
+    Transit(AgentLink origin) {
         this.origin = origin;
         linkLayer = origin.linkLayer;
     }
@@ -87,6 +90,9 @@ public final class Transit extends Timetable.Event {
     }
 
     public ByteBuf buffer() {
+        if (buffer == null) {
+            buffer = Unpooled.wrappedBuffer(Objects.requireNonNull(own));
+        }
         return buffer;
     }
 
@@ -121,17 +127,16 @@ public final class Transit extends Timetable.Event {
     /** When it reached the place where it is now. */
     public long timeNs() {
         if (timeNs == NOW) {
-            timeNs = scheduler.nowNs();
+            timeNs = origin.scheduler.nowNs();
         }
         return timeNs;
     }
 
     /** The same frame with bytes of its own, on the heap, which may be changed and kept and need no release. */
     public Transit copy() {
-        Transit other = with(buffer, 0, false);
+        Transit other = with(null, 0, false);
         other.own = new byte[storedLength];
-        buffer.getBytes(offset, other.own);
-        other.buffer = Unpooled.wrappedBuffer(other.own);
+        buffer().getBytes(offset, other.own);
         return other;
     }
 
@@ -140,7 +145,7 @@ public final class Transit extends Timetable.Event {
         if (own != null) {
             out.setBytes(index, own);
         } else {
-            out.setBytes(index, buffer, offset, storedLength);
+            out.setBytes(index, buffer(), offset, storedLength);
         }
     }
 
@@ -151,12 +156,12 @@ public final class Transit extends Timetable.Event {
         this.offset = offset;
         this.length = length;
         storedLength = origin.carriesPayloads ? length : Math.min(length, Link.HEADERS_LENGTH);
-        fitsMtu = Integer.MAX_VALUE;
+        payloadLength = UNREAD;
         lent = true;
         timeNs = NOW;
         destination = null;
         tree = null;
-        flow = 0;
+        hop = null;
     }
 
     /** The frame in a form that outlasts the call. */
@@ -166,24 +171,25 @@ public final class Transit extends Timetable.Event {
 
     /** The same bytes, to go their own way. */
     Transit branch() {
-        Transit other = with(buffer, offset, lent);
+        Transit other = with(buffer(), offset, lent);
         other.cameBy = cameBy;
         return other;
     }
 
-    private Transit with(ByteBuf bytes, int start, boolean borrowed) {
-        Transit other = new Transit(scheduler, origin);
+    private Transit with(@Nullable ByteBuf bytes, int start, boolean borrowed) {
+        Transit other = new Transit(origin);
         other.marker = marker;
         other.buffer = bytes;
         other.offset = start;
         other.length = length;
         other.storedLength = storedLength;
-        other.fitsMtu = fitsMtu;
+        other.payloadLength = payloadLength;
+        other.answer = answer;
         other.lent = borrowed;
         other.timeNs = timeNs;
         other.destination = destination;
         other.tree = tree;
-        other.flow = flow;
+        other.hop = hop;
         other.priority = priority;
         return other;
     }

@@ -16,22 +16,27 @@ final class Holds {
     private final Scheduler scheduler;
     private final Consumer<Port.Sender> wake;
 
+    /** Every packet asks, and the map would miss the cache. */
+    private boolean empty = true;
+
     Holds(Scheduler scheduler, Consumer<Port.Sender> wake) {
         this.scheduler = scheduler;
         this.wake = wake;
     }
 
     boolean isEmpty() {
-        return byDestination.isEmpty();
+        return empty;
     }
 
     void add(int destination) {
+        empty = false;
         byDestination.putIfAbsent(destination, new Hold(scheduler.nowNs(), new LinkedHashSet<>()));
     }
 
     /** The senders get their turns in the order in which they came to wait. */
     void remove(int destination) {
         Hold hold = byDestination.remove(destination);
+        empty = byDestination.isEmpty();
         if (hold != null) {
             hold.waiting.forEach(wake);
         }
