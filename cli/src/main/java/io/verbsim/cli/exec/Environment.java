@@ -2,9 +2,9 @@ package io.verbsim.cli.exec;
 
 import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
+import com.google.common.hash.Hashing;
 import io.verbsim.v1.Member;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -36,8 +36,7 @@ final class Environment {
         // UCX and others take two processes with one boot id for neighbours, and use shared memory between them.
         files.put(
                 "proc/sys/kernel/random/boot_id",
-                UUID.nameUUIDFromBytes(loopback.getBytes(StandardCharsets.UTF_8))
-                        .toString());
+                new UUID(0, Hashing.murmur3_128().hashUnencodedChars(loopback).asLong()).toString());
         int depth = inherited.keySet().stream()
                 .map(NODE_VARIABLE::matcher)
                 .filter(Matcher::matches)
@@ -67,9 +66,7 @@ final class Environment {
     }
 
     /** Has MPI start its ranks through the remote shell, and send over the device. What the user has set stays. */
-    void prepareMpi(Scratch scratch) throws IOException {
-        String shell = scratch.executable("on-node", RemoteShell.script().getBytes(StandardCharsets.UTF_8))
-                .toString();
+    void prepareMpi(String shell) {
         offer(Map.of("OMPI_MCA_plm_rsh_agent", shell, "PRTE_MCA_plm_ssh_agent", shell));
         offer(Map.of("HYDRA_LAUNCHER", "rsh", "HYDRA_LAUNCHER_EXEC", shell));
         offer(Map.of("I_MPI_HYDRA_BOOTSTRAP", "rsh", "I_MPI_HYDRA_BOOTSTRAP_EXEC", shell));

@@ -40,7 +40,7 @@ public final class ExecCommand implements Callable<Integer> {
         NativeFiles files = new NativeFiles();
         Replacement replacement = new Replacement();
         Replacement.Failure failure =
-                replacement.become(program, files.library(), Placement.variables(client, node, files));
+                replacement.become(program, files.library, Placement.variables(client, node, files));
         spec.commandLine().getErr().println(spec.qualifiedName() + ": " + program.get(0) + ": " + failure.why());
         return failure.status();
     }

@@ -3,14 +3,17 @@ package io.verbsim.cli.exec;
 import com.google.common.io.Resources;
 import java.io.IOException;
 import java.net.URL;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 
-/** The preload library and the keeper of {@code run}, which the build has put into the jar. */
+/** The files that stock programs need on disk: the preload library, the keeper of {@code run}, and the remote shell of MPI. */
 public final class NativeFiles {
     private static final String LIBRARY = "libverbsim-" + System.getProperty("os.arch") + ".so";
 
     final Scratch scratch;
-    private final byte[] library;
+    final Path library;
+    final Path remoteShell;
+    public final Path keeper;
 
     public NativeFiles() throws IOException {
         this(Scratch.usual());
@@ -21,16 +24,11 @@ public final class NativeFiles {
         if (!System.getProperty("os.name").equals("Linux")) {
             throw new IllegalStateException("stock programs run only on Linux");
         }
-        library = read(LIBRARY);
+        byte[] code = read(LIBRARY);
         scratch = new Scratch(directory);
-    }
-
-    Path library() throws IOException {
-        return scratch.library(library);
-    }
-
-    public Path keeper() throws IOException {
-        return scratch.executable("keeper", read(LIBRARY + ".keeper"));
+        library = scratch.library(code);
+        keeper = scratch.executable("keeper", read(LIBRARY + ".keeper"));
+        remoteShell = scratch.executable("on-node", RemoteShell.script().getBytes(StandardCharsets.UTF_8));
     }
 
     private static byte[] read(String name) throws IOException {

@@ -56,8 +56,8 @@ public final class Placement {
                 place.getSocketHost(),
                 LocalDevice.of(place.getNode(), place.getLocalSocket(), timeout),
                 files.scratch,
-                files.library());
-        environment.prepareMpi(files.scratch);
+                files.library);
+        environment.prepareMpi(files.remoteShell.toString());
         return environment.added();
     }
 

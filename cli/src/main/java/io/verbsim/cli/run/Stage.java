@@ -1,6 +1,7 @@
 package io.verbsim.cli.run;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.grpc.Channel;
@@ -28,7 +29,6 @@ import io.verbsim.sdk.internal.Transport;
 import io.verbsim.testkit.internal.LocalCluster;
 import io.verbsim.v1.IncidentRecord;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -37,6 +37,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -72,7 +75,7 @@ final class Stage implements AutoCloseable {
     private final List<Program.Order> orders;
     private final List<FaultSpec> faults;
     private final BooleanSupplier interrupted;
-    private final NativeFiles files = new NativeFiles();
+    private final NativeFiles files;
     private final LocalCluster servers;
     private final Cluster cluster;
     private final Map<String, Map<String, String>> places = new HashMap<>();
@@ -84,6 +87,8 @@ final class Stage implements AutoCloseable {
         orders = options.orders();
         faults = options.faultSpecs();
         Optional<FabricFile> file = options.nodes.read();
+        FutureTask<NativeFiles> unpacking = new FutureTask<>(NativeFiles::new);
+        new Thread(unpacking, "verbsim-unpacking").start();
         Neighbours neighbours = new Neighbours();
         servers = new LocalCluster(
                 name -> LiveHost.onLoopback(name, neighbours),
@@ -103,10 +108,22 @@ final class Stage implements AutoCloseable {
             // A fault that the fabric refuses is bad usage, which is to show before any program has started.
             faults.forEach(fault -> cluster.faults()
                     .remove(cluster.faults().addLasting(fault.name("trial")).name()));
+            files = resultOf(unpacking);
             place();
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
+        }
+    }
+
+    private static <T> T resultOf(Future<T> task) throws IOException {
+        try {
+            return Uninterruptibles.getUninterruptibly(task);
+        } catch (ExecutionException e) {
+            Throwable cause = Objects.requireNonNull(e.getCause());
+            Throwables.throwIfInstanceOf(cause, IOException.class);
+            Throwables.throwIfUnchecked(cause);
+            throw new IllegalStateException(cause);
         }
     }
 
@@ -124,9 +141,10 @@ final class Stage implements AutoCloseable {
         servers.fabric().seedFaults(terms.seed);
         Instant start = Instant.now();
         Traffic before = traffic();
-        Path keeper = files.keeper();
+
         Programs programs = new Programs(
-                order -> new Program(order, keeper, Objects.requireNonNull(places.get(order.node())), terms.transcript),
+                order -> new Program(
+                        order, files.keeper, Objects.requireNonNull(places.get(order.node())), terms.transcript),
                 () -> servers.agents().stream()
                         .flatMap(agent -> agent.listeningProcesses().stream())
                         .collect(Collectors.toSet()),
