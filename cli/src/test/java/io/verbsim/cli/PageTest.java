@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.verbs.NodeLimits;
 import io.verbsim.cli.ui.LiveSite;
@@ -109,7 +110,7 @@ final class PageTest {
         JsonNode overview = get("api/overview");
         JsonNode node = get("api/node?node=node-a");
 
-        assertThat(overview.get("topology")).isEqualTo(json("topology"));
+        assertThat(overview.get("topology")).isEqualTo(((ObjectNode) json("topology")).putNull("congestion"));
         assertThat(overview.get("nodes")).isEqualTo(json("nodes").get("nodes"));
         assertThat(overview.get("links")).hasSize(4).isSubsetOf(json("counters").get("counters"));
         assertThat(overview.get("findings").findValues("incidents"))

@@ -81,6 +81,15 @@ final class TopologyCommandsTest {
                         {"name": "s:t", "flow_control": "pfc", "pfc_priorities": [3, 5], "headroom_bytes": null,
                          "ecn": {"kmin_bytes": 100000, "kmax_bytes": 400000, "pmax": 0.5}, "trust": "dscp"}
                         """));
+        try (TestCluster cluster = TestCluster.builder().fabricFile(file).start()) {
+            String running = "topology --fabric " + cluster.address();
+            assertThat(Outcome.of(running)).isEqualTo(Outcome.of("topology " + file));
+            assertThat(JSON.readTree(Outcome.of(running + " --json").succeeded())
+                            .get("congestion"))
+                    .isEqualTo(
+                            JSON.readTree(Outcome.of("topology --json " + file).succeeded())
+                                    .get("congestion"));
+        }
     }
 
     @Test

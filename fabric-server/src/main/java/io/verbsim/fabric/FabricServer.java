@@ -126,7 +126,8 @@ public final class FabricServer implements AutoCloseable {
                                         journal,
                                         host.scheduler(),
                                         history,
-                                        httpAddress.map(HostAndPort::getPort).orElse(0))
+                                        httpAddress.map(HostAndPort::getPort).orElse(0),
+                                        settings.file().map(FabricFile::topology))
                                 .definition(),
                         VerbsRelay.definition(directory)));
         host.ready(true);

@@ -1,22 +1,19 @@
 package io.verbsim.cli.topology;
 
-import com.google.common.base.Ascii;
 import com.google.common.base.Joiner;
+import com.google.common.base.Strings;
 import io.verbsim.cli.output.Table;
-import io.verbsim.fabric.topology.Congestion;
-import io.verbsim.fabric.topology.LinkSpec;
-import io.verbsim.fabric.topology.Queueing;
 import io.verbsim.fabric.topology.Queueing.Ecn;
-import io.verbsim.fabric.topology.Queueing.FlowControl;
-import io.verbsim.fabric.topology.Topology;
-import io.verbsim.internal.DcqcnParameters;
+import io.verbsim.internal.EcnSettings;
+import io.verbsim.internal.QueueSettings;
+import io.verbsim.internal.ReadCongestionResponse;
+import io.verbsim.internal.SwitchSettings;
 import io.verbsim.runtime.incident.Words;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,12 +30,12 @@ record CongestionReport(String control, Map<String, Object> dcqcn, List<SwitchRo
             @Nullable Long switchBufferBytes,
             @Nullable Double alpha,
             @Nullable Long watchdogNs) {
-        static SwitchRow of(String name, Congestion.Switch settings) {
+        static SwitchRow of(SwitchSettings settings) {
             return new SwitchRow(
-                    name,
-                    LinkRow.limit(settings.bufferBytes()),
-                    settings.alpha() == 0 ? null : settings.alpha(),
-                    LinkRow.limit(settings.watchdogNs()));
+                    settings.getName(),
+                    LinkRow.limit(settings.getBufferBytes()),
+                    settings.getAlpha() == 0 ? null : settings.getAlpha(),
+                    LinkRow.limit(settings.getWatchdogNs()));
         }
     }
 
@@ -49,45 +46,26 @@ record CongestionReport(String control, Map<String, Object> dcqcn, List<SwitchRo
             @Nullable Long headroomBytes,
             @Nullable Ecn ecn,
             String trust) {
-        static QueueRow of(LinkSpec link, boolean dcqcn) {
-            Queueing queueing = link.traits().queueing();
-            boolean pfc = queueing.flowControl() == FlowControl.PFC;
-            Ecn ecn = Objects.requireNonNullElse(queueing.ecn(), dcqcn ? Ecn.USUAL : Ecn.OFF);
+        static QueueRow of(QueueSettings queue) {
+            EcnSettings ecn = queue.getEcn();
             return new QueueRow(
-                    link.name(),
-                    queueing.flowControl() == FlowControl.UNMODELLED
-                            ? null
-                            : Ascii.toLowerCase(queueing.flowControl().name()),
-                    IntStream.range(0, Integer.SIZE)
-                            .filter(priority -> pfc && (queueing.lossless() >> priority & 1) != 0)
-                            .boxed()
-                            .toList(),
-                    pfc ? LinkRow.limit(queueing.headroomBytes()) : null,
-                    ecn.equals(Ecn.OFF) ? null : ecn.at(link.traits().bitsPerSecond()),
-                    queueing.trustsVlan() ? "pcp" : "dscp");
+                    queue.getName(),
+                    Strings.emptyToNull(queue.getFlowControl()),
+                    queue.getPfcPrioritiesList(),
+                    LinkRow.limit(queue.getHeadroomBytes()),
+                    queue.hasEcn() ? new Ecn(ecn.getKminBytes(), ecn.getKmaxBytes(), ecn.getPmax()) : null,
+                    queue.getTrustsVlan() ? "pcp" : "dscp");
         }
     }
 
-    /** A link with no rate has no queue, so its settings do nothing. */
-    static CongestionReport of(Topology topology) {
-        Congestion congestion = topology.congestion();
-        DcqcnParameters dcqcn = congestion.dcqcn();
+    static CongestionReport of(ReadCongestionResponse settings) {
         Map<String, Object> parameters = new LinkedHashMap<>();
-        if (dcqcn != null) {
-            dcqcn.getAllFields().forEach((field, value) -> parameters.put(field.getName(), value));
-        }
+        settings.getDcqcn().getAllFields().forEach((field, value) -> parameters.put(field.getName(), value));
         return new CongestionReport(
-                dcqcn == null ? "none" : "dcqcn",
+                settings.hasDcqcn() ? "dcqcn" : "none",
                 parameters,
-                topology.switches().stream()
-                        .filter(name -> !congestion.of(name).equals(Congestion.NONE.usual()))
-                        .map(name -> SwitchRow.of(name, congestion.of(name)))
-                        .toList(),
-                topology.links().stream()
-                        .filter(link -> link.traits().bitsPerSecond() != 0)
-                        .map(link -> QueueRow.of(link, dcqcn != null))
-                        .filter(row -> row.flowControl() != null || row.ecn() != null)
-                        .toList());
+                settings.getSwitchesList().stream().map(SwitchRow::of).toList(),
+                settings.getLinksList().stream().map(QueueRow::of).toList());
     }
 
     /** Prints nothing for a file that has none of these keys. */

@@ -3,7 +3,10 @@ package io.verbsim.cli.topology;
 import io.verbsim.cli.options.ClientOptions;
 import io.verbsim.cli.options.ConfigOption;
 import io.verbsim.cli.output.Json;
+import io.verbsim.internal.PageGrpc;
+import io.verbsim.internal.ReadCongestionRequest;
 import io.verbsim.sdk.Cluster;
+import io.verbsim.sdk.internal.Transport;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -57,8 +60,12 @@ public final class TopologyCommand implements Callable<Integer> {
     }
 
     private TopologyReport running() {
-        try (Cluster cluster = client.connect()) {
-            return TopologyReport.of(cluster);
+        try (Cluster cluster = client.connect();
+                Transport transport = client.transport()) {
+            return TopologyReport.of(cluster)
+                    .with(PageGrpc.newBlockingStub(transport.channel(client.fabric.toString()))
+                            .withDeadlineAfter(client.timeout)
+                            .readCongestion(ReadCongestionRequest.getDefaultInstance()));
         }
     }
 }

@@ -4,8 +4,10 @@ import com.google.common.base.Strings;
 import com.google.common.collect.Maps;
 import io.verbsim.cli.output.Spelling;
 import io.verbsim.cli.output.Table;
+import io.verbsim.fabric.topology.CongestionSettings;
 import io.verbsim.fabric.topology.FabricFile;
 import io.verbsim.fabric.topology.HostSpec;
+import io.verbsim.internal.ReadCongestionResponse;
 import io.verbsim.sdk.Cluster;
 import io.verbsim.sdk.LinkLayer;
 import io.verbsim.sdk.Node;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The shape of a fabric, from a file or from a running one. Its components are the keys of {@code topology --json}.
  *
- * @param congestion null for a running fabric, which does not report those settings
+ * @param congestion null in the web page, which does not show those settings
  */
 public record TopologyReport(
         List<SwitchRow> switches,
@@ -68,7 +70,7 @@ public record TopologyReport(
                         .toList(),
                 file.topology().hosts().stream().map(HostRow::of).toList(),
                 file.topology().links().stream().map(LinkRow::of).toList(),
-                CongestionReport.of(file.topology()));
+                CongestionReport.of(CongestionSettings.of(file.topology())));
     }
 
     public static TopologyReport of(Cluster cluster) {
@@ -84,6 +86,10 @@ public record TopologyReport(
                         .toList(),
                 topology.links().stream().map(LinkRow::of).toList(),
                 null);
+    }
+
+    TopologyReport with(ReadCongestionResponse settings) {
+        return new TopologyReport(switches, hosts, links, CongestionReport.of(settings));
     }
 
     void printTable(PrintWriter out) {

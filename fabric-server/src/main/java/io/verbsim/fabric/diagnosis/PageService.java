@@ -8,6 +8,8 @@ import io.verbsim.fabric.forwarding.Network;
 import io.verbsim.fabric.history.HeaderHistory;
 import io.verbsim.fabric.membership.Directory;
 import io.verbsim.fabric.membership.Node;
+import io.verbsim.fabric.topology.CongestionSettings;
+import io.verbsim.fabric.topology.Topology;
 import io.verbsim.internal.ListLinkCountersRequest;
 import io.verbsim.internal.ListLinkCountersResponse;
 import io.verbsim.internal.ListRecentQpsRequest;
@@ -15,6 +17,8 @@ import io.verbsim.internal.ListRecentQpsResponse;
 import io.verbsim.internal.LocateRequest;
 import io.verbsim.internal.LocateResponse;
 import io.verbsim.internal.PageGrpc;
+import io.verbsim.internal.ReadCongestionRequest;
+import io.verbsim.internal.ReadCongestionResponse;
 import io.verbsim.internal.ReadLadderRequest;
 import io.verbsim.internal.ReadLadderResponse;
 import io.verbsim.runtime.incident.Journal;
@@ -22,11 +26,12 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.v1.IncidentRecord;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The gRPC service behind the web page. */
+/** The gRPC service behind the web page, and behind the commands that need more than the API has. */
 public final class PageService implements PageGrpc.AsyncService {
     private static final int MAX_RECENT_QPS = 64;
 
@@ -36,21 +41,24 @@ public final class PageService implements PageGrpc.AsyncService {
     private final Scheduler scheduler;
     private final HeaderHistory history;
     private final int httpPort;
+    private final Optional<Topology> topology;
 
-    /** The port is zero if there is none. */
+    /** The port is zero if there is none, and the topology is that of the fabric file. */
     public PageService(
             Directory directory,
             Network network,
             Journal journal,
             Scheduler scheduler,
             HeaderHistory history,
-            int httpPort) {
+            int httpPort,
+            Optional<Topology> topology) {
         this.directory = directory;
         this.network = network;
         this.journal = journal;
         this.scheduler = scheduler;
         this.history = history;
         this.httpPort = httpPort;
+        this.topology = topology;
     }
 
     /** It has no schema, which keeps this internal service out of reflection. */
@@ -72,6 +80,12 @@ public final class PageService implements PageGrpc.AsyncService {
         network.links()
                 .forEach(link -> link.directions().forEach(direction -> all.addGroups(LinkCounters.of(direction))));
         DiagnosisCalls.answer(response, all.build());
+    }
+
+    @Override
+    public void readCongestion(ReadCongestionRequest request, StreamObserver<ReadCongestionResponse> response) {
+        DiagnosisCalls.answer(
+                response, topology.map(CongestionSettings::of).orElse(ReadCongestionResponse.getDefaultInstance()));
     }
 
     @Override
