@@ -32,7 +32,7 @@ final class CheckIT {
             freed-source | mlx4 | REGION_IN_USE | 200 bytes .* were freed
             unmapped-target | mlx4 | REGION_IN_USE | were unmapped
             freed-receive | mlx4 | REGION_IN_USE | a message came for the RECV with wr_id 77
-            stale-target | mlx4 | STALE_REGION | a peer reaches 64 bytes
+            stale-target | mlx4 | STALE_REGISTRATION | a peer reaches 64 bytes
             swapped-keys | mlx4 | LKEY_AS_RKEY | RKEY_AS_LKEY
             swapped-keys | hns | RKEY_AS_LKEY | LKEY_AS_RKEY
             small-cq | mlx4 | CQ_TOO_SMALL | 8 signaled sends .* which holds 7

@@ -10,7 +10,8 @@ public enum CheckCause implements Cause {
     TARGET_WRITTEN_EARLY,
     TARGET_READ_EARLY,
     REGION_IN_USE,
-    STALE_REGION,
+    /** It is also the code of an incident, which is recorded with or without the checker. */
+    STALE_REGISTRATION,
     LKEY_AS_RKEY,
     RKEY_AS_LKEY,
     KEY_TAG_WRAPPED,

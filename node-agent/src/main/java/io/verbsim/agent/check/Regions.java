@@ -117,7 +117,7 @@ final class Regions {
         }
         long start = registered.address + offset;
         reports.error(
-                CheckCause.STALE_REGION,
+                CheckCause.STALE_REGISTRATION,
                 () -> (request == null ? "a peer reaches " : request + " uses ") + Ranges.text(start, start + length)
                         + " through a region whose memory the program has unmapped, freed or replaced since it was registered; a card still uses the old pages",
                 request == null ? new Finding.Call("posted", CallStack.UNKNOWN) : request.call("posted"),

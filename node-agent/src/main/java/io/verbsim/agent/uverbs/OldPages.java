@@ -2,6 +2,7 @@ package io.verbsim.agent.uverbs;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.verbsim.agent.check.CheckCause;
 import io.verbsim.agent.memory.Arena;
 import io.verbsim.agent.memory.MemoryFault;
 import io.verbsim.agent.memory.Quota;
@@ -142,7 +143,7 @@ final class OldPages {
         if (!unseenLossReported) {
             unseenLossReported = true;
             incidents.record(Reason.of(
-                            UverbsCause.STALE_REGISTRATION,
+                            CheckCause.STALE_REGISTRATION,
                             "%d bytes were written to a region at 0x%x, whose memory the program had unmapped; as on a card, the program does not see them",
                             length,
                             address)
@@ -171,7 +172,7 @@ final class OldPages {
         if (!block.reported) {
             block.reported = true;
             incidents.record(Reason.of(
-                            UverbsCause.STALE_REGISTRATION,
+                            CheckCause.STALE_REGISTRATION,
                             "%d bytes were %s a region at 0x%x, whose memory the program had unmapped, freed or replaced %s"
                                     + " earlier; as on a card, the region still leads to the old pages, which the program"
                                     + " no longer sees there",

@@ -12,8 +12,7 @@ public enum UverbsCause implements Cause {
     NOT_IN_PROGRAM,
     /** The program has unmapped a ring or a doorbell record that is still in use. */
     RING_UNMAPPED,
-    /** A region was used after the program had unmapped, freed or replaced its memory. */
-    STALE_REGISTRATION,
+
     /** The program's own driver refused a call, without asking the agent. */
     REFUSED_BY_DRIVER,
     /** A CQ with a completion channel has completions, and will raise no event for them. */
