@@ -4,6 +4,7 @@ import static io.verbsim.sdk.Access.LOCAL_WRITE;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.base.CaseFormat;
 import com.google.common.collect.Streams;
 import com.google.common.graph.Traverser;
 import io.verbsim.cli.output.Json;
@@ -20,12 +21,16 @@ import io.verbsim.testkit.TestCluster;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.RecordComponent;
+import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -34,6 +39,8 @@ import picocli.CommandLine.Model.OptionSpec;
 final class Surface {
     /** Objects whose keys are data. */
     private static final Set<String> MAPS = Set.of("values", "fields", "requests_by_opcode", "drops_by_code", "dcqcn");
+
+    private static final String RUN = "io.verbsim.cli.run.";
 
     private Surface() {}
 
@@ -59,7 +66,9 @@ final class Surface {
     }
 
     static List<String> codes() {
-        return ArchitectureTest.PRODUCT.get(Cause.class).getAllSubclasses().stream()
+        return Stream.concat(
+                        ArchitectureTest.PRODUCT.get(Cause.class).getAllSubclasses().stream(),
+                        Stream.of(ArchitectureTest.PRODUCT.get(RUN + "Finding$Verdict")))
                 .filter(type -> type.isEnum())
                 .flatMap(type -> type.getEnumConstants().stream())
                 .map(constant -> constant.name())
@@ -84,7 +93,6 @@ final class Surface {
                     "rings node-a " + qp,
                     "explain",
                     "counters",
-                    "topology",
                     "route node-a node-b",
                     "perf read_bw -n 5 --warm-up 0",
                     "perf read_lat -n 5 --warm-up 0",
@@ -107,6 +115,12 @@ final class Surface {
         Json.print(
                 new Report(true, List.of(), 0, 0, 0, Map.of(), 0, 0, 0, 0, 0, List.of(process)), new PrintWriter(soak));
         collect("soak ", new ObjectMapper().readTree(soak.toString()), keys);
+        // These two need Linux and the C library to run, so their keys are read from their records.
+        collect("run ", ArchitectureTest.PRODUCT.get(RUN + "Result").reflect(), keys);
+        collect(
+                "hunt ",
+                ArchitectureTest.PRODUCT.get(RUN + "HuntCommand$Outcome").reflect(),
+                keys);
         return keys;
     }
 
@@ -117,6 +131,18 @@ final class Surface {
         qp.post(SendRequest.write(source.sge(), new RemoteAddress(0, 0xbad)));
         qp.sendCq().await();
         return qp.number();
+    }
+
+    private static void collect(String path, Type type, Set<String> keys) {
+        if (type instanceof ParameterizedType list) {
+            collect(path + "[]", list.getActualTypeArguments()[0], keys);
+        } else if (type instanceof Class<?> record && record.isRecord()) {
+            for (RecordComponent component : record.getRecordComponents()) {
+                String key = path + "." + CaseFormat.LOWER_CAMEL.to(CaseFormat.LOWER_UNDERSCORE, component.getName());
+                keys.add(key);
+                collect(key, component.getGenericType(), keys);
+            }
+        }
     }
 
     private static void collect(String path, JsonNode node, Set<String> keys) {
