@@ -7,6 +7,10 @@
   </formats>
   <files>
     <file>
+      <source>src/main/dist/verbsim</source>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
       <source>src/main/dist/bin/verbsim</source>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>

@@ -62,6 +62,12 @@ final class DistributionIT {
     }
 
     @Test
+    void hasTheLauncherWhereTheManualCallsIt() throws Exception {
+        assertThat(start(unpacked.resolve("verbsim"), "--version").finish().succeeded())
+                .isEqualTo("verbsim " + VERSION + "\n");
+    }
+
+    @Test
     void holdsThePublicProtosAndTheManual() {
         assertThat(unpacked.resolve("proto/src/main/proto/verbsim/v1/verbs.proto"))
                 .isNotEmptyFile();
