@@ -10,7 +10,7 @@ x-service: &service
 
 x-verbsim: &verbsim
   <<: *service
-  image: verbsim:0.1.0
+  image: verbsim:0.2.0
   # The fabric's service builds the image for all.
   pull_policy: never
   read_only: true

@@ -5,7 +5,7 @@
 
   <groupId>io.verbsim</groupId>
   <artifactId>verbsim</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>A networked RDMA fabric simulator</description>
 

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.verbsim</groupId>
     <artifactId>verbsim</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>benchmarks</artifactId>
   <description>verbsim beside UCX and bare sockets, its footprint, and JMH</description>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.verbsim</groupId>
     <artifactId>verbsim</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <!-- A module of their own keeps Jazzer's agent out of the JVMs of all other tests. -->

@@ -3,7 +3,7 @@
 name: verbsim-rping
 
 x-verbsim: &verbsim
-  image: verbsim:0.1.0
+  image: verbsim:0.2.0
   pull_policy: never
   environment:
     VERBSIM_TOKEN: verbsim-local-token

@@ -18,12 +18,12 @@
     <dependency>
       <groupId>io.verbsim</groupId>
       <artifactId>client-sdk</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
     <dependency>
       <groupId>io.verbsim</groupId>
       <artifactId>testkit</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>
