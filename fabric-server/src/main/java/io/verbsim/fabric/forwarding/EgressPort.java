@@ -342,6 +342,9 @@ final class EgressPort extends Timetable.Event {
 
             account.onLanded(frame, nowNs);
         }
+        if (frame.delivered) {
+            memory.reuse(frame);
+        }
     }
 
     private void drop(Transit frame, DropCause cause, Supplier<String> message) {

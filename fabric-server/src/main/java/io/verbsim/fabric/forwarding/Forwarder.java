@@ -270,6 +270,7 @@ final class Forwarder {
                     () -> frame.source().name() + " sent to " + via.to() + ", which is down");
         } else {
             link.deliver(frame);
+            frame.delivered = true;
         }
     }
 }

@@ -1,7 +1,9 @@
 package io.verbsim.fabric.forwarding;
 
+import io.verbsim.runtime.link.Link;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Bounds all the frames that the fabric keeps, in queues and on links. {@link Backpressure} keeps them far below the
@@ -14,8 +16,12 @@ final class FrameMemory {
     /** About what the objects around a frame's bytes weigh. */
     private static final int OVERHEAD_BYTES = 192;
 
+    private static final int MAX_SPARES = 1 << 14;
+
     private final Set<AgentLink> paused = new LinkedHashSet<>();
     private long bytes;
+    private @Nullable Transit spares;
+    private int spareCount;
 
     boolean isFull() {
         return bytes >= MAX_BYTES;
@@ -32,7 +38,28 @@ final class FrameMemory {
         } else {
             bytes += frame.storedLength() + OVERHEAD_BYTES;
         }
-        return frame.kept();
+        if (!frame.isLent()) {
+            return frame;
+        }
+        Transit spare = spares;
+        if (spare == null || frame.storedLength() > Link.HEADERS_LENGTH) {
+            return frame.copy();
+        }
+        spares = spare.behind;
+        spare.behind = null;
+        spareCount--;
+        return frame.copyInto(spare);
+    }
+
+    /** Nothing refers to the frame any more. New memory for each frame would push those that wait out of the cache. */
+    void reuse(Transit frame) {
+        if (spareCount < MAX_SPARES && frame.isReusable()) {
+            frame.delivered = false;
+            frame.cameBy = null;
+            frame.behind = spares;
+            spares = frame;
+            spareCount++;
+        }
     }
 
     void free(Transit frame) {

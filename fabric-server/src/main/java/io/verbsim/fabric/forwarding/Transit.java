@@ -14,8 +14,8 @@ public final class Transit extends Timetable.Event {
     static final long NOW = -1;
     static final int UNREAD = Integer.MIN_VALUE;
 
-    private final AgentLink origin;
-    private final LinkLayer linkLayer;
+    private AgentLink origin;
+    private LinkLayer linkLayer;
 
     /** A copy has none until someone looks into it. */
     private @Nullable ByteBuf buffer;
@@ -70,6 +70,8 @@ public final class Transit extends Timetable.Event {
     Lane lane;
 
     int outagesBefore;
+
+    boolean delivered;
 
     Transit(AgentLink origin) {
         this.origin = origin;
@@ -134,16 +136,27 @@ public final class Transit extends Timetable.Event {
 
     /** The same frame with bytes of its own, on the heap, which may be changed and kept and need no release. */
     public Transit copy() {
-        Transit other = with(null, 0, false);
-        other.own = new byte[storedLength];
-        buffer().getBytes(offset, other.own);
-        return other;
+        return copyInto(new Transit(origin));
+    }
+
+    /** The other is new, or is a short frame that has been delivered. */
+    Transit copyInto(Transit other) {
+        if (other.own == null) {
+            other.own = new byte[Math.max(storedLength, Link.HEADERS_LENGTH)];
+        }
+        buffer().getBytes(offset, other.own, 0, storedLength);
+        return passOnTo(other);
+    }
+
+    /** Whether another short frame may take over its memory once it has been delivered. */
+    boolean isReusable() {
+        return own != null && own.length == Link.HEADERS_LENGTH && tree == null;
     }
 
     /** A frame that has waited has left the cache, and its array is one miss where its buffer would be three. */
     void copyTo(ByteBuf out, int index) {
         if (own != null) {
-            out.setBytes(index, own);
+            out.setBytes(index, own, 0, storedLength);
         } else {
             out.setBytes(index, buffer(), offset, storedLength);
         }
@@ -164,28 +177,30 @@ public final class Transit extends Timetable.Event {
         hop = null;
     }
 
-    /** The frame in a form that outlasts the call. */
-    Transit kept() {
-        return lent ? copy() : this;
+    /** Whether its bytes are valid only during the call. */
+    boolean isLent() {
+        return lent;
     }
 
     /** The same bytes, to go their own way. */
     Transit branch() {
-        Transit other = with(buffer(), offset, lent);
+        Transit other = passOnTo(new Transit(origin));
+        other.buffer = buffer();
+        other.offset = offset;
+        other.lent = lent;
         other.cameBy = cameBy;
         return other;
     }
 
-    private Transit with(@Nullable ByteBuf bytes, int start, boolean borrowed) {
-        Transit other = new Transit(origin);
+    private Transit passOnTo(Transit other) {
+        other.origin = origin;
+        other.linkLayer = linkLayer;
         other.marker = marker;
-        other.buffer = bytes;
-        other.offset = start;
         other.length = length;
         other.storedLength = storedLength;
         other.payloadLength = payloadLength;
         other.answer = answer;
-        other.lent = borrowed;
+
         other.timeNs = timeNs;
         other.destination = destination;
         other.tree = tree;
