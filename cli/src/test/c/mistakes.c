@@ -30,6 +30,19 @@ static void wrong_rkey(void) {
     write_with(0x7654321, IBV_WC_REM_ACCESS_ERR);
 }
 
+static void extended_poll(void) {
+    struct ibv_cq_ex *extended = ibv_create_cq_ex(context, &(struct ibv_cq_init_attr_ex){.cqe = 1});
+    CHECK(extended);
+    qp = new_qp(ibv_cq_ex_to_cq(extended), NULL);
+    connect_both();
+    post(qp, (struct ibv_send_wr){
+                 .wr_id = 4712, .opcode = IBV_WR_RDMA_WRITE, .sg_list = &sge, .num_sge = 1, .wr.rdma = {sge.addr, 0x1234567}});
+    while (ibv_start_poll(extended, &(struct ibv_poll_cq_attr){0}) == ENOENT) {
+    }
+    CHECK(extended->status == IBV_WC_REM_ACCESS_ERR);
+    ibv_end_poll(extended);
+}
+
 static void peer_in_init(void) {
     connect_to(qp, endpoint_of(peer));
     write_with(region->rkey, IBV_WC_RETRY_EXC_ERR);
@@ -113,6 +126,7 @@ int main(int count, char **arguments) {
         const char *name;
         void (*run)(void);
     } cases[] = {{"wrong_rkey", wrong_rkey},
+                 {"extended_poll", extended_poll},
                  {"peer_in_init", peer_in_init},
                  {"answers_go_astray", answers_go_astray},
                  {"peer_destroyed", peer_destroyed},

@@ -1,10 +1,11 @@
 #include "agent.h"
 
+#include "cancellation.h"
 #include "next.h"
 #include "node.h"
+#include "sockaddr.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -15,6 +16,9 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+/* The signal mask of a thread from before its turn, while that lasts. */
+static _Thread_local const sigset_t *mask_before_turn;
 
 static atomic_ulong own_ptracer;
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
@@ -39,6 +43,7 @@ static socklen_t locate_agent(struct sockaddr_un *address) {
 
 /* A message this small is queued whole or not at all, so those of different threads do not mix. */
 int agent_send(int socket, uint16_t kind, int32_t value, const void *body, size_t length) {
+    DEFER_CANCELLATION;
     struct message message;
     size_t size = offsetof(struct message, body) + length;
     ssize_t sent = 0;
@@ -59,8 +64,10 @@ static int receive_bytes(int socket, void *into, size_t length) {
         ssize_t got = NEXT(recv)(socket, (char *)into + done, length - done, 0);
         if (got > 0) {
             done += (size_t)got;
-        } else if (got == 0 || errno != EINTR) {
+        } else if (got == 0 || (errno != EINTR && errno != EAGAIN)) {
             return EIO;
+        } else if (errno == EAGAIN && mask_before_turn) {
+            pthread_sigmask(SIG_SETMASK, mask_before_turn, NULL);
         }
     }
     return 0;
@@ -73,6 +80,25 @@ int agent_receive(int socket, struct message *message) {
         error = receive_bytes(socket, message->body, MAX_BODY);
     }
     return error ? error : receive_bytes(socket, message->body, message->length);
+}
+
+/* The kernel kills a thread that has blocked the signal of its own fault. */
+void agent_begin_turn(pthread_mutex_t *lock, sigset_t *own_mask) {
+    static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    sigset_t deferred;
+    sigfillset(&deferred);
+    for (size_t i = 0; i < sizeof FAULTS / sizeof *FAULTS; i++) {
+        sigdelset(&deferred, FAULTS[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &deferred, own_mask);
+    pthread_mutex_lock(lock);
+    mask_before_turn = own_mask;
+}
+
+void agent_end_turn(pthread_mutex_t *lock, const sigset_t *own_mask) {
+    mask_before_turn = NULL;
+    pthread_mutex_unlock(lock);
+    pthread_sigmask(SIG_SETMASK, own_mask, NULL);
 }
 
 /* Waits for an answer whose body, if it is a refusal, says why. */
@@ -127,15 +153,15 @@ static void allow_tracer(unsigned long ptracer) {
 }
 
 int agent_dial(uint16_t kind, int32_t value, const void *body, size_t length, struct message *answer) {
+    DEFER_CANCELLATION;
     struct ucred agent = {0};
     int fd = NEXT(socket)(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0) {
         return -errno;
     }
     int error = greet(fd, &agent, answer);
-    struct stat status;
-    if (kind == OPEN_CM && NEXT(fstat)(fd, &status) == 0) {
-        value = (int32_t)status.st_ino;
+    if (kind == OPEN_CM) {
+        value = (int32_t)socket_inode(fd);
     }
     bool opens_memory = !error && kind == OPEN;
     if (opens_memory) {
@@ -151,12 +177,16 @@ int agent_dial(uint16_t kind, int32_t value, const void *body, size_t length, st
     }
     if (error) {
         NEXT(close)(fd);
+    } else if (kind == OPEN || kind == START_CM) {
+        /* Turns are taken on these two. Ctrl-C must still end a program whose agent hangs. */
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
     }
     return error ? -error : fd;
 }
 
 void agent_complain(const char *why) {
     static _Atomic pid_t complained;
+    DEFER_CANCELLATION;
     struct message answer;
     int error = errno;
     if (atomic_exchange(&complained, getpid()) != getpid()) {

@@ -2,6 +2,8 @@
 #ifndef VERBSIM_AGENT_H
 #define VERBSIM_AGENT_H
 
+#include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,6 +32,14 @@ int agent_dial(uint16_t kind, int32_t value, const void *body, size_t length, st
 int agent_send(int socket, uint16_t kind, int32_t value, const void *body, size_t length);
 
 int agent_receive(int socket, struct message *message);
+
+/*
+ * Takes the lock of a connection, for a request and its answer. In Linux they are one system call, so the thread's signals wait
+ * until the turn ends, unless the agent stays silent for a second. The caller defers cancellation, and keeps the room for its mask.
+ */
+void agent_begin_turn(pthread_mutex_t *lock, sigset_t *own_mask);
+
+void agent_end_turn(pthread_mutex_t *lock, const sigset_t *own_mask);
 
 /* Whether the descriptor is a connection that agent_dial made. */
 bool agent_is_peer(int fd);

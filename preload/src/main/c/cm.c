@@ -1,7 +1,9 @@
 #include "cm.h"
 
 #include "agent.h"
+#include "cancellation.h"
 #include "next.h"
+#include "sockaddr.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +13,6 @@
 #include <string.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,16 +38,11 @@ struct __attribute__((packed)) response {
 static atomic_bool in_use;
 static pthread_mutex_t exchanging = PTHREAD_MUTEX_INITIALIZER;
 static int commands = -1;
-static int32_t commands_inode;
-
-static int32_t inode_of(int fd) {
-    struct stat status;
-    return NEXT(fstat)(fd, &status) == 0 ? (int32_t)status.st_ino : 0;
-}
+static ino_t commands_inode;
 
 /* The program may have closed it, and then the number may be that of one of its own files. */
 static bool is_connected(void) {
-    return commands >= 0 && inode_of(commands) == commands_inode;
+    return commands >= 0 && socket_inode(commands) == commands_inode;
 }
 
 /* A child of fork needs a connection of its own, by which the agent knows its process id. */
@@ -82,9 +78,10 @@ bool cm_is_channel(int fd) {
     return channel;
 }
 
-bool cm_is_command(const void *bytes, size_t length) {
+/* The bytes are read last, since a program may write to a pipe to learn whether they can be read. */
+bool cm_is_command(int fd, const void *bytes, size_t length) {
     struct rdma_ucm_cmd_hdr header;
-    if (!in_use || length < sizeof header || length > sizeof(struct request) || !bytes) {
+    if (length < sizeof header || length > sizeof(struct request) || !bytes || !cm_is_channel(fd)) {
         return false;
     }
     memcpy(&header, bytes, sizeof header);
@@ -100,12 +97,12 @@ static int exchange(int fd, int former, const struct request *request, size_t le
     struct response response;
     if (!is_connected()) {
         commands = agent_dial(START_CM, 0, NULL, 0, &answer);
-        commands_inode = inode_of(commands);
+        commands_inode = socket_inode(commands);
     }
     if (commands < 0) {
         return -commands;
     }
-    if (agent_send(commands, CM_COMMAND, inode_of(fd), request, length) || agent_receive(commands, &answer)) {
+    if (agent_send(commands, CM_COMMAND, (int32_t)socket_inode(fd), request, length) || agent_receive(commands, &answer)) {
         agent_report_stopped();
         return EIO;
     }
@@ -125,12 +122,11 @@ static int exchange(int fd, int former, const struct request *request, size_t le
 }
 
 static int exchange_in_turn(int fd, int former, const struct request *request, size_t length) {
-    int cancellable = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
-    pthread_mutex_lock(&exchanging);
+    DEFER_CANCELLATION;
+    sigset_t mask;
+    agent_begin_turn(&exchanging, &mask);
     int error = exchange(fd, former, request, length);
-    pthread_mutex_unlock(&exchanging);
-    pthread_setcancelstate(cancellable, NULL);
+    agent_end_turn(&exchanging, &mask);
     return error;
 }
 
@@ -177,7 +173,7 @@ int cm_command(int fd, const void *command, size_t length) {
         return destroy_id(fd, &request, length);
     case RDMA_USER_CM_CMD_MIGRATE_ID:
         former = (int)request.migrate.fd;
-        request.migrate.fd = (uint32_t)inode_of(former);
+        request.migrate.fd = (uint32_t)socket_inode(former);
         break;
     case RDMA_USER_CM_CMD_SET_OPTION:
         if (request.option.optlen <= sizeof request.value && request.option.optval) {

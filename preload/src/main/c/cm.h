@@ -13,8 +13,8 @@ int cm_open(int flags);
 
 bool cm_is_channel(int fd);
 
-/* Whether the bytes have the form of one of librdmacm's commands. This makes no system call. */
-bool cm_is_command(const void *bytes, size_t length);
+/* Whether the descriptor is a channel, and the bytes have the form of one of librdmacm's commands. */
+bool cm_is_command(int fd, const void *bytes, size_t length);
 
 /* Carries out a command, and waits if it asks for an event and the descriptor blocks. Returns 0 or an errno. */
 int cm_command(int fd, const void *command, size_t length);

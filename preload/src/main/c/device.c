@@ -1,10 +1,12 @@
 #include "device.h"
 
 #include "agent.h"
+#include "cancellation.h"
 #include "doorbells.h"
 #include "next.h"
-#include "trace.h"
+#include "sockaddr.h"
 #include "sysfs.h"
+#include "trace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +21,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-enum { FREE = -1, RESERVED = -2,  ROUTE_LENGTH = 21 };
+enum { FREE = -1, RESERVED = -2, ROUTE_LENGTH = 21 };
 
 /* An entry is used again but never freed, so that the list can be searched without a lock. */
 struct device {
@@ -39,20 +41,21 @@ static _Atomic(struct device *) devices;
 static _Thread_local unsigned requests;
 static _Thread_local bool rang;
 
-
-static ino_t inode_of(int socket) {
-    struct stat status;
-    return NEXT(fstat)(socket, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
-}
-
 /* After close_range or dup2, the socket's number may be that of one of the program's own files. */
 static bool has_socket(const struct device *device) {
-    return device->socket >= 0 && inode_of(device->socket) == device->socket_inode;
+    return device->socket >= 0 && socket_inode(device->socket) == device->socket_inode;
 }
 
-/* A child must not keep its parent's contexts alive, and cannot use them: they lead into the parent's memory. */
+/*
+ * A child must not keep its parent's contexts alive, and cannot use them: they lead into the parent's memory. It also lacks
+ * the threads that held their locks.
+ */
 static void disown_devices(void) {
+    DEFER_CANCELLATION;
     for (struct device *device = devices; device; device = device->next) {
+        pthread_mutex_init(&device->exchanging, NULL);
+        pthread_mutex_init(&device->queueing, NULL);
+        pthread_mutex_init(&device->doorbells.ringing, NULL);
         if (device->fd >= 0) {
             if (has_socket(device)) {
                 NEXT(close)(device->socket);
@@ -97,14 +100,14 @@ static void complain(const struct device *device) {
 }
 
 static int exchange(struct device *device, uint16_t kind, const void *body, size_t length, struct message *answer) {
-    int cancellable;
+    DEFER_CANCELLATION;
+    sigset_t mask;
     requests++;
     if (device->owner != getpid() || !has_socket(device)) {
         complain(device);
         return device->owner == getpid() ? EBADF : EACCES;
     }
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
-    pthread_mutex_lock(&device->exchanging);
+    agent_begin_turn(&device->exchanging, &mask);
     int error = agent_send(device->socket, kind, 0, body, length);
     while (!error && !(error = agent_receive(device->socket, answer)) && answer->kind != DONE) {
         error = serve(device, answer);
@@ -114,12 +117,11 @@ static int exchange(struct device *device, uint16_t kind, const void *body, size
     } else if (kind == CLOSE) {
         pins_forget_all(&device->pins);
     }
-    pthread_mutex_unlock(&device->exchanging);
+    agent_end_turn(&device->exchanging, &mask);
     if (error) {
         device->mailbox->awake = 0;
         agent_report_stopped();
     }
-    pthread_setcancelstate(cancellable, NULL);
     return error ? error : answer->value;
 }
 
@@ -152,18 +154,17 @@ static int attach(int fd) {
     }
     uint64_t address = (uintptr_t)device->mailbox;
     device->owner = getpid();
-    pthread_mutex_init(&device->exchanging, NULL);
-    pthread_mutex_init(&device->queueing, NULL);
     pins_forget_all(&device->pins);
     int socket = agent_dial(OPEN, file, &address, sizeof address, &answer);
     NEXT(close)(file);
     device->socket = socket;
-    device->socket_inode = inode_of(socket);
+    device->socket_inode = socket_inode(socket);
     device->fd = socket < 0 ? FREE : fd;
     return socket < 0 ? -socket : 0;
 }
 
 int device_open(int flags) {
+    DEFER_CANCELLATION;
     int fd = NEXT(open)(DEVICE_STAND_IN, O_RDWR | (flags & O_CLOEXEC));
     struct device *stale = device_of(fd);
     if (stale) {
@@ -197,22 +198,24 @@ bool device_is_open(struct device *device) {
 }
 
 void device_detach(struct device *device) {
+    DEFER_CANCELLATION;
     struct message answer;
     int socket = device->socket;
     /* A child of vfork shares this memory with the owner, whose device stays open. */
     if (device->owner != getpid() && socket >= 0) {
         return;
     }
+    doorbells_unmap(&device->doorbells);
     if (has_socket(device)) {
         exchange(device, CLOSE, NULL, 0, &answer);
         NEXT(close)(socket);
     }
-    doorbells_unmap(&device->doorbells, socket >= 0);
     device->fd = FREE;
 }
 
 /* libibverbs checks that it has opened a character device, then writes its first command, and then maps the page. */
 static int map_doorbells(struct device *device) {
+    DEFER_CANCELLATION;
     struct message answer;
     int error = exchange(device, LIST_DOORBELLS, NULL, 0, &answer);
     return error ? error : doorbells_map(&device->doorbells, device->fd, answer.body, answer.length);
@@ -262,7 +265,7 @@ static int queue_note(struct device *device, uint16_t kind, int32_t value, const
     return error;
 }
 
-/* A signal handler that has interrupted a note sends its own by the socket. The caller must not be cancellable. */
+/* A signal handler that has interrupted a note sends its own by the socket. */
 static int note(struct device *device, uint16_t kind, int32_t value, const void *body, size_t length) {
     static _Thread_local volatile bool noting;
     if (noting) {
@@ -282,7 +285,7 @@ static int ring(void *device, int32_t offset, const void *word, size_t length) {
 }
 
 /* A child of fork shares the page, where its stores would overwrite its parent's. */
-struct device *device_lock(int fd) {
+struct device *device_for_posting(int fd) {
     struct device *device = device_of(fd);
     if (!device || !device->doorbells.page) {
         return NULL;
@@ -291,7 +294,14 @@ struct device *device_lock(int fd) {
         complain(device);
         return NULL;
     }
-    doorbells_lock(&device->doorbells);
+    return device;
+}
+
+struct device *device_lock(int fd) {
+    struct device *device = device_for_posting(fd);
+    if (device) {
+        doorbells_lock(&device->doorbells);
+    }
     return device;
 }
 
@@ -299,7 +309,11 @@ struct device *device_lock(int fd) {
 int device_ring(struct device *device) {
     rang = false;
     int error = doorbells_ring(&device->doorbells, ring, device);
-    return !error && rang && device->mailbox->wishes.watched ? send_note(device, LOOK_AT_QPS, 0, NULL, 0) : error;
+    if (!error && rang && device->mailbox->wishes.watched) {
+        error = send_note(device, LOOK_AT_QPS, 0, NULL, 0);
+    }
+    doorbells_unlock(&device->doorbells);
+    return error;
 }
 
 /* The lock keeps the page mapped, and the device the same. */
@@ -333,12 +347,9 @@ void device_received(struct device *device, uint32_t qp_number) {
 
 void device_note(int fd, uint16_t kind, int32_t value, const void *body, size_t length) {
     struct device *device = device_of(fd);
-    int cancellable;
     int error = errno;
     if (device && device->socket >= 0) {
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
         note(device, kind, value, body, length);
-        pthread_setcancelstate(cancellable, NULL);
     }
     errno = error;
 }
@@ -393,7 +404,7 @@ bool device_is_lost(struct device *device) {
     if (!has_socket(device)) {
         return true;
     }
-    bool stopped = poll(&socket, 1, 0) == 1;
+    bool stopped = NEXT(poll)(&socket, 1, 0) == 1;
     if (stopped) {
         device->mailbox->awake = 0;
         agent_report_stopped();

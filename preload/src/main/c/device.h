@@ -26,7 +26,10 @@ void device_detach(struct device *device);
 /* Carries out one of the commands that libibverbs writes to the device file. */
 int device_command(struct device *device, const void *command, size_t length);
 
-/* Null unless this process may ring the descriptor's doorbells. It then calls the driver, and device_ring. */
+/* Null unless this process may post to the descriptor's queues. */
+struct device *device_for_posting(int fd);
+
+/* As that, for a call that may ring a doorbell. The thread then calls the driver, and device_ring. */
 struct device *device_lock(int fd);
 
 /* Tells the agent of the doorbells that the driver has rung since device_lock. */

@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The page whose lock this thread holds. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct doorbells *held;
+
 int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t size) {
     struct stat status;
     void *page = MAP_FAILED;
@@ -27,7 +30,6 @@ int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t 
     }
     size = size < sizeof doorbells->list ? size : sizeof doorbells->list;
     memcpy(doorbells->list, list, size);
-    pthread_mutex_init(&doorbells->ringing, NULL);
     doorbells->count = size / sizeof(struct doorbell);
     doorbells->inode = status.st_ino;
     doorbells->page = page;
@@ -40,26 +42,42 @@ bool doorbells_behind(const struct doorbells *doorbells, int fd) {
            status.st_ino == doorbells->inode;
 }
 
-void doorbells_unmap(struct doorbells *doorbells, bool owned) {
-    if (doorbells->page) {
-        char *page = doorbells->page;
-        if (owned) {
-            doorbells_lock(doorbells);
-        }
-        doorbells->page = NULL;
-        if (owned) {
-            doorbells_unlock(doorbells);
-        }
+void doorbells_unmap(struct doorbells *doorbells) {
+    doorbells_lock(doorbells);
+    char *page = doorbells->page;
+    doorbells->page = NULL;
+    doorbells_unlock(doorbells);
+    if (page) {
         NEXT(munmap)(page, (size_t)getpagesize());
     }
 }
 
 void doorbells_lock(struct doorbells *doorbells) {
     pthread_mutex_lock(&doorbells->ringing);
+    held = doorbells;
 }
 
 void doorbells_unlock(struct doorbells *doorbells) {
+    held = NULL;
     pthread_mutex_unlock(&doorbells->ringing);
+}
+
+/*
+ * A post to a full queue takes the lock of its CQ. Another thread may hold that from ibv_start_poll on, and be waiting for the
+ * page to post something itself. So a driver gives up the page while it waits. It stores its doorbell only after taking its locks.
+ */
+EXPORT int pthread_spin_lock(pthread_spinlock_t *lock) {
+    struct doorbells *doorbells = held;
+    if (!doorbells) {
+        return NEXT(pthread_spin_lock)(lock);
+    }
+    if (NEXT(pthread_spin_trylock)(lock) == 0) {
+        return 0;
+    }
+    doorbells_unlock(doorbells);
+    int error = NEXT(pthread_spin_lock)(lock);
+    doorbells_lock(doorbells);
+    return error;
 }
 
 /* No doorbell is all zeros. */
@@ -79,9 +97,7 @@ bool doorbells_rung(const struct doorbells *doorbells) {
 
 /* They are sent under the lock, so that they arrive in the order in which they were rung. */
 int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, void *owner) {
-    int cancellable;
     int error = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     for (size_t i = 0; i < doorbells->count; i++) {
         struct doorbell doorbell = doorbells->list[i];
         char *word = doorbells->page + doorbell.offset;
@@ -90,7 +106,5 @@ int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, void *owner) {
             memset(word, 0, doorbell.length);
         }
     }
-    doorbells_unlock(doorbells);
-    pthread_setcancelstate(cancellable, NULL);
     return error;
 }

@@ -18,8 +18,9 @@ struct doorbell {
     uint16_t length;
 };
 
+/* It starts out zeroed, and is used again after doorbells_unmap. */
 struct doorbells {
-    char *page;
+    char *_Atomic page;
     ino_t inode;
     pthread_mutex_t ringing;
     size_t count;
@@ -35,8 +36,7 @@ int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t 
 /* Whether the descriptor is still that file. */
 bool doorbells_behind(const struct doorbells *doorbells, int fd);
 
-/* The owner waits for its other threads. A child of fork has none, and may have inherited the lock while it was held. */
-void doorbells_unmap(struct doorbells *doorbells, bool owned);
+void doorbells_unmap(struct doorbells *doorbells);
 
 void doorbells_lock(struct doorbells *doorbells);
 
@@ -45,7 +45,7 @@ void doorbells_unlock(struct doorbells *doorbells);
 /* Whether a word has been stored since the lock was taken. */
 bool doorbells_rung(const struct doorbells *doorbells);
 
-/* Passes on the words stored since the lock was taken, and unlocks. Returns 0 or an errno. */
+/* Passes on the words stored since the lock was taken. Returns 0 or an errno. */
 int doorbells_ring(struct doorbells *doorbells, ring_fn *ring, void *owner);
 
 #endif

@@ -11,6 +11,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+struct qp_ex *ibv_qp_to_qp_ex(struct qp *qp);
+
 /* Every context that is wrapped has the same driver. It has one way to start a poll with its lock, and one without. */
 static create_qp_fn *_Atomic driver_create_qp;
 static create_cq_fn *_Atomic driver_create_cq;
@@ -68,7 +70,7 @@ static struct qp *create_qp(struct context *context, void *attributes) {
         report_qp(context, requests, attributes);
         return NULL;
     }
-    struct qp_ex *(*to_extended)(struct qp *) = (struct qp_ex * (*)(struct qp *)) in_libibverbs("ibv_qp_to_qp_ex");
+    __typeof__(ibv_qp_to_qp_ex) *to_extended = IN_LIBIBVERBS(ibv_qp_to_qp_ex);
     struct qp_ex *extended = to_extended ? to_extended(qp) : NULL;
     if (extended && extended->wr_complete) {
         driver_wr_start = extended->wr_start;
@@ -87,10 +89,11 @@ static struct qp *create_qp(struct context *context, void *attributes) {
 /* Passes on the result of a poll. */
 static int traced(struct cq_ex *cq, int error) {
     int fd = cq->context->cmd_fd;
-    if (!error && trace_wanted(fd)) {
+    if (!error && (cq->status || trace_wanted(fd))) {
         struct completion polled = {.wr_id = cq->wr_id, .status = cq->status, .qp_num = cq->read_qp_num(cq)};
         polled.opcode = cq->status ? 0 : cq->read_opcode(cq);
         trace_polled(fd, &polled, 1);
+        report_failures(cq->context, &polled, 1);
     }
     return error;
 }
@@ -121,13 +124,12 @@ static struct cq_ex *create_cq(struct context *context, void *attributes) {
     unsigned requests = device_requests();
     struct cq_attributes *asked = attributes;
     uint64_t flags = asked->wc_flags;
-    bool checked = trace_wanted(context->cmd_fd);
-    asked->wc_flags |= checked ? WITH_QP_NUM : 0;
+    asked->wc_flags |= WITH_QP_NUM;
     struct cq_ex *cq = driver_create_cq(context, attributes);
     asked->wc_flags = flags;
     if (!cq) {
         report_cq(context, requests, (int)asked->entries);
-    } else if (checked) {
+    } else {
         driver_next_poll = cq->next_poll;
         cq->next_poll = next_poll;
     }

@@ -8,8 +8,8 @@
 void extended_wrap(struct context *context);
 
 /*
- * The driver holds a QP's lock from ibv_wr_start to ibv_wr_complete, which then needs the doorbell page. So a call that
- * takes the two in the other order must first wait here for a batch to end.
+ * The checker must hear of a QP's sends in the order in which the driver takes them. So each post holds this lock, and a batch
+ * holds it from ibv_wr_start to ibv_wr_complete.
  */
 void extended_lock(struct qp *qp);
 

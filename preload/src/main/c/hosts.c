@@ -1,12 +1,12 @@
 #include "hosts.h"
 
 #include "agent.h"
+#include "cancellation.h"
 #include "next.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,9 +57,8 @@ static bool ask(const char *question, const struct host **host) {
     struct message answer;
     struct host found = {0};
     char machine[NI_MAXHOST];
-    int cancellable = 0;
     int error = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    DEFER_CANCELLATION;
     int socket = agent_dial(FIND_HOST, 0, question, strlen(question), &answer);
     *host = NULL;
     if (socket >= 0) {
@@ -72,7 +71,6 @@ static bool ask(const char *question, const struct host **host) {
             *host = old && memcmp(old, &found, sizeof found) == 0 ? old : keep(&found);
         }
     }
-    pthread_setcancelstate(cancellable, NULL);
     errno = error;
     return socket >= 0;
 }

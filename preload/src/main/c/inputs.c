@@ -1,4 +1,5 @@
-/* The calls that need a hook only because the checker must hear of them: ways of getting news from a socket, and of ending. */
+/* The other ways of getting news from a socket, and of ending. The checker must hear of them. */
+#include "netlink.h"
 #include "next.h"
 #include "trace.h"
 
@@ -13,15 +14,16 @@ ssize_t __recv_chk(int fd, void *into, size_t length, size_t room, int flags);
 int __poll_chk(struct pollfd *fds, nfds_t count, int timeout, size_t room);
 
 EXPORT ssize_t readv(int fd, const struct iovec *pieces, int count) {
-    return trace_input(fd, NEXT(readv)(fd, pieces, count));
+    return count > 0 && netlink_has_answer(fd) ? netlink_read(fd, pieces, (size_t)count, 0)
+                                               : trace_input(fd, NEXT(readv)(fd, pieces, count));
 }
 
 EXPORT ssize_t __read_chk(int fd, void *into, size_t length, size_t room) {
-    return trace_input(fd, NEXT(__read_chk)(fd, into, length, room));
+    return length > room ? NEXT(__read_chk)(fd, into, length, room) : read(fd, into, length);
 }
 
 EXPORT ssize_t __recv_chk(int fd, void *into, size_t length, size_t room, int flags) {
-    return trace_input(fd, NEXT(__recv_chk)(fd, into, length, room, flags));
+    return length > room ? NEXT(__recv_chk)(fd, into, length, room, flags) : recv(fd, into, length, flags);
 }
 
 static int after_waiting(const struct pollfd *fds, nfds_t count, int ready) {

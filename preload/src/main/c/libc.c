@@ -2,8 +2,10 @@
 #include "agent.h"
 #include "cm.h"
 #include "device.h"
+#include "netlink.h"
 #include "next.h"
 #include "node.h"
+#include "sockaddr.h"
 #include "trace.h"
 
 #include <errno.h>
@@ -22,21 +24,21 @@ enum { COMPLETION_EVENT = 8, ASYNC_EVENT = 16, DEVICE_FATAL = 8, MAX_TOLD = 64 }
 static bool is_news(int fd) {
     static _Atomic ino_t told[MAX_TOLD];
     static atomic_uint count;
-    struct stat status;
-    if (NEXT(fstat)(fd, &status) != 0) {
-        return false;
-    }
+    ino_t inode = socket_inode(fd);
     for (int i = 0; i < MAX_TOLD; i++) {
-        if (told[i] == status.st_ino) {
+        if (told[i] == inode) {
             return false;
         }
     }
-    told[count++ % MAX_TOLD] = status.st_ino;
+    told[count++ % MAX_TOLD] = inode;
     return true;
 }
 
 /* An event channel ends when the agent does. Linux tells of a device that has gone by DEVICE_FATAL, and then by EIO. */
 EXPORT ssize_t read(int fd, void *into, size_t length) {
+    if (netlink_has_answer(fd)) {
+        return netlink_read(fd, &(struct iovec){into, length}, 1, 0);
+    }
     ssize_t got = trace_input(fd, NEXT(read)(fd, into, length));
     int error = errno;
     bool ended = got == 0 || (got < 0 && error == ECONNRESET);
@@ -56,7 +58,7 @@ EXPORT ssize_t read(int fd, void *into, size_t length) {
 EXPORT ssize_t write(int fd, const void *bytes, size_t length) {
     struct device *device = device_of(fd);
     bool verbs = device && device_is_open(device);
-    if (!verbs && !(cm_is_command(bytes, length) && cm_is_channel(fd))) {
+    if (!verbs && !cm_is_command(fd, bytes, length)) {
         return NEXT(write)(fd, bytes, length);
     }
     trace_command(fd);
@@ -71,18 +73,22 @@ EXPORT ssize_t write(int fd, const void *bytes, size_t length) {
     return (ssize_t)length;
 }
 
-/* librdmacm insists that its channel is a character device. The names with underscores are those of glibc before 2.33. */
+/* librdmacm insists that its channel is a character device. */
+static int with_file_type(int failed, int fd, mode_t *mode) {
+    if (!failed && S_ISSOCK(*mode) && cm_is_channel(fd)) {
+        *mode ^= S_IFSOCK ^ S_IFCHR;
+    }
+    return failed;
+}
+
+/* The names with underscores are those of glibc before 2.33. They must not call fstat, which ThreadSanitizer defines by them. */
 #define FSTAT(bits)                                                                                                    \
     EXPORT int fstat##bits(int fd, struct stat##bits *status) {                                                        \
-        int failed = NEXT(fstat##bits)(fd, status);                                                                    \
-        if (!failed && S_ISSOCK(status->st_mode) && cm_is_channel(fd)) {                                               \
-            status->st_mode ^= S_IFSOCK ^ S_IFCHR;                                                                     \
-        }                                                                                                              \
-        return failed;                                                                                                 \
+        return with_file_type(NEXT(fstat##bits)(fd, status), fd, &status->st_mode);                                    \
     }                                                                                                                  \
     EXPORT int __fxstat##bits(int version, int fd, struct stat##bits *status) {                                        \
         (void)version;                                                                                                 \
-        return fstat##bits(fd, status);                                                                                \
+        return with_file_type(NEXT(fstat##bits)(fd, status), fd, &status->st_mode);                                    \
     }
 
 FSTAT()

@@ -1,5 +1,6 @@
 #include "listeners.h"
 
+#include "cancellation.h"
 #include "next.h"
 #include "node.h"
 
@@ -80,6 +81,7 @@ static struct listener find(in_addr_t address, in_port_t port) {
         struct nlmsghdr header;
         char bytes[2048];
     } answer;
+    DEFER_CANCELLATION;
     int error = errno;
     int fd = NEXT(socket)(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     bool exists = fd >= 0 && NEXT(send)(fd, &request, sizeof request, 0) > 0 &&
@@ -170,6 +172,7 @@ int listener_start(int fd, int backlog) {
     if ((bound != INADDR_ANY && bound != this_node()->loopback) || option(fd, SOL_SOCKET, SO_ACCEPTCONN)) {
         return NEXT(listen)(fd, backlog);
     }
+    DEFER_CANCELLATION;
     int lock = NEXT(open)("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
     while (flock(lock, LOCK_EX) && errno == EINTR) {
     }

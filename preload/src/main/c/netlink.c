@@ -4,18 +4,22 @@
 #include "interface.h"
 #include "next.h"
 #include "node.h"
+#include "sockaddr.h"
 
 #include <errno.h>
 #include <linux/rtnetlink.h>
 #include <net/if_arp.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { OPERATIONAL = 6, LOWER_UP = 1 << 16, LONGEST_REQUEST = 2048 };
 
-static _Thread_local struct {
+/* Where the kernel has nothing to answer, its acknowledgement of this makes the socket readable in the answer's place. */
+static const struct nlmsghdr PLACEHOLDER = {sizeof PLACEHOLDER, NLMSG_NOOP, NLM_F_REQUEST | NLM_F_ACK, 0, 0};
+
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
     int fd;
     ino_t inode;
+    bool has_placeholder;
     size_t length;
     char bytes[160];
 } answer;
@@ -89,11 +93,6 @@ static void add_description(struct nlmsghdr header, in_addr_t routed) {
     memcpy(answer.bytes, &(uint32_t){(uint32_t)answer.length}, sizeof header.nlmsg_len);
 }
 
-static ino_t inode_of(int fd) {
-    struct stat status;
-    return NEXT(fstat)(fd, &status) == 0 ? status.st_ino : 0;
-}
-
 /* The socket's port, which is bound here if it has none yet, or 0 if the socket is not one of rtnetlink. */
 static uint32_t route_port(int fd) {
     struct sockaddr_nl own = {0};
@@ -135,8 +134,9 @@ static bool ask(int fd, const void *bytes, size_t length) {
         return false;
     }
     answer.fd = fd;
-    answer.inode = inode_of(fd);
+    answer.inode = socket_inode(fd);
     answer.length = 0;
+    answer.has_placeholder = only && NEXT(send)(fd, &PLACEHOLDER, sizeof PLACEHOLDER, 0) > 0;
     if (type == RTM_GETLINK || asked.about.ifa_family == AF_UNSPEC || asked.about.ifa_family == AF_INET) {
         add_description(header, routed);
     }
@@ -165,16 +165,29 @@ size_t netlink_ask(int fd, const struct iovec *parts, size_t count) {
         if (parts[i].iov_len > sizeof request - length) {
             return 0;
         }
-        memcpy(request + length, parts[i].iov_base, parts[i].iov_len);
+        if (parts[i].iov_len) {
+            memcpy(request + length, parts[i].iov_base, parts[i].iov_len);
+        }
     }
     return ask(fd, request, length) ? length : 0;
 }
 
-bool netlink_has_answer(int fd) {
-    return answer.length && answer.fd == fd && answer.inode == inode_of(fd);
+/* Messages that were in the socket before the question come before its answer. */
+static bool placeholder_is_next(int fd) {
+    struct {
+        struct nlmsghdr header;
+        struct nlmsgerr body;
+    } next;
+    return NEXT(recv)(fd, &next, sizeof next, MSG_PEEK | MSG_DONTWAIT) == sizeof next &&
+           next.header.nlmsg_type == NLMSG_ERROR && next.body.msg.nlmsg_type == NLMSG_NOOP;
 }
 
-ssize_t netlink_answer(struct msghdr *message, int flags) {
+bool netlink_has_answer(int fd) {
+    return answer.length && answer.fd == fd && answer.inode == socket_inode(fd) &&
+           (!answer.has_placeholder || placeholder_is_next(fd));
+}
+
+ssize_t netlink_answer(int fd, struct msghdr *message, int flags) {
     struct sockaddr_nl kernel = {.nl_family = AF_NETLINK};
     size_t length = answer.length;
     size_t copied = 0;
@@ -191,6 +204,13 @@ ssize_t netlink_answer(struct msghdr *message, int flags) {
     }
     message->msg_controllen = 0;
     message->msg_flags = copied < length ? MSG_TRUNC : 0;
+    if (answer.has_placeholder) {
+        (void)NEXT(recv)(fd, &(char){0}, 1, MSG_DONTWAIT | (flags & MSG_PEEK));
+    }
     answer.length = flags & MSG_PEEK ? length : 0;
     return (ssize_t)(flags & MSG_TRUNC ? length : copied);
+}
+
+ssize_t netlink_read(int fd, const struct iovec *parts, size_t count, int flags) {
+    return netlink_answer(fd, &(struct msghdr){.msg_iov = (struct iovec *)parts, .msg_iovlen = count}, flags);
 }

@@ -15,6 +15,9 @@ size_t netlink_ask(int fd, const struct iovec *parts, size_t count);
 bool netlink_has_answer(int fd);
 
 /* As recvmsg. */
-ssize_t netlink_answer(struct msghdr *message, int flags);
+ssize_t netlink_answer(int fd, struct msghdr *message, int flags);
+
+/* As that, for a call that gives no address. */
+ssize_t netlink_read(int fd, const struct iovec *parts, size_t count, int flags);
 
 #endif

@@ -32,10 +32,6 @@ __attribute__((constructor)) static void look_up_all(void) {
     }
 }
 
-void *in_libibverbs(const char *name) {
-    return in_library("libibverbs.so.1", name);
-}
-
 void *in_library(const char *file, const char *name) {
     void *library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
     if (!library) {

@@ -24,8 +24,8 @@ struct next {
 void *look_up_next(struct next *use);
 
 /* A program may have loaded libibverbs with dlopen, where NEXT does not look. */
-void *in_libibverbs(const char *name);
-
 void *in_library(const char *file, const char *name);
+
+#define IN_LIBIBVERBS(function) ((__typeof__(function) *)in_library("libibverbs.so.1", #function))
 
 #endif

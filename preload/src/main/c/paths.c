@@ -30,6 +30,19 @@
         return NEXT(name) arguments; /* NOLINT(bugprone-macro-parentheses) */                                          \
     }
 
+/*
+ * Defines that hook and its twin from before glibc 2.33. The twin must not call the hook: a library that is loaded ahead of this
+ * one, such as ThreadSanitizer's, may define stat by calling __xstat.
+ */
+#define STAT(name, old_name, arguments, ...)                                                                           \
+    LOCATED(int, name, (__VA_ARGS__), arguments)                                                                       \
+    EXPORT int old_name(int version, __VA_ARGS__) {                                                                    \
+        struct sysfs_path room;                                                                                        \
+        (void)version;                                                                                                 \
+        path = sysfs_locate(path, &room);                                                                              \
+        return NEXT(name) arguments; /* NOLINT(bugprone-macro-parentheses) */                                          \
+    }
+
 static int open_located(int directory, const char *path, int flags, mode_t mode) {
     struct sysfs_path room;
     const char *device = sysfs_device(path);
@@ -62,8 +75,7 @@ static FILE *refreshed(FILE *stream, const char *path) {
     })
 
 /*
- * Each of these has a twin whose name has 64 in it. The names with two underscores are what _FORTIFY_SOURCE calls, and what
- * programs call that were built against glibc 2.32 or older.
+ * Each of these has a twin whose name has 64 in it. The names with two underscores are what _FORTIFY_SOURCE calls.
  */
 #define WITH_SUFFIX(bits)                                                                                              \
     EXPORT int open##bits(const char *path, int flags, ...) {                                                          \
@@ -88,22 +100,10 @@ static FILE *refreshed(FILE *stream, const char *path) {
         path = sysfs_locate(path, &room);                                                                              \
         return refreshed(NEXT(freopen##bits)(path, mode, stream), path);                                               \
     }                                                                                                                  \
-    LOCATED(int, stat##bits, (const char *path, struct stat##bits *status), (path, status))                            \
-    LOCATED(int, lstat##bits, (const char *path, struct stat##bits *status), (path, status))                           \
-    LOCATED(int, fstatat##bits, (int at, const char *path, struct stat##bits *status, int flags),                      \
-            (at, path, status, flags))                                                                                 \
-    EXPORT int __xstat##bits(int version, const char *path, struct stat##bits *status) {                               \
-        (void)version;                                                                                                 \
-        return stat##bits(path, status);                                                                               \
-    }                                                                                                                  \
-    EXPORT int __lxstat##bits(int version, const char *path, struct stat##bits *status) {                              \
-        (void)version;                                                                                                 \
-        return lstat##bits(path, status);                                                                              \
-    }                                                                                                                  \
-    EXPORT int __fxstatat##bits(int version, int at, const char *path, struct stat##bits *status, int flags) {         \
-        (void)version;                                                                                                 \
-        return fstatat##bits(at, path, status, flags);                                                                 \
-    }                                                                                                                  \
+    STAT(stat##bits, __xstat##bits, (path, status), const char *path, struct stat##bits *status)                       \
+    STAT(lstat##bits, __lxstat##bits, (path, status), const char *path, struct stat##bits *status)                     \
+    STAT(fstatat##bits, __fxstatat##bits, (at, path, status, flags), int at, const char *path,                         \
+         struct stat##bits *status, int flags)                                                                         \
     LOCATED(int, statfs##bits, (const char *path, struct statfs##bits *status), (path, status))                        \
     LOCATED(int, scandir##bits,                                                                                        \
             (const char *path, struct dirent##bits ***list, int (*keep)(const struct dirent##bits *),                  \

@@ -1,5 +1,6 @@
 #include "polls.h"
 
+#include "cancellation.h"
 #include "device.h"
 #include "trace.h"
 
@@ -56,6 +57,7 @@ bool after_poll(const struct context *context, bool found) {
     if (may_yield && waiting.count % POLLS_PER_YIELD == 0 && yield_while_eager()) {
         waiting.since_nap = 0;
     } else if (++waiting.since_nap >= POLLS_PER_NAP) {
+        DEFER_CANCELLATION;
         struct device *device = device_of(context->cmd_fd);
         if (!device || device_is_lost(device)) {
             errno = EIO;

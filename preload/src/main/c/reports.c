@@ -72,8 +72,6 @@ void report_failures(const struct context *context, const struct completion *com
     }
 }
 
-#define IN_LIBIBVERBS(function) ((__typeof__(function) *)in_libibverbs(#function))
-
 EXPORT void *ibv_create_qp(struct context **pd, struct qp_attributes *attributes) {
     unsigned requests = device_requests();
     void *qp = IN_LIBIBVERBS(ibv_create_qp)(pd, attributes);

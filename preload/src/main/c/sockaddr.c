@@ -1,8 +1,11 @@
 #include "sockaddr.h"
 
+#include "next.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Linux takes an IPv6 address that ends before its scope. */
 enum { SHORTEST_IPV6 = offsetof(struct sockaddr_in6, sin6_scope_id) };
@@ -35,4 +38,9 @@ union address with_ipv4(const struct sockaddr *address, in_addr_t ipv4) {
 
 socklen_t length_of(const union address *address) {
     return address->any.sa_family == AF_INET ? sizeof address->v4 : sizeof address->v6;
+}
+
+ino_t socket_inode(int fd) {
+    struct stat status;
+    return NEXT(fstat)(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
 }

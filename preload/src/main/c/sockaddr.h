@@ -4,6 +4,7 @@
 
 #include <netinet/in.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 union address {
     struct sockaddr any;
@@ -18,5 +19,8 @@ in_addr_t ipv4_of(const struct sockaddr *address, socklen_t length);
 union address with_ipv4(const struct sockaddr *address, in_addr_t ipv4);
 
 socklen_t length_of(const union address *address);
+
+/* Tells a socket from any other file that may later have its descriptor. It is 0 if the descriptor is no socket. */
+ino_t socket_inode(int fd);
 
 #endif

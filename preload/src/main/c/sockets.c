@@ -218,7 +218,7 @@ SHOWING(int, getpeername, (int fd, __SOCKADDR_ARG address, socklen_t *length), (
 
 EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags) {
     if (netlink_has_answer(fd)) {
-        return netlink_answer(message, flags);
+        return netlink_answer(fd, message, flags);
     }
     socklen_t room = message ? message->msg_namelen : 0;
     ssize_t got = trace_input(fd, NEXT(recvmsg)(fd, message, flags));
@@ -232,7 +232,7 @@ EXPORT ssize_t recvfrom(int fd, void *into, size_t size, int flags, __SOCKADDR_A
     socklen_t room = room_of(POINTER(address), length);
     if (netlink_has_answer(fd)) {
         struct msghdr message = {.msg_name = POINTER(address), .msg_namelen = room, .msg_iov = &(struct iovec){into, size}, .msg_iovlen = 1};
-        ssize_t got = netlink_answer(&message, flags);
+        ssize_t got = netlink_answer(fd, &message, flags);
         if (room) {
             *length = message.msg_namelen;
         }
@@ -246,7 +246,7 @@ EXPORT ssize_t recvfrom(int fd, void *into, size_t size, int flags, __SOCKADDR_A
 }
 
 EXPORT ssize_t recv(int fd, void *into, size_t size, int flags) {
-    return netlink_has_answer(fd) ? recvfrom(fd, into, size, flags, NULL, NULL)
+    return netlink_has_answer(fd) ? netlink_read(fd, &(struct iovec){into, size}, 1, flags)
                                   : trace_input(fd, NEXT(recv)(fd, into, size, flags));
 }
 

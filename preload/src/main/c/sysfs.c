@@ -1,6 +1,7 @@
 #include "sysfs.h"
 
 #include "agent.h"
+#include "cancellation.h"
 #include "interface.h"
 #include "next.h"
 #include "node.h"
@@ -86,6 +87,7 @@ void sysfs_unlocate(char *path) {
 }
 
 static void replace_with_live_value(int fd) {
+    DEFER_CANCELLATION;
     char link[sizeof "/proc/thread-self/fd/2147483647"];
     struct sysfs_path path = {{0}};
     struct message answer;

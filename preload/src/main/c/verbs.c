@@ -93,13 +93,15 @@ static int post_send(struct qp *qp, void *requests, void **bad) {
 
 static int post_recv(struct qp *qp, void *requests, void **bad) {
     struct chain chain = {qp->context->cmd_fd, RECEIVE_QUEUE, qp->qp_num, requests};
+    struct device *device = device_for_posting(chain.fd);
+    if (!device) {
+        *bad = requests;
+        return EIO;
+    }
     trace_pause(chain.fd, false);
     trace_post(chain);
     int refused = driver_post_recv(qp, requests, bad);
-    struct device *device = device_of(qp->context->cmd_fd);
-    if (device) {
-        device_received(device, qp->qp_num);
-    }
+    device_received(device, qp->qp_num);
     if (refused) {
         trace_refusal(chain, *bad);
         report_post(qp->context, POST_RECV, qp->qp_num, refused, *bad);
@@ -151,14 +153,13 @@ static void wrap(struct context *context) {
 /* No QP exists before a PD does, so this is early enough to wrap the calls that post to one. */
 EXPORT int ibv_cmd_alloc_pd(
         struct context *context, void *pd, void *command, size_t command_size, void *response, size_t response_size) {
-    __typeof__(ibv_cmd_alloc_pd) *next = (__typeof__(ibv_cmd_alloc_pd) *)in_libibverbs("ibv_cmd_alloc_pd");
     wrap(context);
-    return next(context, pd, command, command_size, response, response_size);
+    return IN_LIBIBVERBS(ibv_cmd_alloc_pd)(context, pd, command, command_size, response, response_size);
 }
 
 /* An extended CQ may be made before any PD. A program that uses dlsym passes this by, and then its polls take no naps. */
 EXPORT struct context *ibv_open_device(void *device) {
-    struct context *context = ((__typeof__(ibv_open_device) *)in_libibverbs("ibv_open_device"))(device);
+    struct context *context = IN_LIBIBVERBS(ibv_open_device)(device);
     if (context) {
         wrap(context);
     }
@@ -170,8 +171,7 @@ EXPORT int ibv_resolve_eth_l2_from_gid(struct context *context, void *attributes
     struct device *device = device_of(context->cmd_fd);
     uint16_t unwanted;
     if (!device) {
-        return ((__typeof__(ibv_resolve_eth_l2_from_gid) *)in_libibverbs("ibv_resolve_eth_l2_from_gid"))(
-                context, attributes, mac, vlan);
+        return IN_LIBIBVERBS(ibv_resolve_eth_l2_from_gid)(context, attributes, mac, vlan);
     }
     int error = device_resolve(device, attributes, mac, vlan ? vlan : &unwanted);
     if (error) {

@@ -84,6 +84,12 @@ final class CardIT {
         RIG.on("node-a", RIG.compile("card"), name).finish().succeeded();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"cancellation", "signals", "posting_in_a_poll", "posting_in_a_child", "probing", "netlink"})
+    void hooksKeepWhatLibcAndTheDriverPromise(String name) throws Exception {
+        RIG.on("node-a", RIG.compile("hooks"), name).finish().succeeded();
+    }
+
     @Test
     void armingFiresOnceForWhatIsUnpolledAndExplainSaysWhenItWillNot() throws Exception {
         Running program = RIG.on("node-a", RIG.compile("card"), "arming");

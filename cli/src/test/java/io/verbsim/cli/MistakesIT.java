@@ -45,6 +45,7 @@ final class MistakesIT {
             teardown_out_of_order   | ibv_destroy_cq on node-a in mistakes; ibv_dealloc_pd on node-a in mistakes
             addresses_of_infiniband | is_global; the dgid is all zeros
             wrong_rkey              | RDMA_WRITE with wr_id 4711 on node-a QP
+            extended_poll           | RDMA_WRITE with wr_id 4712 on node-a QP
             """)
     void everyFailedCallGetsASentence(String mistake, String words) throws Exception {
         Running failing = RIG.on("node-a", program, mistake);
