@@ -82,6 +82,14 @@ static void signals(void) {
     }
 }
 
+/* Its user has stopped the agent. */
+static void silent_agent(void) {
+    puts("open");
+    await_line();
+    alarm(1);
+    query();
+}
+
 static void *post_until_told(void *full) {
     struct ibv_send_wr *bad = NULL;
     while (progress < BATCHES) {
@@ -166,6 +174,7 @@ int main(int count, char **arguments) {
                  {"signals", signals},
                  {"posting_in_a_poll", posting_in_a_poll},
                  {"posting_in_a_child", posting_in_a_child},
+                 {"silent_agent", silent_agent},
                  {"probing", probing},
                  {"netlink", netlink}};
     open_device();

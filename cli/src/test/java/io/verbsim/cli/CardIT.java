@@ -25,6 +25,9 @@ final class CardIT {
     static final StockRig DOOMED = new StockRig("mlx4", true);
 
     @RegisterExtension
+    static final StockRig FROZEN = new StockRig("mlx4", true);
+
+    @RegisterExtension
     final Processes processes = new Processes();
 
     @BeforeEach
@@ -110,6 +113,19 @@ final class CardIT {
 
         program.say("");
         program.finish().succeeded();
+    }
+
+    @Test
+    void signalEndsAProgramWhoseAgentDoesNotAnswer() throws Exception {
+        int bySigalrm = 128 + 14;
+        Running program = FROZEN.start().on("node-a", FROZEN.compile("hooks"), "silent_agent");
+        program.awaitLine("open");
+        String stop = "kill -STOP " + FROZEN.agent(0).handle().pid();
+        processes.start(List.of("sh", "-c", stop)).finish().succeeded();
+
+        program.say("");
+
+        assertThat(program.finish().status()).isEqualTo(bySigalrm);
     }
 
     @Test
