@@ -310,6 +310,16 @@ static void not_by_mprotect(void) {
     CHECK(!mprotect(region->addr, LENGTH, PROT_READ) && all_are(region->addr, LENGTH, WRITTEN));
 }
 
+static void not_by_refused_calls(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    CHECK(mmap(region->addr, LENGTH, READ_WRITE, MAP_SHARED | MAP_FIXED, -1, 0) == MAP_FAILED);
+    CHECK(mremap(local->addr, LENGTH, LENGTH, MREMAP_FIXED, region->addr) == MAP_FAILED);
+    CHECK(madvise(region->addr, LENGTH, MADV_REMOVE));
+    CHECK(!mlock(region->addr, PAGE) && madvise(region->addr, LENGTH, MADV_DONTNEED));
+    write_through(region);
+    CHECK(all_are(region->addr, LENGTH, WRITTEN));
+}
+
 /* Registration caches count on this: freed memory that stays in the heap is still the region's. */
 static void not_by_free(void) {
     CHECK(mallopt(M_MMAP_THRESHOLD, 8 * LENGTH) && mallopt(M_TRIM_THRESHOLD, 16 * LENGTH));
@@ -352,7 +362,8 @@ int main(int count, char **arguments) {
                 {"shared", not_if_shared}, {"part", in_part}, {"malloc_trim", by_malloc_trim}, {"shmdt", by_shmdt},
                 {"thread", by_thread}, {"unsharing", by_unsharing}, {"mprotect", not_by_mprotect},
                 {"dlclose", by_dlclose}, {"stack", by_end_of_thread}, {"cached_stack", not_by_caching_a_stack},
-                {"large_stack", by_unmapping_a_stack}, {"unseen", by_unseen_call}, {"long", by_free_of_long_chunk}};
+                {"large_stack", by_unmapping_a_stack}, {"unseen", by_unseen_call}, {"long", by_free_of_long_chunk},
+                {"refused", not_by_refused_calls}};
     open_device();
     cq = new_cq();
     requester = new_qp(cq, NULL);

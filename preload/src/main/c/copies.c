@@ -1,18 +1,18 @@
 #include "copies.h"
 
+#include "cancellation.h"
 #include "losses.h"
+#include "mappings.h"
 #include "next.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 /* memcpy would fault on a page that the program has protected. What cannot be read stays zero. */
 static void fill(struct copy copy) {
-    int cancellable = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    DEFER_CANCELLATION;
     int memory = NEXT(open)("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
     for (uintptr_t at = copy.pages.start; memory >= 0 && at < copy.pages.end;) {
         ssize_t length = pread(memory, copy.bytes + (at - copy.pages.start), copy.pages.end - at, (off_t)at);
@@ -21,7 +21,6 @@ static void fill(struct copy copy) {
     if (memory >= 0) {
         NEXT(close)(memory);
     }
-    pthread_setcancelstate(cancellable, NULL);
 }
 
 struct copy copies_make(struct pages range) {
@@ -29,9 +28,8 @@ struct copy copies_make(struct pages range) {
     size_t length = copy.pages.end - copy.pages.start;
     if (length > 0) {
         int error = errno;
-        void *bytes = NEXT(mmap)(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (bytes != MAP_FAILED) {
-            copy.bytes = bytes;
+        copy.bytes = mappings_allocate(length);
+        if (copy.bytes) {
             fill(copy);
         }
         errno = error;

@@ -1,5 +1,6 @@
 #include "mappings.h"
 
+#include "cancellation.h"
 #include "next.h"
 
 #include <errno.h>
@@ -15,12 +16,23 @@ enum { RESIDENCY_BATCH = 256 };
 /* Linux, the loader and the sanitizers' allocators put nothing in these 32 TiB of their own accord. */
 #define QUIET_RANGE ((uintptr_t)1 << 45)
 
+/* ThreadSanitizer drops a hint outside its own ranges. The one with the libraries goes on for 512 GiB below them. */
+#define NEAR_RANGE ((uintptr_t)1 << 37)
+
+__attribute__((weak, visibility("default"))) void __tsan_init(void);
+
 void *mappings_random_address(void) {
     uintptr_t random = 0;
     if (getrandom(&random, sizeof random, GRND_NONBLOCK) != (ssize_t)sizeof random) {
         return NULL;
     }
-    return (void *)((QUIET_RANGE + random % QUIET_RANGE) & -(uintptr_t)getpagesize());
+    uintptr_t address = __tsan_init ? (uintptr_t)mappings_random_address - NEAR_RANGE - (random % NEAR_RANGE) : QUIET_RANGE + (random % QUIET_RANGE);
+    return (void *)(address & -(uintptr_t)getpagesize());
+}
+
+void *mappings_allocate(size_t length) {
+    void *memory = NEXT(mmap)(mappings_random_address(), length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
 }
 
 void *mappings_duplicate(struct pages part) {
@@ -85,7 +97,7 @@ static bool step(struct walk *walk) {
 }
 
 static void end(struct walk *walk) {
-    NEXT(free)(walk->line);
+    free(walk->line);
     if (walk->maps) {
         (void)fclose(walk->maps);
     }
@@ -102,7 +114,23 @@ bool mappings_is_shared(void *page) {
     return shared;
 }
 
+static bool has_locked(uintptr_t start, uintptr_t end) {
+    return msync((void *)start, end - start, MS_INVALIDATE) != 0 && errno == EBUSY;
+}
+
+uintptr_t mappings_first_locked(struct pages range) {
+    DEFER_CANCELLATION;
+    int error = errno;
+    uintptr_t page = has_locked(range.start, range.end) ? range.start : range.end;
+    while (page < range.end && !has_locked(page, page + getpagesize())) {
+        page += getpagesize();
+    }
+    errno = error;
+    return page;
+}
+
 void mappings_visit_shared(struct pages range, void (*visit)(struct pages part)) {
+    DEFER_CANCELLATION;
     if (!mappings_is_shared((void *)range.start) && !mappings_is_shared((char *)range.end - getpagesize())) {
         return;
     }
@@ -118,6 +146,7 @@ void mappings_visit_shared(struct pages range, void (*visit)(struct pages part))
 
 /* mprotect may have split the segment, but its parts have one inode. */
 size_t mappings_segment_length(const void *address) {
+    DEFER_CANCELLATION;
     struct pages segment = {(uintptr_t)address, (uintptr_t)address};
     unsigned long inode = 0;
     struct walk walk = begin();

@@ -10,6 +10,9 @@
 /* A hint for mmap, far from every hole that the program has made and may fill again. Linux's own choice may not be random. */
 void *mappings_random_address(void);
 
+/* Zeroed memory at such an address, backed on first use. Null if there is none. */
+void *mappings_allocate(size_t length);
+
 /* Maps part of a shared mapping a second time, at such an address. Null if that fails. */
 void *mappings_duplicate(struct pages part);
 
@@ -21,6 +24,9 @@ size_t mappings_absent_or_not(uintptr_t start, uintptr_t end, bool *lost);
 
 /* This and the calls after it leave errno alone. */
 bool mappings_is_shared(void *page);
+
+/* Where the first page of the range is that mlock holds, or else its end. */
+uintptr_t mappings_first_locked(struct pages range);
 
 /* Visits each shared mapping's part of the range, if the range begins or ends in one. */
 void mappings_visit_shared(struct pages range, void (*visit)(struct pages part));

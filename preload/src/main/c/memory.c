@@ -32,9 +32,19 @@ static void before_losing(const void *address, size_t length) {
     }
 }
 
-static void before_mmap(const void *address, size_t length, int flags) {
-    if (flags & MAP_FIXED) {
-        before_losing(address, length);
+/* A call that Linux refuses leaves the old pages, so one that would replace registered pages is first tried elsewhere. */
+static void before_mmap(const void *address, size_t length, int protection, int flags, int fd, off_t offset) {
+    if ((flags & MAP_FIXED) && !(flags & MAP_FIXED_NOREPLACE) && pins_exist() && devices_pinned_part(pages_around(address, length)).end) {
+        int error = errno;
+        void *trial = NEXT(mmap)(mappings_random_address(), length, protection, flags & ~(MAP_FIXED | MAP_POPULATE | MAP_LOCKED), fd, offset);
+        /* The call itself may need no more memory than it frees. */
+        if (trial != MAP_FAILED || errno == ENOMEM) {
+            before_losing(address, length);
+        }
+        if (trial != MAP_FAILED) {
+            NEXT(munmap)(trial, length);
+        }
+        errno = error;
     }
 }
 
@@ -49,7 +59,10 @@ static void *after_mmap(void *address, size_t length) {
 static void before_mremap(const char *old, size_t old_length, size_t length, int flags, const void *target) {
     struct pages kept = pages_around(old, length);
     struct pages all = pages_around(old, old_length);
-    if (length > 0 && kept.end < all.end) {
+    if (length == 0 || (uintptr_t)old != all.start || ((flags & MREMAP_FIXED) && !(flags & MREMAP_MAYMOVE))) {
+        return;
+    }
+    if (kept.end < all.end) {
         before_losing((void *)kept.end, all.end - kept.end);
     }
     if (flags & MREMAP_FIXED) {
@@ -63,15 +76,15 @@ static void after_mremap(const void *old, size_t old_length, const void *moved) 
     }
 }
 
+/* MADV_REMOVE works only on shared pages, and the others drop only private ones. Linux stops at a locked page. */
 static void before_madvise(void *address, size_t length, int advice) {
-    bool drops = advice == MADV_DONTNEED || advice == DONTNEED_LOCKED;
-    if (pins_exist() && (drops || advice == MADV_REMOVE)) {
-        int error = errno;
-        if (advice == MADV_REMOVE || !mappings_is_shared(address)) {
-            struct pages pages = pinned_part(address, length);
-            devices_lose_pages(pages, pages.start);
-        }
-        errno = error;
+    if (advice != MADV_DONTNEED && advice != DONTNEED_LOCKED && advice != MADV_REMOVE) {
+        return;
+    }
+    struct pages pages = pinned_part(address, length);
+    if (pages.start < pages.end && mappings_is_shared((void *)pages.start) == (advice == MADV_REMOVE)) {
+        pages.end = advice == DONTNEED_LOCKED ? pages.end : mappings_first_locked((struct pages){(uintptr_t)address, pages.end});
+        devices_lose_pages(pages, pages.start);
     }
 }
 
@@ -99,12 +112,12 @@ EXPORT int munmap(void *address, size_t length) {
 }
 
 EXPORT void *mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset) {
-    before_mmap(address, length, flags);
+    before_mmap(address, length, protection, flags, fd, offset);
     return after_mmap(NEXT(mmap)(address, length, protection, flags, fd, offset), length);
 }
 
 EXPORT void *mmap64(void *address, size_t length, int protection, int flags, int fd, off64_t offset) {
-    before_mmap(address, length, flags);
+    before_mmap(address, length, protection, flags, fd, offset);
     return after_mmap(NEXT(mmap64)(address, length, protection, flags, fd, offset), length);
 }
 
@@ -149,7 +162,7 @@ EXPORT long syscall(long number, ...) {
     if (number == SYS_munmap) {
         before_losing(address, (size_t)word[1]);
     } else if (number == SYS_mmap) {
-        before_mmap(address, (size_t)word[1], (int)word[3]);
+        before_mmap(address, (size_t)word[1], (int)word[2], (int)word[3], (int)word[4], word[5]);
     } else if (number == SYS_madvise) {
         before_madvise(address, (size_t)word[1], (int)word[2]);
     } else if (number == SYS_shmdt) {

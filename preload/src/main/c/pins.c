@@ -1,5 +1,6 @@
 #include "pins.h"
 
+#include "mappings.h"
 #include "next.h"
 
 #include <errno.h>
@@ -30,11 +31,6 @@ bool pins_exist(void) {
     return atomic_load_explicit(&pinned_pages, memory_order_relaxed) != 0;
 }
 
-static void *zeroed(size_t length) {
-    void *memory = NEXT(mmap)(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 /* Null if no page near this one has ever been pinned. */
 static atomic_uint *count_of(struct pins *pins, uintptr_t page) {
     atomic_uint *leaf = pins->leaves ? pins->leaves[page >> LEAF_SHIFT] : NULL;
@@ -43,10 +39,10 @@ static atomic_uint *count_of(struct pins *pins, uintptr_t page) {
 
 static atomic_uint *new_count_of(struct pins *pins, uintptr_t page) {
     if (!pins->leaves) {
-        pins->leaves = zeroed((PINS_END >> LEAF_SHIFT) * sizeof(void *));
+        pins->leaves = mappings_allocate((PINS_END >> LEAF_SHIFT) * sizeof(void *));
     }
     if (pins->leaves && !pins->leaves[page >> LEAF_SHIFT]) {
-        pins->leaves[page >> LEAF_SHIFT] = zeroed(LEAF_BYTES / page_size() * sizeof(atomic_uint));
+        pins->leaves[page >> LEAF_SHIFT] = mappings_allocate(LEAF_BYTES / page_size() * sizeof(atomic_uint));
     }
     return count_of(pins, page);
 }

@@ -2,12 +2,12 @@
 
 #include "agent.h"
 #include "device.h"
+#include "mappings.h"
 #include "next.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/queue.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -43,7 +43,7 @@ static atomic_long outstanding;
 /* Nothing under this lock allocates, or it could wait for an allocator that is itself waiting in the hook of munmap. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The process's own id would lead to no memory once its first thread has ended. */
+/* Known once the thread has posted. The process's own id would lead to no memory once its first thread has ended. */
 static _Thread_local __attribute__((tls_model("initial-exec"))) pid_t own_thread;
 
 static void start_afresh(void) {
@@ -96,12 +96,12 @@ static bool take_digests(const struct source *source, uint64_t digests[SLICES]) 
     static char copy[CHUNK];
     static bool warned;
     size_t slice = slice_length(source);
-    own_thread = own_thread ? own_thread : gettid();
+    long thread = own_thread ? own_thread : gettid();
     memset(digests, 0, SLICES * sizeof *digests);
     for (size_t done = 0; done < source->length; done += CHUNK) {
         size_t length = least(CHUNK, source->length - done);
         struct iovec from = {(void *)(uintptr_t)(source->address + done), length};
-        long got = NEXT(syscall)(SYS_process_vm_readv, (long)own_thread, &(struct iovec){copy, length}, 1L, &from, 1L, 0L);
+        long got = NEXT(syscall)(SYS_process_vm_readv, thread, &(struct iovec){copy, length}, 1L, &from, 1L, 0L);
         if (got < 0 && errno != EFAULT && !warned) {
             warned = true;
             perror("verbsim: the checker cannot watch the sources of sends: process_vm_readv");
@@ -151,8 +151,8 @@ static bool belongs(const struct source *source, struct sender sender) {
 
 static void add(struct source entry) {
     if (LIST_EMPTY(&spare)) {
-        struct source *block = NEXT(mmap)(NULL, BLOCK_ENTRIES * sizeof *block, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        for (int i = 0; block != MAP_FAILED && i < BLOCK_ENTRIES; i++) {
+        struct source *block = mappings_allocate(BLOCK_ENTRIES * sizeof *block);
+        for (int i = 0; block && i < BLOCK_ENTRIES; i++) {
             LIST_INSERT_HEAD(&spare, &block[i], in_list);
         }
     }
@@ -199,6 +199,7 @@ bool sources_exist(void) {
 uint64_t sources_add(struct sender sender, const struct request *request, int sge_count) {
     bool sends_data = request->opcode <= SEND_WITH_IMM || request->opcode == SEND_WITH_INV;
     int count = sends_data && !(request->send_flags & SEND_INLINE) ? sge_count : 0;
+    own_thread = own_thread ? own_thread : gettid();
     pthread_mutex_lock(&lock);
     struct source entry = {.sender = sender, .serial = ++serial, .wr_id = request->wr_id, .signaled = request->send_flags & SEND_SIGNALED};
     for (int i = 0; i == 0 || i < count; i++) {

@@ -1,6 +1,7 @@
 #include "trace.h"
 
 #include "agent.h"
+#include "cancellation.h"
 #include "device.h"
 #include "losses.h"
 #include "next.h"
@@ -95,6 +96,7 @@ bool trace_wanted(int fd) {
 void trace_pause(int fd, bool polled) {
     struct wishes *wishes = device_wishes(fd);
     if (wishes && wishes->pauses && wishes->until_pause[polled]-- <= 0) {
+        DEFER_CANCELLATION;
         int error = errno;
         int64_t pause = device_ask_pause(fd, polled);
         struct timespec left = {pause / NS_PER_SECOND, pause % NS_PER_SECOND};

@@ -56,6 +56,7 @@ final class CardIT {
         "unseen, true",
         "long, true",
         "cached_stack, false",
+        "refused, false",
         "kept, false",
         "shared, false"
     })

@@ -50,7 +50,7 @@ public final class RunCommand implements Callable<Integer> {
             paramLabel = "seeded|CHOICE",
             split = ",",
             description =
-                    "Be legal but awkward, as the seed chooses or at the moments listed. 'verbsim hunt' prints such a list.")
+                    "Add delays that a card might have: those of the seed, or a list that 'verbsim hunt' has printed.")
     List<String> timing = new ArrayList<>();
 
     @Option(
