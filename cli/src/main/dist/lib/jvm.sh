@@ -32,9 +32,12 @@ exec_java() {
   shift
   # The heap starts small. Buffers live outside it, where the agent's own --memory is the limit.
   flags='-Xms32m -XX:MaxDirectMemorySize=1024g --enable-native-access=ALL-UNNAMED'
+  # The parallel collector moves an object next to the one that refers to it, which spares a large fabric cache misses.
+  collector=-XX:+UseSerialGC
+  [ "${1:-}" != flows ] || collector='-XX:+UseParallelGC -XX:ParallelGCThreads=1'
   case "${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}" in
     *+UseSerialGC* | *+UseParallelGC* | *+UseG1GC* | *+UseZGC* | *+UseShenandoahGC* | *+UseEpsilonGC*) ;;
-    *) flags="$flags -XX:+UseSerialGC" ;;
+    *) flags="$flags $collector" ;;
   esac
   # Aids for debugging Netty itself, which cost on every access to a frame.
   netty='-Dio.netty.buffer.checkAccessible=false -Dio.netty.leakDetection.level=disabled'
@@ -44,8 +47,9 @@ exec_java() {
     flows)
       # Frames wait long in deep queues, and would outlive a small young generation.
       flags="$flags -XX:InlineSmallCode=700 -XX:+ExitOnOutOfMemoryError $netty -Xms256m -XX:MaxRAMPercentage=75"
-      # A short run is mostly compiling, and a long one waits for memory. So compile less, and only what is hot.
-      flags="$flags -XX:MaxInlineLevel=4 -XX:FreqInlineSize=100"
+      # No frame comes from outside, so Netty need not check each access to one.
+      flags="$flags -Dio.netty.buffer.checkBounds=false"
+      # A short run is mostly compiling, so compile only what is hot.
       flags="$flags -XX:Tier3InvocationThreshold=1000 -XX:Tier3MinInvocationThreshold=500 -XX:Tier3CompileThreshold=5000"
       flags="$flags -XX:Tier4InvocationThreshold=50000 -XX:Tier4MinInvocationThreshold=20000 -XX:Tier4CompileThreshold=100000"
       ;;

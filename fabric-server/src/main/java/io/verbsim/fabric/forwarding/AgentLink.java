@@ -9,7 +9,6 @@ import io.verbsim.fabric.membership.Node;
 import io.verbsim.runtime.link.FrameReceiver;
 import io.verbsim.runtime.link.Link;
 import io.verbsim.runtime.link.Marker;
-import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.wire.LinkLayer;
 import io.verbsim.wire.PauseFrame;
 import java.util.LinkedHashMap;
@@ -35,7 +34,7 @@ final class AgentLink implements FrameReceiver {
 
     final boolean carriesPayloads;
     final Station host;
-    final Scheduler scheduler;
+
     private final Forwarding.Peer agent;
     private final Link link;
 
@@ -54,11 +53,14 @@ final class AgentLink implements FrameReceiver {
     /** The first hops of its latest flows, by their hashes. */
     private final @Nullable Hop[] flows = new Hop[1 << FLOW_BITS];
 
+    private final Precedent ofData = new Precedent();
+    private final Precedent ofAnswers = new Precedent();
+
     private long markersGiven;
     private int awaitedEchoes;
     private long chargedBytes;
 
-    AgentLink(Station host, Forwarding.Peer agent, Link link, Forwarder forwarder, Scheduler scheduler) {
+    AgentLink(Station host, Forwarding.Peer agent, Link link, Forwarder forwarder) {
         this.node = Objects.requireNonNull(host.node());
         this.linkLayer = node.address().linkLayer();
         this.host = host;
@@ -67,8 +69,7 @@ final class AgentLink implements FrameReceiver {
         carriesPayloads = link.carriesPayloads();
         this.forwarder = forwarder;
         memory = forwarder.memory;
-        this.scheduler = scheduler;
-        arrived = new Transit(this);
+        arrived = new Transit(forwarder, this);
         witness = forwarder.drops.witness == null ? null : forwarder.drops.witness.watch(node);
     }
 
@@ -119,6 +120,11 @@ final class AgentLink implements FrameReceiver {
             unanswered.values().forEach(MarkerTrip::end);
             unanswered.clear();
         }
+    }
+
+    /** Acknowledges come between the packets of messages, so they have their own. */
+    Precedent precedentFor(Transit frame) {
+        return frame.length() > Link.HEADERS_LENGTH ? ofData : ofAnswers;
     }
 
     Hop firstHop(Station destination, long flow, int priority) {

@@ -31,7 +31,7 @@ final class Credits extends Ingress {
         available = granted;
     }
 
-    @Override
+    /** Whether the lane's first frame may go onto the link, in which case it does. If not, the lane has been stopped. */
     boolean lets(Transit frame, long nowNs) {
         boolean enough = blocks(frame) <= available || available == granted;
         if (enough) {

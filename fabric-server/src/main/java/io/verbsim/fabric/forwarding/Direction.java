@@ -32,7 +32,11 @@ public final class Direction {
 
     final long latencyNs;
     boolean up = true;
+
+    /** How often it has gone down, and what {@link Forwarder#outages} was after the latest time. */
     int outages;
+
+    int latestOutage;
 
     /** Null if the link takes no time. */
     final @Nullable EgressPort port;

@@ -121,8 +121,8 @@ final class EgressPort extends Timetable.Event {
             ready |= 1 << lane.priority;
             serve(nowNs);
         }
-        if (buffer == null && lane.ingress instanceof Credits credits) {
-            credits.pace(true, nowNs);
+        if (buffer == null && lane.credits != null) {
+            lane.credits.pace(true, nowNs);
         }
         if (!lossy && account == null && waitingBytes >= Backpressure.FULL_BYTES) {
             holdsSenders = true;
@@ -257,7 +257,7 @@ final class EgressPort extends Timetable.Event {
         while (ready != 0 && busyNs(nowNs) == 0) {
             Lane lane = next();
             Transit first = Objects.requireNonNull(lane.first);
-            if (first.marker != null || lane.ingress == null || lane.ingress.lets(first, nowNs)) {
+            if (lane.credits == null || first.marker != null || lane.credits.lets(first, nowNs)) {
                 transmit(lane, nowNs);
             }
         }
@@ -287,8 +287,8 @@ final class EgressPort extends Timetable.Event {
             holdsSenders = false;
             backpressure.release();
         }
-        if (buffer == null && lane.ingress instanceof Credits credits) {
-            credits.pace(false, nowNs);
+        if (buffer == null && lane.credits != null) {
+            lane.credits.pace(false, nowNs);
         }
         return frame;
     }
@@ -317,34 +317,11 @@ final class EgressPort extends Timetable.Event {
                 ? Math.max(lastSentNs, nowNs)
                 : pace.send(nowNs, frame.linkLayer() == LinkLayer.ETHERNET, frame.length());
         long latencyNs = marker != null && marker.skipsLatency ? 0 : direction.latencyNs;
-        frame.lane = lane;
-        frame.outagesBefore = direction.outages;
+        frame.via = direction;
+        frame.cameBy = marker == null ? lane.ingress : null;
+        frame.outagesBefore = forwarder.outages;
         forwarder.events.at(lastSentNs + latencyNs, frame);
         frame.unpark(nowNs);
-    }
-
-    void land(Transit frame, Lane lane, long nowNs) {
-        Ingress account = frame.marker == null ? lane.ingress : null;
-        memory.free(frame);
-        frame.timeNs = nowNs;
-        frame.cameBy = account;
-        if (direction.outages == frame.outagesBefore) {
-            forwarder.arrive(direction, frame);
-        } else {
-            forwarder.drops.drop(
-                    direction,
-                    frame,
-                    true,
-                    DropCause.LINK_DOWN,
-                    () -> "link " + direction.link() + " went down while the frame was on it");
-        }
-        if (account != null) {
-
-            account.onLanded(frame, nowNs);
-        }
-        if (frame.delivered) {
-            memory.reuse(frame);
-        }
     }
 
     private void drop(Transit frame, DropCause cause, Supplier<String> message) {

@@ -64,6 +64,7 @@ public final class FabricLink {
             for (Direction direction : directions()) {
                 direction.up = false;
                 direction.outages++;
+                direction.latestOutage = ++direction.forwarder.outages;
             }
             forward.onLinkDown();
             backward.onLinkDown();

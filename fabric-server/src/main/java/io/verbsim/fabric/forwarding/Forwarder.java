@@ -40,6 +40,9 @@ final class Forwarder {
     /** Whether any link has flow control or ECN. If none has, nothing asks for a frame's priority. */
     boolean modelsCongestion;
 
+    /** How often any link has gone down. */
+    int outages;
+
     private final Headers headers;
     private final Routes routes;
 
@@ -67,15 +70,9 @@ final class Forwarder {
     /** Takes a frame from an agent. Frames that are overdue go first, so that each link sees time run forwards. */
     void accept(Direction uplink, Transit frame) {
         events.catchUp();
-        if (modelsCongestion) {
-            frame.priority = priorities.of(
-                    frame.linkLayer(),
-                    uplink.traits.queueing().trustsVlan(),
-                    frame.buffer(),
-                    frame.offset(),
-                    frame.length());
+        if (!frame.origin().precedentFor(frame).apply(frame)) {
+            address(uplink, frame);
         }
-        address(uplink, frame);
         MarkerTrip marker = frame.marker;
         if (marker == null) {
             enter(uplink, frame);
@@ -89,6 +86,14 @@ final class Forwarder {
 
     /** It reads the headers while they are in the cache. A frame that can go nowhere is dropped only at its first switch. */
     private void address(Direction uplink, Transit frame) {
+        if (modelsCongestion) {
+            frame.priority = priorities.of(
+                    frame.linkLayer(),
+                    uplink.traits.queueing().trustsVlan(),
+                    frame.buffer(),
+                    frame.offset(),
+                    frame.length());
+        }
         Station destination = headers.resolve(frame) == null ? frame.destination : null;
         frame.destination = destination;
         if (destination != null) {
@@ -96,6 +101,9 @@ final class Forwarder {
                     ? 0
                     : headers.flow(frame, Objects.requireNonNull(destination.node()));
             frame.hop = frame.origin().firstHop(destination, flow, frame.priority);
+            if (flow != 0 && headers.wasUntaggedRoce()) {
+                frame.origin().precedentFor(frame).set(frame, frame.hop);
+            }
         }
     }
 
@@ -174,18 +182,42 @@ final class Forwarder {
         return path;
     }
 
+    /** The frame reaches the end of a link that takes time. It reads nothing of that link, which has left the cache. */
+    void land(Direction via, Transit frame, long nowNs) {
+        Ingress account = frame.cameBy;
+        memory.free(frame);
+        frame.timeNs = nowNs;
+        if (outages != frame.outagesBefore && via.latestOutage - frame.outagesBefore > 0) {
+            drops.drop(
+                    via,
+                    frame,
+                    true,
+                    DropCause.LINK_DOWN,
+                    () -> "link " + via.link() + " went down while the frame was on it");
+        } else {
+            if (account != null && frame.hop != null) {
+                account.remember(frame.hop, nowNs, frame.hop.onlyAnswers && headers.isAnswer(frame));
+            }
+            arrive(via, frame);
+        }
+        if (account != null) {
+            account.onLanded(frame, nowNs);
+        }
+        if (frame.delivered) {
+            memory.reuse(frame);
+        }
+    }
+
     /** The frame has crossed the link. */
-    void arrive(Direction via, Transit frame) {
+    private void arrive(Direction via, Transit frame) {
         Hop hop = frame.hop;
         if (hop == null) {
             arriveUnaddressed(via, frame);
             return;
         }
-        if (frame.cameBy != null && via.port != null) {
-            frame.cameBy.remember(hop, frame.timeNs, hop.onlyAnswers && headers.isAnswer(frame));
-        }
+
         if (hop.last) {
-            deliver(via, frame);
+            deliver(via, hop.destination, frame);
         } else {
             route(hop, frame);
         }
@@ -195,7 +227,7 @@ final class Forwarder {
         Routes.Tree tree = frame.tree;
         if (tree != null) {
             if (via.to().isHost()) {
-                deliver(via, frame);
+                deliver(via, via.to(), frame);
             } else {
                 flood(via, frame, tree);
             }
@@ -234,7 +266,7 @@ final class Forwarder {
         frame.tree = tree;
         Station at = via.to();
         if (at.isHost() && listens(at, frame)) {
-            deliver(via, frame);
+            deliver(via, at, frame);
         }
         for (Direction exit : at.exits) {
             Station to = exit.to();
@@ -250,24 +282,24 @@ final class Forwarder {
         return host.agentLink != null && headers.floodReaches(frame, host.agentLink.node);
     }
 
-    private void deliver(Direction via, Transit frame) {
-        SlowReceiver slow = via.to().slowReceiver;
+    private void deliver(Direction via, Station host, Transit frame) {
+        SlowReceiver slow = host.slowReceiver;
         if (slow == null) {
-            handOver(via, frame);
+            handOver(via, host, frame);
         } else {
             slow.offer(frame);
         }
     }
 
-    void handOver(Direction via, Transit frame) {
-        AgentLink link = via.to().agentLink;
+    void handOver(Direction via, Station host, Transit frame) {
+        AgentLink link = host.agentLink;
         if (link == null) {
             drops.drop(
                     via,
                     frame,
                     true,
                     DropCause.DESTINATION_DOWN,
-                    () -> frame.source().name() + " sent to " + via.to() + ", which is down");
+                    () -> frame.source().name() + " sent to " + host + ", which is down");
         } else {
             link.deliver(frame);
             frame.delivered = true;

@@ -68,6 +68,13 @@ final class Headers {
         return ((long) hosts << Integer.SIZE) | Integer.toUnsignedLong(connection);
     }
 
+    /** Of the frame whose {@link #flow} was asked last. */
+    boolean wasUntaggedRoce() {
+        return inner.isRdma()
+                && inner.rdma().linkLayer() == LinkLayer.ETHERNET
+                && !inner.rdma().ethernet().tagged();
+    }
+
     /** Whether it only acknowledges, or is a CNP, and so belongs to a flow in the other direction. */
     boolean isAnswer(Transit frame) {
         if (frame.payloadLength == Transit.UNREAD) {

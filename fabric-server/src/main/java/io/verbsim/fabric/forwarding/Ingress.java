@@ -38,11 +38,6 @@ abstract sealed class Ingress permits Pfc, Credits {
         events = lane.direction.forwarder.events;
     }
 
-    /** Whether the lane's first frame may go onto the link, in which case it does. If not, the lane has been stopped. */
-    boolean lets(Transit frame, long nowNs) {
-        return true;
-    }
-
     /** The frame has come to the far end, and has been parked there, passed on or dropped. */
     void onLanded(Transit frame, long nowNs) {}
 

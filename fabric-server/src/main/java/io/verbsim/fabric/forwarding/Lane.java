@@ -20,6 +20,9 @@ public final class Lane {
     /** The far end's account of this lane. Null if no flow control protects it. */
     final @Nullable Ingress ingress;
 
+    /** The same, if it is InfiniBand's. */
+    final @Nullable Credits credits;
+
     /** The lengths of its frames. */
     long bytes;
 
@@ -36,6 +39,10 @@ public final class Lane {
     long stops;
     private long stoppedNs;
 
+    /** Keeps the compiler from dropping the reads that bring the next frame into the cache. */
+    @SuppressWarnings("unused")
+    private int fetched;
+
     Lane(EgressPort port, Direction direction, int priority) {
         this.port = port;
         this.direction = direction;
@@ -46,6 +53,7 @@ public final class Lane {
             case CREDITS -> new Credits(this);
             case NONE, UNMODELLED -> null;
         };
+        credits = ingress instanceof Credits granted ? granted : null;
     }
 
     public int priority() {
@@ -89,6 +97,8 @@ public final class Lane {
         frame.behind = null;
         if (first == null) {
             last = null;
+        } else {
+            fetched = first.touch();
         }
         return frame;
     }

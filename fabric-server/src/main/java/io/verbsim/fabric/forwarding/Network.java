@@ -212,7 +212,7 @@ public final class Network implements Forwarding, Directory.Listener {
     public FrameReceiver plugIn(Node node, Peer agent, Link link) {
         node.acknowledgeEach(acknowledgeEach);
         Station host = host(node);
-        host.agentLink = new AgentLink(host, agent, link, forwarder, scheduler);
+        host.agentLink = new AgentLink(host, agent, link, forwarder);
         return host.agentLink;
     }
 

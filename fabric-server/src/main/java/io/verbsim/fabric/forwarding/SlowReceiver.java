@@ -99,7 +99,7 @@ public final class SlowReceiver {
         forwarder.memory.free(frame);
         frame.timeNs = nowNs;
         frame.unpark(nowNs);
-        forwarder.handOver(link, frame);
+        forwarder.handOver(link, link.to(), frame);
     }
 
     /** A card in a storm pauses whether or not any frame has come. */

@@ -14,6 +14,7 @@ public final class Transit extends Timetable.Event {
     static final long NOW = -1;
     static final int UNREAD = Integer.MIN_VALUE;
 
+    private final Forwarder forwarder;
     private AgentLink origin;
     private LinkLayer linkLayer;
 
@@ -65,15 +66,16 @@ public final class Transit extends Timetable.Event {
     @Nullable
     Ingress parkedBy;
 
-    /** While it is on a link that takes time: its lane, and how often the link had gone down before. */
+    /** While it is on a link that takes time: the link, and how often any link had gone down before. */
     @Nullable
-    Lane lane;
+    Direction via;
 
     int outagesBefore;
 
     boolean delivered;
 
-    Transit(AgentLink origin) {
+    Transit(Forwarder forwarder, AgentLink origin) {
+        this.forwarder = forwarder;
         this.origin = origin;
         linkLayer = origin.linkLayer;
     }
@@ -114,7 +116,12 @@ public final class Transit extends Timetable.Event {
     /** It reaches the far end of its link. */
     @Override
     public void happen(long nowNs) {
-        Objects.requireNonNull(lane).port().land(this, lane, nowNs);
+        forwarder.land(Objects.requireNonNull(via), this, nowNs);
+    }
+
+    /** Reads from each cache line that it lies in. */
+    int touch() {
+        return (int) dueNs() + outagesBefore + (via == null ? 0 : 1);
     }
 
     /** It waits no more. */
@@ -129,14 +136,14 @@ public final class Transit extends Timetable.Event {
     /** When it reached the place where it is now. */
     public long timeNs() {
         if (timeNs == NOW) {
-            timeNs = origin.scheduler.nowNs();
+            timeNs = forwarder.scheduler.nowNs();
         }
         return timeNs;
     }
 
     /** The same frame with bytes of its own, on the heap, which may be changed and kept and need no release. */
     public Transit copy() {
-        return copyInto(new Transit(origin));
+        return copyInto(new Transit(forwarder, origin));
     }
 
     /** The other is new, or is a short frame that has been delivered. */
@@ -184,7 +191,7 @@ public final class Transit extends Timetable.Event {
 
     /** The same bytes, to go their own way. */
     Transit branch() {
-        Transit other = passOnTo(new Transit(origin));
+        Transit other = passOnTo(new Transit(forwarder, origin));
         other.buffer = buffer();
         other.offset = offset;
         other.lent = lent;

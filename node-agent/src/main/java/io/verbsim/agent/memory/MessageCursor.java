@@ -20,6 +20,7 @@ public final class MessageCursor {
     long position;
     long end;
     long contiguous;
+    private long entryLength = Long.MAX_VALUE;
     private long generation;
     private @Nullable SgeList range;
 
@@ -79,13 +80,19 @@ public final class MessageCursor {
     void advance(long bytes) {
         position += bytes;
         offset += bytes;
-        while (entry < list.count() && offset >= list.length(entry)) {
-            offset -= list.length(entry++);
+        while (offset >= entryLength) {
+            offset -= entryLength;
+            enter(entry + 1);
         }
     }
 
+    private void enter(int next) {
+        entry = next;
+        entryLength = next < list.count() ? list.length(next) : Long.MAX_VALUE;
+    }
+
     private void rewind() {
-        entry = 0;
+        enter(0);
         offset = position = 0;
         end = list.totalLength();
         generation++;

@@ -19,15 +19,25 @@ public final class Pacer {
     private @Nullable Pace pace;
     private long turnNs = TURN_NS;
 
+    /** Copies of what the pace and the timer say, which every packet asks for. */
+    private long freeNs;
+
+    private boolean waiting;
+
     Pacer(Scheduler scheduler, Runnable onReady) {
         this.scheduler = scheduler;
-        timer = new Timer(scheduler, onReady);
+        timer = new Timer(scheduler, () -> {
+            waiting = false;
+            onReady.run();
+        });
         leadNs = 2 * scheduler.resolutionNs();
     }
 
     /** Zero for no limit. */
     void rate(long bitsPerSecond, boolean packetByPacket) {
         timer.stop();
+        waiting = false;
+        freeNs = 0;
         turnNs = packetByPacket ? 0 : TURN_NS;
         pace = bitsPerSecond == 0 ? null : new Pace(bitsPerSecond);
     }
@@ -35,13 +45,15 @@ public final class Pacer {
     void onSent(boolean ethernet, int length) {
         if (pace != null) {
             pace.send(scheduler.nowNs(), ethernet, length);
+            freeNs = pace.backlogNs(0);
         }
     }
 
     /** Whether the link wants more. If not, the callback follows when it does. */
     boolean ready() {
         long waitNs = backlogNs() - 2 * leadNs;
-        if (waitNs > 0 && !timer.running()) {
+        if (waitNs > 0 && !waiting) {
+            waiting = true;
             timer.start(waitNs + leadNs);
         }
         return waitNs <= 0;
@@ -54,7 +66,7 @@ public final class Pacer {
 
     /** Whether the callback is to come. */
     boolean isWaiting() {
-        return timer.running();
+        return waiting;
     }
 
     /** How far a sender may run ahead of its rate, since its timer may be late. */
@@ -64,6 +76,6 @@ public final class Pacer {
 
     /** How long the frames already sent will keep the link busy. */
     public long backlogNs() {
-        return pace == null ? 0 : pace.backlogNs(scheduler.nowNs());
+        return freeNs == 0 ? 0 : Math.max(0, freeNs - scheduler.nowNs());
     }
 }

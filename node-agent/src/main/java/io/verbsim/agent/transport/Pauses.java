@@ -5,7 +5,6 @@ import io.verbsim.runtime.time.Scheduler;
 import io.verbsim.runtime.time.Timer;
 import io.verbsim.wire.PauseFrame;
 import io.verbsim.wire.Priorities;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The priorities on which the link's far end has paused a port, and the senders that wait for each. */
@@ -17,14 +16,10 @@ final class Pauses {
     private final @Nullable Timer[] timers = new Timer[Priorities.COUNT];
     private final PauseFrame arrived = new PauseFrame();
 
-    Pauses(Scheduler scheduler, Consumer<Port.Sender> wake) {
+    /** The holds go by priority. */
+    Pauses(Scheduler scheduler, Holds holds) {
         this.scheduler = scheduler;
-        holds = new Holds(scheduler, wake);
-    }
-
-    /** By priority. */
-    Holds holds() {
-        return holds;
+        this.holds = holds;
     }
 
     /** Obeys the frame if it is a PFC frame, and returns whether it is. A live fabric may repeat an XOFF late, so a pause lasts that much longer. */

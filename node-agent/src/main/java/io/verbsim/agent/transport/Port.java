@@ -15,6 +15,7 @@ import io.verbsim.wire.Destinations;
 import io.verbsim.wire.Ethernet;
 import io.verbsim.wire.Gid;
 import io.verbsim.wire.LinkLayer;
+import io.verbsim.wire.PauseFrame;
 import io.verbsim.wire.PortAddress;
 import io.verbsim.wire.Priorities;
 import io.verbsim.wire.iwarp.TcpFrame;
@@ -71,6 +72,7 @@ public final class Port implements FrameReceiver {
 
     private final PortSetup setup;
     private final Holds holds;
+    private final Holds paused;
     private final Pauses pauses;
     private final Pacer pacer;
     private final Stats stats;
@@ -95,7 +97,8 @@ public final class Port implements FrameReceiver {
         this.setup = setup;
         this.pacer = new Pacer(setup.scheduler(), this::takeTurns);
         this.holds = new Holds(setup.scheduler(), this::wake);
-        this.pauses = new Pauses(setup.scheduler(), this::wake);
+        this.paused = new Holds(setup.scheduler(), this::wake);
+        this.pauses = new Pauses(setup.scheduler(), paused);
         this.stats = new Stats(setup.meters());
         this.address = address;
     }
@@ -185,7 +188,9 @@ public final class Port implements FrameReceiver {
 
     @Override
     public void onFrame(ByteBuf buffer, int offset, int length) {
-        if (cable.modelsCongestion() && pauses.take(buffer, offset, length, cable.bitsPerSecond())) {
+        if (length == PauseFrame.LENGTH
+                && cable.modelsCongestion()
+                && pauses.take(buffer, offset, length, cable.bitsPerSecond())) {
             return;
         }
         stats.count(Stat.PORT_RCV_PACKETS);
@@ -227,7 +232,7 @@ public final class Port implements FrameReceiver {
         carrier(false);
         unplug();
         holds.clear();
-        pauses.holds().clear();
+        paused.clear();
         scheduleTurns();
     }
 
@@ -237,7 +242,7 @@ public final class Port implements FrameReceiver {
     }
 
     public boolean writable() {
-        return link == null || (link.writable() && pacer.ready());
+        return link == null || (pacer.ready() && link.writable());
     }
 
     /** The fabric says that a queue on the way to one of the {@link Destinations} is full, or has room again. */
@@ -252,17 +257,13 @@ public final class Port implements FrameReceiver {
     /** Whether the sender must send nothing on this path for now. If so, it gets a turn when it may. */
     public boolean mustWait(Sender sender, AddressVector path) {
         return (!holds.isEmpty() && holds.detain(sender, Destinations.of(address.linkLayer(), path)))
-                || (cable.modelsCongestion()
-                        && isPaused(sender, Priorities.of(address.linkLayer(), cable.trustsVlan(), path)));
+                || (!paused.isEmpty()
+                        && paused.detain(sender, Priorities.of(address.linkLayer(), cable.trustsVlan(), path)));
     }
 
     /** As {@link #mustWait(Sender, AddressVector)}, on Ethernet. */
     public boolean mustWait(Sender sender, int ipv4) {
-        return (!holds.isEmpty() && holds.detain(sender, ipv4)) || isPaused(sender, 0);
-    }
-
-    private boolean isPaused(Sender sender, int priority) {
-        return !pauses.holds().isEmpty() && pauses.holds().detain(sender, priority);
+        return (!holds.isEmpty() && holds.detain(sender, ipv4)) || (!paused.isEmpty() && paused.detain(sender, 0));
     }
 
     /** See {@link Link#carriesPayloads}. */
@@ -273,7 +274,7 @@ public final class Port implements FrameReceiver {
     /** The sender has dropped all that it had to send. */
     public void forget(Sender sender) {
         holds.forget(sender);
-        pauses.holds().forget(sender);
+        paused.forget(sender);
         echoNow(sender, null);
     }
 
@@ -283,7 +284,7 @@ public final class Port implements FrameReceiver {
      * @param unansweredNs what its {@link SilenceTimer#waitedNs} says
      */
     public @Nullable Reason delay(Sender sender, String peer, long unansweredNs) {
-        long pausedNs = pauses.holds().heldNs(sender);
+        long pausedNs = paused.heldNs(sender);
         if (pausedNs >= STALL_NS) {
             return Reason.of(
                     TransportCause.PAUSED,

@@ -22,6 +22,10 @@ public final class SoloClock implements Scheduler, Timetable {
     private int onWheel;
     private long nowNs;
 
+    /** Keeps the compiler from dropping the read of {@link #fetchNext}. */
+    @SuppressWarnings("unused")
+    private long fetched;
+
     private final class Task extends Event implements Scheduled {
         private @Nullable Runnable action;
 
@@ -91,11 +95,20 @@ public final class SoloClock implements Scheduler, Timetable {
         } else if (onWheel != 0) {
             event = take((int) nearNs & (SLOTS - 1));
             nowNs = nearNs;
+            fetchNext();
         } else {
             return false;
         }
         event.happen(nowNs);
         return true;
+    }
+
+    /** Brings the next event into the cache while this one runs. */
+    private void fetchNext() {
+        if (onWheel != 0) {
+            fetched = Objects.requireNonNull(wheel[2 * ((int) firstOnWheelNs() & (SLOTS - 1))])
+                    .dueNs();
+        }
     }
 
     private long firstOnWheelNs() {

@@ -36,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp {
     private final IbPort port;
     private final QpSetup setup;
+    private final Opcode.Service service;
+    private final int number;
     private final IbSendEngine sends;
     private final IbReceiveEngine receives;
     private final Requester requester;
@@ -57,11 +59,13 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     public IbQp(IbPort port, QpSetup setup) {
         this.port = port;
         this.setup = setup;
+        this.service = setup.service();
+        this.number = setup.number();
         Dma dma = new Dma(port.setup.keys(), setup.accessor(), setup.rings());
         this.sends = new IbSendEngine(this, port, dma, setup);
         this.receives = new IbReceiveEngine(this, dma, setup);
         Port physical = port.physical;
-        this.requester = setup.service() == Opcode.Service.RC
+        this.requester = service == Opcode.Service.RC
                 ? new RcRequester(
                         this,
                         sends,
@@ -72,7 +76,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
                         window,
                         onExpiry -> new AckTimer(physical, this, onExpiry))
                 : new UnreliableRequester(this, port, sends);
-        this.responder = switch (setup.service()) {
+        this.responder = switch (service) {
             case RC -> new RcResponder(this, port, receives, dma);
             case UC -> new UcResponder(this, port, receives, dma);
             case UD -> new UdResponder(this, port, receives);
@@ -82,7 +86,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     }
 
     public int number() {
-        return setup.number();
+        return number;
     }
 
     @Override
@@ -230,13 +234,13 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
                 throttle.onMarked(
                         frame,
                         number(),
-                        setup.service() == Opcode.Service.UD ? frame.deth().sourceQp() : context.destQp());
+                        service == Opcode.Service.UD ? frame.deth().sourceQp() : context.destQp());
             }
         }
         if (frame.opcode().isResponse() && requester instanceof RcRequester reliable) {
             reliable.onResponse(frame);
         } else {
-            if (state == QpState.QP_STATE_RTR && !established && setup.service() != Opcode.Service.UD) {
+            if (state == QpState.QP_STATE_RTR && !established && service != Opcode.Service.UD) {
                 established = true;
                 setup.owner().raise(EventType.EVENT_TYPE_COMM_EST, null);
             }
@@ -360,7 +364,7 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
     /** A send has completed in error. That ends an RC QP, and of the others only the send queue, if it can. */
     void onSendFailed(IncidentRecord cause) {
         String why = cause.getOperation() + " failed earlier: " + cause.getSentence();
-        if (setup.service() == Opcode.Service.RC || !port.setup.hasSqe()) {
+        if (service == Opcode.Service.RC || !port.setup.hasSqe()) {
             enterError(why, cause);
             return;
         }
@@ -390,14 +394,13 @@ public final class IbQp extends Port.Sender implements QpTransport, Requester.Qp
                     TransportCause.QP_NOT_READY,
                     flushReason != null ? flushReason.getSentence() : "QP " + number() + " is in " + Words.name(state));
         }
-        Opcode.Service service = frame.opcode().service();
-        if (service != setup.service()) {
+        if (frame.opcode().service() != service) {
             return Reason.of(
                     TransportCause.WRONG_SERVICE,
                     "QP %d is %s, but the packet is %s",
                     number(),
-                    setup.service(),
-                    service);
+                    service,
+                    frame.opcode().service());
         }
         if (service != Opcode.Service.UD && !Routes.isFrom(frame, context.path())) {
             return Reason.of(

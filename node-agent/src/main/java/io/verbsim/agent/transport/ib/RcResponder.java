@@ -49,6 +49,7 @@ final class RcResponder extends ConnectedResponder {
     @Override
     void onRequest(Frame frame) {
         long psn = Psn.unwrap(frame.bth().psn(), expectedPsn);
+        boolean awaitsTurn = owedSyndrome != NONE;
         if (fatal != null || (psn > expectedPsn && nakSent)) {
             stats.discard(TransportCause.OUT_OF_SEQUENCE);
             return;
@@ -80,7 +81,7 @@ final class RcResponder extends ConnectedResponder {
                 || (owedSyndrome != NONE
                         && (owedSyndrome != Aeth.ACK
                                 || (port.acknowledgeEach && frame.opcode().isLast())));
-        if (urgent ? !port.physical.writable() || qp.mustWait() || takeTurn() : owedSyndrome != NONE) {
+        if (urgent ? !port.physical.writable() || qp.mustWait() || takeTurn() : owedSyndrome != NONE && !awaitsTurn) {
             qp.wake();
         }
     }

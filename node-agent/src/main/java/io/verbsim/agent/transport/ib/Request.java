@@ -34,14 +34,18 @@ final class Request {
     /** The PSN at which it failed, or {@link #NO_PSN}. */
     long failedPsn;
 
+    private long length;
+
+    /** The WQE has been fetched. */
     void clear() {
+        length = wqe.data.totalLength();
         started = false;
         awaitsData = false;
         failure = null;
     }
 
     long length() {
-        return wqe.data.totalLength();
+        return length;
     }
 
     /** The payload of the packet with this PSN, whichever way the data goes. */
