@@ -17,6 +17,8 @@ final class Rehearsal {
     private static final List<String> CLIENTS =
             List.of("nodes --await=3 --json", "perf atomic_lat -n 9 --warm-up=0", "explain", "topology");
 
+    private static final String PINGPONG = "ibv_rc_pingpong -g 0 -n 1";
+
     private Rehearsal() {}
 
     public static void main(String[] args) throws IOException {
@@ -31,6 +33,17 @@ final class Rehearsal {
         CLIENTS.forEach(command -> run(command + " --fabric=" + fabric, Writer.nullWriter()));
         run("flows --pattern=incast --congestion=dcqcn --size=1MB --json", Writer.nullWriter());
         run("run --on node-a true --allow-no-frames", Writer.nullWriter());
+        // Where it is not installed, this only fails.
+        execute(
+                Writer.nullWriter(),
+                "run",
+                "--time-limit=10s",
+                "--server",
+                "node-a",
+                PINGPONG,
+                "--on",
+                "node-b",
+                PINGPONG + " node-a");
         loadWhatProgramsNeed();
         System.exit(0);
     }
@@ -45,6 +58,10 @@ final class Rehearsal {
     }
 
     private static void run(String command, Writer out) {
-        Verbsim.commandLine(Map.of()).setOut(new PrintWriter(out, true)).execute(command.split(" ", -1));
+        execute(out, command.split(" ", -1));
+    }
+
+    private static void execute(Writer out, String... arguments) {
+        Verbsim.commandLine(Map.of()).setOut(new PrintWriter(out, true)).execute(arguments);
     }
 }

@@ -49,6 +49,16 @@ final class RunIT {
     }
 
     @Test
+    void laterRunLeavesNoMoreFilesBehind() throws Exception {
+        String once = "verbsim run --on node-a true --allow-no-frames 2>run.log; find verbsim-* | wc -l\n";
+
+        List<String> counts =
+                RIG.script("true", once + once).succeeded().lines().toList();
+
+        assertThat(counts).hasSize(2).containsOnly(counts.get(0)).doesNotContain("0");
+    }
+
+    @Test
     void serverThatNeverEndsIsStopped() throws Exception {
         JsonNode programs =
                 RIG.pair(NODES, "rping -s -P", CLIENT).passed().json().get("programs");

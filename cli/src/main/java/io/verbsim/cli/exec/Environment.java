@@ -34,9 +34,15 @@ final class Environment {
         files.put("etc/hostname", node.getName());
         files.put("proc/sys/kernel/hostname", node.getName());
         // UCX and others take two processes with one boot id for neighbours, and use shared memory between them.
+        // It must be the same in every run, or each would leave a tree of its own behind.
         files.put(
                 "proc/sys/kernel/random/boot_id",
-                new UUID(0, Hashing.murmur3_128().hashUnencodedChars(loopback).asLong()).toString());
+                new UUID(
+                                0,
+                                Hashing.murmur3_128()
+                                        .hashUnencodedChars(node.getName())
+                                        .asLong())
+                        .toString());
         int depth = inherited.keySet().stream()
                 .map(NODE_VARIABLE::matcher)
                 .filter(Matcher::matches)

@@ -68,7 +68,9 @@ final class Scratch {
 
     Path tree(Map<String, String> files) throws IOException {
         Path root = directory.resolve("tree-" + digest(files.toString().getBytes(StandardCharsets.UTF_8)));
+
         for (Map.Entry<String, String> file : files.entrySet()) {
+
             boolean live = file.getValue().isEmpty();
             write(
                     root.resolve(file.getKey()),

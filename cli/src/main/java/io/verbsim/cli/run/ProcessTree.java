@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -16,6 +17,7 @@ record ProcessTree(ProcessHandle keeper) {
     private static final String LISTENING = "0A";
     private static final int STATE_COLUMN = 3;
     private static final int INODE_COLUMN = 9;
+    private static final int UNIX_INODE_COLUMN = 6;
 
     /** Whether one of them has a listening TCP socket, or is among the others that listen. */
     boolean listens(Set<Long> otherwise) {
@@ -27,11 +29,14 @@ record ProcessTree(ProcessHandle keeper) {
                 .flatMap(process -> entries(process, "fd"))
                 .map(ProcessTree::target)
                 .filter(file -> file.startsWith("socket:"))
-                .collect(Collectors.toSet());
+                .collect(Collectors.toCollection(HashSet::new));
+        // The device is a Unix socket, and Linux takes milliseconds to list those of TCP.
+        rows("unix")
+                .filter(row -> row.size() > UNIX_INODE_COLUMN)
+                .forEach(row -> held.remove("socket:[" + row.get(UNIX_INODE_COLUMN) + "]"));
         return !held.isEmpty()
                 && Stream.of("tcp", "tcp6")
-                        .flatMap(table -> read(Path.of("/proc/net", table)).lines())
-                        .map(Splitter.on(' ').omitEmptyStrings()::splitToList)
+                        .flatMap(ProcessTree::rows)
                         .anyMatch(row -> row.get(STATE_COLUMN).equals(LISTENING)
                                 && held.contains("socket:[" + row.get(INODE_COLUMN) + "]"));
     }
@@ -50,6 +55,10 @@ record ProcessTree(ProcessHandle keeper) {
                 .filter(process -> process.children().findAny().isEmpty())
                 .map(process -> read(directory(process).resolve("comm")).strip() + " (pid " + process.pid() + ")")
                 .toList();
+    }
+
+    private static Stream<List<String>> rows(String table) {
+        return read(Path.of("/proc/net", table)).lines().map(Splitter.on(' ').omitEmptyStrings()::splitToList);
     }
 
     private static Path directory(ProcessHandle process) {

@@ -1,6 +1,7 @@
 package io.verbsim.cli.run;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.primitives.Longs;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.verbsim.runtime.incident.Words;
 import java.io.IOException;
@@ -15,7 +16,9 @@ import java.util.function.Supplier;
 
 /** Takes the programs of a run through their lives, and judges them. It leaves them as they are until it is closed. */
 final class Programs implements AutoCloseable {
-    private static final Duration LOOK_EVERY = Duration.ofMillis(10);
+    private static final long SHORTEST_NAP_MS = 1;
+    private static final long LONGEST_NAP_MS = 10;
+    private static final int NAPS_IN_WAIT = 16;
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final Duration TIME_TO_STOP = Duration.ofSeconds(2);
 
@@ -114,11 +117,17 @@ final class Programs implements AutoCloseable {
         started.forEach(Program::askToStop);
         Stopwatch waited = Stopwatch.createStarted();
         while (started.stream().anyMatch(Program::running) && waited.elapsed().compareTo(TIME_TO_STOP) < 0) {
-            Uninterruptibles.sleepUninterruptibly(LOOK_EVERY);
+            nap(waited);
         }
         for (Program program : started) {
             program.kill();
         }
+    }
+
+    /** Most waits are short, so the first looks follow each other closely. */
+    private static void nap(Stopwatch waited) {
+        Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(
+                Longs.constrainToRange(waited.elapsed().toMillis() / NAPS_IN_WAIT, SHORTEST_NAP_MS, LONGEST_NAP_MS)));
     }
 
     private Program start(Program.Order order) throws IOException {
@@ -147,7 +156,7 @@ final class Programs implements AutoCloseable {
             if (!mayGoOn() || waited.elapsed().compareTo(most) >= 0) {
                 return false;
             }
-            Uninterruptibles.sleepUninterruptibly(LOOK_EVERY);
+            nap(waited);
         }
         return true;
     }
@@ -163,7 +172,7 @@ final class Programs implements AutoCloseable {
             if (programs.stream().anyMatch(program -> program.running() && program.processes.busy())) {
                 idle.reset().start();
             }
-            Uninterruptibles.sleepUninterruptibly(LOOK_EVERY);
+            nap(waited);
         }
     }
 }

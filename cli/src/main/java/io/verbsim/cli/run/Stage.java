@@ -37,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -87,8 +88,7 @@ final class Stage implements AutoCloseable {
         orders = options.orders();
         faults = options.faultSpecs();
         Optional<FabricFile> file = options.nodes.read();
-        FutureTask<NativeFiles> unpacking = new FutureTask<>(NativeFiles::new);
-        new Thread(unpacking, "verbsim-unpacking").start();
+        Future<NativeFiles> unpacking = inBackground(NativeFiles::new);
         Neighbours neighbours = new Neighbours();
         servers = new LocalCluster(
                 name -> LiveHost.onLoopback(name, neighbours),
@@ -114,6 +114,13 @@ final class Stage implements AutoCloseable {
             close();
             throw e;
         }
+    }
+
+    /** A start is mostly the loading of classes, which another core can do meanwhile. */
+    private static <T> Future<T> inBackground(Callable<T> work) {
+        FutureTask<T> task = new FutureTask<>(work);
+        new Thread(task, "verbsim-start").start();
+        return task;
     }
 
     private static <T> T resultOf(Future<T> task) throws IOException {
@@ -274,9 +281,11 @@ final class Stage implements AutoCloseable {
         String fabric = servers.address().toString();
         try (Transport transport = new TcpTransport(Credentials.NONE, ANSWER_TIME)) {
             Channel channel = transport.channel(fabric);
-            for (String name :
-                    orders.stream().map(Program.Order::node).distinct().toList()) {
-                requireNode(name);
+            List<String> names =
+                    orders.stream().map(Program.Order::node).distinct().toList();
+            names.forEach(this::requireNode);
+
+            for (String name : names) {
                 Map<String, String> variables = Placement.variables(channel, name, ANSWER_TIME, files);
                 variables.put("VERBSIM_FABRIC", fabric);
                 // They are about another cluster. An empty variable counts as unset.
