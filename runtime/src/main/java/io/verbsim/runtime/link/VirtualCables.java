@@ -57,6 +57,12 @@ public final class VirtualCables {
         open.stream().filter(end -> end.host == host).toList().forEach(End::close);
     }
 
+    /** It can grow, since a tap may add frames. */
+    private ByteBuf emptyBatch() {
+        ByteBuf spare = spareBatches.pollLast();
+        return spare != null ? spare.clear() : Unpooled.buffer(BatchingLink.BATCH_LENGTH);
+    }
+
     private final class End extends BatchingLink {
         private final Socket host;
         private End other = this;
@@ -89,17 +95,16 @@ public final class VirtualCables {
 
         @Override
         ByteBuf newBatch() {
-            ByteBuf spare = spareBatches.pollLast();
-            return spare != null ? spare.clear() : Unpooled.buffer(BATCH_LENGTH, BATCH_LENGTH);
+            return emptyBatch();
         }
 
         @Override
         void send(ByteBuf batch) {
+            int length = batch.writerIndex();
             ByteBuf arriving = tap == null ? batch : new Tapping(this).run(tap, batch);
             other.arrive(latencyNs, () -> {
-                int length = batch.writerIndex();
                 other.deliverAll(arriving);
-                spareBatches.add(batch);
+                spareBatches.add(arriving);
                 onSent(length);
             });
         }
@@ -135,7 +140,7 @@ public final class VirtualCables {
     private final class Tapping {
         private final End sender;
         private final long timeNs = clock.nowNs();
-        private final ByteBuf passed = Unpooled.buffer();
+        private final ByteBuf passed = emptyBatch();
         private boolean over;
 
         Tapping(End sender) {
@@ -154,6 +159,7 @@ public final class VirtualCables {
                 }
             }
             over = true;
+            spareBatches.add(batch);
             return passed;
         }
 

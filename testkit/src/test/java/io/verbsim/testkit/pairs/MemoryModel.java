@@ -1,5 +1,6 @@
 package io.verbsim.testkit.pairs;
 
+import io.verbsim.sdk.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.IntUnaryOperator;
@@ -24,17 +25,32 @@ final class MemoryModel {
     }
 
     void write(int offset, byte[] data) {
-        for (int i = 0; i < data.length; i++) {
-            bytes[positions.applyAsInt(offset + i)] = data[i];
+        for (int done = 0; done < data.length; done += run(offset + done)) {
+            System.arraycopy(
+                    data,
+                    done,
+                    bytes,
+                    positions.applyAsInt(offset + done),
+                    Math.min(data.length - done, run(offset + done)));
         }
     }
 
     byte[] read(int offset, int length) {
         byte[] data = new byte[length];
-        for (int i = 0; i < length; i++) {
-            data[i] = bytes[positions.applyAsInt(offset + i)];
+        for (int done = 0; done < length; done += run(offset + done)) {
+            System.arraycopy(
+                    bytes,
+                    positions.applyAsInt(offset + done),
+                    data,
+                    done,
+                    Math.min(length - done, run(offset + done)));
         }
         return data;
+    }
+
+    /** A key's bytes lie side by side at least to the end of a page. */
+    private int run(int offset) {
+        return Buffer.PAGE_SIZE - positions.applyAsInt(offset) % Buffer.PAGE_SIZE;
     }
 
     long readLong(int offset) {

@@ -35,7 +35,7 @@ class ReliablePropertyTest {
     @Execution(ExecutionMode.CONCURRENT)
     @Tag("slow")
     void dataIsRightAndEachRequestCompletesOnceAndInOrder(Pairing pairing, long seed) {
-        mix(pairing, seed);
+        pairing.run(seed, cluster -> mix(pairing, cluster, true, false));
     }
 
     @ParameterizedTest
@@ -57,16 +57,16 @@ class ReliablePropertyTest {
     void awkwardTimingChangesNoResultAndTheCheckerFindsNoError(Pairing pairing, long seed) {
         try (TestCluster cluster =
                 pairing.builder(seed).check(true).awkwardTiming(true).start()) {
-            mix(pairing, cluster, false);
+            mix(pairing, cluster, false, false);
         }
     }
 
     /** Returns a digest of every frame and every completion time. */
     private static HashCode mix(Pairing pairing, long seed) {
-        return pairing.run(seed, cluster -> mix(pairing, cluster, true));
+        return pairing.run(seed, cluster -> mix(pairing, cluster, true, true));
     }
 
-    private static HashCode mix(Pairing pairing, TestCluster cluster, boolean stormy) {
+    private static HashCode mix(Pairing pairing, TestCluster cluster, boolean stormy, boolean recordsFrames) {
         SplittableRandom random = new SplittableRandom(cluster.seed());
         Context a = cluster.open("node-a");
         Context b = cluster.open("node-b");
@@ -76,6 +76,7 @@ class ReliablePropertyTest {
         connect(pairing, ends.get(0), ends.get(1), random);
         connect(pairing, ends.get(2), ends.get(3), random);
         Weather weather = Weather.stormy(random.nextLong());
+        weather.recordsFrames = recordsFrames;
         Cables.tap(cluster, stormy ? weather : null);
 
         List<RcRound> rounds = List.of();

@@ -24,6 +24,9 @@ public final class Weather implements Tap {
 
     public int faults;
 
+    /** A test that does not compare histories is quicker without. */
+    boolean recordsFrames = true;
+
     public Weather(long seed, int loss, int corruption, int duplication, int reordering) {
         this.random = new SplittableRandom(seed);
         this.loss = loss;
@@ -39,7 +42,9 @@ public final class Weather implements Tap {
     @Override
     public void onFrame(Crossing crossing) {
         byte[] frame = crossing.frame();
-        history.putLong(crossing.timeNs()).putBytes(frame);
+        if (recordsFrames) {
+            history.putLong(crossing.timeNs()).putBytes(frame);
+        }
         int draw = random.nextInt(1000);
         if (draw >= loss + corruption + duplication + reordering) {
             crossing.pass();
