@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* A source has a digest for each of so many slices, so that a report can say where it has changed. */
-enum { SLICES = 8, BUCKETS = 4096, CHUNK = 1 << 16, LANES = 4, BLOCK_ENTRIES = 1024 };
+enum { SLICES = 8, BUCKETS = 4096, CHUNK = 1 << 16, LANES = 4, BLOCK_ENTRIES = 1024, SMALLEST_PAGE = 4096 };
 
 /* One SGE of a send, or a send that has no source. */
 struct source {
@@ -91,27 +91,51 @@ static size_t slice_length(const struct source *source) {
     return ((size_t)source->length + SLICES - 1) / SLICES;
 }
 
-/* The kernel does the reading, since a faulty program may have posted any address. */
-static bool take_digests(const struct source *source, uint64_t digests[SLICES]) {
-    static char copy[CHUNK];
+/* The latest bytes that were read. They serve only until the lock is let go. */
+static struct {
+    uintptr_t start;
+    size_t length;
+    char bytes[CHUNK];
+} window;
+
+static void unlock(void) {
+    window.length = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+/*
+ * The kernel does the reading, since a faulty program may have posted any address. Short sources often lie side by side, so a
+ * read goes on to the end of its page if more are to follow. Null if the bytes cannot be read.
+ */
+static const char *bytes_at(uintptr_t address, size_t length, bool more_follow) {
     static bool warned;
-    size_t slice = slice_length(source);
-    long thread = own_thread ? own_thread : gettid();
-    memset(digests, 0, SLICES * sizeof *digests);
-    for (size_t done = 0; done < source->length; done += CHUNK) {
-        size_t length = least(CHUNK, source->length - done);
-        struct iovec from = {(void *)(uintptr_t)(source->address + done), length};
-        long got = NEXT(syscall)(SYS_process_vm_readv, thread, &(struct iovec){copy, length}, 1L, &from, 1L, 0L);
+    if (address < window.start || length > window.length || address - window.start > window.length - length) {
+        size_t rest_of_page = SMALLEST_PAGE - (address % SMALLEST_PAGE);
+        struct iovec from = {(void *)address, more_follow && length < rest_of_page ? rest_of_page : length};
+        long thread = own_thread ? own_thread : gettid();
+        long got = NEXT(syscall)(SYS_process_vm_readv, thread, &(struct iovec){window.bytes, from.iov_len}, 1L, &from, 1L, 0L);
         if (got < 0 && errno != EFAULT && !warned) {
             warned = true;
             perror("verbsim: the checker cannot watch the sources of sends: process_vm_readv");
         }
-        if (got != (long)length) {
+        window.start = address;
+        window.length = got < 0 ? 0 : (size_t)got;
+    }
+    return length <= window.length ? window.bytes + (address - window.start) : NULL;
+}
+
+static bool take_digests(const struct source *source, uint64_t digests[SLICES], bool more_follow) {
+    size_t slice = slice_length(source);
+    memset(digests, 0, SLICES * sizeof *digests);
+    for (size_t done = 0; done < source->length; done += CHUNK) {
+        size_t length = least(CHUNK, source->length - done);
+        const char *bytes = bytes_at(source->address + done, length, more_follow);
+        if (!bytes) {
             return false;
         }
         for (size_t at = 0, step = 0; at < length; at += step) {
             step = least(length - at, slice - ((done + at) % slice));
-            digests[(done + at) / slice] = digest(digests[(done + at) / slice], copy + at, step);
+            digests[(done + at) / slice] = digest(digests[(done + at) / slice], bytes + at, step);
         }
     }
     return true;
@@ -120,7 +144,7 @@ static bool take_digests(const struct source *source, uint64_t digests[SLICES]) 
 /* A source is reported once. */
 static void check(struct source *source) {
     uint64_t now[SLICES];
-    if (!take_digests(source, now) || source->length == 0 || memcmp(now, source->digests, sizeof now) == 0) {
+    if (!take_digests(source, now, true) || source->length == 0 || memcmp(now, source->digests, sizeof now) == 0) {
         return;
     }
     size_t first = 0;
@@ -162,7 +186,7 @@ static void add(struct source entry) {
     }
     LIST_REMOVE(source, in_list);
     *source = entry;
-    source->length = take_digests(source, source->digests) ? source->length : 0;
+    source->length = take_digests(source, source->digests, false) ? source->length : 0;
     source->recent = true;
     LIST_INSERT_HEAD(&recent, source, in_list);
     struct bucket *bucket = bucket_of(entry.sender);
@@ -207,7 +231,7 @@ uint64_t sources_add(struct sender sender, const struct request *request, int sg
         entry.length = count ? request->sg_list[i].length : 0;
         add(entry);
     }
-    pthread_mutex_unlock(&lock);
+    unlock();
     return entry.serial;
 }
 
@@ -225,7 +249,7 @@ void sources_take_back(struct sender sender, uint32_t count) {
             forget(bucket, source);
         }
     }
-    pthread_mutex_unlock(&lock);
+    unlock();
 }
 
 /* If no send with the wr_id has asked for a completion, the QP signals them all. */
@@ -242,13 +266,13 @@ void sources_complete(struct sender sender, uint64_t wr_id) {
         }
     }
     finish_through(sender, last);
-    pthread_mutex_unlock(&lock);
+    unlock();
 }
 
 void sources_end(struct sender sender) {
     pthread_mutex_lock(&lock);
     finish_through(sender, serial);
-    pthread_mutex_unlock(&lock);
+    unlock();
 }
 
 void sources_check_recent(void) {
@@ -258,7 +282,7 @@ void sources_check_recent(void) {
         check(source);
     }
     LIST_INIT(&recent);
-    pthread_mutex_unlock(&lock);
+    unlock();
 }
 
 void sources_look_at_recent(void) {
@@ -266,5 +290,5 @@ void sources_look_at_recent(void) {
     for (struct source *source = LIST_FIRST(&recent); source; source = LIST_NEXT(source, in_list)) {
         check(source);
     }
-    pthread_mutex_unlock(&lock);
+    unlock();
 }
