@@ -29,6 +29,7 @@ import io.verbsim.sdk.internal.Transport;
 import io.verbsim.testkit.internal.LocalCluster;
 import io.verbsim.v1.IncidentRecord;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -72,14 +73,17 @@ final class Stage implements AutoCloseable {
 
     private record Traffic(long frames, long bytes) {}
 
+    /** What starts a program, and the variables for each node. */
+    private record Places(Path keeper, Map<String, Map<String, String>> variables) {}
+
     private final RunOptions options;
     private final List<Program.Order> orders;
     private final List<FaultSpec> faults;
     private final BooleanSupplier interrupted;
-    private final NativeFiles files;
+
     private final LocalCluster servers;
     private final Cluster cluster;
-    private final Map<String, Map<String, String>> places = new HashMap<>();
+    private final Future<Places> placing;
 
     /** @param seed that of the faults of a fabric file, which last through all runs */
     Stage(RunOptions options, boolean check, long seed, BooleanSupplier interrupted) throws IOException {
@@ -96,11 +100,17 @@ final class Stage implements AutoCloseable {
                 FabricServer.Settings.anyPorts().with(file).seeded(seed));
         try {
             options.nodes.addNodes(servers, file, options.findings.settings(check));
+            List<String> used =
+                    orders.stream().map(Program.Order::node).distinct().toList();
+            used.forEach(this::requireNode);
+            NativeFiles files = resultOf(unpacking);
+            String fabric = servers.address().toString();
+            placing = inBackground(() -> place(fabric, used, files));
             cluster = Cluster.builder(servers.address().toString())
                     .plaintext()
                     .timeout(ANSWER_TIME)
                     .connect();
-        } catch (RuntimeException e) {
+        } catch (IOException | RuntimeException e) {
             servers.close();
             throw e;
         }
@@ -108,9 +118,7 @@ final class Stage implements AutoCloseable {
             // A fault that the fabric refuses is bad usage, which is to show before any program has started.
             faults.forEach(fault -> cluster.faults()
                     .remove(cluster.faults().addLasting(fault.name("trial")).name()));
-            files = resultOf(unpacking);
-            place();
-        } catch (IOException | RuntimeException e) {
+        } catch (RuntimeException e) {
             close();
             throw e;
         }
@@ -119,13 +127,15 @@ final class Stage implements AutoCloseable {
     /** A start is mostly the loading of classes, which another core can do meanwhile. */
     private static <T> Future<T> inBackground(Callable<T> work) {
         FutureTask<T> task = new FutureTask<>(work);
-        new Thread(task, "verbsim-start").start();
+        Thread thread = new Thread(task, "verbsim-start");
+        thread.setDaemon(true);
+        thread.start();
         return task;
     }
 
     private static <T> T resultOf(Future<T> task) throws IOException {
         try {
-            return Uninterruptibles.getUninterruptibly(task);
+            return Objects.requireNonNull(Uninterruptibles.getUninterruptibly(task));
         } catch (ExecutionException e) {
             Throwable cause = Objects.requireNonNull(e.getCause());
             Throwables.throwIfInstanceOf(cause, IOException.class);
@@ -148,10 +158,14 @@ final class Stage implements AutoCloseable {
         servers.fabric().seedFaults(terms.seed);
         Instant start = Instant.now();
         Traffic before = traffic();
+        Places places = resultOf(placing);
 
         Programs programs = new Programs(
                 order -> new Program(
-                        order, files.keeper, Objects.requireNonNull(places.get(order.node())), terms.transcript),
+                        order,
+                        places.keeper,
+                        Objects.requireNonNull(places.variables.get(order.node())),
+                        terms.transcript),
                 () -> servers.agents().stream()
                         .flatMap(agent -> agent.listeningProcesses().stream())
                         .collect(Collectors.toSet()),
@@ -277,13 +291,10 @@ final class Stage implements AutoCloseable {
                 .toList();
     }
 
-    private void place() throws IOException {
-        String fabric = servers.address().toString();
+    private static Places place(String fabric, List<String> names, NativeFiles files) throws IOException {
+        Map<String, Map<String, String>> places = new HashMap<>();
         try (Transport transport = new TcpTransport(Credentials.NONE, ANSWER_TIME)) {
             Channel channel = transport.channel(fabric);
-            List<String> names =
-                    orders.stream().map(Program.Order::node).distinct().toList();
-            names.forEach(this::requireNode);
 
             for (String name : names) {
                 Map<String, String> variables = Placement.variables(channel, name, ANSWER_TIME, files);
@@ -295,6 +306,7 @@ final class Stage implements AutoCloseable {
                 places.put(name, variables);
             }
         }
+        return new Places(files.keeper, places);
     }
 
     void requireNode(String name) {

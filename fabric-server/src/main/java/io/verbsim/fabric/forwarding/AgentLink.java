@@ -128,8 +128,8 @@ final class AgentLink implements FrameReceiver {
     }
 
     Hop firstHop(Station destination, long flow, int priority) {
-        int slot =
-                (int) (((flow + priority) ^ destination.name().hashCode()) * GOLDEN_RATIO >>> (Long.SIZE - FLOW_BITS));
+        long hash = ((flow + priority) ^ destination.name().hashCode()) * GOLDEN_RATIO;
+        int slot = (int) (hash >>> (Long.SIZE - FLOW_BITS));
         Hop hop = flows[slot];
         if (hop == null || !hop.carries(host, destination, flow, priority)) {
             hop = new Hop(host.uplink(), host, destination, flow, priority);
