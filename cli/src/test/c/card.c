@@ -229,7 +229,13 @@ static void closing_all(void) {
     for (int index = 0; index < SOCKETS; index += 2) {
         CHECK(!socketpair(AF_UNIX, SOCK_STREAM, 0, own + index));
     }
-    CHECK(ibv_post_send(qp, &(struct ibv_send_wr){.opcode = IBV_WR_SEND}, &bad) == EIO);
+    /* A post makes no system call until the agent has noticed, or has gone to sleep. */
+    int error = 0;
+    for (useconds_t pause = 1000; !error && pause < 10000000; pause *= 2) {
+        error = ibv_post_send(qp, &(struct ibv_send_wr){.opcode = IBV_WR_SEND}, &bad);
+        usleep(error ? 0 : pause);
+    }
+    CHECK(error == EIO);
     for (int index = 0; index < SOCKETS; index++) {
         CHECK(recv(own[index], (char[1]){0}, 1, MSG_DONTWAIT) < 0);
     }
