@@ -37,9 +37,10 @@ public record Outcome(int status, String out, String err) {
         return socket;
     }
 
+    /** On a busy machine, any run of {@code flows} may last long enough to show its progress. */
     public String succeeded() {
         assertThat(status).as(err).isZero();
-        assertThat(err).isEmpty();
+        assertThat(err.lines()).allMatch(line -> line.matches("verbsim: at .* are under way"));
         return out;
     }
 
