@@ -139,6 +139,17 @@ final class CardIT {
         assertThat(program.finish()).isEqualTo(new Outcome(0, "open\n", "verbsim: the node's agent has stopped\n"));
     }
 
+    @Test
+    void sharedRegionKeepsItsPagesInAProgramWithItsOwnAllocator() throws Exception {
+        long before = staleUses();
+
+        RIG.on("node-a", RIG.compile("pinning", "src/test/c/own_allocator.c"), "unsharing")
+                .finish()
+                .succeeded();
+
+        assertThat(staleUses() - before).isEqualTo(1);
+    }
+
     @ParameterizedTest
     @CsvSource({"address, munmap", "address, long", "thread, munmap", "thread, long"})
     void regionKeepsItsPagesUnderASanitizer(String sanitizer, String way) throws Exception {
