@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
+#include <threads.h>
 #include <unistd.h>
 
 enum { PAGE = 4096, LENGTH = 64 * PAGE, OLD = 'o', NEW = 'n', WRITTEN = 'w' };
@@ -242,6 +243,20 @@ static void by_end_of_thread(void) {
     run_thread(use_deep_stack, NULL, 8 << 20);
 }
 
+static int use_deep_c11_stack(void *unused) {
+    use_deep_stack(unused);
+    return OLD;
+}
+
+static void by_end_of_c11_thread(void) {
+    for (int turn = 0; turn < 2; turn++) {
+        thrd_t thread = 0;
+        int result = 0;
+        CHECK(thrd_create(&thread, use_deep_c11_stack, NULL) == thrd_success);
+        CHECK(thrd_join(thread, &result) == thrd_success && result == OLD);
+    }
+}
+
 static void not_by_caching_a_stack(void) {
     run_thread(use_top_of_stack, cq, 8 << 20);
     run_thread(use_top_of_stack, cq, 8 << 20);
@@ -363,7 +378,7 @@ int main(int count, char **arguments) {
                 {"thread", by_thread}, {"unsharing", by_unsharing}, {"mprotect", not_by_mprotect},
                 {"dlclose", by_dlclose}, {"stack", by_end_of_thread}, {"cached_stack", not_by_caching_a_stack},
                 {"large_stack", by_unmapping_a_stack}, {"unseen", by_unseen_call}, {"long", by_free_of_long_chunk},
-                {"refused", not_by_refused_calls}};
+                {"refused", not_by_refused_calls}, {"c11_stack", by_end_of_c11_thread}};
     open_device();
     cq = new_cq();
     requester = new_qp(cq, NULL);

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <threads.h>
 #include <unistd.h>
 
 enum { MAX_CACHED = 4096, GLIBC_FRAMES_BYTES = 1024 };
@@ -22,6 +23,7 @@ enum { SPARED_BYTES = 16 << 10 };
 
 struct start {
     void *(*run)(void *);
+    thrd_start_t run_c11;
     void *argument;
 };
 
@@ -100,11 +102,21 @@ __attribute__((constructor)) static void make_key(void) {
     pthread_atfork(NULL, NULL, start_afresh);
 }
 
-static void *start_thread(void *argument) {
-    struct start start = *(struct start *)argument;
-    free(argument);
+static struct start begin_thread(struct start *given) {
+    struct start start = *given;
+    free(given);
     pthread_setspecific(ending, &ending);
+    return start;
+}
+
+static void *start_thread(void *given) {
+    struct start start = begin_thread(given);
     return start.run(start.argument);
+}
+
+static int start_c11_thread(void *given) {
+    struct start start = begin_thread(given);
+    return start.run_c11(start.argument);
 }
 
 /* glibc gives the end of the stack less its size, and the end is null unless the program has set one. */
@@ -124,7 +136,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     if (!start) {
         return EAGAIN;
     }
-    *start = (struct start){run, argument};
+    *start = (struct start){.run = run, .argument = argument};
     int error = NEXT(pthread_create)(thread, attributes, start_thread, start);
     if (error) {
         free(start);
@@ -136,4 +148,28 @@ EXPORT int pthread_join(pthread_t thread, void **result) {
     int error = NEXT(pthread_join)(thread, result);
     look_for_unmapped_tops();
     return error;
+}
+
+/* glibc's C11 threads do not pass through the two hooks above. */
+EXPORT int thrd_create(thrd_t *thread, thrd_start_t run, void *argument) {
+    look_for_unmapped_tops();
+    if (!has_key) {
+        return NEXT(thrd_create)(thread, run, argument);
+    }
+    struct start *start = malloc(sizeof *start);
+    if (!start) {
+        return thrd_nomem;
+    }
+    *start = (struct start){.run_c11 = run, .argument = argument};
+    int status = NEXT(thrd_create)(thread, start_c11_thread, start);
+    if (status != thrd_success) {
+        free(start);
+    }
+    return status;
+}
+
+EXPORT int thrd_join(thrd_t thread, int *result) {
+    int status = NEXT(thrd_join)(thread, result);
+    look_for_unmapped_tops();
+    return status;
 }

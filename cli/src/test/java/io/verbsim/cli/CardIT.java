@@ -52,6 +52,7 @@ final class CardIT {
         "part, true",
         "dlclose, true",
         "stack, true",
+        "c11_stack, true",
         "large_stack, true",
         "unseen, true",
         "long, true",
