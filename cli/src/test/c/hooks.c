@@ -82,6 +82,29 @@ static void signals(void) {
     }
 }
 
+static void clean_up(int signal) {
+    (void)signal;
+    _exit(ibv_destroy_qp(qp) || ibv_close_device(context));
+}
+
+/* Many programs clean up in the handler of Ctrl-C. That works on a card unless the driver holds the lock of a CQ. */
+static void closing_in_a_handler(void) {
+    for (int child = 0; child < SIGNALS / 4; child++) {
+        int status = -1;
+        if (fork() == 0) {
+            struct ibv_send_wr *bad = NULL;
+            open_device();
+            qp = new_looped_qp(new_cq());
+            CHECK(!sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = clean_up}, NULL));
+            CHECK(!setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 100}, NULL));
+            for (alarm(SOON_MS / 1000);;) {
+                ibv_post_send(qp, &(struct ibv_send_wr){.opcode = IBV_WR_RDMA_WRITE, .num_sge = 1000}, &bad);
+            }
+        }
+        CHECK(wait(&status) > 0 && status == 0);
+    }
+}
+
 /* Its user has stopped the agent. */
 static void silent_agent(void) {
     puts("open");
@@ -172,6 +195,7 @@ int main(int count, char **arguments) {
         void (*run)(void);
     } cases[] = {{"cancellation", cancellation},
                  {"signals", signals},
+                 {"closing_in_a_handler", closing_in_a_handler},
                  {"posting_in_a_poll", posting_in_a_poll},
                  {"posting_in_a_child", posting_in_a_child},
                  {"silent_agent", silent_agent},

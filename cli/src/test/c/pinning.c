@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 enum { PAGE = 4096, LENGTH = 64 * PAGE, OLD = 'o', NEW = 'n', WRITTEN = 'w' };
+enum { THREADS = 8, TURNS = 400, GUARD_INSTALL = 102, GUARD_REMOVE = 103 };
 
 #define PRIVATE (MAP_PRIVATE | MAP_ANONYMOUS)
 #define READ_WRITE (PROT_READ | PROT_WRITE)
@@ -62,6 +64,18 @@ static void check_replaced(struct ibv_mr *region) {
     write_through(region);
     CHECK(all_are(region->addr, LENGTH, NEW));
     CHECK(!ibv_dereg_mr(region));
+}
+
+static int mappings_of(const char *name) {
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char line[PAGE];
+    int count = 0;
+    CHECK(maps);
+    while (fgets(line, sizeof line, maps)) {
+        count += strstr(line, name) != NULL;
+    }
+    CHECK(!fclose(maps));
+    return count;
 }
 
 static void by_munmap(void) {
@@ -277,6 +291,64 @@ static void by_unseen_call(void) {
     CHECK(all_are(region->addr, LENGTH, NEW));
 }
 
+static void check_leads_to(struct ibv_mr *region, const char *memory) {
+    static pthread_mutex_t transferring = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&transferring);
+    write_through(region);
+    pthread_mutex_unlock(&transferring);
+    CHECK(all_are(memory, LENGTH, WRITTEN) && !ibv_dereg_mr(region));
+}
+
+static void *grow_mappings(void *unused) {
+    for (int turn = 0; turn < TURNS; turn++) {
+        struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+        char *grown = mremap(region->addr, LENGTH, 8L * LENGTH, MREMAP_MAYMOVE);
+        check_leads_to(region, grown);
+        CHECK(!munmap(grown, 8L * LENGTH));
+    }
+    return unused;
+}
+
+static void *free_before_deregistering(void *unused) {
+    for (int turn = 0; turn < TURNS; turn++) {
+        char *chunk = malloc(LENGTH);
+        struct ibv_mr *unused_region = register_old(chunk);
+        check_leads_to(register_old(chunk), chunk);
+        free(chunk);
+        CHECK(!ibv_dereg_mr(unused_region));
+    }
+    return unused;
+}
+
+/* One thread gets an address, and registers it, a moment after another's pages have left it. */
+static void not_by_other_threads(void) {
+    pthread_t threads[THREADS];
+    CHECK(mallopt(M_MMAP_THRESHOLD, LENGTH));
+    for (int i = 0; i < THREADS; i++) {
+        CHECK(!pthread_create(&threads[i], NULL, i % 2 ? grow_mappings : free_before_deregistering, NULL));
+    }
+    for (int i = 0; i < THREADS; i++) {
+        CHECK(!pthread_join(threads[i], NULL));
+    }
+}
+
+/* Before Linux 6.13 there are no guards, and plain advice has to do. */
+static void by_guard(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    CHECK(!madvise(region->addr, LENGTH, GUARD_INSTALL) ? !madvise(region->addr, LENGTH, GUARD_REMOVE)
+                                                       : !madvise(region->addr, LENGTH, MADV_DONTNEED));
+    check_replaced(region);
+}
+
+/* Linux reclaims no pinned page. */
+static void not_by_lazy_free(void) {
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    CHECK(!madvise(region->addr, LENGTH, MADV_FREE) && !madvise(region->addr, LENGTH, MADV_PAGEOUT));
+    CHECK(region_holds(region, OLD));
+    write_through(region);
+    CHECK(all_are(region->addr, LENGTH, WRITTEN));
+}
+
 /* With a sanitizer too, a long chunk's pages go when it is freed. So they do if some are protected. */
 static void by_free_of_long_chunk(void) {
     char *chunk = aligned_alloc(PAGE, 64 << 20);
@@ -284,18 +356,6 @@ static void by_free_of_long_chunk(void) {
     CHECK(!mprotect(chunk + PAGE, PAGE, PROT_NONE));
     free(chunk);
     CHECK(region_holds(region, OLD));
-}
-
-static int mappings_of(const char *name) {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    char line[PAGE];
-    int count = 0;
-    CHECK(maps);
-    while (fgets(line, sizeof line, maps)) {
-        count += strstr(line, name) != NULL;
-    }
-    CHECK(!fclose(maps));
-    return count;
 }
 
 /* Whoever else has mapped shared pages still sees the region there, until it is deregistered. */
@@ -317,6 +377,43 @@ static void by_unsharing(void) {
     CHECK(!ibv_dereg_mr(region) && mappings_of("pinning-test") == 1);
 }
 
+/* The region is the second half of a file. */
+static struct ibv_mr *register_in_file(int file) {
+    CHECK(!ftruncate(file, 2L * LENGTH));
+    return register_old(mmap(NULL, LENGTH, READ_WRITE, MAP_SHARED, file, LENGTH));
+}
+
+static void by_truncating(void) {
+    int file = memfd_create("pinning-test", 0);
+    struct ibv_mr *region = register_in_file(file);
+    CHECK(!ftruncate(file, LENGTH) && !ftruncate(file, 2L * LENGTH));
+    check_replaced(region);
+}
+
+static void by_truncating_syscall(void) {
+    int file = memfd_create("pinning-test", 0);
+    struct ibv_mr *region = register_in_file(file);
+    CHECK(!syscall(SYS_ftruncate, file, 0L) && !ftruncate(file, 2L * LENGTH));
+    check_replaced(region);
+}
+
+static void by_punching(void) {
+    int file = memfd_create("pinning-test", 0);
+    struct ibv_mr *region = register_in_file(file);
+    CHECK(!fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, LENGTH, LENGTH));
+    check_replaced(region);
+}
+
+static void not_by_other_changes_of_the_file(void) {
+    int file = memfd_create("pinning-test", MFD_ALLOW_SEALING);
+    struct ibv_mr *region = register_in_file(file);
+    CHECK(!fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, LENGTH + 1));
+    CHECK(!ftruncate(file, (2L * LENGTH) - 1) && !ftruncate(file, 2L * LENGTH));
+    CHECK(!fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) && ftruncate(file, 0) && errno == EPERM);
+    write_through(region);
+    CHECK(all_are(region->addr, LENGTH, WRITTEN));
+}
+
 /* DMA passes over a page's protection. */
 static void not_by_mprotect(void) {
     struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
@@ -329,6 +426,8 @@ static void not_by_refused_calls(void) {
     struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
     CHECK(mmap(region->addr, LENGTH, READ_WRITE, MAP_SHARED | MAP_FIXED, -1, 0) == MAP_FAILED);
     CHECK(mremap(local->addr, LENGTH, LENGTH, MREMAP_FIXED, region->addr) == MAP_FAILED);
+    CHECK(mremap(region->addr, LENGTH, LENGTH, MREMAP_MAYMOVE | MREMAP_FIXED, (char *)region->addr + PAGE) == MAP_FAILED);
+    CHECK(mremap(region->addr, LENGTH, 2L * LENGTH, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL) == MAP_FAILED);
     CHECK(madvise(region->addr, LENGTH, MADV_REMOVE));
     CHECK(!mlock(region->addr, PAGE) && madvise(region->addr, LENGTH, MADV_DONTNEED));
     write_through(region);
@@ -377,8 +476,11 @@ int main(int count, char **arguments) {
                 {"shared", not_if_shared}, {"part", in_part}, {"malloc_trim", by_malloc_trim}, {"shmdt", by_shmdt},
                 {"thread", by_thread}, {"unsharing", by_unsharing}, {"mprotect", not_by_mprotect},
                 {"dlclose", by_dlclose}, {"stack", by_end_of_thread}, {"cached_stack", not_by_caching_a_stack},
-                {"large_stack", by_unmapping_a_stack}, {"unseen", by_unseen_call}, {"long", by_free_of_long_chunk},
-                {"refused", not_by_refused_calls}, {"c11_stack", by_end_of_c11_thread}};
+                {"large_stack", by_unmapping_a_stack}, {"lazy_free", not_by_lazy_free}, {"long", by_free_of_long_chunk},
+                {"refused", not_by_refused_calls}, {"c11_stack", by_end_of_c11_thread},
+                {"unseen", by_unseen_call}, {"racing", not_by_other_threads}, {"guard", by_guard},
+                {"truncating_syscall", by_truncating_syscall}, {"truncating", by_truncating}, {"punching", by_punching},
+                {"same_file", not_by_other_changes_of_the_file}};
     open_device();
     cq = new_cq();
     requester = new_qp(cq, NULL);

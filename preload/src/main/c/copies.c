@@ -7,8 +7,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+struct copies {
+    struct copies *next;
+    struct copy copy;
+};
 
 /* memcpy would fault on a page that the program has protected. What cannot be read stays zero. */
 static void fill(struct copy copy) {
@@ -45,4 +51,25 @@ void copies_settle(struct copy copy) {
     devices_lose_absent_pages(copy.pages, (uintptr_t)copy.bytes);
     NEXT(munmap)(copy.bytes, copy.pages.end - copy.pages.start);
     errno = error;
+}
+
+void copies_add(struct pages range, void *list) {
+    struct copies **first = list;
+    struct copy copy = copies_make(range);
+    struct copies *added = copy.bytes ? malloc(sizeof *added) : NULL;
+    if (added) {
+        *added = (struct copies){*first, copy};
+        *first = added;
+    } else {
+        copies_settle(copy);
+    }
+}
+
+void copies_settle_all(struct copies *list) {
+    while (list) {
+        struct copies *next = list->next;
+        copies_settle(list->copy);
+        free(list);
+        list = next;
+    }
 }

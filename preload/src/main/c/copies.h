@@ -16,4 +16,12 @@ struct copy copies_make(struct pages range);
 /* Has the agent keep those of the pages that have gone since, and frees the copy. */
 void copies_settle(struct copy copy);
 
+/* A list of copies. Null is the empty one. */
+struct copies;
+
+/* Adds a copy of the range to the list, which is given as a struct copies **. */
+void copies_add(struct pages range, void *list);
+
+void copies_settle_all(struct copies *list);
+
 #endif

@@ -40,6 +40,7 @@ struct device {
 static _Atomic(struct device *) devices;
 static _Thread_local unsigned requests;
 static _Thread_local bool rang;
+static _Thread_local struct device *turn;
 
 /* After close_range or dup2, the socket's number may be that of one of the program's own files. */
 static bool has_socket(const struct device *device) {
@@ -99,6 +100,16 @@ static void complain(const struct device *device) {
                                              : "a child of fork cannot use its parent's context, and must open the device itself");
 }
 
+void device_begin_turn(struct device *device, sigset_t *own_mask) {
+    agent_begin_turn(&device->exchanging, own_mask);
+    turn = device;
+}
+
+void device_end_turn(struct device *device, const sigset_t *own_mask) {
+    turn = NULL;
+    agent_end_turn(&device->exchanging, own_mask);
+}
+
 static int exchange(struct device *device, uint16_t kind, const void *body, size_t length, struct message *answer) {
     DEFER_CANCELLATION;
     sigset_t mask;
@@ -107,7 +118,10 @@ static int exchange(struct device *device, uint16_t kind, const void *body, size
         complain(device);
         return device->owner == getpid() ? EBADF : EACCES;
     }
-    agent_begin_turn(&device->exchanging, &mask);
+    bool own_turn = turn != device;
+    if (own_turn) {
+        agent_begin_turn(&device->exchanging, &mask);
+    }
     int error = agent_send(device->socket, kind, 0, body, length);
     while (!error && !(error = agent_receive(device->socket, answer)) && answer->kind != DONE) {
         error = serve(device, answer);
@@ -117,7 +131,9 @@ static int exchange(struct device *device, uint16_t kind, const void *body, size
     } else if (kind == CLOSE) {
         pins_forget_all(&device->pins);
     }
-    agent_end_turn(&device->exchanging, &mask);
+    if (own_turn) {
+        agent_end_turn(&device->exchanging, &mask);
+    }
     if (error) {
         device->mailbox->awake = 0;
         agent_report_stopped();

@@ -5,6 +5,7 @@
 #include "mailbox.h"
 #include "pins.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -76,6 +77,11 @@ struct device *device_after(struct device *device);
 
 /* Null unless the device is open and this process's own. */
 struct pins *device_pins(struct device *device);
+
+/* Between these two, no other thread makes a request of the device's agent. See agent_begin_turn. */
+void device_begin_turn(struct device *device, sigset_t *own_mask);
+
+void device_end_turn(struct device *device, const sigset_t *own_mask);
 
 /* Sends PAGES_GONE, PAGES_MOVED or PAGES_KEPT, and then counts the pages as pinned no more. */
 void device_tell_of_pages(struct device *device, uint16_t kind, struct pages run, uintptr_t address);

@@ -12,6 +12,9 @@
 /* The page whose lock this thread holds. */
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct doorbells *held;
 
+/* The page whose lock this thread holds or is taking, for a signal handler to see. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct doorbells *volatile entered;
+
 int doorbells_map(struct doorbells *doorbells, int fd, const void *list, size_t size) {
     struct stat status;
     void *page = MAP_FAILED;
@@ -42,7 +45,12 @@ bool doorbells_behind(const struct doorbells *doorbells, int fd) {
            status.st_ino == doorbells->inode;
 }
 
+/* A handler that closes the device on its way to exit may have interrupted a post, and then leaves the page to it. */
 void doorbells_unmap(struct doorbells *doorbells) {
+    if (entered == doorbells) {
+        doorbells->page = NULL;
+        return;
+    }
     doorbells_lock(doorbells);
     char *page = doorbells->page;
     doorbells->page = NULL;
@@ -53,6 +61,7 @@ void doorbells_unmap(struct doorbells *doorbells) {
 }
 
 void doorbells_lock(struct doorbells *doorbells) {
+    entered = doorbells;
     pthread_mutex_lock(&doorbells->ringing);
     held = doorbells;
 }
@@ -60,6 +69,7 @@ void doorbells_lock(struct doorbells *doorbells) {
 void doorbells_unlock(struct doorbells *doorbells) {
     held = NULL;
     pthread_mutex_unlock(&doorbells->ringing);
+    entered = NULL;
 }
 
 /*

@@ -22,12 +22,26 @@ static batch_fn *_Atomic driver_wr_abort;
 static start_poll_fn *_Atomic driver_start_poll[2];
 static next_poll_fn *_Atomic driver_next_poll;
 
+/* The QP whose lock this thread holds or is taking, for a signal handler to see. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct qp *volatile entered;
+
 void extended_lock(struct qp *qp) {
+    entered = qp;
     pthread_mutex_lock(&qp->mutex);
 }
 
 void extended_unlock(struct qp *qp) {
     pthread_mutex_unlock(&qp->mutex);
+    entered = NULL;
+}
+
+/* libibverbs takes the same lock. A signal handler that cleans up may have interrupted a post, to which it will not return. */
+EXPORT int ibv_cmd_destroy_qp(struct qp *qp) {
+    if (entered == qp) {
+        pthread_mutex_init(&qp->mutex, NULL);
+    }
+    trace_end(qp);
+    return report_destroyed(qp->context->cmd_fd, QP_OBJECT, qp->handle, IN_LIBIBVERBS(ibv_cmd_destroy_qp)(qp));
 }
 
 static void wr_start(struct qp *qp) {

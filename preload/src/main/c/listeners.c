@@ -1,6 +1,7 @@
 #include "listeners.h"
 
 #include "cancellation.h"
+#include "epolls.h"
 #include "next.h"
 #include "node.h"
 
@@ -144,9 +145,16 @@ static int rebind(int fd, union address address) {
     set_option(fresh, SOL_SOCKET, SO_REUSEPORT, !(mark & EXCLUSIVE));
     share(fresh);
     fcntl(fresh, F_SETFL, fcntl(fd, F_GETFL));
+    int old = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     int failed = NEXT(bind)(fresh, &address.any, length_of(&address)) ||
                  dup3(fresh, fd, fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0) < 0;
+    int error = errno;
+    if (!failed) {
+        epolls_follow(fd, socket_inode(old));
+    }
+    NEXT(close)(old);
     NEXT(close)(fresh);
+    errno = error;
     return -failed;
 }
 

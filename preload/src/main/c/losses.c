@@ -1,6 +1,7 @@
 #include "losses.h"
 
 #include "agent.h"
+#include "cancellation.h"
 #include "device.h"
 #include "mappings.h"
 
@@ -59,19 +60,36 @@ void devices_lose_pages(struct pages range, uintptr_t source) {
     tell_of_pages(PAGES_GONE, range, source);
 }
 
+/* Returns where the pages stop being absent. No region is registered between the look and the news. */
+static uintptr_t tell_while_absent(struct device *device, struct pages pages, uintptr_t source) {
+    DEFER_CANCELLATION;
+    sigset_t mask;
+    struct pages run = {pages.start, pages.start};
+    device_begin_turn(device, &mask);
+    for (bool absent = true; absent && run.end < pages.end;) {
+        size_t length = mappings_absent_or_not(run.end, pages.end, &absent);
+        run.end += absent ? length : 0;
+    }
+    if (run.start < run.end) {
+        device_tell_of_pages(device, PAGES_GONE, run, source);
+    }
+    device_end_turn(device, &mask);
+    return run.end;
+}
+
 void devices_lose_absent_pages(struct pages range, uintptr_t source) {
-    struct pages pinned = devices_pinned_part(range);
-    struct pages run = {pinned.start, pinned.start};
-    for (uintptr_t page = run.start; run.start < pinned.end;) {
-        bool absent = false;
-        page += page < pinned.end ? mappings_absent_or_not(page, pinned.end, &absent) : 0;
-        if (absent) {
-            run.end = page;
-        } else {
-            devices_lose_pages(run, source ? source + (run.start - range.start) : 0);
-            run = (struct pages){page, page};
+    int error = errno;
+    for (struct device *device = device_after(NULL); device; device = device_after(device)) {
+        for (struct pages run = {0, range.start}; next_run(device, &run, range.end);) {
+            for (uintptr_t page = run.start; page < run.end;) {
+                bool absent = false;
+                size_t length = mappings_absent_or_not(page, run.end, &absent);
+                page = absent ? tell_while_absent(device, (struct pages){page, run.end}, source ? source + (page - range.start) : 0)
+                              : page + length;
+            }
         }
     }
+    errno = error;
 }
 
 void devices_keep_pages(struct pages range) {

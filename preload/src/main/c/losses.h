@@ -25,7 +25,7 @@ void devices_lose_absent_pages(struct pages range, uintptr_t source);
 /* Maps what is registered of these pages a second time, for the regions that hold them. They are of one shared mapping. */
 void devices_keep_pages(struct pages range);
 
-/* The pages are now at another address, to which their regions follow them. */
+/* The pages are about to be at another address, to which their regions follow them. */
 void devices_move_pages(struct pages range, uintptr_t target);
 
 #endif

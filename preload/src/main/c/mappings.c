@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { RESIDENCY_BATCH = 256 };
@@ -73,6 +74,7 @@ struct walk {
     struct pages pages;
     bool shared;
     bool system_v;
+    uint64_t offset;
     unsigned long inode;
 };
 
@@ -91,6 +93,7 @@ static bool step(struct walk *walk) {
     walk->pages.start = NEXT(strtoul)(walk->line, &rest, 16);
     walk->pages.end = NEXT(strtoul)(rest + 1, &rest, 16);
     walk->shared = rest[strlen(" rwx")] == 's';
+    walk->offset = NEXT(strtoul)(rest + strlen(" rwxs"), NULL, 16);
     walk->system_v = strstr(rest, " /SYSV");
     walk->inode = NEXT(strtoul)(strchr(strchr(rest, ':'), ' '), NULL, 10);
     return true;
@@ -104,12 +107,12 @@ static void end(struct walk *walk) {
     errno = walk->error;
 }
 
-/* Only a shared mapping can be duplicated. */
+/* Only a shared mapping can be duplicated. UCX patches libc's mremap and munmap, and is not to hear of this. */
 bool mappings_is_shared(void *page) {
     int error = errno;
     size_t length = (size_t)getpagesize();
-    void *duplicate = NEXT(mremap)(page, 0, length, MREMAP_MAYMOVE);
-    bool shared = duplicate != MAP_FAILED && NEXT(munmap)(duplicate, length) == 0;
+    long duplicate = NEXT(syscall)(SYS_mremap, page, 0L, length, (long)MREMAP_MAYMOVE);
+    bool shared = duplicate != -1 && NEXT(syscall)(SYS_munmap, duplicate, length) == 0;
     errno = error;
     return shared;
 }
@@ -139,6 +142,20 @@ void mappings_visit_shared(struct pages range, void (*visit)(struct pages part))
         if (walk.shared && walk.pages.end > range.start) {
             visit((struct pages){walk.pages.start > range.start ? walk.pages.start : range.start,
                                  walk.pages.end < range.end ? walk.pages.end : range.end});
+        }
+    }
+    end(&walk);
+}
+
+void mappings_visit_file(uint64_t inode, uint64_t from, uint64_t to, void (*visit)(struct pages part, void *argument), void *argument) {
+    DEFER_CANCELLATION;
+    struct walk walk = begin();
+    while (step(&walk)) {
+        uint64_t mapped_end = walk.offset + (walk.pages.end - walk.pages.start);
+        uint64_t first = from > walk.offset ? from : walk.offset;
+        uint64_t last = to < mapped_end ? to : mapped_end;
+        if (walk.inode == inode && first < last) {
+            visit((struct pages){walk.pages.start + (first - walk.offset), walk.pages.start + (last - walk.offset)}, argument);
         }
     }
     end(&walk);

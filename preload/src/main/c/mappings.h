@@ -31,6 +31,9 @@ uintptr_t mappings_first_locked(struct pages range);
 /* Visits each shared mapping's part of the range, if the range begins or ends in one. */
 void mappings_visit_shared(struct pages range, void (*visit)(struct pages part));
 
+/* Visits the pages at which files with this inode number are mapped, from one offset up to another. */
+void mappings_visit_file(uint64_t inode, uint64_t from, uint64_t to, void (*visit)(struct pages part, void *argument), void *argument);
+
 /* The length of the System V segment that is attached at the address, or 0. */
 size_t mappings_segment_length(const void *address);
 

@@ -14,6 +14,7 @@ enum { LEAF_SHIFT = 30, POPULATE_READ = 22, POPULATE_WRITE = 23 };
 #define LEAF_BYTES ((uintptr_t)1 << LEAF_SHIFT)
 
 static atomic_long pinned_pages;
+static atomic_bool ever_shared;
 
 static uintptr_t page_size(void) {
     return (uintptr_t)getpagesize();
@@ -29,6 +30,10 @@ struct pages pages_around(const void *address, uintptr_t length) {
 
 bool pins_exist(void) {
     return atomic_load_explicit(&pinned_pages, memory_order_relaxed) != 0;
+}
+
+bool pins_ever_shared(void) {
+    return ever_shared;
 }
 
 /* Null if no page near this one has ever been pinned. */
@@ -102,6 +107,9 @@ int pins_populate(struct pages range, bool write) {
     size_t length = range.end - range.start;
     if (length == 0) {
         return EFAULT;
+    }
+    if (!ever_shared && mappings_is_shared(start)) {
+        ever_shared = true;
     }
     if (NEXT(madvise)(start, length, write ? POPULATE_WRITE : POPULATE_READ) == 0) {
         return 0;

@@ -33,6 +33,9 @@ struct pages pages_above(const void *heap_end, const void *old_heap_end);
 /* Whether any context of the process holds any page. */
 bool pins_exist(void);
 
+/* Whether the process has ever registered memory that begins in a shared mapping. */
+bool pins_ever_shared(void);
+
 /* Adds 1 or -1 to the count of each page. */
 void pins_count(struct pins *pins, struct pages range, int change);
 

@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum { FLUSHED = 5, MAX_SGES = 256, REMEMBERED = 8 };
-enum kind { CQ, QP, SRQ };
 
 /* DriverRefusal.java says what the values of each call are. */
 struct refusal {
@@ -118,14 +117,13 @@ EXPORT void *ibv_create_ah(struct context **pd, struct ah_attributes *attributes
     return ah;
 }
 
-/* After the agent has destroyed an object, libibverbs waits in these until its events have been acknowledged. */
-static int destroyed(int fd, enum kind kind, uint32_t handle, int error) {
+int report_destroyed(int fd, enum object kind, uint32_t handle, int error) {
     device_note(fd, DESTROYED, (int32_t)handle, &(uint8_t){kind}, 1);
     return error;
 }
 
 EXPORT int ibv_cmd_destroy_cq(struct queue *cq) {
-    return destroyed(cq->context->cmd_fd, CQ, cq->handle, IN_LIBIBVERBS(ibv_cmd_destroy_cq)(cq));
+    return report_destroyed(cq->context->cmd_fd, CQ_OBJECT, cq->handle, IN_LIBIBVERBS(ibv_cmd_destroy_cq)(cq));
 }
 
 /* The attributes start with the state. */
@@ -137,11 +135,6 @@ EXPORT int ibv_cmd_modify_qp(struct qp *qp, const int *attributes, int mask, voi
     return IN_LIBIBVERBS(ibv_cmd_modify_qp)(qp, attributes, mask, command, command_size);
 }
 
-EXPORT int ibv_cmd_destroy_qp(struct qp *qp) {
-    trace_end(qp);
-    return destroyed(qp->context->cmd_fd, QP, qp->handle, IN_LIBIBVERBS(ibv_cmd_destroy_qp)(qp));
-}
-
 EXPORT int ibv_cmd_destroy_srq(struct queue *srq) {
-    return destroyed(srq->context->cmd_fd, SRQ, srq->handle, IN_LIBIBVERBS(ibv_cmd_destroy_srq)(srq));
+    return report_destroyed(srq->context->cmd_fd, SRQ_OBJECT, srq->handle, IN_LIBIBVERBS(ibv_cmd_destroy_srq)(srq));
 }

@@ -16,4 +16,9 @@ void report_cq(const struct context *context, unsigned requests, int entries);
 
 void report_failures(const struct context *context, const struct completion *completions, int count);
 
+enum object { CQ_OBJECT, QP_OBJECT, SRQ_OBJECT };
+
+/* After the agent has destroyed an object, libibverbs waits until its events have been acknowledged. Returns the error. */
+int report_destroyed(int fd, enum object kind, uint32_t handle, int error);
+
 #endif

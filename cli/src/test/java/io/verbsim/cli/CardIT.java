@@ -54,11 +54,18 @@ final class CardIT {
         "stack, true",
         "c11_stack, true",
         "large_stack, true",
-        "unseen, true",
         "long, true",
+        "truncating, true",
+        "truncating_syscall, true",
+        "unseen, true",
+        "guard, true",
+        "punching, true",
         "cached_stack, false",
         "refused, false",
         "kept, false",
+        "same_file, false",
+        "lazy_free, false",
+        "racing, false",
         "shared, false"
     })
     void regionKeepsItsPages(String way, boolean stale) throws Exception {
@@ -90,7 +97,16 @@ final class CardIT {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"cancellation", "signals", "posting_in_a_poll", "posting_in_a_child", "probing", "netlink"})
+    @ValueSource(
+            strings = {
+                "cancellation",
+                "signals",
+                "closing_in_a_handler",
+                "posting_in_a_poll",
+                "posting_in_a_child",
+                "probing",
+                "netlink"
+            })
     void hooksKeepWhatLibcAndTheDriverPromise(String name) throws Exception {
         RIG.on("node-a", RIG.compile("hooks"), name).finish().succeeded();
     }

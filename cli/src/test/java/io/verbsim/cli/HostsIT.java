@@ -10,7 +10,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("slow")
 final class HostsIT {
     @RegisterExtension
-    static final RunRig RIG = new RunRig("socat", "getent", "ibv_rc_pingpong");
+    static final RunRig RIG = new RunRig("socat", "getent", "ss", "cc", "ibv_rc_pingpong");
 
     private static final String NODES = "--devices mlx4,mlx4,hns --allow-no-frames --time-limit 60s";
     private static final String ECHO =
@@ -35,6 +35,24 @@ final class HostsIT {
                         .output())
                 .containsSubsequence("node-a sees 10.0.0.3", "node-b sees 10.0.0.3")
                 .contains("Connection refused");
+    }
+
+    /** Node-b's socket is bound first, and node-a's listens first. */
+    @Test
+    void epollFollowsASocketThatListensAfterAnotherNodes() throws Exception {
+        String late = RIG.guest().compile("cc", "late_listener", "-libverbs");
+        String first = "until [ -f bound ]; do sleep 0.1; done; socat TCP4-LISTEN:5000 SYSTEM:true";
+
+        RIG.run(
+                        NODES,
+                        "--on",
+                        "node-a",
+                        first,
+                        "--on",
+                        "node-b",
+                        late
+                                + " 'touch bound; until ss -Hltn sport 5000 | grep -q .; do sleep 0.1; done' && socat -u TCP:node-a:5000 -")
+                .passed();
     }
 
     @Test

@@ -46,7 +46,7 @@ final class SanitizersIT {
         String cases = each("hooks", "cancellation signals posting_in_a_poll posting_in_a_child probing netlink")
                 + each("card", "resizing reregistering datagrams answers paths closing_all direct direct_and_driver")
                 + each("cases", "refusals query unmapped_region flush window multicast async_events")
-                + each("pinning", "munmap syscall mremap part mprotect fixed madvise shared long")
+                + each("pinning", "munmap syscall mremap part mprotect fixed madvise shared long truncating")
                 + each("races", "'source-before-answer bug' 'extended-poll bug' 'unmapped-target bug'");
         String preload = preloadWith(sanitizers, runtime);
         List<String> orders = new ArrayList<>();
