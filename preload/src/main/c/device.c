@@ -370,9 +370,14 @@ void device_note(int fd, uint16_t kind, int32_t value, const void *body, size_t 
     errno = error;
 }
 
-struct wishes *device_wishes(int fd) {
+struct mailbox *device_mailbox(int fd) {
     struct device *device = device_of(fd);
-    return device && device->socket >= 0 ? &device->mailbox->wishes : NULL;
+    return device && device->socket >= 0 ? device->mailbox : NULL;
+}
+
+struct wishes *device_wishes(int fd) {
+    struct mailbox *mailbox = device_mailbox(fd);
+    return mailbox ? &mailbox->wishes : NULL;
 }
 
 uint64_t device_identity(int fd) {

@@ -48,7 +48,9 @@ void device_received(struct device *device, uint32_t qp_number);
 /* Sends a message that gets no answer, if the descriptor is a device of this process. It leaves errno alone. */
 void device_note(int fd, uint16_t kind, int32_t value, const void *body, size_t length);
 
-/* Null unless the descriptor is a device of this process. */
+/* Each is null unless the descriptor is a device of this process. */
+struct mailbox *device_mailbox(int fd);
+
 struct wishes *device_wishes(int fd);
 
 /* A number that no other open device has, or has had. */

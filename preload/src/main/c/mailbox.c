@@ -5,8 +5,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The seal keeps the agent from faulting on a file that has been cut short. */
@@ -53,4 +56,13 @@ bool mailbox_put(struct mailbox *mailbox, uint16_t kind, int32_t value, const vo
     }
     mailbox->put = put + size;
     return true;
+}
+
+/* The agent counts a store and then reads the flag, so one of the two sees the other. */
+bool mailbox_await_store(struct mailbox *mailbox, unsigned stores, long most_ns) {
+    int error = errno;
+    mailbox->sleeping = 1;
+    bool timed_out = NEXT(syscall)(SYS_futex, &mailbox->stores, FUTEX_WAIT, stores, &(struct timespec){.tv_nsec = most_ns}) && errno == ETIMEDOUT;
+    errno = error;
+    return !timed_out;
 }

@@ -32,6 +32,9 @@ struct mailbox { // NOLINT(clang-analyzer-optin.performance.Padding): each side 
     alignas(CACHE_LINE) atomic_int awake;
     alignas(CACHE_LINE) atomic_uint put;
     alignas(CACHE_LINE) atomic_uint taken;
+    /* How often the agent has stored into the program, and whether a thread sleeps until it does so again. */
+    alignas(CACHE_LINE) atomic_uint stores;
+    atomic_int sleeping;
     /* A ring of messages as they would be on the socket, each padded to a multiple of 8 bytes. */
     alignas(CACHE_LINE) char notes[MAILBOX_BYTES];
 };
@@ -44,5 +47,8 @@ int mailbox_map(struct mailbox **mailbox);
 
 /* Returns false if the mailbox is full. One thread at a time may put. */
 bool mailbox_put(struct mailbox *mailbox, uint16_t kind, int32_t value, const void *body, size_t length);
+
+/* Sleeps while the count of stores has the value given. Returns false if the time, less than a second, ran out. It leaves errno alone. */
+bool mailbox_await_store(struct mailbox *mailbox, unsigned stores, long most_ns);
 
 #endif

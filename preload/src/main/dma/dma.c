@@ -1,8 +1,12 @@
-/* The native method of ProcessMemory, by which an agent reaches many ranges of a program's memory in one system call. */
+/* The native methods of ProcessMemory. An agent reaches many ranges of a program's memory in one system call, and wakes its threads. */
 #include <jni.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 enum { MAX_PIECES = 1000 };
 
@@ -44,4 +48,9 @@ JNIEXPORT jlong JNICALL Java_io_verbsim_runtime_local_ProcessMemory_transfer(
     }
     ssize_t moved = (store ? process_vm_writev : process_vm_readv)(pid, local, (size_t)count + 1, remote, last + 1, 0);
     return moved > 0 ? moved - 1 : 0;
+}
+
+JNIEXPORT void JNICALL Java_io_verbsim_runtime_local_ProcessMemory_wakeAll(JNIEnv *jni, jclass type, jobject shared, jint offset) {
+    (void)type;
+    syscall(SYS_futex, (char *)(*jni)->GetDirectBufferAddress(jni, shared) + offset, FUTEX_WAKE, INT_MAX);
 }

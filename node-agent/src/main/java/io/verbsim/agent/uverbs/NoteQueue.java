@@ -3,6 +3,7 @@ package io.verbsim.agent.uverbs;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.runtime.local.LocalMessage;
+import io.verbsim.runtime.local.ProcessMemory;
 import io.verbsim.runtime.time.Scheduler;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -36,7 +37,9 @@ final class NoteQueue implements Scheduler.Polled {
     private static final int AWAKE = 128;
     private static final int PUT = 192;
     private static final int TAKEN = 256;
-    private static final int ENTRIES = 320;
+    private static final int STORES = 320;
+    private static final int SLEEPING = 324;
+    private static final int ENTRIES = 384;
     private static final int CAPACITY = 64 << 10;
 
     /** The header of a {@link LocalMessage}, to whose length each note is padded. */
@@ -54,6 +57,7 @@ final class NoteQueue implements Scheduler.Polled {
     private final Consumer<LocalMessage> listener;
     private final ByteBuf body = Unpooled.buffer(0);
     private int taken;
+    private int stores;
     private boolean polled;
     private boolean closed;
 
@@ -66,6 +70,15 @@ final class NoteQueue implements Scheduler.Polled {
 
     void ask(Wish wish) {
         INT.setVolatile(shared, wish.offset, 1);
+    }
+
+    /** Stores have landed in the program. A thread sets the flag and then reads the count, so one of the two sees the other. */
+    void onStored() {
+        INT.setVolatile(shared, STORES, ++stores);
+        if ((int) INT.getVolatile(shared, SLEEPING) != 0) {
+            INT.setVolatile(shared, SLEEPING, 0);
+            ProcessMemory.wake(shared, STORES);
+        }
     }
 
     void onWoken() {

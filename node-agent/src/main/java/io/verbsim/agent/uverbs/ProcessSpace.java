@@ -19,7 +19,10 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
     final StoreQueue stores;
     private final ByteBuf word = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(Integer.BYTES));
 
-    private ProcessSpace(ProcessMemory memory, ReadAhead reads, StoreQueue stores) {
+    private final Runnable onLanded;
+
+    private ProcessSpace(ProcessMemory memory, ReadAhead reads, StoreQueue stores, Runnable onLanded) {
+        this.onLanded = onLanded;
         this.memory = memory;
         this.reads = reads;
         this.stores = stores;
@@ -33,6 +36,11 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
     @Override
     public void read(long address, ByteBuf into, int index, int length) {
         check(reads.read(address, into, index, length), address, length);
+    }
+
+    @Override
+    public final void onLanded() {
+        onLanded.run();
     }
 
     @Override
@@ -89,10 +97,11 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
                 ProcessMemory memory,
                 ReadAhead reads,
                 StoreQueue stores,
+                Runnable onLanded,
                 OldPages oldPages,
                 Pins.Counter counter,
                 Runnable onEnded) {
-            super(memory, reads, stores);
+            super(memory, reads, stores, onLanded);
             this.onEnded = onEnded;
             this.oldPages = oldPages;
             pins = new Pins(oldPages, counter);
@@ -190,8 +199,8 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
     static final class Rings extends ProcessSpace {
         private final Consumer<Reason> onFault;
 
-        Rings(ProcessMemory memory, ReadAhead reads, StoreQueue stores, Consumer<Reason> onFault) {
-            super(memory, reads, stores);
+        Rings(ProcessMemory memory, ReadAhead reads, StoreQueue stores, Runnable onLanded, Consumer<Reason> onFault) {
+            super(memory, reads, stores, onLanded);
             this.onFault = onFault;
         }
 

@@ -23,6 +23,9 @@ final class StoreQueue {
     interface Target {
         ProcessMemory memory();
 
+        /** Stores have landed in the same {@link #memory}. It must not store anything. */
+        void onLanded();
+
         /** It must not store anything. */
         void onStoreLost(long address, int length);
     }
@@ -98,6 +101,7 @@ final class StoreQueue {
 
     /** What is for a page that has gone is lost, and all else still lands. */
     private void land() {
+        Target first = targets[0];
         for (int index = 0; count > 0; ) {
             int done = targets[0].memory().write(pieces, count, bytes, index);
             if (done == count) {
@@ -115,6 +119,7 @@ final class StoreQueue {
         count = 0;
         open = false;
         bytes.clear();
+        first.onLanded();
     }
 
     private void landByPages(Target target, long address, int index, int length) {

@@ -58,7 +58,7 @@ class ProcessSpaceTest {
             incidents.add(incident.build());
             return incident.build();
         });
-        data = new ProcessSpace.Data(memory, reads, stores, old, (start, end, change) -> {}, () -> {});
+        data = new ProcessSpace.Data(memory, reads, stores, () -> {}, old, (start, end, change) -> {}, () -> {});
         Domain pd = new Domain(1, data);
         KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1), KeyScheme.USUAL);
         key = new Registrar(keys)
@@ -222,6 +222,9 @@ class ProcessSpaceTest {
     private List<Integer> piecesOf(long to, int length) {
         List<Integer> pieces = new ArrayList<>();
         StoreQueue.Target unmapped = new StoreQueue.Target() {
+            @Override
+            public void onLanded() {}
+
             @Override
             public ProcessMemory memory() {
                 return memory;

@@ -96,6 +96,13 @@ public final class ProcessMemory implements AutoCloseable {
         }
     }
 
+    /** Wakes the threads that wait on the futex at this offset of a {@link #mapFile}. Without the library, they wake by their time limit. */
+    public static void wake(ByteBuffer shared, int offset) {
+        if (HAS_TRANSFER) {
+            wakeAll(shared, offset);
+        }
+    }
+
     /** Returns false if part of the range is not mapped, or the process has ended. */
     public boolean read(long address, ByteBuf into, int index, int length) {
         onePiece[0] = address;
@@ -169,4 +176,6 @@ public final class ProcessMemory implements AutoCloseable {
 
     /** In {@code preload/src/main/dma/dma.c}. Returns how many bytes it has moved. */
     private static native long transfer(int pid, long guard, boolean store, long bytes, long[] pieces, int count);
+
+    private static native void wakeAll(ByteBuffer shared, int offset);
 }
