@@ -15,6 +15,8 @@ import io.verbsim.fabric.membership.LoopbackBlock;
 import io.verbsim.fabric.membership.MembershipService;
 import io.verbsim.fabric.relay.VerbsRelay;
 import io.verbsim.fabric.topology.FabricFile;
+import io.verbsim.internal.ResolveRequest;
+import io.verbsim.internal.ResolveResponse;
 import io.verbsim.runtime.host.Host;
 import io.verbsim.runtime.incident.Histories;
 import io.verbsim.runtime.incident.Journal;
@@ -73,6 +75,8 @@ public final class FabricServer implements AutoCloseable {
     private final Host host;
     private final Directory directory = new Directory(Directory.MAX_NODES);
     private RandomGenerator faultSeeds;
+    private final FaultCalls faults;
+    private final MembershipService membership;
     private final HostAndPort address;
     private final HostAndPort linkAddress;
     private final Optional<HostAndPort> httpAddress;
@@ -89,7 +93,7 @@ public final class FabricServer implements AutoCloseable {
         faultSeeds = settings.seed().isPresent()
                 ? new SplittableRandom(settings.seed().getAsLong())
                 : host.random();
-        FaultCalls faults = host.call(() -> new FaultCalls(
+        faults = host.call(() -> new FaultCalls(
                 network,
                 host.scheduler(),
                 () -> faultSeeds.nextLong(),
@@ -104,16 +108,16 @@ public final class FabricServer implements AutoCloseable {
         HeadStart headStart = new HeadStart(host.scheduler(), settings.headStart());
         linkAddress = host.serveLinks(settings.linkPort(), admission);
         httpAddress = settings.httpPort().stream().mapToObj(host::serveHttp).findFirst();
+        membership = new MembershipService(
+                admission,
+                directory,
+                headStart,
+                linkAddress.getPort(),
+                LoopbackBlock.claim(host, linkAddress.getPort()));
         address = host.serveGrpc(
                 settings.port(),
                 List.of(
-                        new MembershipService(
-                                        admission,
-                                        directory,
-                                        headStart,
-                                        linkAddress.getPort(),
-                                        LoopbackBlock.claim(host, linkAddress.getPort()))
-                                .definition(),
+                        membership.definition(),
                         new FabricService(
                                         new DiagnosisCalls(directory, network, journal, host.scheduler()),
                                         new TopologyCalls(network, directory),
@@ -150,6 +154,17 @@ public final class FabricServer implements AutoCloseable {
     /** Faults that are added from now on and name no seed take theirs from this one. Called from outside the host's thread. */
     public void seedFaults(long seed) {
         host.run(() -> faultSeeds = new SplittableRandom(seed));
+    }
+
+    /** Called from outside the host's thread. */
+    public boolean hasFaults() {
+        return host.call(faults::any);
+    }
+
+    /** Where a node's programs reach it. Called from outside the host's thread. */
+    public ResolveResponse locate(String node) {
+        return host.call(() -> membership.resolve(
+                ResolveRequest.newBuilder().setHost(node).setFrom(node).build()));
     }
 
     /** Where agents and clients call. */

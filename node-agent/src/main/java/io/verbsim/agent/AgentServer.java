@@ -17,6 +17,7 @@ import io.verbsim.agent.timing.Choice;
 import io.verbsim.agent.timing.LateFrames;
 import io.verbsim.agent.timing.Plan;
 import io.verbsim.agent.timing.Timing;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.agent.ucma.Ucma;
 import io.verbsim.agent.uplink.Cables;
 import io.verbsim.agent.uplink.FabricUplink;
@@ -199,6 +200,11 @@ public final class AgentServer implements AutoCloseable {
         return host.call(findings::take).stream()
                 .flatMap(finding -> finding.resolve().stream())
                 .toList();
+    }
+
+    /** A counter of the node's port. Called from outside the host's thread. */
+    public long count(Stat stat) {
+        return host.call(() -> node.port().stats().get(stat));
     }
 
     /** Whether a client or a program has the device open. Called from outside the host's thread. */

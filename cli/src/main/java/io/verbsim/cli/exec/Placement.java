@@ -38,18 +38,18 @@ public final class Placement {
                             "the cluster has no node " + node + "; 'verbsim nodes' lists them"))
                     .name();
         }
-        Map<String, String> variables;
+        ResolveResponse place;
         try (Transport transport = client.transport()) {
-            variables = variables(transport.channel(client.fabric.toString()), name, client.timeout, files);
+            place = locate(transport.channel(client.fabric.toString()), name, client.timeout);
         }
+        Map<String, String> variables = variables(place, client.timeout, files);
         variables.putAll(client.asVariables());
         return variables;
     }
 
     /** Without those by which verbsim's own commands find the cluster. */
-    public static Map<String, String> variables(Channel fabric, String node, Duration timeout, NativeFiles files)
+    public static Map<String, String> variables(ResolveResponse place, Duration timeout, NativeFiles files)
             throws IOException {
-        ResolveResponse place = locate(fabric, node, timeout);
         Environment environment = new Environment(System.getenv());
         environment.placeOn(
                 place.getNode(),
@@ -69,7 +69,7 @@ public final class Placement {
                         .collect(Collectors.joining());
     }
 
-    private static ResolveResponse locate(Channel fabric, String node, Duration timeout) {
+    public static ResolveResponse locate(Channel fabric, String node, Duration timeout) {
         String complaint = "the fabric did not say where the agent of " + node + " is";
         ListenableFuture<ResolveResponse> answer = MembershipGrpc.newFutureStub(fabric)
                 .resolve(ResolveRequest.newBuilder().setHost(node).setFrom(node).build());

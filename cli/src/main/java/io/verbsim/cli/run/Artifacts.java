@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code --out} keeps, beside the logs. With no directory it keeps nothing. */
@@ -33,9 +34,10 @@ final class Artifacts {
         }
     }
 
-    void capture(Cluster cluster) {
+    void capture(Supplier<Cluster> cluster) {
         if (directory != null) {
-            capture = cluster.captures()
+            capture = cluster.get()
+                    .captures()
                     .start(
                             directory.resolve("capture.pcapng"),
                             CaptureOptions.defaults().snapLength(SNAP_LENGTH).count(MAX_FRAMES));

@@ -4,28 +4,24 @@ import com.google.common.base.Stopwatch;
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
 import com.google.common.util.concurrent.Uninterruptibles;
-import io.grpc.Channel;
 import io.verbsim.agent.AgentServer;
 import io.verbsim.agent.timing.Choice;
 import io.verbsim.agent.timing.Plan;
+import io.verbsim.agent.transport.Stat;
 import io.verbsim.cli.exec.NativeFiles;
 import io.verbsim.cli.exec.Placement;
 import io.verbsim.fabric.FabricServer;
 import io.verbsim.fabric.topology.FabricFile;
-import io.verbsim.internal.security.Credentials;
 import io.verbsim.runtime.host.LiveHost;
 import io.verbsim.runtime.host.Neighbours;
 import io.verbsim.runtime.incident.CheckReport;
 import io.verbsim.runtime.incident.Words;
 import io.verbsim.sdk.Cluster;
-import io.verbsim.sdk.Counters;
 import io.verbsim.sdk.Explanation;
 import io.verbsim.sdk.FaultSpec;
 import io.verbsim.sdk.FaultStatus;
 import io.verbsim.sdk.Incident;
-import io.verbsim.sdk.internal.TcpTransport;
 import io.verbsim.sdk.internal.TimeBase;
-import io.verbsim.sdk.internal.Transport;
 import io.verbsim.testkit.internal.LocalCluster;
 import io.verbsim.v1.IncidentRecord;
 import java.io.IOException;
@@ -53,9 +49,6 @@ final class Stage implements AutoCloseable {
     private static final Duration ANSWER_TIME = Duration.ofSeconds(60);
     private static final Duration TIME_TO_LEAVE = Duration.ofSeconds(10);
 
-    /** The counter of a port's data counts words of this many bytes. */
-    private static final int WORD = 4;
-
     /**
      * The terms of one run.
      *
@@ -82,8 +75,8 @@ final class Stage implements AutoCloseable {
     private final BooleanSupplier interrupted;
 
     private final LocalCluster servers;
-    private final Cluster cluster;
-    private final Future<Places> placing;
+    private final Places places;
+    private @Nullable Cluster client;
 
     /** @param seed that of the faults of a fabric file, which last through all runs */
     Stage(RunOptions options, boolean check, long seed, BooleanSupplier interrupted) throws IOException {
@@ -103,25 +96,30 @@ final class Stage implements AutoCloseable {
             List<String> used =
                     orders.stream().map(Program.Order::node).distinct().toList();
             used.forEach(this::requireNode);
-            NativeFiles files = resultOf(unpacking);
-            String fabric = servers.address().toString();
-            placing = inBackground(() -> place(fabric, used, files));
-            cluster = Cluster.builder(servers.address().toString())
-                    .plaintext()
-                    .timeout(ANSWER_TIME)
-                    .connect();
-        } catch (IOException | RuntimeException e) {
-            servers.close();
-            throw e;
-        }
-        try {
+            places = place(used, resultOf(unpacking));
             // A fault that the fabric refuses is bad usage, which is to show before any program has started.
-            faults.forEach(fault -> cluster.faults()
-                    .remove(cluster.faults().addLasting(fault.name("trial")).name()));
-        } catch (RuntimeException e) {
+            faults.forEach(fault -> cluster()
+                    .faults()
+                    .remove(cluster().faults().addLasting(fault.name("trial")).name()));
+        } catch (IOException | RuntimeException e) {
             close();
             throw e;
         }
+    }
+
+    /** A plain run that passes needs no client, and starting one takes a tenth of its time. */
+    private Cluster cluster() {
+        if (client == null) {
+            client = Cluster.builder(servers.address().toString())
+                    .plaintext()
+                    .timeout(ANSWER_TIME)
+                    .connect();
+        }
+        return client;
+    }
+
+    private List<FaultStatus> activeFaults() {
+        return servers.fabric().hasFaults() ? cluster().faults().list() : List.of();
     }
 
     /** A start is mostly the loading of classes, which another core can do meanwhile. */
@@ -158,7 +156,6 @@ final class Stage implements AutoCloseable {
         servers.fabric().seedFaults(terms.seed);
         Instant start = Instant.now();
         Traffic before = traffic();
-        Places places = resultOf(placing);
 
         Programs programs = new Programs(
                 order -> new Program(
@@ -175,7 +172,7 @@ final class Stage implements AutoCloseable {
         List<Finding> findings;
         Traffic after;
         try (programs) {
-            terms.artifacts.capture(cluster);
+            terms.artifacts.capture(this::cluster);
             List<FaultStatus> added = perform(programs);
             after = traffic();
             findings = judge(programs, after.frames - before.frames, start);
@@ -208,7 +205,9 @@ final class Stage implements AutoCloseable {
     @Override
     public void close() {
         try (servers) {
-            cluster.close();
+            if (client != null) {
+                client.close();
+            }
         }
     }
 
@@ -219,8 +218,9 @@ final class Stage implements AutoCloseable {
                 return List.of();
             }
         }
-        List<FaultStatus> added =
-                faults.stream().map(cluster.faults()::addLasting).toList();
+        List<FaultStatus> added = faults.stream()
+                .map(fault -> cluster().faults().addLasting(fault))
+                .toList();
         programs.run(orders.stream().filter(order -> !order.server()).toList());
         return added;
     }
@@ -231,10 +231,11 @@ final class Stage implements AutoCloseable {
             findings.add(new Finding(
                     Finding.Verdict.NO_FRAMES,
                     "no frame crossed the fabric, so nothing was tested; "
-                            + (cluster.faults().list().isEmpty() ? "" : "a fault may have stopped them all; ")
+                            + (activeFaults().isEmpty() ? "" : "a fault may have stopped them all; ")
                             + "--allow-no-frames lets that pass"));
         }
-        for (Explanation found : findings.isEmpty() ? List.<Explanation>of() : cluster.diagnose()) {
+        for (Explanation found :
+                findings.isEmpty() ? List.<Explanation>of() : cluster().diagnose()) {
             Incident first = found.incidents().get(0);
             boolean checked = first.kind() == Incident.Kind.CHECK_ERROR || first.kind() == Incident.Kind.CHECK_NOTE;
             if (!checked && !first.time().isBefore(start)) {
@@ -245,11 +246,11 @@ final class Stage implements AutoCloseable {
     }
 
     private void endFaults(List<FaultStatus> added, Terms terms) {
-        for (FaultStatus fault : cluster.faults().list()) {
+        for (FaultStatus fault : activeFaults()) {
             terms.remarks.accept("fault " + fault.name() + " hit " + fault.hits() + " of "
                     + Words.count(fault.matches(), "frame") + ", with --seed " + terms.seed);
             if (added.stream().anyMatch(own -> own.name().equals(fault.name()))) {
-                cluster.faults().remove(fault.name());
+                cluster().faults().remove(fault.name());
             }
         }
     }
@@ -264,17 +265,13 @@ final class Stage implements AutoCloseable {
     }
 
     private Traffic traffic() {
-        List<Counters> ports = cluster.counters().stream()
-                .filter(group -> group.scope() == Counters.Scope.PORT)
-                .toList();
-        return new Traffic(
-                ports.stream()
-                        .mapToLong(port -> port.values().getOrDefault("port_rcv_packets", 0L))
-                        .sum(),
-                WORD
-                        * ports.stream()
-                                .mapToLong(port -> port.values().getOrDefault("port_rcv_data", 0L))
-                                .sum());
+        long frames = 0;
+        long bytes = 0;
+        for (AgentServer agent : servers.agents()) {
+            frames += agent.count(Stat.PORT_RCV_PACKETS);
+            bytes += agent.count(Stat.PORT_RCV_DATA);
+        }
+        return new Traffic(frames, bytes);
     }
 
     private List<Result.Ended> ends(Programs programs) {
@@ -291,22 +288,18 @@ final class Stage implements AutoCloseable {
                 .toList();
     }
 
-    private static Places place(String fabric, List<String> names, NativeFiles files) throws IOException {
-        Map<String, Map<String, String>> places = new HashMap<>();
-        try (Transport transport = new TcpTransport(Credentials.NONE, ANSWER_TIME)) {
-            Channel channel = transport.channel(fabric);
-
-            for (String name : names) {
-                Map<String, String> variables = Placement.variables(channel, name, ANSWER_TIME, files);
-                variables.put("VERBSIM_FABRIC", fabric);
-                // They are about another cluster. An empty variable counts as unset.
-                Stream.of("VERBSIM_TOKEN", "VERBSIM_TOKEN_FILE", "VERBSIM_TLS_CA", "VERBSIM_TLS_SERVER_NAME")
-                        .filter(System.getenv()::containsKey)
-                        .forEach(variable -> variables.put(variable, ""));
-                places.put(name, variables);
-            }
+    private Places place(List<String> names, NativeFiles files) throws IOException {
+        Map<String, Map<String, String>> variablesOf = new HashMap<>();
+        for (String name : names) {
+            Map<String, String> variables = Placement.variables(servers.fabric().locate(name), ANSWER_TIME, files);
+            variables.put("VERBSIM_FABRIC", servers.address().toString());
+            // They are about another cluster. An empty variable counts as unset.
+            Stream.of("VERBSIM_TOKEN", "VERBSIM_TOKEN_FILE", "VERBSIM_TLS_CA", "VERBSIM_TLS_SERVER_NAME")
+                    .filter(System.getenv()::containsKey)
+                    .forEach(variable -> variables.put(variable, ""));
+            variablesOf.put(name, variables);
         }
-        return new Places(files.keeper, places);
+        return new Places(files.keeper, variablesOf);
     }
 
     void requireNode(String name) {

@@ -34,7 +34,8 @@ final class SharedDirectory {
     void publish(String node, HostAndPort fabric, Credentials credentials) throws IOException {
         Map<String, String> placed;
         try (Transport transport = new TcpTransport(credentials, ANSWER_TIME)) {
-            placed = Placement.variables(transport.channel(fabric.toString()), node, ANSWER_TIME, files);
+            placed = Placement.variables(
+                    Placement.locate(transport.channel(fabric.toString()), node, ANSWER_TIME), ANSWER_TIME, files);
         }
         placed.put("VERBSIM_OWN_NETWORK", "1");
         Path draft = Files.writeString(variables.resolveSibling("env.new"), Placement.script(placed));

@@ -97,6 +97,10 @@ public final class FaultCalls {
         add(request.getRule(), response, new Keeper(response, faults, scheduler)::keep);
     }
 
+    public boolean any() {
+        return !faults.all().isEmpty();
+    }
+
     public void listFaults(ListFaultsRequest request, StreamObserver<ListFaultsResponse> response) {
         ListFaultsResponse.Builder list = ListFaultsResponse.newBuilder();
         Collection<Fault> wanted =

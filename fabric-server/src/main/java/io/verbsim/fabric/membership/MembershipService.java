@@ -61,20 +61,25 @@ public final class MembershipService implements MembershipGrpc.AsyncService {
         return new Joining(responses, CALLER_HOST.get());
     }
 
+    /** Throws {@link Refused} if either node is unknown. */
+    public ResolveResponse resolve(ResolveRequest request) {
+        Node node = Gid.parse(request.getHost())
+                .map(directory::byGid)
+                .orElseGet(() -> directory.require(request.getHost()));
+        Node from = directory.require(request.getFrom());
+        return ResolveResponse.newBuilder()
+                .setSocketHost(node.machine().equals(from.machine()) ? loopback.addressOf(node) : node.machine())
+                .setNode(node.toMember())
+                .setLocalSocket(node.localSocket())
+                .setSilence(silence(from, node))
+                .setPathMtu(admission.forwarding().pathMtu(from, node))
+                .build();
+    }
+
     @Override
     public void resolve(ResolveRequest request, StreamObserver<ResolveResponse> response) {
         try {
-            Node node = Gid.parse(request.getHost())
-                    .map(directory::byGid)
-                    .orElseGet(() -> directory.require(request.getHost()));
-            Node from = directory.require(request.getFrom());
-            response.onNext(ResolveResponse.newBuilder()
-                    .setSocketHost(node.machine().equals(from.machine()) ? loopback.addressOf(node) : node.machine())
-                    .setNode(node.toMember())
-                    .setLocalSocket(node.localSocket())
-                    .setSilence(silence(from, node))
-                    .setPathMtu(admission.forwarding().pathMtu(from, node))
-                    .build());
+            response.onNext(resolve(request));
             response.onCompleted();
         } catch (Refused refused) {
             response.onError(refused.toStatus());
