@@ -82,7 +82,12 @@ record Pairing(String first, String second, LinkLayer linkLayer, boolean iwarp) 
 
     /** Runs a test on a new cluster in virtual time. A failure names its seed. */
     <T> T run(long seed, Function<TestCluster, T> test) {
-        try (TestCluster cluster = start(seed)) {
+        return run(seed, false, test);
+    }
+
+    /** @param direct see {@link TestCluster.Builder#direct} */
+    <T> T run(long seed, boolean direct, Function<TestCluster, T> test) {
+        try (TestCluster cluster = builder(seed).direct(direct).start()) {
             return test.apply(cluster);
         } catch (TestAbortedException skipped) {
             throw skipped;

@@ -35,7 +35,8 @@ class ReliablePropertyTest {
     @Execution(ExecutionMode.CONCURRENT)
     @Tag("slow")
     void dataIsRightAndEachRequestCompletesOnceAndInOrder(Pairing pairing, long seed) {
-        pairing.run(seed, cluster -> mix(pairing, cluster, true, false));
+        // The relay has no part in RC, and would copy every buffer that the test reads or writes.
+        pairing.run(seed, true, cluster -> mix(pairing, cluster, true, false));
     }
 
     @ParameterizedTest
