@@ -48,6 +48,7 @@ class ProcessSpaceTest {
     private final ReadAhead reads;
     private final ProcessSpace data;
     private final List<IncidentRecord> incidents = new ArrayList<>();
+    private final List<Byte> seenOnWaking = new ArrayList<>();
     private final Dma dma;
     private final int key;
 
@@ -58,7 +59,14 @@ class ProcessSpaceTest {
             incidents.add(incident.build());
             return incident.build();
         });
-        data = new ProcessSpace.Data(memory, reads, stores, () -> {}, old, (start, end, change) -> {}, () -> {});
+        data = new ProcessSpace.Data(
+                memory,
+                reads,
+                stores,
+                () -> seenOnWaking.add(program.getByte(0)),
+                old,
+                (start, end, change) -> {},
+                () -> {});
         Domain pd = new Domain(1, data);
         KeyTable keys = new KeyTable(clock::nowNs, new SplittableRandom(1), KeyScheme.USUAL);
         key = new Registrar(keys)
@@ -80,6 +88,16 @@ class ProcessSpaceTest {
         read(message.open(key, address, LENGTH, REMOTE_READ), PACKET);
         fill(2);
         assertThat(read(message, 3 * PACKET)).containsOnly(1);
+    }
+
+    @Test
+    void programIsWokenOnceForABatchOfStoresAndFindsThemThere() {
+        data.write(address + 1, Unpooled.wrappedBuffer(new byte[] {1}), 0, 1);
+        data.write(address, Unpooled.wrappedBuffer(new byte[] {2}), 0, 1);
+        stores.flush();
+        stores.flush();
+
+        assertThat(seenOnWaking).containsExactly((byte) 2);
     }
 
     @Test

@@ -273,19 +273,26 @@ final class RcRequester implements Requester {
 
     /** Returns false if a read or an atomic that still awaits its data stands before that PSN. */
     private boolean acknowledgeUpTo(long psn) {
+        long before = unackedPsn;
         while (unackedPsn < psn && requests.size() > 0 && !requests.get(0).awaitsData) {
-            advanceTo(Math.min(psn, requests.get(0).endPsn));
+            retireUpTo(Math.min(psn, requests.get(0).endPsn));
+        }
+        if (unackedPsn != before) {
+            onProgress();
         }
         return unackedPsn >= psn && qp.state() != QpState.QP_STATE_ERR;
     }
 
-    private void advanceTo(long psn) {
+    private void retireUpTo(long psn) {
         unackedPsn = psn;
+        retire();
+    }
+
+    private void onProgress() {
         retries = 0;
         rnrRetries = 0;
         rnrTimer.stop();
         state = State.SENDING;
-        retire();
         if (sendPsn <= unackedPsn) {
             goBack();
         } else {
@@ -312,7 +319,8 @@ final class RcRequester implements Requester {
         Request request = requests.get(0);
         sends.place(request, psn, frame);
         if (request.failure == null) {
-            advanceTo(psn + 1);
+            retireUpTo(psn + 1);
+            onProgress();
         } else {
             retire();
         }
