@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -332,6 +333,32 @@ static void not_by_other_threads(void) {
     }
 }
 
+static atomic_bool writing;
+
+static void *move_to_and_fro(void *memory) {
+    while (writing) {
+        memory = mremap(memory, LENGTH, LENGTH, MREMAP_MAYMOVE | MREMAP_FIXED, map_at(NULL, LENGTH, PRIVATE));
+        CHECK(memory != MAP_FAILED);
+    }
+    return memory;
+}
+
+/* A card knows nothing of addresses, so its work goes on while the pages move. */
+static void not_by_moving_during_transfers(void) {
+    pthread_t thread = 0;
+    struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
+    writing = true;
+    CHECK(!pthread_create(&thread, NULL, move_to_and_fro, region->addr));
+    for (int turn = 0; turn < TURNS; turn++) {
+        char value = (char)('a' + (turn % 2));
+        memset(local->addr, value, LENGTH);
+        transfer(IBV_WR_RDMA_WRITE, region);
+        CHECK(region_holds(region, value));
+    }
+    writing = false;
+    CHECK(!pthread_join(thread, NULL));
+}
+
 /* Before Linux 6.13 there are no guards, and plain advice has to do. */
 static void by_guard(void) {
     struct ibv_mr *region = register_old(map_at(NULL, LENGTH, PRIVATE));
@@ -479,7 +506,7 @@ int main(int count, char **arguments) {
                 {"large_stack", by_unmapping_a_stack}, {"lazy_free", not_by_lazy_free}, {"long", by_free_of_long_chunk},
                 {"refused", not_by_refused_calls}, {"c11_stack", by_end_of_c11_thread},
                 {"unseen", by_unseen_call}, {"racing", not_by_other_threads}, {"guard", by_guard},
-                {"truncating_syscall", by_truncating_syscall}, {"truncating", by_truncating}, {"punching", by_punching},
+                {"truncating_syscall", by_truncating_syscall}, {"moving", not_by_moving_during_transfers}, {"truncating", by_truncating}, {"punching", by_punching},
                 {"same_file", not_by_other_changes_of_the_file}};
     open_device();
     cq = new_cq();

@@ -459,6 +459,10 @@ struct pins *device_pins(struct device *device) {
     return device->fd < 0 || device->socket < 0 ? NULL : &device->pins;
 }
 
+struct move *device_move(struct device *device) {
+    return device_pins(device) ? &device->mailbox->move : NULL;
+}
+
 void device_tell_of_pages(struct device *device, uint16_t kind, struct pages run, uintptr_t address) {
     struct message answer;
     struct {

@@ -77,7 +77,9 @@ int device_resolve(struct device *device, const void *route, uint8_t mac[6], uin
 /* The first device if given null. The list has closed devices too. */
 struct device *device_after(struct device *device);
 
-/* Null unless the device is open and this process's own. */
+/* Each is null unless the device is open and this process's own. */
+struct move *device_move(struct device *device);
+
 struct pins *device_pins(struct device *device);
 
 /* Between these two, no other thread makes a request of the device's agent. See agent_begin_turn. */

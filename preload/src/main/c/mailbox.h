@@ -24,6 +24,16 @@ struct wishes {
     atomic_long until_pause[2];
 };
 
+/* Where the pages of an mremap are. The agent has already led their regions to the new address. PageMove.java has the same values. */
+enum { NOT_MOVING, AT_OLD_ADDRESS, IN_USE_THERE, UNDER_WAY };
+
+struct move {
+    atomic_int state;
+    uint64_t from;
+    uint64_t to;
+    uint64_t length;
+};
+
 struct mailbox { // NOLINT(clang-analyzer-optin.performance.Padding): each side writes cache lines of its own.
     struct wishes wishes;
     /* The agent touches it first in each transfer. A program that exec has put in this one's place does not map it. */
@@ -35,6 +45,7 @@ struct mailbox { // NOLINT(clang-analyzer-optin.performance.Padding): each side 
     /* How often the agent has stored into the program, and whether a thread sleeps until it does so again. */
     alignas(CACHE_LINE) atomic_uint stores;
     atomic_int sleeping;
+    struct move move;
     /* A ring of messages as they would be on the socket, each padded to a multiple of 8 bytes. */
     alignas(CACHE_LINE) char notes[MAILBOX_BYTES];
 };

@@ -1,12 +1,52 @@
 #include "remaps.h"
 
+#include "cancellation.h"
+#include "device.h"
 #include "losses.h"
 #include "next.h"
 #include "unmapping.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* A mailbox describes one move at a time. */
+static pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER;
+
+static void start_afresh(void) {
+    pthread_mutex_init(&moving, NULL);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, start_afresh);
+}
+
+static void announce(struct pages from, const void *to) {
+    for (struct device *device = device_after(NULL); device; device = device_after(device)) {
+        struct move *move = device_move(device);
+        if (move) {
+            move->from = from.start;
+            move->to = (uintptr_t)to;
+            move->length = from.end - from.start;
+            move->state = AT_OLD_ADDRESS;
+        }
+    }
+}
+
+/* Waits for an agent that is reading or writing at the old address. */
+static void change_state(int from, int to) {
+    DEFER_CANCELLATION;
+    for (struct device *device = device_after(NULL); device; device = device_after(device)) {
+        struct move *move = device_move(device);
+        int found = from;
+        while (move && !atomic_compare_exchange_strong(&move->state, &found, to) && found == IN_USE_THERE && !device_is_lost(device)) {
+            found = from;
+            sched_yield();
+        }
+    }
+}
 
 static bool is_aligned(const void *address) {
     return (uintptr_t)address % (uintptr_t)getpagesize() == 0;
@@ -32,16 +72,22 @@ static void *move(struct remap remap, struct pages kept, void *(*call)(struct re
         remap.target = room;
         remap.flags |= MREMAP_FIXED;
     }
+    pthread_mutex_lock(&moving);
+    announce(kept, remap.target);
     devices_move_pages(kept, (uintptr_t)remap.target);
+    change_state(AT_OLD_ADDRESS, UNDER_WAY);
     void *moved = call(remap);
+    int error = errno;
+    change_state(UNDER_WAY, moved == MAP_FAILED ? AT_OLD_ADDRESS : NOT_MOVING);
     if (moved == MAP_FAILED) {
-        int error = errno;
         devices_move_pages(pages_around(remap.target, kept.end - kept.start), kept.start);
+        change_state(AT_OLD_ADDRESS, NOT_MOVING);
         if (!chosen) {
             NEXT(munmap)(remap.target, remap.length);
         }
-        errno = error;
     }
+    pthread_mutex_unlock(&moving);
+    errno = error;
     return moved;
 }
 

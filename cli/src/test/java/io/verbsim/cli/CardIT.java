@@ -66,6 +66,7 @@ final class CardIT {
         "same_file, false",
         "lazy_free, false",
         "racing, false",
+        "moving, false",
         "shared, false"
     })
     void regionKeepsItsPages(String way, boolean stale) throws Exception {

@@ -39,6 +39,7 @@ final class NoteQueue implements Scheduler.Polled {
     private static final int TAKEN = 256;
     private static final int STORES = 320;
     private static final int SLEEPING = 324;
+    private static final int MOVE = 328;
     private static final int ENTRIES = 384;
     private static final int CAPACITY = 64 << 10;
 
@@ -66,6 +67,10 @@ final class NoteQueue implements Scheduler.Polled {
         this.shared = shared.order(ByteOrder.LITTLE_ENDIAN);
         this.scheduler = scheduler;
         this.listener = listener;
+    }
+
+    PageMove pageMove() {
+        return new PageMove(shared.slice(MOVE, PageMove.LENGTH));
     }
 
     void ask(Wish wish) {

@@ -91,6 +91,7 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
 
         private final OldPages oldPages;
         private final Pins pins;
+        private final PageMove move;
         private final Runnable onEnded;
 
         Data(
@@ -99,11 +100,13 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
                 StoreQueue stores,
                 Runnable onLanded,
                 OldPages oldPages,
+                PageMove move,
                 Pins.Counter counter,
                 Runnable onEnded) {
             super(memory, reads, stores, onLanded);
             this.onEnded = onEnded;
             this.oldPages = oldPages;
+            this.move = move;
             pins = new Pins(oldPages, counter);
         }
 
@@ -133,6 +136,7 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
         void onPagesMoved(long start, long end, long target) {
             requireRun(start, end);
             requireRun(target, target + end - start);
+            move.onAnnounced();
             pins.redirect(start, end, target);
         }
 
@@ -147,6 +151,8 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
             long address = oldPages.locate(held, length, "read from");
             if (OldPages.covers(address)) {
                 oldPages.read(address, into, index, length);
+            } else if (move.concerns(address)) {
+                move.access(address, now -> read(now, into, index, length));
             } else {
                 check(reads.read(address, into, index, length, message), address, length);
             }
@@ -157,7 +163,11 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
             long address = oldPages.locate(held, length, "written to");
             if (OldPages.covers(address)) {
                 oldPages.write(address, from, index, length);
-
+            } else if (move.concerns(address)) {
+                move.access(address, now -> {
+                    stores.addEnd(this, now, from, index, length);
+                    stores.flush();
+                });
             } else {
                 stores.addEnd(this, address, from, index, length);
             }
@@ -174,7 +184,7 @@ abstract class ProcessSpace implements Pinnable, StoreQueue.Target {
 
         @Override
         public void write(long address, ByteBuf from, int index, int length, MessageCursor message) {
-            if (message.contiguous() == length || OldPages.covers(address)) {
+            if (message.contiguous() == length || OldPages.covers(address) || move.concerns(address)) {
                 write(address, from, index, length);
             } else {
                 stores.add(this, address, from, index, length);

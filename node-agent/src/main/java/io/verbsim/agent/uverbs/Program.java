@@ -71,7 +71,8 @@ final class Program implements LocalPeer.Receiver, Context.Listener, Upcalls {
         reads = new ReadAhead(memory, stores, server.scheduler);
         queued = new NoteQueue(mailbox, server.scheduler, this::onQueued);
         OldPages oldPages = new OldPages(server.node.newQuota(), server.scheduler, this::record);
-        data = new ProcessSpace.Data(memory, reads, stores, queued::onStored, oldPages, this::countPins, this::onEnded);
+        data = new ProcessSpace.Data(
+                memory, reads, stores, queued::onStored, oldPages, queued.pageMove(), this::countPins, this::onEnded);
         ProcessSpace rings = new ProcessSpace.Rings(memory, reads, stores, queued::onStored, this::onRingFault);
         try {
 

@@ -24,6 +24,7 @@ import io.verbsim.runtime.local.ProcessMemory;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.IncidentRecord;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -65,6 +66,7 @@ class ProcessSpaceTest {
                 stores,
                 () -> seenOnWaking.add(program.getByte(0)),
                 old,
+                new PageMove(ByteBuffer.allocateDirect(PageMove.LENGTH)),
                 (start, end, change) -> {},
                 () -> {});
         Domain pd = new Domain(1, data);
