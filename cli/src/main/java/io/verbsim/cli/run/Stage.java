@@ -25,7 +25,6 @@ import io.verbsim.sdk.internal.TimeBase;
 import io.verbsim.testkit.internal.LocalCluster;
 import io.verbsim.v1.IncidentRecord;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -66,16 +65,14 @@ final class Stage implements AutoCloseable {
 
     private record Traffic(long frames, long bytes) {}
 
-    /** What starts a program, and the variables for each node. */
-    private record Places(Path keeper, Map<String, Map<String, String>> variables) {}
-
     private final RunOptions options;
     private final List<Program.Order> orders;
     private final List<FaultSpec> faults;
     private final BooleanSupplier interrupted;
 
     private final LocalCluster servers;
-    private final Places places;
+    private final NativeFiles files;
+    private final Map<String, Map<String, String>> places = new HashMap<>();
     private @Nullable Cluster client;
 
     /** @param seed that of the faults of a fabric file, which last through all runs */
@@ -96,7 +93,10 @@ final class Stage implements AutoCloseable {
             List<String> used =
                     orders.stream().map(Program.Order::node).distinct().toList();
             used.forEach(this::requireNode);
-            places = place(used, resultOf(unpacking));
+            files = resultOf(unpacking);
+            for (String node : used) {
+                place(node);
+            }
             // A fault that the fabric refuses is bad usage, which is to show before any program has started.
             faults.forEach(fault -> cluster()
                     .faults()
@@ -125,9 +125,7 @@ final class Stage implements AutoCloseable {
     /** A start is mostly the loading of classes, which another core can do meanwhile. */
     private static <T> Future<T> inBackground(Callable<T> work) {
         FutureTask<T> task = new FutureTask<>(work);
-        Thread thread = new Thread(task, "verbsim-start");
-        thread.setDaemon(true);
-        thread.start();
+        new Thread(task, "verbsim-start").start();
         return task;
     }
 
@@ -159,10 +157,7 @@ final class Stage implements AutoCloseable {
 
         Programs programs = new Programs(
                 order -> new Program(
-                        order,
-                        places.keeper,
-                        Objects.requireNonNull(places.variables.get(order.node())),
-                        terms.transcript),
+                        order, files.keeper, Objects.requireNonNull(places.get(order.node())), terms.transcript),
                 () -> servers.agents().stream()
                         .flatMap(agent -> agent.listeningProcesses().stream())
                         .collect(Collectors.toSet()),
@@ -288,18 +283,14 @@ final class Stage implements AutoCloseable {
                 .toList();
     }
 
-    private Places place(List<String> names, NativeFiles files) throws IOException {
-        Map<String, Map<String, String>> variablesOf = new HashMap<>();
-        for (String name : names) {
-            Map<String, String> variables = Placement.variables(servers.fabric().locate(name), ANSWER_TIME, files);
-            variables.put("VERBSIM_FABRIC", servers.address().toString());
-            // They are about another cluster. An empty variable counts as unset.
-            Stream.of("VERBSIM_TOKEN", "VERBSIM_TOKEN_FILE", "VERBSIM_TLS_CA", "VERBSIM_TLS_SERVER_NAME")
-                    .filter(System.getenv()::containsKey)
-                    .forEach(variable -> variables.put(variable, ""));
-            variablesOf.put(name, variables);
-        }
-        return new Places(files.keeper, variablesOf);
+    private void place(String node) throws IOException {
+        Map<String, String> variables = Placement.variables(servers.fabric().locate(node), ANSWER_TIME, files);
+        variables.put("VERBSIM_FABRIC", servers.address().toString());
+        // They are about another cluster. An empty variable counts as unset.
+        Stream.of("VERBSIM_TOKEN", "VERBSIM_TOKEN_FILE", "VERBSIM_TLS_CA", "VERBSIM_TLS_SERVER_NAME")
+                .filter(System.getenv()::containsKey)
+                .forEach(variable -> variables.put(variable, ""));
+        places.put(node, variables);
     }
 
     void requireNode(String name) {
