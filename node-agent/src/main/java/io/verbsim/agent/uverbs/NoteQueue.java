@@ -3,6 +3,7 @@ package io.verbsim.agent.uverbs;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.verbsim.runtime.local.LocalMessage;
+import io.verbsim.runtime.local.PageMove;
 import io.verbsim.runtime.local.ProcessMemory;
 import io.verbsim.runtime.time.Scheduler;
 import java.lang.invoke.MethodHandles;

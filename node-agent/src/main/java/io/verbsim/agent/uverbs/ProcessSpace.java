@@ -8,6 +8,7 @@ import io.verbsim.agent.memory.Pinnable;
 import io.verbsim.agent.memory.Translation;
 import io.verbsim.runtime.incident.Reason;
 import io.verbsim.runtime.incident.Refused;
+import io.verbsim.runtime.local.PageMove;
 import io.verbsim.runtime.local.ProcessMemory;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;

@@ -20,6 +20,7 @@ import io.verbsim.agent.memory.MessageCursor;
 import io.verbsim.agent.memory.Quota;
 import io.verbsim.agent.memory.Registrar;
 import io.verbsim.agent.memory.SgeList;
+import io.verbsim.runtime.local.PageMove;
 import io.verbsim.runtime.local.ProcessMemory;
 import io.verbsim.runtime.time.VirtualClock;
 import io.verbsim.v1.IncidentRecord;

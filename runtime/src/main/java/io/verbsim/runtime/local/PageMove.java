@@ -1,4 +1,4 @@
-package io.verbsim.agent.uverbs;
+package io.verbsim.runtime.local;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -12,8 +12,8 @@ import java.util.function.LongConsumer;
  * The agent's end of a {@code struct move}. The library leads regions to their new address before it calls mremap. Until that
  * call the pages are at the old one, and during it the agent waits.
  */
-final class PageMove {
-    static final int LENGTH = 32;
+public final class PageMove {
+    public static final int LENGTH = 32;
 
     private static final int STATE = 0;
     private static final int FROM = 8;
@@ -33,22 +33,22 @@ final class PageMove {
     private final ByteBuffer shared;
     private boolean announced;
 
-    PageMove(ByteBuffer shared) {
+    public PageMove(ByteBuffer shared) {
         this.shared = shared.order(ByteOrder.nativeOrder());
     }
 
-    void onAnnounced() {
+    public void onAnnounced() {
         announced = true;
     }
 
     /** Whether an access to this address must go through {@link #access}. */
-    boolean concerns(long address) {
+    public boolean concerns(long address) {
         announced = announced && (int) INT.getVolatile(shared, STATE) != NOT_MOVING;
         return announced && Long.compareUnsigned(address - shared.getLong(TO), shared.getLong(BYTES)) < 0;
     }
 
     /** Gives the access the address at which the bytes are, and keeps them there until it returns. */
-    void access(long address, LongConsumer access) {
+    public void access(long address, LongConsumer access) {
         for (int naps = 0; concerns(address); naps++) {
             if (INT.compareAndSet(shared, STATE, AT_OLD_ADDRESS, IN_USE_THERE)) {
                 try {
